@@ -1,0 +1,44 @@
+//! The most that input may ask for. Each limit is well above real use, and is listed in `docs/limits.md`.
+
+use super::error::{Result, ensure};
+
+/// A stated limit on a size that input controls.
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    /// The largest size that is accepted.
+    pub most: usize,
+    /// What is counted, in the plural.
+    pub of: &'static str,
+}
+
+impl Limit {
+    /// Gives `size` back as a `usize`, or refuses it with the limit's name.
+    pub fn check(self, size: impl TryInto<usize> + std::fmt::Display + Copy) -> Result<usize> {
+        let fitted = size.try_into().unwrap_or(usize::MAX);
+        ensure!(fitted <= self.most, LimitExceeded, "{size} {} are past the limit of {}", self.of, self.most);
+        Ok(fitted)
+    }
+}
+
+// Every job
+
+/// The size of a model or a saved stream.
+pub const FILE_BYTES: Limit = Limit { most: 256 << 20, of: "bytes in a model or saved stream" };
+/// The length of one name.
+pub const NAME_BYTES: Limit = Limit { most: 1024, of: "bytes in a name" };
+/// The width of a table of features.
+pub const COLUMNS: Limit = Limit { most: 4096, of: "columns" };
+/// The length of a resampled series: eight years at 1 Hz.
+pub const GRID_SAMPLES: Limit = Limit { most: 1 << 28, of: "samples on a time grid" };
+/// The threads of one call.
+pub const THREADS: Limit = Limit { most: 256, of: "threads" };
+
+// Disaggregation
+
+// The level model
+
+// Isolation forest and site profiling
+
+// Boosting and diagnosis
+
+// Image compression

@@ -1,0 +1,18 @@
+//! The ground floor: what every learner and job stands on.
+
+mod control;
+pub mod envelope;
+mod error;
+pub mod limits;
+pub mod memory;
+mod names;
+pub mod resample;
+mod rng;
+pub mod stats;
+
+pub use control::Control;
+pub(crate) use control::on_worker;
+pub use error::{Error, ErrorKind, Result};
+pub(crate) use error::{ensure, fail};
+pub use names::Names;
+pub use rng::Rng;

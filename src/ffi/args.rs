@@ -1,0 +1,195 @@
+//! The argument checker, and the inputs that it lends. Outputs are in `outputs.rs`.
+//!
+//! A pointer becomes a reference only after it is known not to be NULL, to be aligned, to span a size that can exist,
+//! and not to overlap an argument that is written. What no check can show, that it points to as much live memory as
+//! its length says, is the header's contract and the safety condition of every `unsafe fn` here.
+
+use std::cell::Cell;
+use std::ffi::c_char;
+use std::slice;
+
+use ndarray::ArrayView2;
+
+use crate::base::{Error, ErrorKind, Result, ensure, fail, limits, memory};
+
+/// More pointers than any export takes.
+const MOST_POINTERS: usize = 16;
+/// No object is larger on a 32-bit CPU, and no machine has this much on a 64-bit one.
+const MOST_BYTES: u64 = if (isize::MAX as u64) < 1 << 46 { isize::MAX as u64 } else { 1 << 46 };
+
+#[derive(Clone, Copy)]
+struct Region {
+    start: usize,
+    end: usize,
+    written: bool,
+    name: &'static str,
+}
+
+/// The memory that one call has been lent so far. It allocates nothing.
+pub(super) struct Args {
+    regions: [Cell<Option<Region>>; MOST_POINTERS],
+}
+
+impl Args {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self { regions: [const { Cell::new(None) }; MOST_POINTERS] }
+    }
+
+    /// Checks `len` elements at `pointer`, and remembers them for later overlap checks.
+    #[inline]
+    pub(super) fn claim<T>(&self, pointer: *const T, len: usize, written: bool, name: &'static str) -> Result<()> {
+        let region = self.inspect(pointer, len, written, name)?;
+        let Some(free) = self.regions.iter().find(|slot| slot.get().is_none()) else {
+            fail!(Internal, "{name} is one pointer too many for the argument checker");
+        };
+        free.set(Some(region));
+        Ok(())
+    }
+
+    #[inline]
+    fn inspect<T>(&self, pointer: *const T, len: usize, written: bool, name: &'static str) -> Result<Region> {
+        self.inspect_bytes(pointer.addr(), len.saturating_mul(size_of::<T>()), align_of::<T>(), written, name)
+    }
+
+    fn inspect_bytes(
+        &self,
+        start: usize,
+        bytes: usize,
+        align: usize,
+        written: bool,
+        name: &'static str,
+    ) -> Result<Region> {
+        ensure!(start != 0, InvalidArgument, "{name} is NULL");
+        ensure!(start & (align - 1) == 0, InvalidArgument, "{name} is not aligned to {align} bytes");
+        let Some(end) = start.checked_add(bytes).filter(|_| bytes as u64 <= MOST_BYTES) else {
+            fail!(InvalidArgument, "the length of {name} is more than memory can hold");
+        };
+        for other in self.regions.iter().map_while(Cell::get) {
+            let clash = (written || other.written) && start < other.end && other.start < end;
+            ensure!(!clash, InvalidArgument, "{name} overlaps {}", other.name);
+        }
+        Ok(Region { start, end, written, name })
+    }
+
+    /// A handle that is only read.
+    #[inline]
+    pub(super) unsafe fn handle<H>(&self, handle: *const H, name: &'static str) -> Result<&H> {
+        self.claim(handle, 1, false, name)?;
+        // SAFETY: checked above; live by the header's contract.
+        Ok(unsafe { &*handle })
+    }
+
+    /// A handle that may be NULL.
+    #[inline]
+    pub(super) unsafe fn optional_handle<H>(&self, handle: *const H, name: &'static str) -> Result<Option<&H>> {
+        // SAFETY: the same contract.
+        (!handle.is_null()).then(|| unsafe { self.handle(handle, name) }).transpose()
+    }
+
+    /// A handle that the call changes.
+    #[inline]
+    #[expect(clippy::mut_from_ref, reason = "the claim refuses a second reference to the same memory")]
+    pub(super) unsafe fn handle_mut<H>(&self, handle: *mut H, name: &'static str) -> Result<&mut H> {
+        self.claim(handle, 1, true, name)?;
+        // SAFETY: checked above; live, and used by this thread alone, by the header's contract.
+        Ok(unsafe { &mut *handle })
+    }
+
+    /// `len` elements to read. NULL is valid when `len` is 0.
+    #[inline]
+    pub(super) unsafe fn input<T>(&self, pointer: *const T, len: usize, name: &'static str) -> Result<&[T]> {
+        if len == 0 {
+            return Ok(&[]);
+        }
+        self.claim(pointer, len, false, name)?;
+        // SAFETY: checked above; `len` live elements by the header's contract.
+        Ok(unsafe { slice::from_raw_parts(pointer, len) })
+    }
+
+    /// An input that the caller may leave out by passing NULL.
+    #[inline]
+    pub(super) unsafe fn optional_input<T>(
+        &self,
+        pointer: *const T,
+        len: usize,
+        name: &'static str,
+    ) -> Result<Option<&[T]>> {
+        // SAFETY: the same contract.
+        (!pointer.is_null()).then(|| unsafe { self.input(pointer, len, name) }).transpose()
+    }
+
+    /// One of any number of arrays that an array of pointers leads to. Claim the call's outputs first: this is checked
+    /// against them, but is not remembered.
+    pub(super) unsafe fn nested_input<T>(&self, pointer: *const T, len: usize, name: &'static str) -> Result<&[T]> {
+        if len == 0 {
+            return Ok(&[]);
+        }
+        self.inspect(pointer, len, false, name)?;
+        // SAFETY: checked above; `len` live elements by the header's contract.
+        Ok(unsafe { slice::from_raw_parts(pointer, len) })
+    }
+
+    /// A row-major matrix to read.
+    #[inline]
+    pub(super) unsafe fn matrix<T>(
+        &self,
+        pointer: *const T,
+        n_rows: usize,
+        n_cols: usize,
+        name: &'static str,
+    ) -> Result<ArrayView2<'_, T>> {
+        // SAFETY: the same contract. A product that overflows saturates, and is refused as too long.
+        let values = unsafe { self.input(pointer, n_rows.saturating_mul(n_cols), name) }?;
+        ArrayView2::from_shape((n_rows, n_cols), values).map_err(|_| {
+            Error::new(ErrorKind::InvalidArgument, format!("{name} cannot have {n_rows} rows of {n_cols} columns"))
+        })
+    }
+
+    /// A copy of a name: UTF-8, ended by a NUL.
+    pub(super) unsafe fn text(&self, pointer: *const c_char, name: &'static str) -> Result<String> {
+        self.inspect(pointer, 1, false, name)?;
+        // SAFETY: by the header's contract a NUL comes before the end of the caller's memory; `strnlen` stops there.
+        let len = unsafe { libc::strnlen(pointer, limits::NAME_BYTES.most + 1) };
+        limits::NAME_BYTES.check(len).map_err(|error| error.within(name))?;
+        // SAFETY: `strnlen` has just read these bytes.
+        let bytes = unsafe { self.nested_input(pointer.cast::<u8>(), len, name) }?;
+        let Ok(text) = str::from_utf8(bytes) else { fail!(InvalidArgument, "{name} is not UTF-8") };
+        Ok(text.to_owned())
+    }
+
+    /// A name that the caller may leave out by passing NULL.
+    pub(super) unsafe fn optional_text(&self, pointer: *const c_char, name: &'static str) -> Result<Option<String>> {
+        // SAFETY: the same contract.
+        (!pointer.is_null()).then(|| unsafe { self.text(pointer, name) }).transpose()
+    }
+
+    /// Copies of `len` names.
+    pub(super) unsafe fn texts(
+        &self,
+        list: *const *const c_char,
+        len: usize,
+        name: &'static str,
+    ) -> Result<Vec<String>> {
+        // SAFETY: the same contract.
+        let pointers = unsafe { self.nested_input(list, len, name) }?;
+        let mut texts = memory::with_capacity(len)?;
+        for (index, &pointer) in pointers.iter().enumerate() {
+            // SAFETY: the header's contract covers each pointer in the list.
+            let text = unsafe { self.text(pointer, name) };
+            texts.push(text.map_err(|error| error.within(format_args!("item {index}")))?);
+        }
+        Ok(texts)
+    }
+
+    /// Names that the caller may leave out by passing NULL.
+    pub(super) unsafe fn optional_texts(
+        &self,
+        list: *const *const c_char,
+        len: usize,
+        name: &'static str,
+    ) -> Result<Option<Vec<String>>> {
+        // SAFETY: the same contract.
+        (!list.is_null()).then(|| unsafe { self.texts(list, len, name) }).transpose()
+    }
+}

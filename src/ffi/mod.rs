@@ -1,0 +1,33 @@
+//! The C ABI. An export checks its arguments, calls a job and returns a status; it holds no analytics.
+//!
+//! `include/gridlens.h` is generated from this folder by `make header`, so types have their C names and their doc
+//! comments are written for a C reader. The contract that makes each export sound opens the header (`cbindgen.toml`).
+
+#![allow(unsafe_code, non_camel_case_types, clippy::missing_safety_doc)]
+#![allow(dead_code)] // TODO(lead): remove once every job has landed
+
+mod args;
+mod float_mode;
+mod guard;
+mod options;
+mod outputs;
+
+// The header follows the order of these groups.
+mod status;
+mod version;
+
+mod buffer;
+mod control;
+mod resample;
+
+// Disaggregation
+
+// Isolation forest and site profiling
+
+// Diagnosis
+
+// Image compression
+
+#[cfg(feature = "inject-panic")]
+/// cbindgen:ignore
+mod inject_panic;

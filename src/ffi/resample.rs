@@ -1,0 +1,96 @@
+//! Meter readings to a regular grid.
+
+use super::guard::guard;
+use super::options::{self, Options};
+use super::status::{gridlens_error, gridlens_status};
+use crate::base::resample::{self, Quantity, Stamp};
+use crate::base::{Result, fail};
+
+/// Readings are power, which holds until the next reading.
+pub const GRIDLENS_QUANTITY_POWER: u32 = 0;
+/// Readings are the energy of one interval. Wh gives W, and kWh gives kW.
+pub const GRIDLENS_QUANTITY_ENERGY: u32 = 1;
+/// Readings are a running total of energy, which may be reset or roll over.
+pub const GRIDLENS_QUANTITY_REGISTER: u32 = 2;
+
+/// A reading covers the time after its stamp.
+pub const GRIDLENS_STAMP_START: u32 = 0;
+/// A reading covers the time before its stamp.
+pub const GRIDLENS_STAMP_END: u32 = 1;
+
+/// What a meter's readings mean.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct gridlens_resample_options {
+    /// Set by `gridlens_resample_options_init`.
+    pub struct_size: u32,
+    /// A `GRIDLENS_QUANTITY_` constant; power by default.
+    pub quantity: u32,
+    /// A `GRIDLENS_STAMP_` constant; the start by default.
+    pub stamp: u32,
+    /// Must be 0.
+    pub reserved: u32,
+    /// The meter's own interval. The default, 0, is the median spacing in a batch and the period in a stream.
+    pub interval_ms: i64,
+    /// Readings further apart leave the whole gap missing. The default, 0, is 5 minutes or 1.5 intervals if longer.
+    pub longest_gap_ms: i64,
+}
+
+// SAFETY: four `u32`s, the size first, then two `i64`s.
+unsafe impl Options for gridlens_resample_options {}
+
+impl gridlens_resample_options {
+    pub(super) fn parse(self) -> Result<resample::Options> {
+        let quantity = match self.quantity {
+            GRIDLENS_QUANTITY_POWER => Quantity::Power,
+            GRIDLENS_QUANTITY_ENERGY => Quantity::Energy,
+            GRIDLENS_QUANTITY_REGISTER => Quantity::Register,
+            other => fail!(InvalidArgument, "quantity {other} is not a GRIDLENS_QUANTITY_ constant"),
+        };
+        let stamp = match self.stamp {
+            GRIDLENS_STAMP_START => Stamp::Start,
+            GRIDLENS_STAMP_END => Stamp::End,
+            other => fail!(InvalidArgument, "stamp {other} is not a GRIDLENS_STAMP_ constant"),
+        };
+        options::check_reserved(self.reserved)?;
+        let stated = |ms: i64| (ms != 0).then_some(ms);
+        let (interval_ms, longest_gap_ms) = (stated(self.interval_ms), stated(self.longest_gap_ms));
+        Ok(resample::Options { quantity, stamp, interval_ms, longest_gap_ms })
+    }
+}
+
+/// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_resample_options_init(
+    options: *mut gridlens_resample_options,
+    size: usize,
+) -> gridlens_status {
+    // SAFETY: the header's contract covers the pointer.
+    unsafe { options::init(options, size) }
+}
+
+/// Puts `n` readings, in any order, on a regular grid by their time-weighted mean.
+///
+/// `power[i]` becomes the mean from `start_ms + i * period_ms` to the next cell, or NaN when less than half of that
+/// time is covered. Readings outside the grid are left out. Two that share a time and disagree are an error.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_resample(
+    times_ms: *const i64,
+    values: *const f64,
+    n: usize,
+    start_ms: i64,
+    period_ms: i64,
+    options: *const gridlens_resample_options,
+    power: *mut f64,
+    power_len: usize,
+    error: *mut gridlens_error,
+) -> gridlens_status {
+    // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
+    guard(error, |args| unsafe {
+        let times_ms = args.input(times_ms, n, "times_ms")?;
+        let values = args.input(values, n, "values")?;
+        let options = args.options(options, "options")?.parse()?;
+        let power = args.output(power, power_len, power_len, "power")?;
+        resample::resample_into(times_ms, values, start_ms, period_ms, &options, power)
+    })
+}

@@ -1,0 +1,29 @@
+//! Analytics for SCADA and metering systems, with no Python and no ML runtime.
+//!
+//! | Job | Takes | Gives |
+//! |---|---|---|
+//! | [`fhmm`] | mains power | power per appliance |
+//! | [`anomaly`] | rows of any features | isolation-forest scores |
+//! | [`profile`] | the load of many sites | response grades, abnormal production |
+//! | [`diagnosis`] | equipment signals | a fault class with probabilities |
+//! | [`codec`] | an image sequence | bytes, within a hard error bound |
+//!
+//! Each job reads the same way: options, then `fit`, then an immutable model that any number of threads may share.
+//! Nothing here touches a file, a clock or the environment, and threads start only when a [`Control`] asks for them.
+//! The same input, options and seed give the same bits on any number of threads.
+//!
+//! C, C++ and Go reach the same code through `include/gridlens.h`.
+
+pub mod base;
+
+pub mod learn;
+
+pub mod anomaly;
+pub mod codec;
+pub mod diagnosis;
+pub mod fhmm;
+pub mod profile;
+
+mod ffi;
+
+pub use base::{Control, Error, ErrorKind, Result};
