@@ -1,0 +1,22 @@
+#!/bin/sh
+# Lays out the tree that `make install` copies. Nothing in it names its own place, so it can be moved.
+# Usage, from the project's root: stage.sh VERSION LIBRARY_FOLDER TOOL TREE
+set -eu
+version=$1 built=$2 tool=$3 tree=$4
+shared=libgridlens.so.$version
+
+rm -rf "$tree"
+mkdir -p "$tree/bin" "$tree/include" "$tree/lib/pkgconfig" "$tree/lib/cmake/gridlens"
+"${STRIP:-strip}" -o "$tree/bin/gridlens" "$tool"
+cp include/gridlens.h "$tree/include/"
+
+"${STRIP:-strip}" --strip-unneeded -o "$tree/lib/$shared" "$built/libgridlens.so"
+ln -s "$shared" "$tree/lib/libgridlens.so.1"
+ln -s libgridlens.so.1 "$tree/lib/libgridlens.so"
+if [ -e "$built/libgridlens.a" ]; then
+    packaging/seal.sh include/gridlens.h "$built/libgridlens.a" "$tree/lib/libgridlens.a"
+fi
+
+sed "s/@VERSION@/$version/" packaging/gridlens.pc.in >"$tree/lib/pkgconfig/gridlens.pc"
+sed "s/@VERSION@/$version/" packaging/gridlensConfigVersion.cmake.in >"$tree/lib/cmake/gridlens/gridlensConfigVersion.cmake"
+cp packaging/gridlensConfig.cmake "$tree/lib/cmake/gridlens/"
