@@ -38,233 +38,161 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/*
- Changes, with the soname, only when the ABI breaks.
- */
-#define GRIDLENS_VERSION_MAJOR 1
+#ifdef __cplusplus
+extern "C" {
+#endif
 
-/*
- Changes when something is added.
- */
-#define GRIDLENS_VERSION_MINOR 0
+// =====================================================================================================================
+// Statuses and errors
+// =====================================================================================================================
 
-/*
- Changes when something is mended.
- */
-#define GRIDLENS_VERSION_PATCH 0
-
-/*
- Readings are power, which holds until the next reading.
- */
-#define GRIDLENS_QUANTITY_POWER 0
-
-/*
- Readings are the energy of one interval. Wh gives W, and kWh gives kW.
- */
-#define GRIDLENS_QUANTITY_ENERGY 1
-
-/*
- Readings are a running total of energy, which may be reset or roll over.
- */
-#define GRIDLENS_QUANTITY_REGISTER 2
-
-/*
- A reading covers the time after its stamp.
- */
-#define GRIDLENS_STAMP_START 0
-
-/*
- A reading covers the time before its stamp.
- */
-#define GRIDLENS_STAMP_END 1
-
-/*
- How long calls run: a thread count, a cancel flag and their progress. The caller owns it, and keeps it alive until
- the calls that were given it return. Any threads may use it at once.
- */
-typedef struct gridlens_control gridlens_control;
-
-/*
- Bytes that the library allocated and the caller owns. Leave its fields as they are, and end it with
- `gridlens_buffer_free`, never with `free`. A call that fails leaves it empty.
- */
-typedef struct gridlens_buffer {
-    /*
-     The bytes; NULL when there are none.
-     */
-    uint8_t *data;
-    /*
-     How many there are.
-     */
-    size_t len;
-} gridlens_buffer;
-
-/*
- The result of a call: `GRIDLENS_OK`, or one of the `GRIDLENS_ERROR_` codes.
- */
+// The result of a call: `GRIDLENS_OK`, or one of the `GRIDLENS_ERROR_` codes.
 typedef int32_t gridlens_status;
 
-/*
- Why a call failed. The caller owns it, usually on the stack; a call that succeeds clears it.
- */
+// The call succeeded.
+#define GRIDLENS_OK 0
+
+// The call is wrong: a NULL, misaligned or overlapping pointer, or a bad option, size or name.
+#define GRIDLENS_ERROR_INVALID_ARGUMENT 1
+
+// The call is right, but its data cannot be used: infinity, no usable rows, one class alone.
+#define GRIDLENS_ERROR_BAD_DATA 2
+
+// An output is shorter than its result. The message gives the length needed.
+#define GRIDLENS_ERROR_BUFFER_TOO_SMALL 3
+
+// Stored bytes are cut, damaged or not ours.
+#define GRIDLENS_ERROR_CORRUPT 4
+
+// A file or an option needs a later release.
+#define GRIDLENS_ERROR_UNSUPPORTED 5
+
+// The input is past a stated limit, which the message names.
+#define GRIDLENS_ERROR_LIMIT_EXCEEDED 6
+
+// The system refused memory.
+#define GRIDLENS_ERROR_OUT_OF_MEMORY 7
+
+// The call's control was cancelled.
+#define GRIDLENS_ERROR_CANCELLED 8
+
+// A fault in gridlens itself, which was contained. Please report its message.
+#define GRIDLENS_ERROR_INTERNAL 9
+
+// A reading or packet came after its turn.
+#define GRIDLENS_ERROR_OUT_OF_ORDER 10
+
+// Why a call failed. The caller owns it, usually on the stack; a call that succeeds clears it.
 typedef struct gridlens_error {
-    /*
-     The status that the call returned.
-     */
+    // The status that the call returned.
     gridlens_status code;
-    /*
-     The cause in UTF-8, ended by a NUL. Rows and columns count from 0.
-     */
+    // The cause in UTF-8, ended by a NUL. Rows and columns count from 0.
     char message[252];
 } gridlens_error;
 
-/*
- What a meter's readings mean.
- */
+// =====================================================================================================================
+// The release's number
+// =====================================================================================================================
+
+// Changes, with the soname, only when the ABI breaks.
+#define GRIDLENS_VERSION_MAJOR 1
+
+// Changes when something is added.
+#define GRIDLENS_VERSION_MINOR 0
+
+// Changes when something is mended.
+#define GRIDLENS_VERSION_PATCH 0
+
+// The version of the library that is linked, such as "1.0.0". The text lives for ever.
+const char *gridlens_version(void);
+
+// =====================================================================================================================
+// Bytes whose size the caller cannot know beforehand
+// =====================================================================================================================
+
+// Bytes that the library allocated and the caller owns. Leave its fields as they are, and end it with
+// `gridlens_buffer_free`, never with `free`. A call that fails leaves it empty.
+typedef struct gridlens_buffer {
+    // The bytes; NULL when there are none.
+    uint8_t *data;
+    // How many there are.
+    size_t len;
+} gridlens_buffer;
+
+// Frees a buffer's bytes and empties it, so freeing it again does nothing.
+void gridlens_buffer_free(gridlens_buffer *buffer);
+
+// =====================================================================================================================
+// Threads, cancelling and progress
+// =====================================================================================================================
+
+// How long calls run: a thread count, a cancel flag and their progress. The caller owns it, and keeps it alive until
+// the calls that were given it return. Any threads may use it at once.
+typedef struct gridlens_control gridlens_control;
+
+// Makes a control for up to `threads` threads, the caller's among them; 0 means one for each core.
+gridlens_status gridlens_control_new(size_t threads, gridlens_control **out, gridlens_error *error);
+
+// Makes running and later calls with this control return `GRIDLENS_ERROR_CANCELLED`, within about 100 ms of work.
+void gridlens_control_cancel(gridlens_control *control);
+
+// Clears the cancel flag and the progress.
+void gridlens_control_reset(gridlens_control *control);
+
+// How far the latest call with this control has come, from 0 to 1.
+double gridlens_control_progress(const gridlens_control *control);
+
+// Frees a control.
+void gridlens_control_free(gridlens_control *control);
+
+// =====================================================================================================================
+// Meter readings to a regular grid
+// =====================================================================================================================
+
+// Readings are power, which holds until the next reading.
+#define GRIDLENS_QUANTITY_POWER 0
+
+// Readings are the energy of one interval. Wh gives W, and kWh gives kW.
+#define GRIDLENS_QUANTITY_ENERGY 1
+
+// Readings are a running total of energy, which may be reset or roll over.
+#define GRIDLENS_QUANTITY_REGISTER 2
+
+// A reading covers the time after its stamp.
+#define GRIDLENS_STAMP_START 0
+
+// A reading covers the time before its stamp.
+#define GRIDLENS_STAMP_END 1
+
+// What a meter's readings mean.
 typedef struct gridlens_resample_options {
-    /*
-     Set by `gridlens_resample_options_init`.
-     */
+    // Set by `gridlens_resample_options_init`.
     uint32_t struct_size;
-    /*
-     A `GRIDLENS_QUANTITY_` constant; power by default.
-     */
+    // A `GRIDLENS_QUANTITY_` constant; power by default.
     uint32_t quantity;
-    /*
-     A `GRIDLENS_STAMP_` constant; the start by default.
-     */
+    // A `GRIDLENS_STAMP_` constant; the start by default.
     uint32_t stamp;
-    /*
-     Must be 0.
-     */
+    // Must be 0.
     uint32_t reserved;
-    /*
-     The meter's own interval. The default, 0, is the median spacing in a batch and the period in a stream.
-     */
+    // The meter's own interval. The default, 0, is the median spacing in a batch and the period in a stream.
     int64_t interval_ms;
-    /*
-     Readings further apart leave the whole gap missing. The default, 0, is 5 minutes or 1.5 intervals if longer.
-     */
+    // Readings further apart leave the whole gap missing. The default, 0, is 5 minutes or 1.5 intervals if longer.
     int64_t longest_gap_ms;
 } gridlens_resample_options;
 
-/*
- The call succeeded.
- */
-#define GRIDLENS_OK 0
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_resample_options_init(gridlens_resample_options *options, size_t size);
 
-/*
- The call is wrong: a NULL, misaligned or overlapping pointer, or a bad option, size or name.
- */
-#define GRIDLENS_ERROR_INVALID_ARGUMENT 1
-
-/*
- The call is right, but its data cannot be used: infinity, no usable rows, one class alone.
- */
-#define GRIDLENS_ERROR_BAD_DATA 2
-
-/*
- An output is shorter than its result. The message gives the length needed.
- */
-#define GRIDLENS_ERROR_BUFFER_TOO_SMALL 3
-
-/*
- Stored bytes are cut, damaged or not ours.
- */
-#define GRIDLENS_ERROR_CORRUPT 4
-
-/*
- A file or an option needs a later release.
- */
-#define GRIDLENS_ERROR_UNSUPPORTED 5
-
-/*
- The input is past a stated limit, which the message names.
- */
-#define GRIDLENS_ERROR_LIMIT_EXCEEDED 6
-
-/*
- The system refused memory.
- */
-#define GRIDLENS_ERROR_OUT_OF_MEMORY 7
-
-/*
- The call's control was cancelled.
- */
-#define GRIDLENS_ERROR_CANCELLED 8
-
-/*
- A fault in gridlens itself, which was contained. Please report its message.
- */
-#define GRIDLENS_ERROR_INTERNAL 9
-
-/*
- A reading or packet came after its turn.
- */
-#define GRIDLENS_ERROR_OUT_OF_ORDER 10
+// Puts `n` readings, in any order, on a regular grid by their time-weighted mean.
+//
+// `power[i]` becomes the mean from `start_ms + i * period_ms` to the next cell, or NaN when less than half of that
+// time is covered. Readings outside the grid are left out. Two that share a time and disagree are an error.
+gridlens_status gridlens_resample(const int64_t *times_ms, const double *values, size_t n, int64_t start_ms,
+                                  int64_t period_ms, const gridlens_resample_options *options, double *power,
+                                  size_t power_len, gridlens_error *error);
 
 #ifdef __cplusplus
-extern "C" {
-#endif // __cplusplus
+}
+#endif
 
-/*
- The version of the library that is linked, such as "1.0.0". The text lives for ever.
- */
-const char *gridlens_version(void);
-
-/*
- Frees a buffer's bytes and empties it, so freeing it again does nothing.
- */
-void gridlens_buffer_free(struct gridlens_buffer *buffer);
-
-/*
- Makes a control for up to `threads` threads, the caller's among them; 0 means one for each core.
- */
-gridlens_status gridlens_control_new(size_t threads, struct gridlens_control **out, struct gridlens_error *error);
-
-/*
- Makes running and later calls with this control return `GRIDLENS_ERROR_CANCELLED`, within about 100 ms of work.
- */
-void gridlens_control_cancel(struct gridlens_control *control);
-
-/*
- Clears the cancel flag and the progress.
- */
-void gridlens_control_reset(struct gridlens_control *control);
-
-/*
- How far the latest call with this control has come, from 0 to 1.
- */
-double gridlens_control_progress(const struct gridlens_control *control);
-
-/*
- Frees a control.
- */
-void gridlens_control_free(struct gridlens_control *control);
-
-/*
- Fills `options` with the defaults. Pass `sizeof *options` as `size`.
- */
-gridlens_status gridlens_resample_options_init(struct gridlens_resample_options *options, size_t size);
-
-/*
- Puts `n` readings, in any order, on a regular grid by their time-weighted mean.
-
- `power[i]` becomes the mean from `start_ms + i * period_ms` to the next cell, or NaN when less than half of that
- time is covered. Readings outside the grid are left out. Two that share a time and disagree are an error.
- */
-gridlens_status gridlens_resample(const int64_t *times_ms,
-                                  const double *values,
-                                  size_t n,
-                                  int64_t start_ms,
-                                  int64_t period_ms,
-                                  const struct gridlens_resample_options *options,
-                                  double *power,
-                                  size_t power_len,
-                                  struct gridlens_error *error);
-
-#ifdef __cplusplus
-}  // extern "C"
-#endif  // __cplusplus
-
-#endif  /* GRIDLENS_H */
+#endif

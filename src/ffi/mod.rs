@@ -1,7 +1,7 @@
 //! The C ABI. An export checks its arguments, calls a job and returns a status; it holds no analytics.
 //!
 //! `include/gridlens.h` is generated from this folder by `make header`, so types have their C names and their doc
-//! comments are written for a C reader. The contract that makes each export sound opens the header (`cbindgen.toml`).
+//! comments are written for a C reader. The contract that makes each export sound opens the header (`header.h.in`).
 
 #![allow(unsafe_code, non_camel_case_types, clippy::missing_safety_doc)]
 #![allow(dead_code)] // TODO(lead): remove once every job has landed

@@ -1,4 +1,4 @@
-//! Statuses and the error that a caller lends us.
+//! Statuses and errors.
 
 use std::ffi::c_char;
 

@@ -1,0 +1,111 @@
+//! The model file, threads, names and random numbers.
+
+mod common;
+
+use std::sync::Mutex;
+
+use gridlens::base::envelope::{self, Kind, Reader, Writer};
+use gridlens::base::{Names, Rng, memory};
+use gridlens::{Control, Error, ErrorKind};
+
+fn file_with_a_later_section(required: bool) -> Vec<u8> {
+    let mut writer = Writer::new(Kind::Iforest);
+    writer.required(*b"TREE", &(300u32, "oak")).unwrap();
+    if required { writer.required(*b"NEXT", &1u8) } else { writer.optional(*b"NEXT", &1u8) }.unwrap();
+    writer.finish()
+}
+
+fn read(file: &[u8]) -> gridlens::Result<(u32, String)> {
+    Reader::open(file, Kind::Iforest, &[*b"TREE"])?.required(*b"TREE")
+}
+
+#[test]
+fn a_file_has_the_documented_bytes() {
+    let expected = b"GRIDLENS\x04\0\x01\0\x19\0\0\0TREE\x01\x06\0\0\0\xAC\x02\x03oakNEXT\0\x01\0\0\0\x01";
+    let file = file_with_a_later_section(false);
+    assert_eq!(file, [&expected[..], &crc32fast::hash(expected).to_le_bytes()].concat());
+    assert_eq!(envelope::id(b"foobar"), 0x8594_4171_F739_67E8, "the published FNV-1a test vector");
+}
+
+#[test]
+fn an_unknown_section_is_skipped_only_when_optional() {
+    assert_eq!(read(&file_with_a_later_section(false)).unwrap(), (300, "oak".into()));
+    assert_eq!(read(&file_with_a_later_section(true)).unwrap_err().kind(), ErrorKind::Unsupported);
+}
+
+#[test]
+fn every_cut_and_every_flipped_bit_is_refused() {
+    let file = file_with_a_later_section(false);
+    for at in 0..file.len() {
+        assert_eq!(read(&file[..at]).unwrap_err().kind(), ErrorKind::Corrupt);
+        for bit in 0..8 {
+            let mut flipped = file.clone();
+            flipped[at] ^= 1 << bit;
+            assert_eq!(read(&flipped).unwrap_err().kind(), ErrorKind::Corrupt);
+        }
+    }
+}
+
+#[test]
+fn a_file_of_another_kind_or_format_says_so() {
+    let mut file = file_with_a_later_section(false);
+    let error = Reader::open(&file, Kind::Fhmm, &[]).unwrap_err();
+    assert_eq!(error.message(), "the file is an isolation forest, not a disaggregation model");
+    file[10] = 2;
+    common::reseal(&mut file);
+    assert_eq!(read(&file).unwrap_err().kind(), ErrorKind::Unsupported);
+}
+
+#[test]
+fn results_and_the_first_failure_do_not_depend_on_the_threads() {
+    for threads in [1, 2, 7] {
+        let control = Control::new(threads);
+        assert_eq!(control.map(0..100, |n, _| Ok(2 * n)).unwrap(), (0..200).step_by(2).collect::<Vec<_>>());
+        assert_eq!(control.progress(), 1.0);
+        let fail_from_40 =
+            |n, _: &Control| if n < 40 { Ok(()) } else { Err(Error::new(ErrorKind::BadData, format!("{n}"))) };
+        assert_eq!(control.for_each(0..100, fail_from_40).unwrap_err().message(), "40");
+    }
+}
+
+#[test]
+fn nested_work_reports_on_its_own_stretch() {
+    let control = Control::new(1);
+    let seen = Mutex::new(Vec::new());
+    let half_way = |_, item: &Control| item.step(1, 2).map(|()| seen.lock().unwrap().push(control.progress()));
+    control.part(0.5, 1.0).for_each(0..2, half_way).unwrap();
+    assert_eq!(seen.into_inner().unwrap(), [0.625, 0.875]);
+}
+
+#[test]
+fn cancel_stays_set_until_reset() {
+    let control = Control::new(2);
+    control.clone().cancel();
+    assert_eq!(control.for_each(0..2, |_, _| Ok(())).unwrap_err().kind(), ErrorKind::Cancelled);
+    assert!(control.check().is_err());
+    control.reset();
+    assert!(control.check().is_ok());
+}
+
+#[test]
+fn names_that_are_missing_or_ambiguous_are_listed() {
+    let names = Names::new(&["Door", "thdv"], "column").unwrap();
+    let message = |given: &[&str]| names.positions_in(given, "column").unwrap_err().to_string();
+    assert_eq!(names.positions_in(&["door", "THDV", "Door"], "column").unwrap(), [2, 1]);
+    assert_eq!(message(&["door", "x"]), r#"missing column: "thdv"; given: "door", "x""#);
+    assert_eq!(message(&["door", "DOOR", "thdv"]), r#"column "Door" is ambiguous: several have that name"#);
+    assert!(Names::new(&["a", "a"], "column").is_err() && Names::new(&[" "], "column").is_err());
+}
+
+#[test]
+fn normal_numbers_have_the_textbook_moments() {
+    let mut rng = Rng::new(1);
+    let draws: Vec<f64> = (0..100_000).map(|_| rng.normal()).collect();
+    let moment = |power| draws.iter().map(|draw| draw.powi(power)).sum::<f64>() / draws.len() as f64;
+    assert!(moment(1).abs() < 0.02 && (moment(2) - 1.0).abs() < 0.02 && (moment(4) - 3.0).abs() < 0.15);
+}
+
+#[test]
+fn an_impossible_allocation_is_an_error() {
+    assert_eq!(memory::filled(0.0, usize::MAX).unwrap_err().kind(), ErrorKind::OutOfMemory);
+}
