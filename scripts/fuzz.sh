@@ -1,0 +1,16 @@
+#!/bin/bash
+# Fuzzes each target for SECONDS, from the golden files. A panic, a run of 10 s or an allocation of 1 GB fails it.
+# Usage, from the project's root: fuzz.sh SECONDS [TARGET...]
+set -euo pipefail
+seconds=$1
+shift
+
+command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
+# shellcheck disable=SC2046 # target names hold no spaces
+[ $# -gt 0 ] || set -- $(cargo fuzz list)
+for target; do
+    mkdir -p "fuzz/corpus/$target"
+    # What is fuzzed is safe Rust, so a sanitizer would only slow it down.
+    cargo fuzz run --sanitizer none "$target" "fuzz/corpus/$target" tests/golden fuzz/seeds -- \
+        -max_total_time="$seconds" -timeout=10 -malloc_limit_mb=1024 -print_final_stats=1
+done
