@@ -49,6 +49,31 @@ impl Rng {
         radius * libm::cos(std::f64::consts::TAU * self.unit())
     }
 
+    /// `count` distinct numbers in `0..n`, ascending; all of them when `count` is more. The cost follows `count`.
+    ///
+    /// ```
+    /// let sample = gridlens::base::Rng::new(1).sample(1000, 100);
+    /// assert!(sample.len() == 100 && sample.is_sorted_by(|a, b| a < b) && sample[99] < 1000);
+    /// ```
+    pub fn sample(&mut self, n: usize, count: usize) -> Vec<usize> {
+        let mut sample = Vec::with_capacity(count.min(n));
+        if count > n / 4 {
+            for number in 0..n {
+                if self.below(n - number) < count - sample.len() {
+                    sample.push(number);
+                }
+            }
+            return sample;
+        }
+        // Few draws repeat, so a round or two replaces them.
+        while sample.len() < count {
+            sample.resize_with(count, || self.below(n));
+            sample.sort_unstable();
+            sample.dedup();
+        }
+        sample
+    }
+
     /// Puts the items in a random order.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {

@@ -1,1 +1,3 @@
 //! The learners that the jobs share.
+
+pub mod kmeans;
