@@ -37,6 +37,13 @@ pub const THREADS: Limit = Limit { most: 256, of: "threads" };
 
 // The level model
 
+/// The appliances of a level model, counting those that never switch.
+pub const CHAINS: Limit = Limit { most: 64, of: "appliances in a level model" };
+/// The levels of one appliance.
+pub const CHAIN_STATES: Limit = Limit { most: 16, of: "states of one appliance" };
+/// The product of all chains' state counts: 14 loads that are on or off, or 7 with four levels.
+pub const JOINT_STATES: Limit = Limit { most: 1 << 14, of: "joint states of the level model" };
+
 // Isolation forest and site profiling
 
 // Boosting and diagnosis

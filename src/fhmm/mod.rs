@@ -1,1 +1,4 @@
 //! Load disaggregation.
+
+#[allow(dead_code, unused_imports)]
+mod level;

@@ -1,0 +1,105 @@
+//! A set of chains that is ready to decode.
+
+use fearless_simd::Level;
+use serde::{Deserialize, Serialize};
+
+use super::chain::Chain;
+use super::trellis::{Slot, Trellis};
+use super::viterbi::Checkpoints;
+use crate::base::{Control, Error, Result, ensure, limits};
+
+/// A chain for each appliance, and perhaps one for the load that nobody metered. Mains is their sum.
+#[derive(Clone, Debug)]
+pub(crate) struct LevelModel {
+    appliances: Vec<Chain>,
+    unmetered: Option<Chain>,
+    pub(super) trellis: Trellis,
+}
+
+/// The body of a level model's section.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct StoredLevels {
+    appliances: Vec<StoredChain>,
+    unmetered: Option<StoredChain>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct StoredChain {
+    means: Vec<f64>,
+    variances: Vec<f64>,
+    initial: Vec<f64>,
+    transitions: Vec<f64>,
+}
+
+impl LevelModel {
+    /// Checks the chains, and refuses them past the limit on joint states.
+    pub(crate) fn from_chains(appliances: Vec<Chain>, unmetered: Option<Chain>) -> Result<Self> {
+        ensure!(!appliances.is_empty(), InvalidArgument, "there are no appliances");
+        limits::CHAINS.check(appliances.len())?;
+        for (n, chain) in appliances.iter().enumerate() {
+            chain.check().map_err(|error| error.within(format_args!("appliance {n}")))?;
+        }
+        if let Some(chain) = &unmetered {
+            chain.check().map_err(|error| error.within("unmetered load"))?;
+        }
+        let chains: Vec<&Chain> = appliances.iter().chain(&unmetered).collect();
+        limits::JOINT_STATES.check(joint_states(chains.iter().map(|chain| chain.states())))?;
+        let trellis = Trellis::new(&chains, Level::new());
+        Ok(Self { appliances, unmetered, trellis })
+    }
+
+    pub(crate) fn appliances(&self) -> &[Chain] {
+        &self.appliances
+    }
+
+    /// Gives `emit` each sample's position and the state of each appliance on the most likely path, in no set order.
+    ///
+    /// Missing samples are left out, and the path starts afresh after them. A path cannot be split among threads
+    /// and stay exact, so this uses one.
+    pub(crate) fn decode(&self, mains: &[f64], control: &Control, mut emit: impl FnMut(usize, &[u8])) -> Result<()> {
+        let runs = || mains.split(|watts| watts.is_nan());
+        let mut checkpoints = Checkpoints::new(&self.trellis, runs().map(<[f64]>::len).max().unwrap_or(0))?;
+        let mut first = self.trellis.empty_row();
+        let share = |samples: usize| samples as f64 / mains.len() as f64;
+        let mut start = 0;
+        for run in runs() {
+            if let Some(&watts) = run.first() {
+                control.step(start, mains.len())?;
+                self.trellis.start(&mut first, watts);
+                let control = control.part(share(start), share(start + run.len()));
+                let mut emit = |t, slot| emit(start + t, self.states(slot));
+                checkpoints.solve(&self.trellis, &first, run, &control, &mut emit)?;
+            }
+            start += run.len() + 1;
+        }
+        control.step(1, 1)
+    }
+
+    /// The state of each appliance.
+    pub(super) fn states(&self, slot: Slot) -> &[u8] {
+        &self.trellis.states(slot)[..self.appliances.len()]
+    }
+
+    pub(crate) fn to_stored(&self) -> StoredLevels {
+        let store = |chain: &Chain| {
+            let Chain { means, variances, initial, transitions } = chain.clone();
+            StoredChain { means, variances, initial, transitions }
+        };
+        StoredLevels {
+            appliances: self.appliances.iter().map(store).collect(),
+            unmetered: self.unmetered.as_ref().map(store),
+        }
+    }
+
+    pub(crate) fn from_stored(stored: StoredLevels) -> Result<Self> {
+        let load =
+            |StoredChain { means, variances, initial, transitions }| Chain { means, variances, initial, transitions };
+        Self::from_chains(stored.appliances.into_iter().map(load).collect(), stored.unmetered.map(load))
+            .map_err(Error::into_corrupt)
+    }
+}
+
+/// The product of state counts, which stops at `u64::MAX`.
+pub(super) fn joint_states(counts: impl Iterator<Item = usize>) -> u64 {
+    counts.fold(1, |product, states| product.saturating_mul(states as u64))
+}

@@ -1,0 +1,124 @@
+//! Viterbi on a series that has no end: each sample is decided once enough later ones are known.
+//!
+//! Samples are settled a block at a time, each with at least [`LAG`] samples of look-ahead. The stream keeps the
+//! scores at its oldest open sample and the samples since, so its saved state is one row and at most 400 numbers.
+
+use serde::{Deserialize, Serialize};
+
+use super::model::LevelModel;
+use super::trellis::{Lanes, Slot, Trellis};
+use super::viterbi::Checkpoints;
+use crate::base::{Control, Result, ensure};
+
+/// The least look-ahead of a settled sample. Rival paths almost always merge long before.
+const LAG: usize = 200;
+/// A block and its look-ahead.
+const MOST_OPEN: usize = 2 * LAG;
+
+/// The decoding of one meter so far. Every call takes the model that made the stream, and none allocates.
+#[derive(Clone, Debug)]
+pub(crate) struct LevelStream {
+    open: Vec<f64>,
+    /// The scores at the first open sample, at the first of the next block, and at the last.
+    oldest: Vec<Lanes>,
+    next_block: Vec<Lanes>,
+    newest: Vec<Lanes>,
+    checkpoints: Checkpoints,
+    path: Vec<Slot>,
+}
+
+/// The saved form of a [`LevelStream`].
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct StoredLevelStream {
+    scores: Vec<f64>,
+    open: Vec<f64>,
+}
+
+impl LevelStream {
+    pub(crate) fn new(model: &LevelModel) -> Result<Self> {
+        Ok(Self {
+            open: Vec::with_capacity(MOST_OPEN),
+            oldest: model.trellis.empty_row(),
+            next_block: model.trellis.empty_row(),
+            newest: model.trellis.empty_row(),
+            checkpoints: Checkpoints::new(&model.trellis, MOST_OPEN)?,
+            path: Vec::with_capacity(MOST_OPEN),
+        })
+    }
+
+    /// Takes the next sample. `settle` gets each sample that this decides, oldest first: the state of each
+    /// appliance, or `None` for a missing sample. A missing sample decides all that came before it.
+    pub(crate) fn push(&mut self, model: &LevelModel, watts: f64, mut settle: impl FnMut(Option<&[u8]>)) -> Result<()> {
+        if watts.is_nan() {
+            self.flush(model, &mut settle)?;
+            settle(None);
+            return Ok(());
+        }
+        self.append(&model.trellis, watts);
+        if self.open.len() == MOST_OPEN {
+            self.settle(model, LAG, settle)?;
+            self.oldest.copy_from_slice(&self.next_block);
+        }
+        Ok(())
+    }
+
+    /// Decides every open sample. The next one starts a new path.
+    pub(crate) fn flush(&mut self, model: &LevelModel, settle: impl FnMut(Option<&[u8]>)) -> Result<()> {
+        if self.open.is_empty() { Ok(()) } else { self.settle(model, self.open.len(), settle) }
+    }
+
+    /// The most likely state of each appliance at the last sample, unless that was missing or flushed.
+    pub(crate) fn live<'m>(&self, model: &'m LevelModel) -> Option<&'m [u8]> {
+        (!self.open.is_empty()).then(|| model.states(Trellis::best(&self.newest)))
+    }
+
+    /// The number of samples that are pushed and not yet settled. It stays under 400.
+    pub(crate) fn open_samples(&self) -> usize {
+        self.open.len()
+    }
+
+    pub(crate) fn to_stored(&self, model: &LevelModel) -> StoredLevelStream {
+        let scores = if self.open.is_empty() { Vec::new() } else { model.trellis.unpack(&self.oldest) };
+        StoredLevelStream { scores, open: self.open.clone() }
+    }
+
+    pub(crate) fn from_stored(model: &LevelModel, stored: &StoredLevelStream) -> Result<Self> {
+        let StoredLevelStream { scores, open } = stored;
+        ensure!(open.len() < MOST_OPEN, Corrupt, "the stream has {} open samples", open.len());
+        ensure!(open.iter().all(|watts| !watts.is_nan()), Corrupt, "an open sample of the stream is missing");
+        let expected = if open.is_empty() { 0 } else { model.trellis.joint_states() };
+        ensure!(scores.len() == expected, Corrupt, "the stream has {} scores, not {expected}", scores.len());
+        let mut stream = Self::new(model)?;
+        if let Some((&first, later)) = open.split_first() {
+            let best_is_zero = scores.iter().all(|score| *score <= 0.0) && scores.contains(&0.0);
+            ensure!(best_is_zero, Corrupt, "the best score of the stream is not zero");
+            model.trellis.pack(scores, &mut stream.oldest);
+            stream.newest.copy_from_slice(&stream.oldest);
+            stream.open.push(first);
+            later.iter().for_each(|&watts| stream.append(&model.trellis, watts));
+        }
+        Ok(stream)
+    }
+
+    fn append(&mut self, trellis: &Trellis, watts: f64) {
+        if self.open.is_empty() {
+            trellis.start(&mut self.newest, watts);
+            self.oldest.copy_from_slice(&self.newest);
+        } else {
+            trellis.advance(&mut self.newest, &[watts]);
+        }
+        if self.open.len() == LAG {
+            self.next_block.copy_from_slice(&self.newest);
+        }
+        self.open.push(watts);
+    }
+
+    fn settle(&mut self, model: &LevelModel, count: usize, mut settle: impl FnMut(Option<&[u8]>)) -> Result<()> {
+        self.path.clear();
+        let mut keep = |_, slot| self.path.push(slot);
+        self.checkpoints.solve(&model.trellis, &self.oldest, &self.open, Control::NONE, &mut keep)?;
+        self.path.iter().rev().take(count).for_each(|&slot| settle(Some(model.states(slot))));
+        self.open.drain(..count);
+        Ok(())
+    }
+}
