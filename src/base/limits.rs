@@ -48,4 +48,19 @@ pub const JOINT_STATES: Limit = Limit { most: 1 << 14, of: "joint states of the 
 
 // Boosting and diagnosis
 
+/// The features of a boosted model: a table's columns, and what a stack's first stage adds to them.
+pub const BOOST_FEATURES: Limit = Limit { most: 8192, of: "features to boost on" };
+/// The size of a training set. A pass over this many scores takes well under 100 ms, so cancelling stays prompt.
+pub const BOOST_SCORES: Limit = Limit { most: 1 << 24, of: "training rows (times the classes, if more than two)" };
+/// The rounds of one fit.
+pub const BOOST_ROUNDS: Limit = Limit { most: 10_000, of: "rounds of boosting" };
+/// The stored trees of one output. Early stopping refits for a tenth more rounds than it tried.
+pub const BOOST_TREES: Limit = Limit { most: 11_000, of: "boosted trees for one output" };
+/// The size of a tree that is grown best leaf first; each leaf keeps a histogram while it grows.
+pub const BOOST_LEAVES: Limit = Limit { most: 256, of: "leaves in a boosted tree" };
+/// The size of a tree that is grown to a depth; its leaves are numbered in 16 bits.
+pub const BOOST_DEPTH: Limit = Limit { most: 16, of: "levels in a boosted tree" };
+/// The classes of a diagnoser.
+pub const CLASSES: Limit = Limit { most: 256, of: "classes" };
+
 // Image compression

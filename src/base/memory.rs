@@ -21,6 +21,13 @@ pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
     Ok(items)
 }
 
+/// Sets the length as `Vec::resize` does, for a buffer that is used again and again.
+pub fn resize<T: Clone>(items: &mut Vec<T>, len: usize, value: T) -> Result<()> {
+    reserve(items, len.saturating_sub(items.len()))?;
+    items.resize(len, value);
+    Ok(())
+}
+
 /// Collects an iterator, with room for the most that it says it may yield.
 pub fn collect<T>(source: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
     let source = source.into_iter();

@@ -1,3 +1,4 @@
 //! The learners that the jobs share.
 
+pub mod boost;
 pub mod kmeans;

@@ -1,0 +1,216 @@
+//! Turns each value into one byte, the number of its bin.
+//!
+//! Where a feature's distinct values fit, each has its own bin; otherwise the bins hold about as
+//! many rows each. Cuts lie halfway between neighbouring values. Training and scoring both see only
+//! bins, found by the same double-precision comparison, so they cannot disagree about a row.
+
+use ndarray::{ArrayView1, ArrayView2};
+use serde::{Deserialize, Serialize};
+
+use super::tree::MISSING;
+use crate::base::{Control, Result, Rng, ensure, limits, memory};
+
+/// Rows are scored this many at a time; batches are best made a multiple of it.
+pub const BLOCK_ROWS: usize = 256;
+
+/// The most bins that the values of a feature can have. One more is kept for missing values.
+pub const MOST_BINS: usize = MISSING as usize;
+
+/// Cuts are found on at most this many rows, which is some 800 to a bin.
+const SAMPLE_ROWS: usize = 200_000;
+
+/// Columns lie this much further apart than they are long, or their blocks would all compete for
+/// the same few lines of the cache.
+const COLUMN_GAP: usize = 64;
+
+/// Rows binned between two looks at the cancel flag.
+const ROWS_PER_POLL: usize = 16 * BLOCK_ROWS;
+
+/// The cuts between the bins of each feature.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Binning {
+    cuts: Vec<Vec<f64>>,
+}
+
+/// A [`Binning`] as it is kept in a file: each feature's cuts, rising.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StoredBinning(Vec<Vec<f64>>);
+
+impl Binning {
+    /// Finds at most `bins` bins for each column of `rows`. NaN is missing.
+    pub fn fit<T>(rows: ArrayView2<T>, bins: usize, control: &Control) -> Result<Self>
+    where
+        T: Copy + Into<f64> + Sync,
+    {
+        limits::BOOST_FEATURES.check(rows.ncols())?;
+        ensure!(rows.ncols() > 0, InvalidArgument, "there are no columns");
+        ensure!((2..=MOST_BINS).contains(&bins), InvalidArgument, "bins must be from 2 to {MOST_BINS}");
+        let cuts =
+            control.map(0..rows.ncols(), |feature, _| Ok(find_cuts(&sorted_sample(rows.column(feature))?, bins)))?;
+        Ok(Self { cuts })
+    }
+
+    /// The number of features.
+    pub fn features(&self) -> usize {
+        self.cuts.len()
+    }
+
+    /// Bins rows for training.
+    pub fn bin<T>(&self, rows: ArrayView2<T>, control: &Control) -> Result<Binned>
+    where
+        T: Copy + Into<f64>,
+    {
+        let mut binned = Binned::default();
+        self.fill(rows, &mut binned, || control.check())?;
+        Ok(binned)
+    }
+
+    /// Bins a batch into `binned`, which allocates only when it has to grow.
+    pub fn bin_into<T>(&self, rows: ArrayView2<T>, binned: &mut Binned) -> Result<()>
+    where
+        T: Copy + Into<f64>,
+    {
+        self.fill(rows, binned, || Ok(()))
+    }
+
+    /// Bins one row into `bins`, which has a byte for each feature. Allocates nothing.
+    pub fn bin_row(&self, row: impl IntoIterator<Item = f64>, bins: &mut [u8]) {
+        for ((bin, value), cuts) in bins.iter_mut().zip(row).zip(&self.cuts) {
+            *bin = bin_of(cuts, value);
+        }
+    }
+
+    fn fill<T>(&self, rows: ArrayView2<T>, binned: &mut Binned, poll: impl Fn() -> Result<()>) -> Result<()>
+    where
+        T: Copy + Into<f64>,
+    {
+        let (given, wanted) = (rows.ncols(), self.features());
+        ensure!(given == wanted, InvalidArgument, "{given} columns were given where {wanted} were binned");
+        let stride = rows.nrows().next_multiple_of(BLOCK_ROWS) + COLUMN_GAP;
+        memory::resize(&mut binned.bytes, stride.saturating_mul(self.features()), 0)?;
+        (binned.rows, binned.stride) = (rows.nrows(), stride);
+        binned.bins.clear();
+        binned.bins.extend(self.cuts.iter().map(|cuts| cuts.len() + 1));
+        // Block by block, so that the rows are still in the cache when their next column is read.
+        for first in (0..rows.nrows()).step_by(BLOCK_ROWS) {
+            if first.is_multiple_of(ROWS_PER_POLL) {
+                poll()?;
+            }
+            let block = rows.slice(ndarray::s![first..rows.nrows().min(first + BLOCK_ROWS), ..]);
+            let columns = binned.bytes.chunks_exact_mut(stride).zip(block.columns());
+            for ((bins, values), cuts) in columns.zip(&self.cuts) {
+                for (bin, &value) in bins[first..].iter_mut().zip(values) {
+                    *bin = bin_of(cuts, value.into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The form to keep in a file.
+    pub fn to_stored(&self) -> StoredBinning {
+        StoredBinning(self.cuts.clone())
+    }
+
+    /// Checks a stored binning, which must be of `features` features.
+    pub fn from_stored(StoredBinning(cuts): StoredBinning, features: usize) -> Result<Self> {
+        let sound = |cuts: &Vec<f64>| {
+            cuts.len() < MOST_BINS
+                && cuts.iter().all(|cut| cut.is_finite())
+                && cuts.is_sorted_by(|low, high| low < high)
+        };
+        limits::BOOST_FEATURES.check(cuts.len())?;
+        let whole = features > 0 && cuts.len() == features && cuts.iter().all(sound);
+        ensure!(whole, Corrupt, "the bins of the boosted trees are damaged");
+        Ok(Self { cuts })
+    }
+}
+
+#[inline(always)]
+fn bin_of(cuts: &[f64], value: f64) -> u8 {
+    let bin = cuts.partition_point(|&cut| cut < value) as u8;
+    if value.is_nan() { MISSING } else { bin }
+}
+
+/// The finite values of a column, or of one row drawn from each stretch of a long one.
+fn sorted_sample<T: Copy + Into<f64>>(column: ArrayView1<T>) -> Result<Vec<f64>> {
+    let stretch = column.len().div_ceil(SAMPLE_ROWS).max(1);
+    let mut rng = Rng::new(0);
+    let mut values = memory::with_capacity(column.len() / stretch)?;
+    for index in 0..column.len() / stretch {
+        let value: f64 = column[index * stretch + rng.below(stretch)].into();
+        if value.is_finite() {
+            values.push(value);
+        }
+    }
+    values.sort_unstable_by(f64::total_cmp);
+    Ok(values)
+}
+
+fn find_cuts(sorted: &[f64], bins: usize) -> Vec<f64> {
+    let runs: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();
+    // A value that fills a bin alone gets one, and the others share the remaining bins evenly.
+    let is_common = |run: &[f64]| run.len() * bins >= sorted.len();
+    let mut shared_bins = bins - runs.iter().filter(|run| is_common(run)).count();
+    let mut shared_rows: usize = runs.iter().filter(|run| !is_common(run)).map(|r| r.len()).sum();
+    let (mut cuts, mut in_bin) = (Vec::new(), 0);
+    for (index, pair) in runs.windows(2).enumerate() {
+        let (run, next) = (pair[0], pair[1]);
+        let bins_left = bins - cuts.len();
+        if bins_left == 1 {
+            break;
+        }
+        in_bin += if is_common(run) { 0 } else { run.len() };
+        let is_full = in_bin * shared_bins >= shared_rows || is_common(run) || is_common(next);
+        if is_full || runs.len() - index <= bins_left {
+            // Between neighbouring doubles the midpoint may round up, onto the higher one.
+            let middle = run[0].midpoint(next[0]);
+            cuts.push(if middle < next[0] { middle } else { run[0] });
+            shared_bins = shared_bins.saturating_sub(usize::from(in_bin > 0));
+            shared_rows -= std::mem::take(&mut in_bin);
+        }
+    }
+    cuts
+}
+
+/// Rows as bins: one byte for each value, a column after another.
+#[derive(Clone, Debug, Default)]
+pub struct Binned {
+    bytes: Vec<u8>,
+    rows: usize,
+    stride: usize,
+    /// How many bins each feature's values have.
+    bins: Vec<usize>,
+}
+
+impl Binned {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of features.
+    pub fn features(&self) -> usize {
+        self.bins.len()
+    }
+
+    /// The number of rows, rounded up to whole blocks. The bins of the padding mean nothing.
+    pub(super) fn padded_rows(&self) -> usize {
+        self.rows.next_multiple_of(BLOCK_ROWS)
+    }
+
+    pub(super) fn bins(&self, feature: usize) -> usize {
+        self.bins[feature]
+    }
+
+    #[inline(always)]
+    pub(super) fn column(&self, feature: usize) -> &[u8] {
+        &self.bytes[feature * self.stride..][..self.stride]
+    }
+
+    #[inline(always)]
+    pub(super) fn block(&self, feature: usize, first_row: usize) -> &[u8] {
+        let start = feature * self.stride + first_row;
+        &self.bytes[start..start + BLOCK_ROWS]
+    }
+}

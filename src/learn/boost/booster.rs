@@ -1,0 +1,167 @@
+//! One model in training: the scores of all rows, and the trees so far.
+
+use fearless_simd::{Level, dispatch};
+
+use super::bins::{BLOCK_ROWS, Binned};
+use super::ensemble::{Ensemble, Sum};
+use super::grow::{Grower, Plot};
+use super::loss::Loss;
+use super::options::Options;
+use super::split::Judge;
+use super::sweep;
+use super::task::Task;
+use super::tree::Tree;
+use crate::base::{Control, Result, Rng, memory};
+
+/// Sweeping a tree over this many rows takes some 100 µs, which pays for a thread.
+const ROWS_WORTH_A_THREAD: usize = 256 * BLOCK_ROWS;
+
+/// A fitted model, and what it made use of.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fitted {
+    /// The model.
+    pub ensemble: Ensemble,
+    /// Each feature's share of the gain of all splits; all 0 if there is no split.
+    pub importance: Vec<f64>,
+}
+
+pub(super) struct Booster<'a> {
+    level: Level,
+    data: &'a Binned,
+    features: usize,
+    loss: &'a Loss,
+    options: &'a Options,
+    rng: Rng,
+    grower: Grower,
+    /// The weights of the rows to learn from, and of those among them drawn for this round.
+    weights: Vec<f32>,
+    drawn: Vec<f32>,
+    /// For each output, the scores of all rows, whether learned from or not, and their fitted values.
+    scores: Vec<f32>,
+    fitted: Vec<f32>,
+    constants: Vec<f32>,
+    trees: Vec<Vec<Tree<f32>>>,
+    gains: Vec<f64>,
+}
+
+impl<'a> Booster<'a> {
+    /// Starts a model of the rows with a weight. Boosters of one seed draw alike if `stream` is alike.
+    pub fn new(
+        level: Level,
+        task: &Task<'a>,
+        loss: &'a Loss,
+        options: &'a Options,
+        weights: Vec<f32>,
+        stream: u64,
+    ) -> Result<Self> {
+        let (data, outputs) = (task.data, loss.outputs);
+        let constants = if task.offsets.is_some() {
+            vec![(-loss.centre / loss.scale) as f32; outputs]
+        } else {
+            loss.best_constants(&weights)
+        };
+        let mut scores = memory::filled(0.0, outputs * data.padded_rows())?;
+        for (output, scores) in scores.chunks_exact_mut(data.padded_rows()).enumerate() {
+            scores.fill(constants[output]);
+            for (score, offsets) in scores.iter_mut().zip(task.offsets.unwrap_or_default().chunks_exact(outputs)) {
+                *score = ((offsets[output] - loss.centre) / loss.scale) as f32;
+            }
+        }
+        let mut fitted = memory::filled(0.0, scores.len())?;
+        dispatch!(level, simd => loss.fit(simd, &scores, &mut fitted));
+        Ok(Self {
+            level,
+            data,
+            features: task.features,
+            loss,
+            options,
+            rng: Rng::for_item(options.seed, stream),
+            grower: Grower::new(data)?,
+            drawn: memory::filled(0.0, weights.len())?,
+            weights,
+            scores,
+            fitted,
+            constants,
+            trees: vec![Vec::new(); outputs],
+            gains: vec![0.0; data.features()],
+        })
+    }
+
+    pub fn rounds(&self) -> usize {
+        self.trees[0].len()
+    }
+
+    /// Adds a tree for each output. Progress stands at the start of `control`'s part.
+    pub fn round(&mut self, control: &Control) -> Result<()> {
+        let (level, data, loss, options) = (self.level, self.data, self.loss, self.options);
+        let control = &control.part(0.0, 0.0);
+        self.draw_rows();
+        let runs = self.scores.chunks_exact_mut(data.padded_rows()).zip(self.fitted.chunks_exact(data.padded_rows()));
+        for (output, (scores, fitted)) in runs.enumerate() {
+            let cells = self.grower.root_cells();
+            let (root, units) = dispatch!(level, simd => loss.gradients(simd, output, fitted, &self.drawn, cells));
+            let plot =
+                Plot { level, data, features: self.features, options, judge: Judge::new(options, units), control };
+            let tree = self.grower.grow(&plot, root, &mut self.rng, &mut self.gains)?;
+            add_tree(level, &tree, data, scores, control)?;
+            self.trees[output].push(tree);
+        }
+        dispatch!(level, simd => loss.fit(simd, &self.scores, &mut self.fitted));
+        Ok(())
+    }
+
+    /// The summed loss of the rows under these weights.
+    pub fn loss_on(&self, weights: &[f32]) -> f64 {
+        dispatch!(self.level, simd => self.loss.total(simd, &self.fitted, weights))
+    }
+
+    /// Takes back every round after the first `rounds`, and writes the scores of the `chosen` rows,
+    /// offsets included, to their places in `out`.
+    pub fn into_scores(
+        mut self,
+        rounds: usize,
+        chosen: impl Fn(usize) -> bool,
+        out: &mut [f64],
+        control: &Control,
+    ) -> Result<()> {
+        let runs = self.scores.chunks_exact_mut(self.data.padded_rows());
+        for (output, (scores, trees)) in runs.zip(&mut self.trees).enumerate() {
+            for tree in &mut trees[rounds..] {
+                tree.values.iter_mut().for_each(|value| *value = -*value);
+                add_tree(self.level, tree, self.data, scores, &control.quiet())?;
+            }
+            for row in (0..self.data.rows()).filter(|&row| chosen(row)) {
+                out[row * self.loss.outputs + output] = self.loss.centre + self.loss.scale * f64::from(scores[row]);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Fitted {
+        let Loss { centre, scale, .. } = *self.loss;
+        let sum =
+            |(&constant, trees): (&f32, &Vec<_>)| Sum::rounded(centre + scale * f64::from(constant), scale, trees);
+        let sums = self.constants.iter().zip(&self.trees).map(sum).collect();
+        let total = self.gains.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        Fitted {
+            ensemble: Ensemble { features: self.data.features(), sums },
+            importance: self.gains.iter().map(|gain| gain / total).collect(),
+        }
+    }
+
+    fn draw_rows(&mut self) {
+        // A byte decides each row, so the share is rounded to 256ths.
+        let last_drawn = (libm::ceil(self.options.row_share * 256.0) - 1.0) as u8;
+        for (drawn, weights) in self.drawn.as_chunks_mut::<8>().0.iter_mut().zip(self.weights.as_chunks::<8>().0) {
+            let dice = self.rng.bits().to_le_bytes();
+            *drawn = std::array::from_fn(|lane| weights[lane] * f32::from(dice[lane] <= last_drawn));
+        }
+    }
+}
+
+fn add_tree(level: Level, tree: &Tree<f32>, data: &Binned, scores: &mut [f32], control: &Control) -> Result<()> {
+    control.for_each(scores.chunks_mut(ROWS_WORTH_A_THREAD).enumerate(), |(chunk, scores), _| {
+        sweep::add_trees(level, std::slice::from_ref(tree), data, chunk * ROWS_WORTH_A_THREAD, scores);
+        Ok(())
+    })
+}

@@ -1,0 +1,207 @@
+//! Grows one tree from a round's gradients.
+//!
+//! Each split parts its leaf's rows, builds the histogram of the smaller side and gets the larger
+//! one's by subtraction, so a row is counted again only when its leaf has at least halved.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
+use super::bins::Binned;
+use super::histogram::{self, Cell, FEATURES_PER_PASS, Feature, LANES, Octet, Sums, Table, Tables};
+use super::options::{Options, Size};
+use super::split::{Candidate, Judge};
+use super::tree::{Split, Test, Tree};
+use crate::base::{Control, Result, Rng, memory};
+
+/// A histogram of this many values takes some 200 µs, which pays for starting threads.
+const VALUES_WORTH_THREADS: usize = 400_000;
+
+/// Buffers that one tree after another reuses.
+pub(super) struct Grower {
+    /// The rows of each leaf lie together. A split moves them to the other buffer, so a leaf's
+    /// depth says where they are.
+    cells: [Vec<Cell>; 2],
+    tables: Vec<Table>,
+    spare_histograms: Vec<Vec<Octet>>,
+}
+
+/// What stays the same while one tree grows.
+pub(super) struct Plot<'a> {
+    pub level: Level,
+    pub data: &'a Binned,
+    /// How many of the first features may be used.
+    pub features: usize,
+    pub options: &'a Options,
+    pub judge: Judge,
+    pub control: &'a Control,
+}
+
+struct Leaf {
+    number: u16,
+    depth: usize,
+    cells: Range<usize>,
+    sums: Sums,
+}
+
+/// A leaf that has a split worth making.
+struct Bud {
+    leaf: Leaf,
+    candidate: Candidate,
+    histogram: Vec<Octet>,
+}
+
+impl Grower {
+    pub fn new(data: &Binned) -> Result<Self> {
+        let cells = || memory::filled(Cell::default(), data.padded_rows());
+        Ok(Self { cells: [cells()?, cells()?], tables: Vec::new(), spare_histograms: Vec::new() })
+    }
+
+    /// Where the caller puts the rows of the root.
+    pub fn root_cells(&mut self) -> &mut [Cell] {
+        &mut self.cells[0]
+    }
+
+    /// Grows a tree on the root's cells, whose sums are `root`, and adds each split's gain to that
+    /// of its feature.
+    pub fn grow(&mut self, plot: &Plot, root: Sums, rng: &mut Rng, gains: &mut [f64]) -> Result<Tree<f32>> {
+        let (most_leaves, most_depth) = match plot.options.size {
+            Size::Leaves(leaves) => (leaves, usize::MAX),
+            Size::Depth(depth) => (usize::MAX, depth),
+        };
+        let features = draw_features(plot, rng);
+        let value = |leaf: Sums| (plot.options.rate * plot.judge.step(leaf)) as f32;
+        let mut tree = Tree { splits: Vec::new(), values: vec![value(root)] };
+        let mut buds = Vec::new();
+        if plot.judge.can_split(root) {
+            let root = Leaf { number: 0, depth: 0, cells: 0..root.rows as usize, sums: root };
+            let histogram = self.histogram(plot, &features, &root)?;
+            buds.extend(self.bud(plot, &features, root, histogram, rng));
+        }
+
+        while let Some(Bud { leaf, candidate, mut histogram }) = next_bud(&mut buds, plot.options.size) {
+            let [left, right] = leaf.children(candidate.left, tree.values.len() as u16);
+            tree.splits.push(Split { leaf: leaf.number, test: candidate.test });
+            tree.values[usize::from(left.number)] = value(left.sums);
+            tree.values.push(value(right.sums));
+            gains[usize::from(candidate.test.feature)] += candidate.gain;
+
+            let is_full = tree.values.len() == most_leaves;
+            if is_full || left.depth == most_depth || ![&left, &right].iter().any(|c| plot.judge.can_split(c.sums)) {
+                self.spare_histograms.push(histogram);
+                if is_full {
+                    break;
+                }
+                continue;
+            }
+            self.part(plot.data, &leaf, candidate.test, left.cells.len());
+            let (small, large) = if left.cells.len() < right.cells.len() { (left, right) } else { (right, left) };
+            let of_small = self.histogram(plot, &features, &small)?;
+            dispatch!(plot.level, _ => histogram::subtract(&mut histogram, &of_small));
+            buds.extend(self.bud(plot, &features, large, histogram, rng));
+            buds.extend(self.bud(plot, &features, small, of_small, rng));
+        }
+        self.spare_histograms.extend(buds.into_iter().map(|bud| bud.histogram));
+        Ok(tree)
+    }
+
+    fn bud(
+        &mut self,
+        plot: &Plot,
+        features: &[Feature],
+        leaf: Leaf,
+        histogram: Vec<Octet>,
+        rng: &mut Rng,
+    ) -> Option<Bud> {
+        if plot.judge.can_split(leaf.sums)
+            && let Some(candidate) =
+                dispatch!(plot.level, simd => plot.judge.choose(simd, features, &histogram, leaf.sums, rng))
+        {
+            return Some(Bud { leaf, candidate, histogram });
+        }
+        self.spare_histograms.push(histogram);
+        None
+    }
+
+    /// Moves a leaf's rows to the other buffer, the left ones first.
+    fn part(&mut self, data: &Binned, leaf: &Leaf, test: Test, left_rows: usize) {
+        let [even, odd] = &mut self.cells;
+        let (from, to) = if leaf.depth.is_multiple_of(2) { (even, odd) } else { (odd, even) };
+        let (to, column) = (&mut to[leaf.cells.clone()], data.column(usize::from(test.feature)));
+        let mut next_right = left_rows;
+        for (seen, &cell) in from[leaf.cells.clone()].iter().enumerate() {
+            let goes_right = test.goes_right(column[cell.row()]);
+            let next_left = seen + left_rows - next_right;
+            to[std::hint::select_unpredictable(goes_right, next_right, next_left)] = cell;
+            next_right += usize::from(goes_right);
+        }
+    }
+
+    fn histogram(&mut self, plot: &Plot, features: &[Feature], leaf: &Leaf) -> Result<Vec<Octet>> {
+        let mut histogram = self.spare_histograms.pop().unwrap_or_default();
+        memory::resize(&mut histogram, features.last().map_or(0, |last| last.octets.end), Octet::default())?;
+        let cells = &self.cells[leaf.depth % 2][leaf.cells.clone()];
+        let mut rest = histogram.as_mut_slice();
+        let passes = features.chunks(FEATURES_PER_PASS).map(|pass| {
+            let octets;
+            (octets, rest) = std::mem::take(&mut rest).split_at_mut(pass.iter().map(|f| f.octets.len()).sum());
+            (pass, octets)
+        });
+        let build = |(pass, octets): (&[Feature], &mut [Octet]), tables: &mut Tables| {
+            dispatch!(plot.level, simd => histogram::build(simd, pass, cells, tables, octets));
+            plot.control.check()
+        };
+
+        let threaded = plot.control.threads() > 1 && cells.len().saturating_mul(features.len()) >= VALUES_WORTH_THREADS;
+        let tables = FEATURES_PER_PASS * if threaded { passes.len() } else { 1 };
+        if self.tables.len() < tables {
+            self.tables = memory::filled([Cell::default(); 256], tables)?;
+        }
+        let tables = self.tables.as_chunks_mut().0;
+        if threaded {
+            plot.control.for_each(passes.zip(tables), |(pass, tables), _| build(pass, tables))?;
+        } else {
+            for pass in passes {
+                build(pass, &mut tables[0])?;
+            }
+        }
+        Ok(histogram)
+    }
+}
+
+impl Leaf {
+    fn children(&self, left: Sums, right_number: u16) -> [Self; 2] {
+        let (depth, middle) = (self.depth + 1, self.cells.start + left.rows as usize);
+        [
+            Self { number: self.number, depth, cells: self.cells.start..middle, sums: left },
+            Self { number: right_number, depth, cells: middle..self.cells.end, sums: self.sums - left },
+        ]
+    }
+}
+
+/// Under a cap on leaves, the bud that gains most. Under a cap on depth every bud gets its turn, and
+/// taking the newest keeps one histogram alive for each level and not for each leaf.
+fn next_bud(buds: &mut Vec<Bud>, size: Size) -> Option<Bud> {
+    match size {
+        Size::Depth(_) => buds.pop(),
+        Size::Leaves(_) => {
+            // Gains are above 0, so their bits rank as they do.
+            let best = (0..buds.len()).max_by_key(|&index| buds[index].candidate.gain.to_bits())?;
+            Some(buds.swap_remove(best))
+        }
+    }
+}
+
+fn draw_features<'a>(plot: &Plot<'a>, rng: &mut Rng) -> Vec<Feature<'a>> {
+    let all = plot.features;
+    let mut wanted = (libm::round(all as f64 * plot.options.feature_share) as usize).max(1);
+    let (mut features, mut used) = (Vec::with_capacity(wanted), 0);
+    for index in 0..all {
+        if rng.below(all - index) < wanted {
+            let octets = used..used + plot.data.bins(index).div_ceil(LANES);
+            (used, wanted) = (octets.end, wanted - 1);
+            features.push(Feature { index: index as u16, column: plot.data.column(index), octets });
+        }
+    }
+    features
+}

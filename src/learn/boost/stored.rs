@@ -1,0 +1,101 @@
+//! A boosted model as it is kept inside a model file, and the checks on reading it back.
+
+use serde::{Deserialize, Serialize};
+
+use super::ensemble::{Ensemble, Sum};
+use super::tree::{MISSING, Split, Test, Tree};
+use crate::base::{Error, ErrorKind, Result, limits};
+
+/// No fitted constant or step comes near this, and below it every score is finite.
+const LARGEST_NUMBER: f64 = 1e40;
+
+/// An [`Ensemble`] as it is kept in a file: a sum of trees for each output.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StoredEnsemble(Vec<StoredSum>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct StoredSum {
+    constant: f64,
+    step: f64,
+    trees: Vec<StoredTree>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct StoredTree {
+    splits: Vec<StoredSplit>,
+    values: Vec<i32>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct StoredSplit {
+    leaf: u16,
+    feature: u16,
+    last_left: u8,
+    missing_left: bool,
+}
+
+impl Ensemble {
+    /// The form to keep in a file.
+    pub fn to_stored(&self) -> StoredEnsemble {
+        let split = |&Split { leaf, test }: &Split| StoredSplit {
+            leaf,
+            feature: test.feature,
+            last_left: test.threshold - test.shift,
+            missing_left: test.shift == 1,
+        };
+        let tree = |tree: &Tree<i32>| StoredTree {
+            splits: tree.splits.iter().map(split).collect(),
+            values: tree.values.clone(),
+        };
+        let sum = |sum: &Sum| StoredSum {
+            constant: sum.constant,
+            step: sum.step,
+            trees: sum.trees.iter().map(tree).collect(),
+        };
+        StoredEnsemble(self.sums.iter().map(sum).collect())
+    }
+
+    /// Checks a stored model, which must take `features` features and give `outputs` scores.
+    pub fn from_stored(stored: StoredEnsemble, features: usize, outputs: usize) -> Result<Self> {
+        if features == 0 || outputs == 0 || stored.0.len() != outputs {
+            return Err(damaged("have the wrong shape"));
+        }
+        let sums = stored.0.into_iter().map(|sum| sum.check(features)).collect::<Result<_>>()?;
+        Ok(Self { features, sums })
+    }
+}
+
+impl StoredSum {
+    fn check(self, features: usize) -> Result<Sum> {
+        limits::BOOST_TREES.check(self.trees.len())?;
+        let largest = |tree: &StoredTree| tree.values.iter().map(|v| v.unsigned_abs()).max();
+        let reach: u64 = self.trees.iter().filter_map(largest).map(u64::from).sum();
+        let in_range = [self.constant, self.step].iter().all(|n| n.abs() <= LARGEST_NUMBER);
+        if i32::try_from(reach).is_err() || !in_range {
+            return Err(damaged("have a value out of range"));
+        }
+        let trees = self.trees.into_iter().map(|tree| tree.check(features));
+        Ok(Sum::new(self.constant, self.step, trees.collect::<Result<_>>()?))
+    }
+}
+
+impl StoredTree {
+    fn check(self, features: usize) -> Result<Tree<i32>> {
+        if self.values.len() != self.splits.len() + 1 || u16::try_from(self.splits.len()).is_err() {
+            return Err(damaged("have the wrong number of leaves"));
+        }
+        let split = |(index, split): (usize, StoredSplit)| {
+            let StoredSplit { leaf, feature, last_left, missing_left } = split;
+            if usize::from(leaf) > index || usize::from(feature) >= features || last_left == MISSING {
+                return Err(damaged("split a leaf, a feature or a bin that does not exist"));
+            }
+            Ok(Split { leaf, test: Test::new(feature, last_left, missing_left) })
+        };
+        let splits = self.splits.into_iter().enumerate().map(split).collect::<Result<_>>()?;
+        Ok(Tree { splits, values: self.values })
+    }
+}
+
+fn damaged(how: &str) -> Error {
+    Error::new(ErrorKind::Corrupt, format!("the boosted trees {how}"))
+}
