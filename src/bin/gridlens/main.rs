@@ -1,3 +1,71 @@
-//! The command-line tool.
+//! The `gridlens` tool: it reads files, calls the library, and writes files and reports.
+//!
+//! Results go to stdout or `-o`; notes and progress go to stderr. The exit status is 0 on success, 1 on bad input and
+//! 2 on bad usage.
 
-fn main() {}
+#![allow(dead_code, unused_imports, unused_macros, reason = "the shared helpers precede the commands that use them")]
+
+mod commands;
+mod context;
+mod output;
+mod sample;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use commands::Command;
+use context::Context;
+
+/// Load disaggregation, site profiling, fault diagnosis and bounded-error image compression.
+#[derive(Parser)]
+#[command(name = "gridlens", version, max_term_width = 110)]
+#[command(after_help = "Example:\n  gridlens sample demo")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Threads to work on; results do not depend on it [default: all cores]
+    #[arg(long, global = true, value_name = "N", help_heading = "Global options")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
+    threads: Option<u16>,
+
+    /// Print results as JSON
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match cli.command.run(&Context::new(cli.threads, cli.json), Cli::command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::note(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// The reader of our output has seen enough, as `head` does.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().filter_map(|cause| cause.downcast_ref()).any(|io: &io::Error| io.kind() == io::ErrorKind::BrokenPipe)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_well_formed_and_its_help_ends_with_an_example() {
+        Cli::command().debug_assert();
+        let mut commands = vec![Cli::command()];
+        while let Some(command) = commands.pop() {
+            let ending = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let is_group = command.has_subcommands();
+            assert!(is_group || ending.contains("Example"), "{} has no example", command.get_name());
+            commands.extend(command.get_subcommands().cloned());
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! `gridlens inspect`: finds what kind a file is, and lets its job describe it.
+
+use std::path::Path;
+
+use anyhow::Result;
+use gridlens::base::envelope::{self, Kind};
+
+use crate::context;
+use crate::output::Summary;
+
+pub fn describe(path: &Path) -> Result<Summary> {
+    context::load(path, |bytes| {
+        let kind = Kind::of(bytes)?;
+        let summary = Summary::new()
+            .fact("kind", kind.noun().split_once(' ').map(|(_article, noun)| noun))
+            .fact("id", format!("{:016x}", envelope::id(bytes)))
+            .fact("bytes", bytes.len());
+        // Each job adds its own facts, as in `Kind::Iforest => iforest::describe(bytes, summary)`.
+        match kind {
+            Kind::Fhmm => Ok(summary),
+            Kind::FhmmStream | Kind::FhmmAdaptation => Ok(summary),
+
+            Kind::Iforest => Ok(summary),
+
+            Kind::Diagnoser => Ok(summary),
+
+            Kind::Codec => Ok(summary),
+        }
+    })
+}

@@ -1,0 +1,50 @@
+//! The commands: a module for each job, and three that serve them all.
+
+mod inspect;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Subcommand;
+use clap_complete::Shell;
+
+use crate::context::Context;
+use crate::sample;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show what a model or an archive holds
+    #[command(after_help = "Example:\n  gridlens inspect home.model --json")]
+    Inspect {
+        /// A model, a saved stream or an archive
+        file: PathBuf,
+    },
+
+    /// Write simulated input for every job
+    #[command(after_help = "Example:\n  gridlens sample demo")]
+    Sample {
+        /// The folder to write to, which is made if need be
+        dir: PathBuf,
+    },
+
+    /// Print a script that completes gridlens commands in a shell
+    #[command(
+        after_help = "Example:\n  gridlens completions bash > ~/.local/share/bash-completion/completions/gridlens"
+    )]
+    Completions { shell: Shell },
+}
+
+impl Command {
+    /// Runs the command. `grammar` describes the whole command line, for completions.
+    pub fn run(self, context: &Context, grammar: fn() -> clap::Command) -> Result<()> {
+        match self {
+            Self::Inspect { file } => context.print(&inspect::describe(&file)?),
+            Self::Sample { dir } => context.print(&sample::write_all(&dir)?),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut grammar(), "gridlens", &mut script);
+                crate::output::Output::create("-".as_ref())?.save(&script)
+            }
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! What the tool writes: files that appear whole or not at all, CSV rows, and printed results.
+
+mod csv;
+mod file;
+mod summary;
+mod terminal;
+
+pub use csv::CsvWriter;
+pub use file::Output;
+pub(crate) use summary::row;
+pub use summary::{Cell, Listing, Summary};
+pub use terminal::{Bar, count, note, printable};
