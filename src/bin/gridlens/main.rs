@@ -9,6 +9,7 @@ mod commands;
 mod context;
 mod output;
 mod sample;
+mod table;
 
 use std::io;
 use std::process::ExitCode;

@@ -1,0 +1,93 @@
+//! A column as its header and its first cells describe it.
+
+use super::number::{self, Evidence};
+use super::records::Row;
+use super::units::{self, Unit};
+use super::{datetime, names};
+
+/// What a cell looks like. On a tie, the later kind describes a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Empty,
+    Text,
+    Number,
+    TimeOfDay,
+    Date,
+}
+
+impl Kind {
+    pub fn of(cell: &str) -> Self {
+        if number::is_missing_number(cell) {
+            Self::Empty
+        } else if number::evidence(cell) != Evidence::NotANumber {
+            Self::Number
+        } else if datetime::date_time(cell).is_some() {
+            Self::Date
+        } else if datetime::time_of_day(cell).is_some() {
+            Self::TimeOfDay
+        } else {
+            Self::Text
+        }
+    }
+
+    /// The commonest kind among the filled cells of column `at`.
+    pub fn of_column<'a>(rows: impl IntoIterator<Item = &'a Row>, at: usize) -> Self {
+        let mut counts = [Self::Empty, Self::Text, Self::Number, Self::TimeOfDay, Self::Date].map(|kind| (0, kind));
+        for row in rows {
+            counts[Self::of(row.cell(at)) as usize].0 += 1;
+        }
+        counts[1..].iter().filter(|(count, _)| *count > 0).max().map_or(Self::Empty, |&(_, kind)| kind)
+    }
+
+    pub fn is_value(self) -> bool {
+        self > Self::Text
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    /// As typed, or `column 3` where the header has no name.
+    pub name: String,
+    /// Set where the file has a header that leaves this column without a name.
+    pub has_blank_header: bool,
+    /// The name without a unit in brackets.
+    pub bare: String,
+    /// The unit from those brackets or from a row of units.
+    pub unit: Option<String>,
+    pub kind: Kind,
+}
+
+impl Column {
+    pub fn new(at: usize, header: Option<&str>, unit_below: &str, kind: Kind) -> Self {
+        // A spreadsheet's cell may wrap its name over two lines.
+        let name = match header {
+            None | Some("") => format!("column {}", at + 1),
+            Some(header) => header.replace('\n', " "),
+        };
+        let below = units::split_brackets(unit_below).map_or(unit_below, |(_, inside)| inside);
+        let (bare, unit) = match units::split_brackets(&name) {
+            Some((bare, unit)) if units::is_unit(unit) && !bare.is_empty() => (bare, Some(unit)),
+            _ => (name.as_str(), Some(below).filter(|unit| units::is_unit(unit))),
+        };
+        Self { bare: bare.to_owned(), unit: unit.map(String::from), name, has_blank_header: header == Some(""), kind }
+    }
+
+    /// The name without any unit of power or energy, and that unit: `mains_kw` is `mains` in kW.
+    pub fn metered(&self) -> (&str, Option<Unit>) {
+        match (&self.unit, units::split_suffix(&self.bare)) {
+            (Some(unit), _) => (&self.bare, Unit::named(unit)),
+            (None, Some((bare, unit))) => (if bare.is_empty() { &self.bare } else { bare }, Some(unit)),
+            (None, None) => (&self.bare, None),
+        }
+    }
+
+    /// Whether the column is called `name`, whatever the case, the punctuation or an added unit.
+    pub fn is_called(&self, name: &str) -> bool {
+        let key = names::key(name);
+        !key.is_empty() && [&self.name, &self.bare, self.metered().0].iter().any(|own| names::key(own) == key)
+    }
+
+    pub fn is_one_of(&self, keys: &[&str]) -> bool {
+        names::is_one_of(&self.bare, keys)
+    }
+}

@@ -1,0 +1,236 @@
+//! Tables of features: which columns to learn from, and the same columns found again by name.
+
+use std::path::Path;
+
+use anyhow::{Error, Result, bail, ensure};
+use clap::Args;
+use gridlens::base::Names;
+use ndarray::Array2;
+
+use super::column::{Column, Kind};
+use super::options::TableOptions;
+use super::reader::Table;
+use super::{limits, names, number};
+use crate::output::{count, note};
+
+/// Fewer whole numbers than this may count up by chance.
+const SHORTEST_COUNTER: usize = 8;
+
+/// How to read a table to learn from.
+#[derive(Args, Clone, Debug, Default)]
+#[command(about = None)]
+pub struct FeatureOptions {
+    /// Learn from exactly these columns [default: every column of measurements]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', conflicts_with = "ignore")]
+    pub columns: Vec<String>,
+
+    /// Columns not to learn from
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub ignore: Vec<String>,
+
+    #[command(flatten)]
+    pub table: TableOptions,
+}
+
+/// A table in memory. Rows with nothing in them are left out.
+#[derive(Debug)]
+pub struct Features {
+    pub names: Vec<String>,
+    /// In standard layout, with NaN where a value is missing.
+    pub rows: Array2<f64>,
+    /// One for each row if a label column was asked for; otherwise none.
+    pub labels: Vec<String>,
+}
+
+impl Features {
+    /// Reads a table to learn from, and says which columns it took and why it left the others.
+    pub fn pick(path: &Path, options: &FeatureOptions, label: Option<&str>) -> Result<Self> {
+        let mut table = Table::open(path, &options.table)?;
+        let label = label.map(|name| table.column(&[name])).transpose()?;
+        let find_all = |names: &[String]| names.iter().map(|name| table.column(&[name])).collect::<Result<Vec<_>>>();
+        let (chosen, ignored) = (find_all(&options.columns)?, find_all(&options.ignore)?);
+        ensure!(
+            label.is_none_or(|label| !chosen.contains(&label)),
+            "--columns names the label, which cannot be a feature"
+        );
+        let mut columns = if chosen.is_empty() { (0..table.columns().len()).collect() } else { chosen };
+        columns.retain(|at| Some(*at) != label && !ignored.contains(at));
+        gridlens::base::limits::COLUMNS.check(columns.len())?;
+
+        let mut tallies: Vec<Tally> = columns.iter().map(|_| Tally::default()).collect();
+        let (mut values, labels) =
+            read_rows(&mut table, &columns, label, |table, place| tallies[place].read(table, columns[place]))?;
+        let (width, is_chosen) = (columns.len(), !options.columns.is_empty());
+        let (mut kept, mut left_out) = (Vec::new(), Vec::new());
+        for (place, tally) in tallies.into_iter().enumerate() {
+            let (at, own_values) = (columns[place], values.iter().skip(place).step_by(width).copied());
+            match tally.reason_to_leave(&table.columns()[at], at, own_values).filter(|_| !is_chosen) {
+                Some(reason) => left_out.push((reason, at)),
+                None => kept.push(tally.first_word.map_or(Ok(place), Err)?),
+            }
+        }
+        left_out.sort_unstable();
+        let reasons = left_out.chunk_by(|one, other| one.0 == other.0);
+        let reasons =
+            reasons.map(|alike| format!("; not from {} ({})", table.names_of(alike.iter().map(|c| c.1)), alike[0].0));
+        let reasons: String = reasons.collect();
+        ensure!(
+            !kept.is_empty(),
+            "{}: no column holds measurements to learn from{reasons} (see --columns)",
+            table.name()
+        );
+        let used = table.names_of(kept.iter().map(|&place| columns[place]));
+        note(format_args!("{}: learning from {}: {used}{reasons}", table.name(), count(kept.len(), "column")));
+
+        if kept.len() < width {
+            let mut is_kept = (0..width).map(|place| kept.contains(&place)).collect::<Vec<_>>().into_iter().cycle();
+            values.retain(|_| is_kept.next() == Some(true));
+        }
+        let names: Vec<String> = kept.iter().map(|&place| table.columns()[columns[place]].name.clone()).collect();
+        Names::new(&names, "column").map_err(|error| error.within(table.name()))?;
+        Ok(Self::assemble(names, values, labels))
+    }
+
+    /// Reads the columns that a model knows, in the model's order.
+    pub fn named(path: &Path, options: &TableOptions, names: &Names, label: Option<&str>) -> Result<Self> {
+        let mut table = Table::open(path, options)?;
+        let label = label.map(|name| table.column(&[name])).transpose()?;
+        let columns = bind(&table, names)?;
+        let (values, labels) = read_rows(&mut table, &columns, label, |table, place| table.value(columns[place]))?;
+        Ok(Self::assemble(names.to_vec(), values, labels))
+    }
+
+    fn assemble(names: Vec<String>, values: Vec<f64>, labels: Vec<String>) -> Self {
+        let rows = Array2::from_shape_vec((values.len() / names.len(), names.len()), values).expect("rows are whole");
+        Self { names, rows, labels }
+    }
+}
+
+/// Where each of a model's columns is in the table.
+pub(super) fn bind(table: &Table, names: &Names) -> Result<Vec<usize>> {
+    let mut given: Vec<String> = table.columns().iter().map(|column| column.name.clone()).collect();
+    // A header may gain or lose its unit between two exports, but another unit is another quantity.
+    for name in names.iter() {
+        let wanted = Column::new(0, Some(name), "", Kind::Number);
+        if given.iter().any(|own| own.to_lowercase() == name.to_lowercase()) {
+            continue;
+        }
+        let is_free = |at: &usize| !names.iter().any(|other| other.to_lowercase() == given[*at].to_lowercase());
+        let is_alike = |at: &usize| names::key(&table.columns()[*at].bare) == names::key(&wanted.bare);
+        for at in (0..given.len()).filter(is_alike).filter(is_free).collect::<Vec<_>>() {
+            match (&wanted.unit, &table.columns()[at].unit) {
+                (Some(learned), Some(own)) if !learned.eq_ignore_ascii_case(own) => {
+                    bail!(
+                        "{}: column {:?} is in {own}, but the model learned it in {learned}",
+                        table.name(),
+                        given[at]
+                    );
+                }
+                _ => name.clone_into(&mut given[at]),
+            }
+        }
+    }
+    Ok(names.positions_in(&given, "column").map_err(|error| error.within(table.name()))?)
+}
+
+fn read_rows(
+    table: &mut Table,
+    columns: &[usize],
+    label: Option<usize>,
+    mut read: impl FnMut(&Table, usize) -> Result<f64>,
+) -> Result<(Vec<f64>, Vec<String>)> {
+    let (mut values, mut labels, mut any_rows) = (Vec::new(), Vec::new(), false);
+    while table.advance()? {
+        any_rows = true;
+        limits::reserve(&mut values, columns.len())?;
+        for place in 0..columns.len() {
+            values.push(read(table, place)?);
+        }
+        if let Some(at) = label {
+            let text = table.text(label).ok_or_else(|| table.error(at, "is a missing label; every row needs one"))?;
+            limits::reserve(&mut labels, 1)?;
+            labels.push(without_zero_fraction(text).to_owned());
+        }
+    }
+    ensure!(any_rows, "{} has no rows", table.name());
+    Ok((values, labels))
+}
+
+/// Class 1 is written `1.0` by a program that holds it as a float.
+fn without_zero_fraction(label: &str) -> &str {
+    match label.split_once(['.', ',']) {
+        Some((whole, "0" | "00")) if whole.parse::<i64>().is_ok() => whole,
+        _ => label,
+    }
+}
+
+/// What a column's cells have been.
+#[derive(Default)]
+struct Tally {
+    numbers: usize,
+    words: usize,
+    zero_padded: usize,
+    first_word: Option<Error>,
+}
+
+impl Tally {
+    #[inline]
+    fn read(&mut self, table: &Table, at: usize) -> Result<f64> {
+        let Some(value) = table.value_unless_text(at)? else {
+            // A number with the wrong decimal mark must not make its column pass for text.
+            if table.columns()[at].kind == Kind::Number
+                && number::evidence(table.cell(at)) != number::Evidence::NotANumber
+            {
+                self.numbers += 1;
+            } else {
+                self.words += 1;
+            }
+            self.first_word.get_or_insert_with(|| table.not_a_number(at));
+            return Ok(f64::NAN);
+        };
+        self.numbers += usize::from(!value.is_nan());
+        self.zero_padded += usize::from(matches!(table.cell(at).as_bytes(), [b'0', b'0'..=b'9', ..]));
+        Ok(value)
+    }
+
+    fn reason_to_leave(
+        &self,
+        column: &Column,
+        at: usize,
+        values: impl Iterator<Item = f64> + Clone,
+    ) -> Option<&'static str> {
+        if self.words > self.numbers {
+            return Some(if column.kind > Kind::Number { "time" } else { "text" });
+        }
+        let values = values.filter(|value| !value.is_nan());
+        let is_whole = values.clone().all(|value| value.fract() == 0.0);
+        // `time` alone is a stamp; `trip time` and `time (ms)` are measurements, unless they count from 1970.
+        let mentions_time =
+            ["time", "date", "stamp", "时间", "時間"].iter().any(|word| names::key(&column.name).contains(word));
+        let named_time = column.is_one_of(names::TIME) && column.unit.is_none() && column.bare.len() > 2;
+        if self.numbers == 0 {
+            Some("empty")
+        } else if named_time
+            || (mentions_time || column.is_one_of(names::TIME)) && values.clone().all(|value| value >= 1e9)
+        {
+            Some("time")
+        } else if column.is_one_of(names::LABEL) {
+            Some("label")
+        } else if is_whole && column.unit.is_none() && (names::is_identifier(&column.name) || self.zero_padded > 0) {
+            Some("id")
+        } else {
+            (is_whole && is_counter(column, at, values)).then_some("row numbers")
+        }
+    }
+}
+
+/// Whether whole numbers number the rows: all of a run of them, each once, in any order.
+fn is_counter(column: &Column, at: usize, values: impl Iterator<Item = f64>) -> bool {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_unstable_by(f64::total_cmp);
+    let is_run = values.len() >= SHORTEST_COUNTER && values.windows(2).all(|pair| pair[1] - pair[0] == 1.0);
+    // pandas writes its index first and without a name, and a sample of rows leaves holes in it.
+    let is_index = at == 0 && column.has_blank_header && values.windows(2).all(|pair| pair[0] < pair[1]);
+    // A register that counts up by one is a measurement, and starts far from zero.
+    is_index || is_run && (values[0] <= 1.0 || at == 0 && values[0] < 1e7)
+}

@@ -1,0 +1,205 @@
+//! Finds a table in its file: the delimiter, the header among any titles, and a row of units.
+//!
+//! All of it is judged from the first few hundred rows. The header is the row that best contrasts with the cells below
+//! it: words over columns of numbers and times.
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::{Result, bail, ensure};
+
+use super::column::{Column, Kind};
+use super::names;
+use super::options::TableOptions;
+use super::records::{NO_DELIMITER, Records, Row};
+use super::source::{Format, Source};
+use super::units::{self, Unit};
+use crate::output::{count, note};
+
+const HEAD_ROWS: usize = 400;
+/// A very wide table is judged from fewer rows.
+const HEAD_CELLS: usize = 200_000;
+const FEWEST_HEAD_ROWS: usize = 16;
+/// An export's details above its table never hold so many rows in a row that look like data.
+const SURELY_DATA_ROWS: usize = 8;
+
+pub struct Layout {
+    pub delimiter: u8,
+    pub columns: Vec<Column>,
+    pub header: Option<Row>,
+    /// The last line before the data.
+    pub last_heading_line: u64,
+    /// The one unit that the titles mention.
+    pub title_unit: Option<Unit>,
+    /// The first rows of data.
+    pub head: Vec<Row>,
+}
+
+impl Layout {
+    pub fn find(source: &Source, options: &TableOptions) -> Result<Self> {
+        let delimiter = match options.delimiter {
+            _ if source.format == Format::Sheet => b',',
+            Some(delimiter) => delimiter,
+            None => find_delimiter(source),
+        };
+        let mut records = Records::new(source, delimiter);
+        let mut rows = Vec::new();
+        read_head(&mut records, options.header_line.unwrap_or(0), &mut rows)?;
+        ensure!(!rows.is_empty(), "{} is empty", source.name);
+        if let Some(row) = rows.iter().take(1).find(|row| row.cells().any(|cell| cell.contains('\0'))) {
+            bail!("{}: this is not text; for UTF-16, give --encoding utf-16le", records.lines.place(row.line));
+        }
+        if options.encoding.is_none() && records.lines.encoding() != encoding_rs::UTF_8 {
+            let encoding = records.lines.encoding().name();
+            note(format_args!("{}: read as {encoding} (--encoding sets another)", source.name));
+        }
+
+        let header_at = match options.header_line {
+            None => find_header(&rows),
+            Some(0) => None,
+            Some(line) => match rows.iter().position(|row| row.line == line) {
+                None => bail!("{}: there is no header here (--header-line)", records.lines.place(line)),
+                found => found,
+            },
+        };
+        let mut head = rows.split_off(header_at.map_or(0, |at| at + 1));
+        let header = rows.pop();
+        match &header {
+            None if options.header_line.is_none() => {
+                note(format_args!("{}: the columns have no names, so they are known by position", source.name));
+            }
+            Some(header) if !rows.is_empty() && options.header_line.is_none() => {
+                let (place, above) = (records.lines.place(header.line), count(rows.len(), "line"));
+                note(format_args!(
+                    "{place}: taken as the header, below {above} of titles (--header-line sets another)"
+                ));
+            }
+            _ => {}
+        }
+
+        let units = (header.is_some() && starts_with_units(&head)).then(|| head.remove(0));
+        let width = header.as_ref().map_or(0, Row::width);
+        // Values under no name count as a column only if the header has an empty cell for them.
+        let room = header.as_ref().filter(|_| source.format != Format::Sheet).map_or(usize::MAX, Row::len);
+        let width = head.iter().map(Row::width).fold(width, usize::max).min(room);
+        let columns = (0..width).map(|at| {
+            let [name, unit] = [&header, &units].map(|row| row.as_ref().map(|row| row.cell(at)));
+            // NumPy writes its header as a comment.
+            let name = name.map(|name| name.strip_prefix("# ").filter(|_| at == 0).unwrap_or(name));
+            Column::new(at, name, unit.unwrap_or(""), Kind::of_column(&head, at))
+        });
+        let mut mentioned = rows.iter().flat_map(Row::cells).flat_map(Unit::mentioned_in);
+        Ok(Self {
+            delimiter,
+            columns: columns.collect(),
+            last_heading_line: units.as_ref().or(header.as_ref()).map_or(0, |row| row.line),
+            title_unit: mentioned.next().filter(|first| mentioned.all(|unit| unit == *first)),
+            header,
+            head,
+        })
+    }
+}
+
+/// Whether a row holds nothing but the fence of a table that was copied from Markdown.
+pub fn is_fence(row: &Row) -> bool {
+    row.cell(0).starts_with("```") && row.width() == 1
+}
+
+/// Reads the first rows that are not empty, going at least past `past_line`.
+fn read_head(records: &mut Records, past_line: u64, rows: &mut Vec<Row>) -> Result<()> {
+    let (mut row, mut n_rows, mut n_cells) = (Row::default(), 0, 0);
+    while n_rows < HEAD_ROWS && (n_cells < HEAD_CELLS || n_rows < FEWEST_HEAD_ROWS) && records.read(&mut row)? {
+        let counts = row.line >= past_line;
+        if !row.is_empty() && !is_fence(&row) && (counts || rows.len() < HEAD_ROWS) {
+            n_rows += usize::from(counts);
+            n_cells += row.len();
+            rows.push(row.clone());
+        }
+    }
+    Ok(())
+}
+
+fn find_delimiter(source: &Source) -> u8 {
+    let split = |delimiter| {
+        let mut rows = Vec::new();
+        // A wrong delimiter may break the quoting. The right one's errors come up when the table is read.
+        let _ = read_head(&mut Records::new(source, delimiter), 0, &mut rows);
+        rows
+    };
+    let lines = split(NO_DELIMITER);
+    let Some(first) = lines.first().map(|line| line.cell(0)) else { return b',' };
+    match first.strip_prefix("sep=").map(str::as_bytes) {
+        Some(&[delimiter]) if delimiter != b'"' => return delimiter,
+        _ => {}
+    }
+    let all_are = |rows: &[Row], fits: fn(Kind) -> bool| rows.iter().flat_map(Row::cells).map(Kind::of).all(fits);
+    // The commas in a lone column of numbers are decimal.
+    if !first.contains([',', ';', '\t', '|']) && lines.len() > 1 && all_are(&lines[1..], |kind| kind != Kind::Text) {
+        return NO_DELIMITER;
+    }
+
+    // Of equal fits the last wins: commas also stand in numbers and in prose.
+    let fits = [b',', b'|', b';', b'\t'].map(|delimiter| {
+        let rows = split(delimiter);
+        let mut lengths = BTreeMap::new();
+        for row in rows.iter().filter(|row| row.len() > 1) {
+            *lengths.entry(row.len()).or_insert(0) += 1;
+        }
+        ((rows.iter().any(|row| row.width() > 1), lengths.into_values().max()), delimiter)
+    });
+    if let Some(((_, Some(_)), delimiter)) = fits.into_iter().max_by_key(|(fit, _)| *fit) {
+        return delimiter;
+    }
+    let words = split(b' ');
+    let body = &words[words.len() / 2..];
+    let spaced = body.iter().all(|row| row.width() > 1) && all_are(body, |kind| kind != Kind::Text);
+    if spaced { b' ' } else { NO_DELIMITER }
+}
+
+fn find_header(rows: &[Row]) -> Option<usize> {
+    let body = &rows[rows.len() / 2..];
+    let width = body.iter().map(Row::len).max()?;
+    let kinds: Vec<Kind> = (0..width).map(|at| Kind::of_column(body, at)).collect();
+    let has_values = kinds.iter().any(|kind| kind.is_value());
+    let used = kinds.iter().filter(|&&kind| kind != Kind::Empty).count();
+
+    let (mut best, mut data_rows) = (None, 0);
+    for (at, row) in rows.iter().enumerate() {
+        let cells = || row.cells().zip(&kinds).map(|(cell, &column)| (cell, Kind::of(cell), column));
+        if cells().filter(|(cell, ..)| !cell.is_empty()).count() * 2 < used {
+            continue;
+        }
+        let contrasts = cells().any(|(_, kind, column)| column.is_value() && kind != column && kind != Kind::Empty);
+        let is_dated = cells().any(|(_, kind, column)| kind == Kind::Date && column == Kind::Date);
+        if has_values && (is_dated || !contrasts) {
+            data_rows += 1;
+            if data_rows == SURELY_DATA_ROWS {
+                break;
+            }
+            continue;
+        }
+        let titles = cells().filter(|&(_, kind, column)| kind == Kind::Text || kind != column && kind != Kind::Empty);
+        let titles: HashSet<&str> = titles.map(|(cell, ..)| cell).collect();
+        let score = (titles.len(), titles.iter().filter(|title| names::is_familiar(title)).count());
+        let after_a_gap = at > 0 && row.line > rows[at - 1].line + 1;
+        // A row right under data is data with a stray word, and skipping what is above would lose rows.
+        let under_data = data_rows > 0 && !after_a_gap && score.1 == 0 && score.0 < used.max(2);
+        if !under_data && best.is_none_or(|(top, _)| score > top || score == top && after_a_gap && has_values) {
+            best = Some((score, at));
+        }
+        data_rows = 0;
+    }
+    // pandas numbers the columns that have no names.
+    let numbered = rows[0].width() > 1 && rows[0].cells().enumerate().all(|(at, cell)| cell == at.to_string());
+    best.map(|(_, at)| at).or(numbered.then_some(0))
+}
+
+/// Whether the first row under the header gives units and no values.
+fn starts_with_units(rows: &[Row]) -> bool {
+    let Some((first, below)) = rows.split_first() else { return false };
+    if first.cells().any(|cell| Kind::of(cell).is_value()) {
+        return false;
+    }
+    let over_numbers = |at: &usize| !first.cell(*at).is_empty() && Kind::of_column(below, *at) == Kind::Number;
+    let mut cells = (0..first.len()).filter(over_numbers).map(|at| first.cell(at));
+    cells.any(|cell| units::is_unit(cell) || units::split_brackets(cell).is_some_and(|(before, _)| before.is_empty()))
+}

@@ -1,0 +1,100 @@
+//! Bytes to numbered lines of text. chardetng names the encoding and encoding_rs decodes it.
+
+use std::io::Read;
+
+use anyhow::{Context, Result, ensure};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+
+use super::limits;
+use super::source::Source;
+
+const BLOCK_BYTES: u64 = 64 << 10;
+
+pub struct Lines {
+    /// The number of the last line given, from 1.
+    pub number: u64,
+    name: String,
+    pub bytes: Box<dyn Read + Send>,
+    block: Vec<u8>,
+    /// Absent while the file has been ASCII, which tells nothing about its encoding.
+    decoder: Option<Decoder>,
+    text: String,
+    start: usize,
+    ended: bool,
+    malformed: bool,
+}
+
+impl Lines {
+    pub fn new(source: &Source) -> Self {
+        Self {
+            number: 0,
+            name: source.name.clone(),
+            bytes: source.bytes(None),
+            block: Vec::new(),
+            decoder: source.encoding.map(Encoding::new_decoder),
+            text: String::new(),
+            start: 0,
+            ended: false,
+            malformed: false,
+        }
+    }
+
+    pub fn encoding(&self) -> &'static Encoding {
+        self.decoder.as_ref().map_or(UTF_8, Decoder::encoding)
+    }
+
+    /// Where a message about line `number` starts.
+    pub fn place(&self, number: u64) -> String {
+        format!("{}, line {number}", self.name)
+    }
+
+    /// The next line, without its LF, CRLF or CR.
+    pub fn next(&mut self) -> Result<Option<&str>> {
+        let mut searched = 0;
+        let (length, ending) = loop {
+            let rest = &self.text.as_bytes()[self.start..];
+            let found = memchr::memchr2(b'\n', b'\r', &rest[searched..]).map(|at| searched + at);
+            match found {
+                Some(at) if rest[at..].starts_with(b"\r\n") => break (at, 2),
+                // A CR at the end of the text may be the first half of a CRLF.
+                Some(at) if &rest[at..] != b"\r" || self.ended => break (at, 1),
+                None if self.ended && rest.is_empty() => return Ok(None),
+                None if self.ended => break (rest.len(), 0),
+                _ => searched = found.unwrap_or(rest.len()),
+            }
+            self.read_block().with_context(|| self.place(self.number + 1))?;
+        };
+        let line = &self.text[self.start..][..length];
+        self.start += length + ending;
+        self.number += 1;
+        Ok(Some(line))
+    }
+
+    fn read_block(&mut self) -> Result<()> {
+        ensure!(!self.malformed, "the text is not valid {}; name its encoding with --encoding", self.encoding().name());
+        self.text.drain(..std::mem::take(&mut self.start));
+        ensure!(self.text.len() <= limits::ROW_BYTES, "the line is past the limit of {} bytes", limits::ROW_BYTES);
+        self.block.clear();
+        let read = self.bytes.by_ref().take(BLOCK_BYTES).read_to_end(&mut self.block);
+        let last = read.context("the file is damaged or cut short")? < BLOCK_BYTES as usize;
+
+        if self.decoder.is_none() && !self.block.is_ascii() {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            detector.feed(&self.block, last);
+            self.decoder = Some(detector.guess(None, Utf8Detection::Allow).new_decoder());
+        }
+        match &mut self.decoder {
+            None => self.text.push_str(str::from_utf8(&self.block)?),
+            Some(decoder) => {
+                let room = decoder.max_utf8_buffer_length_without_replacement(self.block.len());
+                self.text.reserve(room.expect("a block is small"));
+                let (result, _) = decoder.decode_to_string_without_replacement(&self.block, &mut self.text, last);
+                // The lines before the fault are given first, so that the message has its line.
+                self.malformed = result != DecoderResult::InputEmpty;
+            }
+        }
+        self.ended = last && !self.malformed;
+        Ok(())
+    }
+}

@@ -1,0 +1,257 @@
+//! One home's table: a time, the mains and a column per appliance, put on a regular grid in watts.
+//!
+//! A first pass checks every row and settles what the readings mean. A second resamples them.
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use gridlens::base::resample::{self, Grid, Quantity, Resampler, Run, Stamp};
+use ndarray::Array2;
+
+use super::clock::Clock;
+use super::column::Kind;
+use super::metering::{self, MeterOptions, Multiplier};
+use super::reader::Table;
+use super::readings::Readings;
+use super::survey::Survey;
+use super::timestamps::{Spelling, Timestamps};
+use super::units::{Unit, WATT};
+use super::{limits, names};
+use crate::output::note;
+
+/// Enough readings to trust that a column has a slower clock of its own.
+const READINGS_TO_TELL_A_CLOCK: usize = 20;
+/// Samples handed over at a time by [`Meter::stream_mains`].
+const CHUNK_SAMPLES: usize = 1 << 16;
+
+/// Which columns to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Channels {
+    Mains,
+    MainsAndAppliances,
+}
+
+/// A checked table, ready to be resampled.
+pub struct Meter {
+    readings: Readings,
+    spelling: Spelling,
+    survey: Survey,
+    channels: Vec<Channel>,
+}
+
+/// A whole table on a grid, in watts. NaN is missing.
+pub struct Gridded {
+    pub timestamps: Timestamps,
+    pub mains: Vec<f64>,
+    /// A row for each sample and a column for each of [`Meter::appliances`].
+    pub appliances: Array2<f64>,
+}
+
+struct Channel {
+    name: String,
+    unit: Unit,
+    options: resample::Options,
+    /// Its empty cells belong to other channels' readings, and are no gap.
+    has_own_clock: bool,
+}
+
+impl Meter {
+    /// Reads the table once, and says what it took the readings for.
+    pub fn open(path: &Path, options: &MeterOptions, wanted: Channels) -> Result<Self> {
+        let table = Table::open(path, &options.table)?;
+        ensure!(!table.layout.head.is_empty(), "{} has no rows", table.name());
+        let (clock, multiplier) = (Clock::find(&table)?, Multiplier::find(&table)?);
+        let columns = choose_columns(&table, &clock, &multiplier, options, wanted)?;
+        let mut readings = Readings::new(table, clock, columns, multiplier);
+        let mut survey = Survey::new(readings.columns.len());
+        while !readings.pass(|time_ms, line, values| {
+            survey.add(time_ms, line, values);
+            Ok(())
+        })? {
+            readings.sort()?;
+            survey = Survey::new(readings.columns.len());
+        }
+        let spelling =
+            readings.spelling.clone().with_context(|| format!("{} has no readings", readings.table.name()))?;
+        let channels = settle_channels(&readings, &spelling, &survey, options)?;
+
+        let mut meanings: Vec<_> =
+            channels.iter().map(|channel| metering::describe(channel.unit, &channel.options)).collect();
+        meanings.dedup();
+        let meter = Self { readings, spelling, survey, channels };
+        let every = metering::duration_text(meter.interval_ms());
+        note(format_args!("{}: read as {}, every {every}", meter.readings.table.name(), meanings.join(" and ")));
+        Ok(meter)
+    }
+
+    /// The appliances' names, without their units.
+    pub fn appliances(&self) -> Vec<String> {
+        self.channels[1..].iter().map(|channel| channel.name.clone()).collect()
+    }
+
+    /// The usual time between readings of the mains.
+    pub fn interval_ms(&self) -> i64 {
+        self.channels[0].options.interval_ms.expect("every channel has its interval")
+    }
+
+    /// The grid from the first time to the last, with the file's way of writing it.
+    pub fn timestamps(&self, period_ms: i64) -> Result<Timestamps> {
+        let (name, options, times) = (self.readings.table.name(), &self.channels[0].options, &self.survey.times);
+        let (first_ms, last_ms) = times.span_ms();
+        if metering::is_stray_grid((last_ms - first_ms) / period_ms.max(self.interval_ms()), times.count) {
+            let (gap_ms, line, end_ms) = self.survey.longest_gap;
+            let (from, to) = (self.spelling.text(end_ms - gap_ms), self.spelling.text(end_ms));
+            bail!(
+                "{name}, line {line}: the time jumps from {from} to {to}, far beyond the other readings; is one wrong?"
+            );
+        }
+        let grid = Grid::covering(&[first_ms, last_ms], period_ms, options).with_context(|| name.to_owned())?;
+        let at_ends = options.stamp == Stamp::End && options.quantity != Quantity::Register;
+        Ok(Timestamps::new(grid, self.spelling.clone(), at_ends))
+    }
+
+    /// Resamples every channel, in memory.
+    pub fn read(&mut self, period_ms: i64) -> Result<Gridded> {
+        let timestamps = self.timestamps(period_ms)?;
+        let (samples, width) = (timestamps.grid.len, self.channels.len() - 1);
+        let [mut mains, mut appliances] = [Vec::new(), Vec::new()];
+        for (values, len) in [(&mut mains, samples), (&mut appliances, samples.saturating_mul(width))] {
+            limits::reserve(values, len)?;
+            values.resize(len, f64::NAN);
+        }
+        self.resample(timestamps.grid, |channel, cells, watts| {
+            match channel.checked_sub(1) {
+                None => mains[cells].fill(watts),
+                Some(appliance) => cells.for_each(|cell| appliances[cell * width + appliance] = watts),
+            }
+            Ok(())
+        })?;
+        let appliances = Array2::from_shape_vec((samples, width), appliances).expect("rows are whole");
+        Ok(Gridded { timestamps, mains, appliances })
+    }
+
+    /// Hands the mains to `take` a chunk at a time, a sample for every cell of [`Meter::timestamps`].
+    pub fn stream_mains(&mut self, period_ms: i64, mut take: impl FnMut(&[f64]) -> Result<()>) -> Result<()> {
+        let grid = self.timestamps(period_ms)?.grid;
+        let (mut chunk, mut next_cell) = (Vec::with_capacity(CHUNK_SAMPLES), 0);
+        let mut fill_until = |end: usize, watts: f64| -> Result<()> {
+            while next_cell < end {
+                chunk.push(watts);
+                next_cell += 1;
+                if chunk.len() == CHUNK_SAMPLES || next_cell == grid.len {
+                    take(&chunk)?;
+                    chunk.clear();
+                }
+            }
+            Ok(())
+        };
+        self.resample(grid, |channel, cells, watts| if channel == 0 { fill_until(cells.end, watts) } else { Ok(()) })?;
+        fill_until(grid.len, f64::NAN)
+    }
+
+    /// Gives each channel's cells to `emit`, in order, as runs that share one value.
+    fn resample(&mut self, grid: Grid, mut emit: impl FnMut(usize, Range<usize>, f64) -> Result<()>) -> Result<()> {
+        let start = |channel: &Channel| Resampler::new(grid.start_ms, grid.period_ms, &channel.options);
+        let mut resamplers = self.channels.iter().map(start).collect::<Result<Vec<_>, _>>()?;
+        let name = self.readings.table.name().to_owned();
+        let mut runs = Vec::new();
+        let mut drain = |channel: usize, runs: &mut Vec<Run>| {
+            let clamp = |cell: i64| cell.min(grid.len as i64) as usize;
+            runs.drain(..).try_for_each(|run| emit(channel, clamp(run.first)..clamp(run.first + run.count), run.power))
+        };
+        let in_order = self.readings.pass(|time_ms, line, values| {
+            for (at, (channel, &value)) in self.channels.iter().zip(values).enumerate() {
+                if !(value.is_nan() && channel.has_own_clock) {
+                    let pushed = resamplers[at]
+                        .push(time_ms, metering::rescale(value, channel.unit.scale), |run| runs.push(run));
+                    pushed.with_context(|| format!("{name}, line {line}, column {:?}", channel.name))?;
+                    drain(at, &mut runs)?;
+                }
+            }
+            Ok(())
+        })?;
+        ensure!(in_order, "{name} changed while it was being read");
+        for (at, resampler) in resamplers.iter_mut().enumerate() {
+            resampler.finish(|run| runs.push(run));
+            drain(at, &mut runs)?;
+        }
+        Ok(())
+    }
+}
+
+/// The mains column, then the appliances'.
+fn choose_columns(
+    table: &Table,
+    clock: &Clock,
+    multiplier: &Multiplier,
+    options: &MeterOptions,
+    wanted: Channels,
+) -> Result<Vec<usize>> {
+    let others =
+        (0..table.columns().len()).filter(|&at| !clock.is_time(table, at) && !multiplier.columns.contains(&at));
+    let (mut metered, mut left_out): (Vec<usize>, Vec<usize>) = others.partition(|&at| {
+        let column = &table.columns()[at];
+        let other_unit = column.unit.is_some() && column.metered().1.is_none();
+        column.kind != Kind::Text && !other_unit && !column.has_blank_header && !names::is_identifier(&column.name)
+    });
+    let mains = match (&options.power_column, table.find(names::MAINS)?, &metered[..]) {
+        (Some(name), ..) => table.column(&[name])?,
+        (None, Some(at), _) => at,
+        (None, None, &[only]) if table.layout.header.is_none() || is_named_for_power(table, only) => only,
+        (None, None, _) => return Err(table.lacks("column \"mains\" (--power-column names another)")),
+    };
+    let column = &table.columns()[mains];
+    if let (Some(unit), (_, None)) = (&column.unit, column.metered()) {
+        bail!("{}: column {:?} is in {unit}, which is neither power nor energy", table.name(), column.name);
+    }
+    metered.retain(|&at| at != mains && wanted == Channels::MainsAndAppliances);
+    left_out.retain(|&at| at != mains && wanted == Channels::MainsAndAppliances);
+    if !left_out.is_empty() {
+        note(format_args!("{}: not taken for appliances: {}", table.name(), table.names_of(left_out)));
+    }
+    gridlens::base::limits::COLUMNS.check(metered.len())?;
+    Ok([vec![mains], metered].concat())
+}
+
+fn is_named_for_power(table: &Table, at: usize) -> bool {
+    let (bare, _) = table.columns()[at].metered();
+    Unit::named(bare).is_some() || names::is_one_of(bare, names::LOAD) || names::is_one_of(bare, names::ENERGY)
+}
+
+fn settle_channels(
+    readings: &Readings,
+    spelling: &Spelling,
+    survey: &Survey,
+    options: &MeterOptions,
+) -> Result<Vec<Channel>> {
+    let table = &readings.table;
+    let Some(row_interval_ms) = survey.times.usual_ms() else {
+        bail!("{} has readings at only one time, so their interval is unknown", table.name());
+    };
+    let (first_ms, last_ms) = survey.times.span_ms();
+    let wall_span = (spelling.moment(first_ms).wall_ms(), spelling.moment(last_ms).wall_ms());
+    let stamp = options.stamp(table, &readings.clock, wall_span, row_interval_ms);
+    let stated = |at: usize| table.columns()[at].metered().1.or(options.unit).or(table.layout.title_unit);
+    let (mains_unit, mains) = (stated(readings.columns[0]), &survey.channels[0]);
+
+    let mut channels = Vec::new();
+    for (&at, own) in readings.columns.iter().zip(&survey.channels) {
+        let what = format!("{}: column {:?}", table.name(), table.columns()[at].name);
+        // An appliance shares the unit of its mains, unless it would then draw more than the whole home.
+        let stated = stated(at).or(mains_unit.filter(|unit| unit.is_energy || own.mean() <= 2.0 * mains.mean()));
+        // An appliance that seldom ran shows little trend of its own.
+        let trend = if stated == mains_unit && own.trend.is_faint() { mains.trend } else { own.trend };
+        let quantity = options.quantity(&what, stated, trend)?;
+        ensure!(stated.is_some() || quantity == Quantity::Power, "{what} has no unit of energy; give one with --unit");
+        let own_interval_ms =
+            own.times.usual_ms().filter(|&ms| ms > row_interval_ms && own.times.count >= READINGS_TO_TELL_A_CLOCK);
+        channels.push(Channel {
+            name: table.columns()[at].metered().0.to_owned(),
+            unit: stated.unwrap_or(WATT),
+            options: options.resampling(quantity, stamp, own_interval_ms.unwrap_or(row_interval_ms)),
+            has_own_clock: own_interval_ms.is_some(),
+        });
+    }
+    Ok(channels)
+}

@@ -1,0 +1,196 @@
+//! What exports call their columns, in English and Chinese. Column names here are in the form of [`key`].
+
+/// A time, or either half of one.
+pub const TIME: &[&str] = &[
+    "timestamp",
+    "datetime",
+    "time",
+    "date",
+    "day",
+    "ts",
+    "t",
+    "unix",
+    "unixtime",
+    "epoch",
+    "utc",
+    "localtime",
+    "timeutc",
+    "start",
+    "starttime",
+    "intervalstart",
+    "periodstart",
+    "开始时间",
+    "时间",
+    "時間",
+    "日期",
+    "时间戳",
+    "時間戳",
+    "日期时间",
+    "日期時間",
+    "数据时间",
+    "采集时间",
+    "数据日期",
+    "时刻",
+];
+
+pub const INTERVAL_END: &[&str] = &[
+    "end",
+    "endtime",
+    "intervalend",
+    "intervalending",
+    "periodend",
+    "periodending",
+    "hourending",
+    "结束时间",
+    "結束時間",
+];
+
+pub const UNIT: &[&str] = &["unit", "units", "uom", "单位", "單位"];
+
+pub const DATE: &[&str] = &["date", "day", "日期", "数据日期"];
+
+pub const SITE: &[&str] = &[
+    "site",
+    "siteid",
+    "id",
+    "customer",
+    "customerid",
+    "account",
+    "enterprise",
+    "sitename",
+    "户号",
+    "戶號",
+    "用户编号",
+    "用戶編號",
+    "企业编号",
+    "企业",
+    "企業",
+    "企业名称",
+    "企業名稱",
+    "用户",
+    "用戶",
+    "用户名称",
+    "站点",
+    "站點",
+    "编号",
+    "編號",
+];
+
+pub const METER: &[&str] = &[
+    "meter",
+    "meterid",
+    "meterno",
+    "meternumber",
+    "mpan",
+    "nmi",
+    "表号",
+    "表號",
+    "电表",
+    "電表",
+    "电表编号",
+    "電表編號",
+    "计量点",
+    "计量点编号",
+    "资产编号",
+];
+
+pub const MULTIPLIER: &[&str] = &["multiplier", "mult", "ratio", "metermultiplier", "倍率", "综合倍率", "綜合倍率"];
+
+/// The ratios of the current and voltage transformers, whose product is the multiplier.
+pub const TRANSFORMER_RATIOS: [&[&str]; 2] =
+    [&["ct", "ctratio", "ct变比"], &["pt", "vt", "ptratio", "vtratio", "pt变比"]];
+
+pub const LOAD: &[&str] =
+    &["load", "power", "demand", "value", "reading", "activepower", "负荷", "負荷", "功率", "有功功率"];
+
+pub const ENERGY: &[&str] =
+    &["energy", "consumption", "usage", "register", "电量", "電量", "用电量", "用電量", "示数", "示值"];
+
+pub const MAINS: &[&str] = &[
+    "mains",
+    "main",
+    "aggregate",
+    "total",
+    "总表",
+    "總表",
+    "总功率",
+    "總功率",
+    "总负荷",
+    "總負荷",
+    "总有功功率",
+    "总线",
+];
+
+/// What names a row and measures nothing, besides [`SITE`] and [`METER`].
+pub const IDENTIFIER: &[&str] = &[
+    "",
+    "no",
+    "nr",
+    "number",
+    "index",
+    "idx",
+    "row",
+    "rownumber",
+    "record",
+    "sample",
+    "serial",
+    "serialno",
+    "serialnumber",
+    "sn",
+    "uid",
+    "udi",
+    "uuid",
+    "device",
+    "station",
+    "asset",
+    "unnamed0",
+    "序号",
+    "序號",
+];
+
+pub const LABEL: &[&str] = &["label", "class", "target", "标签", "標籤"];
+
+/// What heads a row of sums.
+pub const TOTALS: &[&str] = &[
+    "total",
+    "totals",
+    "grand total",
+    "sum",
+    "average",
+    "mean",
+    "summe",
+    "gesamt",
+    "合计",
+    "合計",
+    "总计",
+    "總計",
+    "平均",
+    "平均值",
+];
+
+/// A name without its case, spaces and punctuation: `Site ID` and `site_id` are both `siteid`.
+pub fn key(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+pub fn is_one_of(name: &str, keys: &[&str]) -> bool {
+    keys.contains(&key(name).as_str())
+}
+
+/// Whether a cell is so common a column name that its row is probably the header.
+pub fn is_familiar(cell: &str) -> bool {
+    let key = key(cell);
+    [TIME, SITE, METER, MAINS, LABEL, &["from", "to", "industry"]].iter().any(|keys| keys.contains(&key.as_str()))
+}
+
+/// Whether a name such as `id`, `pile_id`, `deviceId` or `设备编号` says that it is an identifier.
+pub fn is_identifier(name: &str) -> bool {
+    let last_word = name.rsplit([' ', '_', '-', '.']).find(|word| !word.is_empty()).unwrap_or("");
+    let camel_case = ["Id", "ID"]
+        .iter()
+        .any(|ending| name.strip_suffix(ending).is_some_and(|stem| stem.ends_with(|c: char| !c.is_uppercase())));
+    [IDENTIFIER, SITE, METER].iter().any(|keys| is_one_of(name, keys))
+        || is_one_of(last_word, &["id", "no", "nr", "sn", "serial"])
+        || ["编号", "編號", "编码", "序号"].iter().any(|ending| name.ends_with(ending))
+        || camel_case
+}

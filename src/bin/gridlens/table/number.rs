@@ -1,0 +1,151 @@
+//! Numbers as people write them: either decimal mark, grouped thousands, signs of several kinds.
+
+use clap::ValueEnum;
+
+/// What stands between the whole part and the fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Mark {
+    Point,
+    Comma,
+}
+
+/// What one cell tells about its file's decimal mark.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Evidence {
+    NotANumber,
+    /// `12`: the same under either mark.
+    Neutral(f64),
+    /// `1.234`: a number under either mark, but not the same one.
+    Ambiguous,
+    Shows(Mark),
+}
+
+/// A finite `f64` needs 17 digits, so a longer cell is a code, unless it is written plainly.
+const LONGEST_SPELLING: usize = 64;
+
+/// Whether the cell says that there is no value.
+pub fn is_missing(cell: &str) -> bool {
+    const SPELLINGS: [&str; 13] = ["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "\\n", "-", "--", "–", "—"];
+    cell.len() <= 4 && SPELLINGS.iter().any(|spelling| cell.eq_ignore_ascii_case(spelling))
+}
+
+/// As [`is_missing`], where a number belongs. Elsewhere `None` may be a name, as of a fault class.
+pub fn is_missing_number(cell: &str) -> bool {
+    is_missing(cell) || cell.eq_ignore_ascii_case("none")
+}
+
+pub fn evidence(cell: &str) -> Evidence {
+    match (parse(cell, Mark::Point), parse(cell, Mark::Comma)) {
+        (None, None) => Evidence::NotANumber,
+        (Some(_), None) => Evidence::Shows(Mark::Point),
+        (None, Some(_)) => Evidence::Shows(Mark::Comma),
+        (Some(point), Some(comma)) if point == comma => Evidence::Neutral(point),
+        _ => Evidence::Ambiguous,
+    }
+}
+
+/// The cell's value, if it is a finite number under `mark`.
+#[inline]
+pub fn parse(cell: &str, mark: Mark) -> Option<f64> {
+    let plain = || if mark == Mark::Point { fast_float2::parse(cell).ok() } else { None };
+    plain().or_else(|| parse_dressed(cell, mark)).filter(|value: &f64| value.is_finite())
+}
+
+fn parse_dressed(cell: &str, mark: Mark) -> Option<f64> {
+    if let Some(flag) = ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word)) {
+        return Some(flag as f64);
+    }
+    if let Some(percent) = cell.strip_suffix(['%', '％']) {
+        return Some(parse_signed(percent.trim_end(), mark)? / 100.0);
+    }
+    parse_signed(cell, mark)
+}
+
+fn parse_signed(cell: &str, mark: Mark) -> Option<f64> {
+    const MINUS: [char; 4] = ['-', '−', '－', '–'];
+    let negative = cell
+        .strip_prefix(MINUS)
+        .or_else(|| cell.strip_suffix(MINUS))
+        .or_else(|| cell.strip_prefix('(')?.strip_suffix(')'));
+    match negative {
+        Some(size) => Some(-parse_unsigned(size, mark)?),
+        None => parse_unsigned(cell.strip_prefix('+').unwrap_or(cell), mark),
+    }
+}
+
+fn parse_unsigned(cell: &str, mark: Mark) -> Option<f64> {
+    let mut plain = [0; LONGEST_SPELLING];
+    let mut length = 0;
+    let mut last_group_at = None;
+    let mut whole_digits = None;
+    for character in cell.chars() {
+        let byte = match (character, mark) {
+            ('0'..='9', _) => character as u8,
+            ('０'..='９', _) => b'0' + (character as u32 - '０' as u32) as u8,
+            ('.' | '．', Mark::Point) | (',' | '，', Mark::Comma) => b'.',
+            ('e' | 'E', _) => b'e',
+            ('+' | '-', _) if plain[..length].ends_with(b"e") => character as u8,
+            ('.' | ',' | '，' | '\'' | '’' | ' ' | '\u{a0}' | '\u{2009}' | '\u{202f}', _) => {
+                let fits = match last_group_at.replace(length) {
+                    None => (1..=3).contains(&length) && plain[0] != b'0',
+                    Some(at) => length == at + 3,
+                };
+                if fits && whole_digits.is_none() {
+                    continue;
+                }
+                return None;
+            }
+            _ => return None,
+        };
+        if !byte.is_ascii_digit() {
+            whole_digits.get_or_insert(length);
+        }
+        *plain.get_mut(length)? = byte;
+        length += 1;
+    }
+    if last_group_at.is_some_and(|at| whole_digits.unwrap_or(length) != at + 3) {
+        return None;
+    }
+    fast_float2::parse(&plain[..length]).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_gives_its_value() {
+        let point = [
+            ("1,234.5", 1234.5),
+            ("1'234'567", 1_234_567.0),
+            ("−2.5", -2.5),
+            ("2.5-", -2.5),
+            ("(1,000)", -1000.0),
+            ("１２．５", 12.5),
+            ("50 %", 0.5),
+            ("TRUE", 1.0),
+        ];
+        for (cell, value) in point {
+            assert_eq!(parse(cell, Mark::Point), Some(value), "{cell}");
+        }
+        for (cell, value) in [("1.234,5", 1234.5), ("1\u{a0}234,5", 1234.5), ("1,5E-03", 0.0015)] {
+            assert_eq!(parse(cell, Mark::Comma), Some(value), "{cell}");
+        }
+    }
+
+    #[test]
+    fn only_a_group_of_three_is_ambiguous() {
+        assert_eq!(evidence("1.234"), Evidence::Ambiguous);
+        assert_eq!(evidence("0.234"), Evidence::Shows(Mark::Point));
+        assert_eq!(evidence("1234,567"), Evidence::Shows(Mark::Comma));
+        assert_eq!(evidence("1.234.567"), Evidence::Shows(Mark::Comma));
+        assert_eq!(evidence("1 234"), Evidence::Neutral(1234.0));
+    }
+
+    #[test]
+    fn near_misses_are_not_numbers() {
+        for cell in ["10.03.2021", "1,23,4", "12 kW", "inf", "1e999", "--5", "1-2", "e5", "1 2"] {
+            assert_eq!(evidence(cell), Evidence::NotANumber, "{cell}");
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! One pass over a table's rows of data, without its headings, empty rows and totals.
+
+use anyhow::{Result, ensure};
+
+use super::layout::{self, Layout};
+use super::names;
+use super::records::{Records, Row};
+use super::source::{Format, Source};
+
+pub struct Rows {
+    pub records: Records,
+    pub row: Row,
+    /// Rows of the table's full width, with nothing in them, that came just before this one.
+    pub empty_rows_before: usize,
+}
+
+impl Rows {
+    pub fn new(records: Records) -> Self {
+        Self { records, row: Row::default(), empty_rows_before: 0 }
+    }
+
+    /// Moves to the next row that holds something, or returns false at the end.
+    pub fn advance(&mut self, source: &Source, layout: &Layout) -> Result<bool> {
+        self.empty_rows_before = 0;
+        let width = layout.columns.len();
+        while self.records.read(&mut self.row)? {
+            let row = &self.row;
+            // Exports that were joined end to end repeat their header.
+            let is_header = |header: &Row| (0..width).all(|at| header.cell(at) == row.cell(at));
+            if row.line <= layout.last_heading_line || layout::is_fence(row) {
+                continue;
+            }
+            // `""` is how a table of one column writes a missing value.
+            if row.is_empty() && !(width == 1 && row.has_quotes) {
+                self.empty_rows_before += usize::from(row.len() >= width || source.format == Format::Sheet);
+                continue;
+            }
+            if layout.header.as_ref().is_some_and(|header| is_header(header) && !header.cell(0).starts_with('0')) {
+                continue;
+            }
+            ensure!(
+                row.width() <= width,
+                "{}: the row has {} cells and the header has {width}; is a delimiter inside a value without quotes?",
+                self.records.lines.place(row.line),
+                row.width(),
+            );
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    /// The column in which this row says "Total" or the like, if that is its first word.
+    pub fn total_at(&self) -> Option<usize> {
+        let (at, first) = self.row.cells().enumerate().find(|(_, cell)| !cell.is_empty())?;
+        if first.as_bytes()[0].is_ascii_digit() {
+            return None;
+        }
+        let word = first.trim_end_matches([':', '：']);
+        names::TOTALS.iter().any(|total| word.eq_ignore_ascii_case(total)).then_some(at)
+    }
+}

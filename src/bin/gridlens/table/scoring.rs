@@ -1,0 +1,141 @@
+//! Streams a table of features through a model, in flat memory, with a row out for every row in.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use gridlens::base::Names;
+use ndarray::ArrayView2;
+
+use super::features;
+use super::options::TableOptions;
+use super::reader::Table;
+use crate::output::{CsvWriter, note};
+
+/// A chunk holds about 2 MB of values, which keeps every thread busy, and as much carried text.
+const CHUNK_VALUES: usize = 1 << 18;
+const CHUNK_TEXT_BYTES: usize = 2 << 20;
+
+/// The rows of a table, a chunk at a time. Columns that the model does not use are carried to the output:
+///
+/// ```text
+/// let mut input = FeatureStream::open(path, options, model.columns())?;
+/// let mut csv = CsvWriter::new(output, input.header(["score"]));
+/// while input.next_chunk()? {
+///     for (row, score) in model.score(input.rows(), control)?.into_iter().enumerate() {
+///         input.carry(&mut csv, row).number(score, 6).end_row()?;
+///     }
+/// }
+/// ```
+pub struct FeatureStream {
+    table: Table,
+    columns: Vec<usize>,
+    carried: Vec<usize>,
+    values: Vec<f64>,
+    lines: Vec<u64>,
+    text: String,
+    text_ends: Vec<usize>,
+    /// Rows with nothing in them that are due before the table's current row.
+    empty_rows_due: usize,
+    row_is_due: bool,
+    any_rows: bool,
+}
+
+impl FeatureStream {
+    /// Opens a table and finds a model's columns in it.
+    pub fn open(path: &Path, options: &TableOptions, names: &Names) -> Result<Self> {
+        let table = Table::open(path, options)?;
+        let columns = features::bind(&table, names)?;
+        let carried: Vec<usize> = (0..table.columns().len()).filter(|at| !columns.contains(at)).collect();
+        if !carried.is_empty() {
+            note(format_args!(
+                "{}: carried to the output, not scored: {}",
+                table.name(),
+                table.names_of(carried.clone())
+            ));
+        }
+        let (values, lines, text, text_ends) = Default::default();
+        let (empty_rows_due, row_is_due, any_rows) = (0, false, false);
+        Ok(Self { table, columns, carried, values, lines, text, text_ends, empty_rows_due, row_is_due, any_rows })
+    }
+
+    /// The output's header: the carried columns, then `results`. A carried name that clashes gets `input_` before it.
+    pub fn header(&self, results: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+        let results: Vec<String> = results.into_iter().map(Into::into).collect();
+        let carried = self.carried_names().map(|name| {
+            let clashes = results.iter().any(|result| result.eq_ignore_ascii_case(name));
+            if clashes { format!("input_{name}") } else { name.to_owned() }
+        });
+        carried.chain(results.iter().cloned()).collect()
+    }
+
+    pub fn carried_names(&self) -> impl Iterator<Item = &str> {
+        self.carried.iter().map(|&at| self.table.columns()[at].name.as_str())
+    }
+
+    /// Reads the next chunk, or returns false at the end. A table without rows is an error.
+    pub fn next_chunk(&mut self) -> Result<bool> {
+        self.values.clear();
+        self.lines.clear();
+        self.text.clear();
+        self.text_ends.clear();
+        while self.values.len() + self.text_ends.len() < CHUNK_VALUES && self.text.len() < CHUNK_TEXT_BYTES {
+            if self.empty_rows_due > 0 {
+                self.lines.push(self.table.line().saturating_sub(self.empty_rows_due as u64));
+                self.values.resize(self.values.len() + self.columns.len(), f64::NAN);
+                self.empty_rows_due -= 1;
+            } else if std::mem::take(&mut self.row_is_due) {
+                self.push_row()?;
+            } else if !self.advance()? {
+                break;
+            }
+        }
+        ensure!(self.any_rows, "{} has no rows", self.table.name());
+        Ok(!self.lines.is_empty())
+    }
+
+    /// The chunk's features, in the model's order and in standard layout. NaN is missing.
+    pub fn rows(&self) -> ArrayView2<'_, f64> {
+        ArrayView2::from_shape((self.lines.len(), self.columns.len()), &self.values).expect("rows are whole")
+    }
+
+    /// The line of the file that holds the chunk's `row`.
+    pub fn line(&self, row: usize) -> u64 {
+        self.lines[row]
+    }
+
+    /// The carried cells of the chunk's `row`, as typed.
+    pub fn carried(&self, row: usize) -> impl Iterator<Item = &str> {
+        (row * self.carried.len()..(row + 1) * self.carried.len()).map(|cell| {
+            let start = cell.checked_sub(1).map_or(0, |before| self.text_ends[before]);
+            &self.text[start..self.text_ends[cell]]
+        })
+    }
+
+    /// Starts an output row with the carried cells of the chunk's `row`.
+    pub fn carry<'a>(&self, csv: &'a mut CsvWriter, row: usize) -> &'a mut CsvWriter {
+        self.carried(row).fold(csv, CsvWriter::text)
+    }
+
+    fn advance(&mut self) -> Result<bool> {
+        self.row_is_due = self.table.advance()?;
+        // With nothing carried, only its position ties a result to its row, so an empty row keeps its place.
+        if self.carried.is_empty() && (self.row_is_due || !self.any_rows) {
+            self.empty_rows_due = self.table.empty_rows_before();
+        }
+        let more = self.row_is_due || self.empty_rows_due > 0;
+        self.any_rows |= more;
+        Ok(more)
+    }
+
+    fn push_row(&mut self) -> Result<()> {
+        for &at in &self.columns {
+            self.values.push(self.table.value(at)?);
+        }
+        for &at in &self.carried {
+            self.text.push_str(self.table.cell(at));
+            self.text_ends.push(self.text.len());
+        }
+        self.lines.push(self.table.line());
+        Ok(())
+    }
+}
