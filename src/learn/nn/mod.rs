@@ -1,0 +1,38 @@
+//! Small neural networks: dense layers, 3×3 convolutions and max pooling, with one backpropagation.
+//!
+//! A [`Network`] is an [`Architecture`] and one flat list of weights. A [`Trainer`] improves it a batch at a
+//! time; the loss is the caller's, who gives its gradient with respect to the outputs.
+//!
+//! Every sum is taken in index order, in `f32`, with no fused multiply-add, so training and inference give the
+//! same bits on every CPU, and a row gives the same bits alone as in a batch. A forward pass costs one
+//! multiply-add per weight and position, and a training step three times that.
+//!
+//! ```
+//! use gridlens::base::Rng;
+//! use gridlens::learn::nn::{Architecture, Network, Optimizer, Trainer};
+//!
+//! // Learn y = |x|.
+//! let (x, y) = ([-1.0, -0.5, 0.5, 1.0], [1.0, 0.5, 0.5, 1.0]);
+//! let network = Network::random(&Architecture::mlp(1, &[8], 1), &mut Rng::new(1));
+//! let mut trainer = Trainer::new(network, Optimizer::Adam, 0.0);
+//! for _ in 0..500 {
+//!     trainer.step(&x, 0.01, |outputs, gradient| {
+//!         for row in 0..4 {
+//!             gradient[row] = outputs[row] - y[row];
+//!         }
+//!     });
+//! }
+//! let network = trainer.into_network();
+//! let mut scratch = vec![0.0; network.scratch_len(1)];
+//! assert!((network.forward(&[-1.0], &mut scratch)[0] - 1.0).abs() < 0.05);
+//! ```
+
+mod architecture;
+mod image;
+mod network;
+mod product;
+mod trainer;
+
+pub use architecture::{Activation, Architecture, Layer, Shape};
+pub use network::Network;
+pub use trainer::{Optimizer, Trainer};

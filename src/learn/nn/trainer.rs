@@ -1,0 +1,250 @@
+//! Backpropagation, and the two rules that turn a gradient into a step.
+
+use fearless_simd::Level;
+
+use super::architecture::{Layer, for_rows};
+use super::image;
+use super::network::Network;
+use super::product::{add_product, add_transposed_product, transpose};
+
+/// Adam's decay rates and its guard against division by zero, as Kingma and Ba give them.
+const MEAN_DECAY: f32 = 0.9;
+const SQUARE_DECAY: f32 = 0.999;
+const EPSILON: f32 = 1e-8;
+
+/// A dead unit's running means decay towards subnormal numbers, which are slow; below this they become zero.
+const NEGLIGIBLE: f32 = 1e-30;
+
+/// How a gradient becomes a step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Optimizer {
+    /// Each weight moves by its gradient's running mean over its running root mean square.
+    Adam,
+    /// Stochastic gradient descent with this momentum.
+    Momentum(f32),
+}
+
+/// A network in training, with its optimizer's state and the buffers that steps reuse.
+#[derive(Clone, Debug)]
+pub struct Trainer {
+    network: Network,
+    optimizer: Optimizer,
+    l2: f32,
+    gradient: Vec<f32>,
+    means: Vec<f32>,
+    squares: Vec<f32>,
+    /// Adam's decay rates to the power of the number of steps.
+    decayed: (f32, f32),
+    /// Every layer's values in the last forward pass, and the loss's gradient with respect to each.
+    values: Vec<f32>,
+    deltas: Vec<f32>,
+    transposed: Vec<f32>,
+}
+
+impl Trainer {
+    /// Starts from `network`. The loss gains `l2 / 2` times the sum of the squared weights, biases excepted.
+    pub fn new(network: Network, optimizer: Optimizer, l2: f32) -> Self {
+        let zeros = vec![0.0; network.weights.len()];
+        Self {
+            network,
+            optimizer,
+            l2,
+            gradient: zeros.clone(),
+            means: zeros.clone(),
+            squares: zeros,
+            decayed: (1.0, 1.0),
+            values: Vec::new(),
+            deltas: Vec::new(),
+            transposed: Vec::new(),
+        }
+    }
+
+    /// The network as it stands.
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    /// Ends the training.
+    pub fn into_network(self) -> Network {
+        self.network
+    }
+
+    /// Takes one step of size `rate` down the mean loss of a batch of one or more examples.
+    ///
+    /// `loss` is given the outputs, a row per example, and writes the gradient of each example's own loss with
+    /// respect to them into a zeroed slice of the same shape.
+    pub fn step(&mut self, inputs: &[f32], rate: f32, loss: impl FnOnce(&[f32], &mut [f32])) {
+        self.backpropagate(inputs, loss);
+        let flush = |value: f32| if value.abs() < NEGLIGIBLE { 0.0 } else { value };
+        let state = self.network.weights.iter_mut().zip(&self.gradient).zip(&mut self.means);
+        match self.optimizer {
+            Optimizer::Adam => {
+                self.decayed = (flush(self.decayed.0 * MEAN_DECAY), flush(self.decayed.1 * SQUARE_DECAY));
+                let rate = rate * (1.0 - self.decayed.1).sqrt() / (1.0 - self.decayed.0);
+                for (((weight, gradient), mean), square) in state.zip(&mut self.squares) {
+                    *mean = flush(MEAN_DECAY * *mean + (1.0 - MEAN_DECAY) * gradient);
+                    *square = flush(SQUARE_DECAY * *square + (1.0 - SQUARE_DECAY) * gradient * gradient);
+                    *weight -= rate * *mean / (square.sqrt() + EPSILON);
+                }
+            }
+            Optimizer::Momentum(momentum) => {
+                for ((weight, gradient), velocity) in state {
+                    *velocity = flush(momentum * *velocity - rate * gradient);
+                    *weight += *velocity;
+                }
+            }
+        }
+    }
+
+    /// Keeps every weight within `±limit`, for a network that will run in fixed point.
+    pub fn clamp_weights(&mut self, limit: f32) {
+        for weight in &mut self.network.weights {
+            *weight = weight.clamp(-limit, limit);
+        }
+    }
+
+    /// Sets `self.gradient` to that of the batch's mean loss.
+    fn backpropagate(&mut self, inputs: &[f32], loss: impl FnOnce(&[f32], &mut [f32])) {
+        let Self { network, gradient, values, deltas, transposed, .. } = self;
+        let Network { layout, weights } = &*network;
+        let (level, rows) = (Level::new(), inputs.len() / network.inputs());
+        values.resize(network.scratch_len(rows), 0.0);
+        deltas.clear();
+        deltas.resize(values.len(), 0.0);
+        gradient.fill(0.0);
+
+        let output_deltas = &mut deltas[for_rows(&layout.last().values, rows)];
+        loss(network.forward(inputs, values), output_deltas);
+        if !layout.skip.is_empty() {
+            add_transposed_product(level, inputs, output_deltas, network.outputs(), &mut gradient[layout.skip.clone()]);
+        }
+
+        for (index, stage) in layout.stages.iter().enumerate().rev() {
+            let (earlier, rest) = deltas.split_at_mut(stage.patches.start * rows);
+            let (patch_deltas, rest) = rest.split_at_mut(stage.patches.len() * rows);
+            let own = &mut rest[..stage.values.len() * rows];
+            let outputs = &values[for_rows(&stage.values, rows)];
+            // The first layer has no one to hand a gradient to.
+            let below = index.checked_sub(1).map(|below| for_rows(&layout.stages[below].values, rows));
+            let source = below.clone().map_or(inputs, |range| &values[range]);
+            let below = below.map(|range| &mut earlier[range]);
+
+            let (source, activation) = match stage.layer {
+                Layer::Dense(_, activation) => (source, activation),
+                Layer::Convolution(_, activation) => (&values[for_rows(&stage.patches, rows)], activation),
+                Layer::MaxPool => {
+                    if let Some(below) = below {
+                        image::unpool(stage.input, source, outputs, own, below);
+                    }
+                    continue;
+                }
+            };
+            let (low, high) = activation.linear_range();
+            for (delta, &output) in own.iter_mut().zip(outputs) {
+                *delta = if (low < output) & (output < high) { *delta } else { 0.0 };
+            }
+            let channels = stage.output.channels;
+            add_transposed_product(level, source, own, channels, &mut gradient[stage.matrix.clone()]);
+            let bias_gradient = &mut gradient[stage.biases.clone()];
+            for row in own.chunks_exact(channels) {
+                bias_gradient.iter_mut().zip(row).for_each(|(sum, delta)| *sum += delta);
+            }
+            let Some(below) = below else { continue };
+            transpose(&weights[stage.matrix.clone()], channels, transposed);
+            if patch_deltas.is_empty() {
+                add_product(level, own, transposed, stage.fan_in(), below);
+            } else {
+                add_product(level, own, transposed, stage.fan_in(), patch_deltas);
+                image::fold(stage.input, patch_deltas, below);
+            }
+        }
+
+        let share = 1.0 / rows as f32;
+        gradient.iter_mut().for_each(|sum| *sum *= share);
+        for matrix in layout.stages.iter().map(|stage| &stage.matrix).chain([&layout.skip]) {
+            for (gradient, weight) in gradient[matrix.clone()].iter_mut().zip(&weights[matrix.clone()]) {
+                *gradient += self.l2 * weight;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::architecture::{Activation, Architecture, Shape};
+    use super::*;
+    use crate::base::Rng;
+
+    /// Compares backpropagation with central differences of the mean of half the squared outputs.
+    fn check_gradient(architecture: &Architecture) {
+        const ROWS: usize = 3;
+        const NUDGE: f32 = 1e-3;
+        let mut rng = Rng::new(5);
+        let mut network = Network::random(architecture, &mut rng);
+        network.weights.iter_mut().for_each(|weight| *weight = rng.between(-0.5, 0.7) as f32);
+        let inputs: Vec<f32> = (0..ROWS * network.inputs()).map(|_| 2.0 * rng.unit() as f32 - 1.0).collect();
+        let mut trainer = Trainer::new(network.clone(), Optimizer::Adam, 0.0);
+        trainer.backpropagate(&inputs, |outputs, gradient| gradient.copy_from_slice(outputs));
+
+        let mut scratch = vec![0.0; network.scratch_len(ROWS)];
+        let mut loss_with = |index: usize, nudge: f32| {
+            let mut nudged = network.clone();
+            nudged.weights[index] += nudge;
+            nudged.forward(&inputs, &mut scratch).iter().map(|&y| f64::from(y).powi(2)).sum::<f64>() / (2 * ROWS) as f64
+        };
+        let mut compared = 0;
+        for (index, &found) in trainer.gradient.iter().enumerate() {
+            let [down, here, up] = [-NUDGE, 0.0, NUDGE].map(|nudge| loss_with(index, nudge) / f64::from(NUDGE));
+            // Across a kink the two one-sided slopes differ, and neither is the gradient.
+            if ((up - here) - (here - down)).abs() < 0.01 {
+                let expected = (up - down) / 2.0;
+                let tolerance = 0.006 + 0.003 * expected.abs();
+                assert!((f64::from(found) - expected).abs() < tolerance, "weight {index}: {found} against {expected}");
+                compared += usize::from(expected.abs() > 0.02);
+            }
+        }
+        assert!(compared > trainer.gradient.len() / 5, "only {compared} telling weights");
+    }
+
+    #[test]
+    fn a_perceptron_has_the_numerical_gradient() {
+        check_gradient(&Architecture::mlp(3, &[6, 16], 2));
+    }
+
+    #[test]
+    fn capped_layers_with_a_skip_have_the_numerical_gradient() {
+        let capped = Layer::Dense(12, Activation::CappedRelu(0.6));
+        let layers = vec![capped, capped, Layer::Dense(4, Activation::Linear)];
+        check_gradient(&Architecture { input: Shape::flat(7), layers, skip: true });
+    }
+
+    #[test]
+    fn convolutions_with_pooling_have_the_numerical_gradient() {
+        let convolution = Layer::Convolution(5, Activation::Relu);
+        let layers =
+            vec![convolution, Layer::MaxPool, convolution, Layer::MaxPool, Layer::Dense(2, Activation::Linear)];
+        check_gradient(&Architecture { input: Shape { height: 5, width: 8, channels: 2 }, layers, skip: false });
+    }
+
+    /// The weight and bias of `y = 2x + 1` after some steps on `x = 3`, with an output gradient of 1.
+    fn after(steps: usize, optimizer: Optimizer, l2: f32) -> Vec<f32> {
+        let network = Network::from_weights(&Architecture::mlp(1, &[], 1), vec![2.0, 1.0]).unwrap();
+        let mut trainer = Trainer::new(network, optimizer, l2);
+        for _ in 0..steps {
+            trainer.step(&[3.0, 3.0], 0.125, |_, gradient| gradient.fill(1.0));
+        }
+        trainer.into_network().weights
+    }
+
+    #[test]
+    fn momentum_and_l2_take_the_steps_worked_by_hand() {
+        assert_eq!(after(2, Optimizer::Momentum(0.5), 0.0), [2.0 - 0.375 * 2.5, 1.0 - 0.125 * 2.5]);
+        assert_eq!(after(1, Optimizer::Momentum(0.5), 0.5), [2.0 - 0.125 * (3.0 + 1.0), 1.0 - 0.125]);
+    }
+
+    #[test]
+    fn adam_moves_by_its_rate_under_a_steady_gradient() {
+        let weights = after(4, Optimizer::Adam, 0.0);
+        assert!((weights[0] - 1.5).abs() < 1e-4 && (weights[1] - 0.5).abs() < 1e-4, "{weights:?}");
+    }
+}
