@@ -35,6 +35,15 @@ pub const THREADS: Limit = Limit { most: 256, of: "threads" };
 
 // Disaggregation
 
+/// The appliances of one model. A joint state then fits in 128 bits.
+pub const APPLIANCES: Limit = Limit { most: 32, of: "appliances" };
+/// The power levels that can be asked of one appliance, off included.
+pub const APPLIANCE_STATES: Limit = Limit { most: 11, of: "states asked of an appliance" };
+/// The settled rows that a stream holds for its caller: twelve days at 1 Hz.
+pub const WAITING_ROWS: Limit = Limit { most: 1 << 20, of: "settled rows that wait to be taken" };
+/// The samples that one reading of a stream may be held for: the longest gap over the period.
+pub const HELD_SAMPLES: Limit = Limit { most: 1 << 19, of: "samples in a stream's longest gap" };
+
 // The level model
 
 /// The appliances of a level model, counting those that never switch.

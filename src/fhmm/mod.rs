@@ -1,4 +1,50 @@
-//! Load disaggregation.
+//! Load disaggregation: from one mains meter to the power of each appliance.
+//!
+//! Each appliance is a Markov chain over a few power levels, learned from a sub-meter. Mains is their sum plus load that
+//! nobody metered. [`Model::fit`] learns, [`Model::decode`] splits a whole series, and a [`Stream`] splits readings as
+//! they come. [`Method`] says how mains is explained.
+//!
+//! ```
+//! use gridlens::Control;
+//! use gridlens::fhmm::{Home, Model, Options};
+//! use ndarray::Array2;
+//!
+//! // A kettle and a fridge on 80 W of other load, a sample a minute.
+//! let kettle = |minute: usize| if minute % 97 < 4 { 2000.0 } else { 0.0 };
+//! let fridge = |minute: usize| if minute % 60 < 25 { 120.0 } else { 0.0 };
+//! let truth = Array2::from_shape_fn((3000, 2), |(minute, n)| [kettle(minute), fridge(minute)][n]);
+//! let mains: Vec<f64> = (0..3000).map(|minute| 80.0 + kettle(minute) + fridge(minute)).collect();
+//!
+//! let home = Home { mains: &mains, appliances: truth.view() };
+//! let model = Model::fit(&[home], &["kettle", "fridge"], 60_000, &Options::default(), Control::NONE)?;
+//! let decoded = model.decode(&[80.0, 200.0, 2200.0, 200.0], 60_000, Control::NONE)?;
+//! assert_eq!(decoded.watts.row(2).mapv(f64::round).to_vec(), [2000.0, 120.0]);
+//! # Ok::<(), gridlens::Error>(())
+//! ```
 
-#[allow(dead_code, unused_imports)]
+mod decode;
+mod edge;
+mod engine;
+mod estimate;
+mod fit;
+mod home;
 mod level;
+mod metrics;
+mod model;
+mod options;
+mod refine;
+mod runs;
+mod stored;
+mod stream;
+mod survey;
+
+pub use decode::Decoded;
+pub use estimate::{Estimate, MISSING_STATE, Outputs};
+pub use home::Home;
+pub use level::Chain;
+pub use metrics::Score;
+pub use model::{Model, check_interval};
+pub use options::{Method, Options};
+pub use runs::{Run, kwh, runs};
+pub use stream::{LATE_READINGS, Row, Stream, StreamOptions};
+pub use survey::{Appliance, Finding};

@@ -60,6 +60,11 @@ impl Resampler {
         Ok(())
     }
 
+    /// What it was made with.
+    pub fn options(&self) -> Options {
+        self.options
+    }
+
     /// Where cell 0 starts.
     pub fn origin_ms(&self) -> i64 {
         self.origin_ms

@@ -1,20 +1,11 @@
 //! One load's training series, read across all homes without a copy of it.
 
-use ndarray::ArrayView2;
-
 use super::chain::LARGEST_WATTS;
 use crate::base::{Control, Result};
+use crate::fhmm::home::Home;
 
 /// Long enough that a chain has forgotten how a piece began, and short enough that its tables stay in the cache.
 pub(super) const PIECE_SAMPLES: usize = 4096;
-
-/// One sub-metered home on a regular grid. NaN is missing.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct LevelHome<'a> {
-    pub(crate) mains: &'a [f64],
-    /// A row for each sample of mains, and a column for each appliance.
-    pub(crate) appliances: ArrayView2<'a, f64>,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Load {
@@ -25,7 +16,7 @@ pub(super) enum Load {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Channel<'a, 'data> {
-    pub(super) homes: &'a [LevelHome<'data>],
+    pub(super) homes: &'a [Home<'data>],
     pub(super) load: Load,
 }
 

@@ -3,10 +3,11 @@
 use super::baum_welch::improve;
 use super::candidates::candidates;
 use super::chain::VARIANCES;
-use super::channel::{Channel, LevelHome, Load};
+use super::channel::{Channel, Load};
 use super::model::{LevelModel, joint_states};
 use super::tally::Tally;
 use crate::base::{Control, Result, ensure, limits};
+use crate::fhmm::home::Home;
 
 /// The most states that a load gets unasked.
 const MOST_AUTOMATIC_STATES: usize = 8;
@@ -24,7 +25,7 @@ impl LevelModel {
     /// `states` is empty or has a count for each appliance, where 0 leaves the choice to the BIC. An appliance with
     /// fewer distinct levels than it is given keeps those that it has. No constant is in watts, so the unit of the
     /// data does not matter.
-    pub(crate) fn fit(homes: &[LevelHome], states: &[usize], control: &Control) -> Result<Self> {
+    pub(crate) fn fit(homes: &[Home], states: &[usize], control: &Control) -> Result<Self> {
         let appliances = limits::CHAINS.check(homes.first().map_or(0, |home| home.appliances.ncols()))?;
         let alike = homes.iter().all(|home| home.appliances.dim() == (home.mains.len(), appliances));
         ensure!(alike, InvalidArgument, "each home needs the same appliances, with a row for each sample of mains");
@@ -50,7 +51,7 @@ impl LevelModel {
 }
 
 /// The square of the unmetered load's typical step. Levels closer than that cannot be told apart in mains.
-fn mains_noise_variance(homes: &[LevelHome], control: &Control) -> Result<f64> {
+fn mains_noise_variance(homes: &[Home], control: &Control) -> Result<f64> {
     let stride = homes.iter().map(|home| home.mains.len()).sum::<usize>() / NOISE_STEPS + 1;
     let (mut steps, mut seen) = (Vec::new(), 0);
     Channel { homes, load: Load::Unmetered }.for_each_piece(control, |piece| {

@@ -8,6 +8,7 @@ mod baum_welch;
 mod candidates;
 mod chain;
 mod channel;
+mod filter;
 mod fit;
 mod model;
 mod stream;
@@ -18,6 +19,6 @@ mod trellis;
 mod viterbi;
 
 pub use chain::Chain;
-pub(crate) use channel::LevelHome;
-pub(crate) use model::{LevelModel, StoredLevels};
+pub(crate) use filter::{LevelFilter, StoredLevelFilter};
+pub(crate) use model::LevelModel;
 pub(crate) use stream::{LevelStream, StoredLevelStream};

@@ -4,7 +4,7 @@ use fearless_simd::Level;
 use serde::{Deserialize, Serialize};
 
 use super::chain::Chain;
-use super::trellis::{Slot, Trellis};
+use super::trellis::{Lanes, Slot, Trellis};
 use super::viterbi::Checkpoints;
 use crate::base::{Control, Error, Result, ensure, limits};
 
@@ -78,6 +78,16 @@ impl LevelModel {
     /// The state of each appliance.
     pub(super) fn states(&self, slot: Slot) -> &[u8] {
         &self.trellis.states(slot)[..self.appliances.len()]
+    }
+
+    /// Checks the scores of a saved stream, and lays them out in `row`.
+    pub(super) fn restore_scores(&self, scores: &[f64], row: &mut [Lanes]) -> Result<()> {
+        let expected = self.trellis.joint_states();
+        ensure!(scores.len() == expected, Corrupt, "the stream has {} scores, not {expected}", scores.len());
+        let best_is_zero = scores.iter().all(|score| *score <= 0.0) && scores.contains(&0.0);
+        ensure!(best_is_zero, Corrupt, "the best score of the stream is not zero");
+        self.trellis.pack(scores, row);
+        Ok(())
     }
 
     pub(crate) fn to_stored(&self) -> StoredLevels {

@@ -67,11 +67,6 @@ impl LevelStream {
         if self.open.is_empty() { Ok(()) } else { self.settle(model, self.open.len(), settle) }
     }
 
-    /// The most likely state of each appliance at the last sample, unless that was missing or flushed.
-    pub(crate) fn live<'m>(&self, model: &'m LevelModel) -> Option<&'m [u8]> {
-        (!self.open.is_empty()).then(|| model.states(Trellis::best(&self.newest)))
-    }
-
     /// The number of samples that are pushed and not yet settled. It stays under 400.
     pub(crate) fn open_samples(&self) -> usize {
         self.open.len()
@@ -86,13 +81,9 @@ impl LevelStream {
         let StoredLevelStream { scores, open } = stored;
         ensure!(open.len() < MOST_OPEN, Corrupt, "the stream has {} open samples", open.len());
         ensure!(open.iter().all(|watts| !watts.is_nan()), Corrupt, "an open sample of the stream is missing");
-        let expected = if open.is_empty() { 0 } else { model.trellis.joint_states() };
-        ensure!(scores.len() == expected, Corrupt, "the stream has {} scores, not {expected}", scores.len());
         let mut stream = Self::new(model)?;
         if let Some((&first, later)) = open.split_first() {
-            let best_is_zero = scores.iter().all(|score| *score <= 0.0) && scores.contains(&0.0);
-            ensure!(best_is_zero, Corrupt, "the best score of the stream is not zero");
-            model.trellis.pack(scores, &mut stream.oldest);
+            model.restore_scores(scores, &mut stream.oldest)?;
             stream.newest.copy_from_slice(&stream.oldest);
             stream.open.push(first);
             later.iter().for_each(|&watts| stream.append(&model.trellis, watts));

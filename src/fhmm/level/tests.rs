@@ -5,6 +5,7 @@ use super::trellis::Trellis;
 use super::viterbi::Checkpoints;
 use super::*;
 use crate::base::{Control, ErrorKind, Rng};
+use crate::fhmm::home::Home;
 
 type Path = Vec<Option<Vec<u8>>>;
 
@@ -208,15 +209,18 @@ fn a_stream_settles_on_the_exact_path_even_if_restored_at_every_sample() {
     let model = LevelModel::from_chains(chains, None).unwrap();
     for restore in [false, true] {
         let (mut stream, mut settled) = (LevelStream::new(&model).unwrap(), Path::new());
+        let mut filter = LevelFilter::new(&model);
         for (t, &watts) in mains.iter().enumerate() {
             stream.push(&model, watts, |states| settled.push(states.map(<[u8]>::to_vec))).unwrap();
             if restore {
                 stream = LevelStream::from_stored(&model, &stream.to_stored(&model)).unwrap();
+                filter = LevelFilter::from_stored(&model, &filter.to_stored(&model)).unwrap();
             }
             assert_eq!(settled.len() + stream.open_samples(), t + 1);
-            if t % 100 == 0 {
-                assert_eq!(stream.live(&model), decode(&model, &mains[..=t])[t].as_deref());
+            if t % 100 == 3 {
+                assert_eq!(filter.states(&model, watts), decode(&model, &mains[..=t])[t].as_deref());
             }
+            filter.push(&model, watts);
         }
         stream.flush(&model, |states| settled.push(states.map(<[u8]>::to_vec))).unwrap();
         assert_eq!(settled, decode(&model, &mains));
@@ -257,7 +261,7 @@ fn sticky(means: &[f64], variance: f64) -> Chain {
 }
 
 fn fit(watts: &Array2<f64>, mains: &[f64], states: &[usize]) -> LevelModel {
-    LevelModel::fit(&[LevelHome { mains, appliances: watts.view() }], states, Control::NONE).unwrap()
+    LevelModel::fit(&[Home { mains, appliances: watts.view() }], states, Control::NONE).unwrap()
 }
 
 #[test]
@@ -302,7 +306,7 @@ fn homes_with_gaps_are_pooled_and_stored() {
     let (mut second, mut second_mains) = simulate(&mut rng, &truth[1..], 5000);
     second.slice_mut(ndarray::s![100..200, ..]).fill(f64::NAN);
     second_mains[150..400].fill(f64::NAN);
-    let home = |mains, appliances| LevelHome { mains, appliances };
+    let home = |mains, appliances| Home { mains, appliances };
     let homes = [home(&first_mains, first.view()), home(&second_mains, second.view())];
     let model = LevelModel::fit(&homes, &[], Control::NONE).unwrap();
     assert_eq!(model.appliances()[0].means.iter().map(|mean| mean.round()).collect::<Vec<_>>(), [0.0, 100.0, 1000.0]);
@@ -317,6 +321,6 @@ fn loads_that_want_too_many_states_are_rationed_or_refused() {
     let (watts, mains) = simulate(&mut Rng::new(12), &vec![sticky(&levels, 1.0); 6], 5000);
     let rationed = fit(&watts, &mains, &[]);
     assert!((513..=1024).contains(&rationed.trellis.joint_states()));
-    let given = LevelModel::fit(&[LevelHome { mains: &mains, appliances: watts.view() }], &[6; 6], Control::NONE);
+    let given = LevelModel::fit(&[Home { mains: &mains, appliances: watts.view() }], &[6; 6], Control::NONE);
     assert!(given.unwrap_err().message().starts_with("46656 joint states"));
 }

@@ -1,0 +1,106 @@
+//! Decodes a whole series, on several threads if it is long.
+
+use ndarray::{Array2, ArrayView2};
+
+use super::engine::{Engine, Readout, read_levels};
+use super::estimate::{Estimate, MISSING_STATE, Outputs};
+use super::home::{Home, check_power};
+use super::metrics::Score;
+use super::model::Model;
+use crate::base::{Control, Result, memory};
+
+/// A decoded series. Each array has a row for each sample and a column for each appliance.
+#[derive(Clone, Debug)]
+pub struct Decoded {
+    /// Power; NaN where mains is missing.
+    pub watts: Array2<f64>,
+    /// States; [`MISSING_STATE`] where mains is missing.
+    pub states: Array2<u8>,
+    /// The probability of being on; NaN where mains is missing.
+    pub on_probability: Array2<f64>,
+    /// How well the model fits this mains: see [`Model::decode_into`].
+    pub log_likelihood: f64,
+}
+
+impl Model {
+    /// Splits `mains`, whose samples are `period_ms` apart and NaN where missing, into appliances.
+    pub fn decode(&self, mains: &[f64], period_ms: i64, control: &Control) -> Result<Decoded> {
+        let shape = (mains.len(), self.columns.len());
+        let cells = shape.0.saturating_mul(shape.1);
+        let (mut watts, mut on) = (memory::filled(0.0, cells)?, memory::filled(0.0, cells)?);
+        let mut states = memory::filled(MISSING_STATE, cells)?;
+        let outputs = Outputs { watts: &mut watts, states: Some(&mut states), on_probability: Some(&mut on) };
+        let log_likelihood = self.decode_into(mains, period_ms, outputs, control)?;
+        let (watts, states, on_probability) = (table(shape, watts), table(shape, states), table(shape, on));
+        Ok(Decoded { watts, states, on_probability, log_likelihood })
+    }
+
+    /// As [`decode`](Self::decode), into the caller's arrays, with under a megabyte of its own for each thread.
+    ///
+    /// Returns how well the model fits: the mean log-likelihood of a step of mains, in nats. It is below 0, and higher
+    /// is better. A fall for one meter means that its home has changed. It is NaN for the level model, and when there
+    /// are no steps.
+    pub fn decode_into(&self, mains: &[f64], period_ms: i64, mut outputs: Outputs, control: &Control) -> Result<f64> {
+        self.check_period(period_ms)?;
+        let width = self.columns.len();
+        outputs.check(mains.len().saturating_mul(width))?;
+        check_power(mains, "mains", control)?;
+        let mark_gaps = |mains: &[f64], outputs: &mut Outputs| {
+            for (row, _) in mains.iter().enumerate().filter(|(_, watts)| watts.is_nan()) {
+                outputs.set(row, std::iter::repeat_n(Estimate::MISSING, width));
+            }
+        };
+        match &self.engine {
+            Engine::Edges(model, refiner) => {
+                let segment = model.segment_samples();
+                let parts = mains.chunks(segment).map(|part| (part, outputs.take(part.len() * width))).enumerate();
+                let sums = control.map(parts, |(number, (part, mut outputs)), control| {
+                    let (start, mut total, mut steps) = (number * segment, 0.0, 0.0);
+                    let mut readout = Readout::new(refiner.as_ref(), self.appliances.len())?;
+                    mark_gaps(part, &mut outputs);
+                    model.smooth(mains, start, control, |block| {
+                        for (index, estimates) in readout.read(model, &self.appliances, block) {
+                            outputs.set(index as usize - start, self.in_columns(estimates));
+                        }
+                        for log_likelihood in (0..block.rows.len()).filter_map(|row| block.log_likelihood(row)) {
+                            (total, steps) = (total + log_likelihood, steps + 1.0);
+                        }
+                    })?;
+                    Ok((total, steps))
+                })?;
+                let (total, steps) = sums.iter().fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
+                Ok(if steps > 0.0 { total / steps } else { f64::NAN })
+            }
+            Engine::Levels(model) => {
+                let mut estimates = vec![Estimate::MISSING; self.appliances.len()];
+                mark_gaps(mains, &mut outputs);
+                model.decode(mains, control, |row, states| {
+                    read_levels(model, &self.appliances, states, &mut estimates);
+                    outputs.set(row, self.in_columns(&estimates));
+                })?;
+                Ok(f64::NAN)
+            }
+        }
+    }
+
+    /// Decodes a home's mains, and scores each appliance against its sub-meter, which is in the same column.
+    pub fn evaluate(&self, home: &Home, period_ms: i64, control: &Control) -> Result<Vec<Score>> {
+        let shape = (home.mains.len(), self.columns.len());
+        home.check(shape.1, control)?;
+        let mut watts = memory::filled(0.0, shape.0.saturating_mul(shape.1))?;
+        self.decode_into(home.mains, period_ms, Outputs::watts(&mut watts), control)?;
+        Ok(self.score(home.appliances, table(shape, watts).view()))
+    }
+
+    /// Scores the columns of an estimate against those of the truth, by this model's thresholds and period.
+    pub fn score(&self, truth: ArrayView2<f64>, watts: ArrayView2<f64>) -> Vec<Score> {
+        let columns = truth.columns().into_iter().zip(watts.columns()).zip(self.appliances());
+        columns
+            .map(|((truth, watts), appliance)| Score::new(truth, watts, appliance.on_watts, self.period_ms))
+            .collect()
+    }
+}
+
+fn table<T>(shape: (usize, usize), cells: Vec<T>) -> Array2<T> {
+    Array2::from_shape_vec(shape, cells).expect("there is a cell for each row and column")
+}

@@ -1,0 +1,142 @@
+//! Densities of a step in mains, as tables over asinh(step / 10 W).
+//!
+//! That scale is linear near zero, where meter noise lives, and logarithmic beyond, where an
+//! appliance's step varies by a share of its size.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::stats::MAD_TO_SIGMA;
+
+/// Covers steps of ±24 kW; larger ones share the end bins.
+pub const BINS: usize = 341;
+const MIDDLE: f64 = (BINS / 2) as f64;
+/// A bin spans 5 % of a large step and half a watt of a small one.
+pub const BIN_WIDTH: f64 = 0.05;
+const KNEE_WATTS: f64 = 10.0;
+
+/// A mass for each bin.
+pub type Density = [f64; BINS];
+
+/// The bin of a step.
+pub fn bin_of(step_watts: f64) -> u16 {
+    let position = libm::asinh(step_watts / KNEE_WATTS) / BIN_WIDTH + MIDDLE;
+    (position.clamp(0.0, 2.0 * MIDDLE) + 0.5) as u16
+}
+
+/// The step at a position on the scale of bins, which may lie between two.
+pub fn step_watts(position: f64) -> f64 {
+    KNEE_WATTS * libm::sinh((position - MIDDLE) * BIN_WIDTH)
+}
+
+/// The centre and width of every bin, in watts.
+pub struct Scale(Vec<(f64, f64)>);
+
+impl Scale {
+    pub fn new() -> Self {
+        let span = |bin: f64| step_watts(bin + 0.5) - step_watts(bin - 0.5);
+        Self((0..BINS).map(|bin| (step_watts(bin as f64), span(bin as f64))).collect())
+    }
+
+    /// A Cauchy density. Its heavy tails keep every step possible.
+    pub fn cauchy(&self, centre_watts: f64, width_watts: f64) -> Density {
+        let mut density = [0.0; BINS];
+        for (mass, (step, span)) in density.iter_mut().zip(&self.0) {
+            let distance = (step - centre_watts) / width_watts;
+            *mass = span / (1.0 + distance * distance);
+        }
+        let total: f64 = density.iter().sum();
+        density.map(|mass| mass / total)
+    }
+}
+
+/// Half of a Gaussian whose whole sums to one.
+pub struct Kernel(Vec<f64>);
+
+impl Kernel {
+    /// `width` is the standard deviation on the asinh scale.
+    pub fn new(width: f64) -> Self {
+        let deviation = width / BIN_WIDTH;
+        let reach = ((4.0 * deviation + 0.5) as usize).min(BINS);
+        let height = |distance: usize| {
+            let z = distance as f64 / deviation;
+            libm::exp(-0.5 * z * z)
+        };
+        let half: Vec<f64> = (0..=reach).map(height).collect();
+        let total = 2.0 * half.iter().sum::<f64>() - half[0];
+        Self(half.iter().map(|height| height / total).collect())
+    }
+}
+
+/// The bins that steps fell in, ascending, with their counts. Counts may be fractions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Histogram(pub Vec<(u16, f32)>);
+
+impl Histogram {
+    pub fn add(&mut self, bin: u16, count: f32) {
+        match self.0.binary_search_by_key(&bin, |entry| entry.0) {
+            Ok(place) => self.0[place].1 += count,
+            Err(place) => self.0.insert(place, (bin, count)),
+        }
+    }
+
+    pub fn total(&self) -> f64 {
+        self.0.iter().map(|entry| f64::from(entry.1)).sum()
+    }
+
+    /// Whether the bins ascend within range and the counts are positive and not absurd.
+    pub fn is_sound(&self) -> bool {
+        let fits = |&(bin, count): &(u16, f32)| usize::from(bin) < BINS && (1e-12..1e15).contains(&count);
+        self.0.iter().all(fits) && self.0.is_sorted_by(|a, b| a.0 < b.0)
+    }
+
+    /// A standard deviation on the asinh scale that outliers do not move.
+    pub fn spread(&self) -> f64 {
+        let median = self.median_of(self.0.iter().copied());
+        let mut distances: Vec<_> = self.0.iter().map(|&(bin, count)| (bin.abs_diff(median), count)).collect();
+        distances.sort_by_key(|entry| entry.0);
+        MAD_TO_SIGMA * BIN_WIDTH * f64::from(self.median_of(distances.into_iter()))
+    }
+
+    fn median_of(&self, mut ascending: impl Iterator<Item = (u16, f32)>) -> u16 {
+        let mut left = self.total() / 2.0;
+        let middle = ascending.find(|&(_, count)| {
+            left -= f64::from(count);
+            left <= 0.0
+        });
+        middle.map_or(0, |entry| entry.0)
+    }
+
+    /// Adds the smoothed counts to `sum`.
+    pub fn smooth_into(&self, kernel: &Kernel, sum: &mut Density) {
+        for &(bin, count) in &self.0 {
+            let (below, above) = sum.split_at_mut(usize::from(bin));
+            for (mass, height) in above.iter_mut().zip(&kernel.0) {
+                *mass += f64::from(count) * height;
+            }
+            for (mass, height) in below.iter_mut().rev().zip(&kernel.0[1..]) {
+                *mass += f64::from(count) * height;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_falls_in_the_bin_whose_centre_is_nearest() {
+        // asinh(100) / 0.05 = 105.97
+        assert_eq!([0.0, 1000.0, -1000.0, 1e9, -1e9].map(bin_of), [170, 276, 64, 340, 0]);
+        assert!((0..BINS).all(|bin| usize::from(bin_of(step_watts(bin as f64))) == bin));
+    }
+
+    #[test]
+    fn smoothing_keeps_the_count_and_its_place() {
+        let mut sum = [0.0; BINS];
+        Histogram(vec![(100, 3.0)]).smooth_into(&Kernel::new(0.25), &mut sum);
+        assert!((sum.iter().sum::<f64>() - 3.0).abs() < 1e-12);
+        assert_eq!(sum[95], sum[105]);
+        assert!((sum[105] / sum[100] - libm::exp(-0.5)).abs() < 1e-12);
+    }
+}

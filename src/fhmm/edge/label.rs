@@ -1,0 +1,123 @@
+//! Reads one appliance's states off its sub-meter.
+//!
+//! Levels are clusters of the square root of power, which keeps a 100 W pump apart from a 2 kW heater without
+//! spending every level on the heater.
+
+use super::parameters::{MAX_STATES, State};
+use crate::base::stats::{median_and_sigma, quantile};
+use crate::base::{Result, memory};
+use crate::fhmm::home::Home;
+use crate::fhmm::runs::runs;
+use crate::fhmm::survey::{FEWEST_ON_SAMPLES, OFF_SHARE, ON_MARGIN_WATTS};
+use crate::learn::kmeans::Line;
+
+/// The label of a sample that the sub-meter lacks.
+pub const UNKNOWN: u8 = u8::MAX;
+/// Levels are added until they miss no more than this share of the energy.
+const LEVEL_TOLERANCE: f64 = 0.03;
+const PAUSE: u8 = 1;
+
+/// One appliance's states, and for each home the state of each sample.
+pub struct Labelled {
+    /// `stays` is left at 0, for it is counted only where mains is known too.
+    pub states: Vec<State>,
+    pub labels: Vec<Vec<u8>>,
+}
+
+/// `levels` counts off too; 0 lets the data decide.
+pub fn label(homes: &[Home], appliance: usize, levels: usize, scale: f64, period_ms: i64) -> Result<Labelled> {
+    let columns = || homes.iter().map(|home| home.appliances.column(appliance));
+    let (mut thresholds, mut on) = (Vec::new(), Vec::new());
+    for column in columns() {
+        let mut watts = memory::collect(column.iter().copied().filter(|watts| !watts.is_nan()))?;
+        let threshold = (quantile(&mut watts, OFF_SHARE) + ON_MARGIN_WATTS / scale).next_up();
+        watts.retain(|&watts| watts >= threshold);
+        memory::reserve(&mut on, watts.len())?;
+        on.append(&mut watts);
+        thresholds.push(threshold);
+    }
+    if on.len() < FEWEST_ON_SAMPLES {
+        thresholds.fill(f64::INFINITY);
+    }
+    let borders = if on.is_empty() { Vec::new() } else { level_borders(on, levels)? };
+
+    let mut labels = Vec::new();
+    for (column, threshold) in columns().zip(thresholds) {
+        let mut states = memory::collect(column.iter().map(|watts| if watts.is_nan() { UNKNOWN } else { 0 }))?;
+        for sample in runs(column, threshold, period_ms).flat_map(|run| run.samples) {
+            let watts = column[sample];
+            if watts >= threshold {
+                states[sample] = PAUSE + 1 + borders.partition_point(|&border| border < watts) as u8;
+            } else if !watts.is_nan() {
+                states[sample] = PAUSE;
+            }
+        }
+        labels.push(states);
+    }
+    describe(homes, appliance, labels, scale)
+}
+
+/// The highest power in each level but the last.
+fn level_borders(mut watts: Vec<f64>, levels: usize) -> Result<Vec<f64>> {
+    // A sub-meter that was wired backwards still has a square root.
+    let zero = watts.iter().fold(0.0, |lowest: f64, &watts| lowest.min(watts));
+    watts.iter_mut().for_each(|watts| *watts = (*watts - zero).sqrt());
+    let line = Line::new(watts)?;
+    let roots = line.sorted();
+    let (low, high) = (roots[roots.len() / 100], roots[roots.len() - 1 - roots.len() / 100]);
+    let energy: f64 = roots.iter().map(|root| root * root).sum();
+
+    let mut centres = Vec::new();
+    for count in if levels == 0 { 1..=MAX_STATES - 2 } else { levels - 1..=levels - 1 } {
+        let starts: Vec<f64> = (0..count).map(|k| low + (high - low) * (k as f64 + 0.5) / count as f64).collect();
+        let clusters = line.refine(&starts);
+        let members = clusters.members.into_iter().zip(&clusters.centres);
+        let misses = members.flat_map(|(run, centre)| roots[run].iter().map(move |root| root * root - centre * centre));
+        let missed: f64 = misses.map(f64::abs).sum();
+        centres = clusters.centres;
+        if missed <= LEVEL_TOLERANCE * energy {
+            break;
+        }
+    }
+    Ok(centres.windows(2).map(|pair| pair[0].midpoint(pair[1])).map(|root| root * root + zero).collect())
+}
+
+/// Measures each state, and renumbers the labels past any that no sample is in.
+fn describe(homes: &[Home], appliance: usize, mut labels: Vec<Vec<u8>>, scale: f64) -> Result<Labelled> {
+    let mut members = vec![Vec::new(); MAX_STATES];
+    let mut jitter = [(0.0, 0.0); MAX_STATES];
+    for (home, labels) in homes.iter().zip(&labels) {
+        let mut last = (UNKNOWN, 0.0);
+        for (&state, watts) in labels.iter().zip(home.appliances.column(appliance)) {
+            let watts = watts * scale;
+            if let Some(members) = members.get_mut(usize::from(state)) {
+                memory::reserve(members, 1)?;
+                members.push(watts);
+                if last.0 == state {
+                    let (sum, steps) = &mut jitter[usize::from(state)];
+                    (*sum, *steps) = (*sum + (watts - last.1).abs(), *steps + 1.0);
+                }
+            }
+            last = (state, watts);
+        }
+    }
+
+    let (mut states, mut numbers) = (Vec::new(), [UNKNOWN; 256]);
+    for (index, (members, (sum, steps))) in members.iter_mut().zip(jitter).enumerate() {
+        if members.is_empty() {
+            // Part of the data may hold no sample of an appliance. Off is kept even so.
+            states.extend((index == 0).then(State::default));
+            continue;
+        }
+        let samples = members.len() as f64;
+        let mean_watts = members.iter().sum::<f64>() / samples;
+        let (watts, spread_watts) = median_and_sigma(members);
+        // However steady, an appliance that is on outranks one that is off.
+        let jitter = if steps > 0.0 { sum / steps } else { spread_watts } + 1e-6;
+        let jitter_watts = if index == 0 { 0.0 } else { jitter };
+        numbers[index] = states.len() as u8;
+        states.push(State { watts, mean_watts, spread_watts, jitter_watts, samples, stays: 0.0 });
+    }
+    labels.iter_mut().flatten().for_each(|label| *label = numbers[usize::from(*label)]);
+    Ok(Labelled { states, labels })
+}

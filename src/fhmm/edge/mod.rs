@@ -1,0 +1,30 @@
+//! The edge model: a factorial hidden Markov model of the steps of mains rather than of its level.
+//!
+//! Most of a home's load has no sub-meter and wanders, so a model of the level blames it on the appliances. A step, in
+//! contrast, is made by one appliance or by none. Each change of state has a learned density for its step; so has no
+//! change, given how restless mains is; and mains must have room for whatever is on.
+//!
+//! Decoding is forward-backward over a beam of at most 64 joint states. It costs about a microsecond a sample, and grows
+//! with the number of appliances, not with the product of their states.
+
+mod beam;
+mod bins;
+mod filter;
+mod fit;
+mod label;
+mod lattice;
+mod model;
+mod observe;
+mod parameters;
+mod room;
+mod smoother;
+mod still;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+pub use filter::{Filter, StoredFilter};
+pub use fit::fit;
+pub use model::EdgeModel;
+pub use parameters::Parameters;
+pub use smoother::{BLOCK, Block, LOOKAHEAD, MOST_PENDING, Smoother, StoredSmoother};

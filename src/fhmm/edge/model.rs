@@ -1,0 +1,92 @@
+//! The edge model's parameters with their tables, and reading power off its probabilities.
+
+use std::sync::Arc;
+
+use super::parameters::Parameters;
+use super::smoother::{Block, Smoother, segment_samples};
+use super::tables::Tables;
+use crate::base::{Control, Result};
+use crate::fhmm::estimate::Estimate;
+use crate::fhmm::survey::Appliance;
+
+/// Samples between two looks at the cancel flag: a few milliseconds of work.
+const SAMPLES_PER_POLL: usize = 1024;
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct EdgeModel {
+    pub parameters: Arc<Parameters>,
+    pub tables: Arc<Tables>,
+}
+
+impl EdgeModel {
+    /// `parameters` must be sound.
+    pub fn new(parameters: Parameters, period_ms: i64) -> Result<Self> {
+        Ok(Self { tables: Arc::new(Tables::new(&parameters, period_ms)?), parameters: Arc::new(parameters) })
+    }
+
+    /// The length of the parts into which a series is split for [`smooth`](Self::smooth).
+    pub fn segment_samples(&self) -> usize {
+        segment_samples(&self.tables) as usize
+    }
+
+    /// Hands the blocks of the segment of `mains` that begins at `start` to `settle`, in order. No block holds a gap.
+    pub fn smooth(&self, mains: &[f64], start: usize, control: &Control, mut settle: impl FnMut(&Block)) -> Result<()> {
+        let end = mains.len().min(start + self.segment_samples());
+        let mut within = |block: &Block| {
+            if block.first < end as u64 {
+                settle(block);
+            }
+        };
+        let mut smoother = Smoother::at_segment(&self.tables, mains, start, control)?;
+        for (done, &watts) in mains[start..].iter().enumerate() {
+            if done.is_multiple_of(SAMPLES_PER_POLL) {
+                control.step(done, end - start)?;
+            }
+            smoother.push(&self.tables, watts, &mut within);
+            if smoother.settled() >= end as u64 {
+                return Ok(());
+            }
+        }
+        smoother.flush(&self.tables, &mut within);
+        Ok(())
+    }
+
+    /// Reads every row of a block into the start of `estimates`, and returns that part.
+    pub fn read_block<'a>(
+        &self,
+        block: &Block,
+        appliances: &[Appliance],
+        estimates: &'a mut [Estimate],
+    ) -> &'a mut [Estimate] {
+        let estimates = &mut estimates[..block.rows.len() * appliances.len()];
+        for (row, estimates) in estimates.chunks_mut(appliances.len()).enumerate() {
+            self.read(block.marginals(row), appliances, estimates);
+        }
+        estimates
+    }
+
+    /// Each appliance's expected power, in scaled watts.
+    pub fn mean_watts(&self, marginals: &[f32]) -> impl Iterator<Item = f32> {
+        self.parameters.chains.iter().zip(&self.tables.chains).map(|(chain, states)| {
+            let states = chain.states.iter().zip(&marginals[states.clone()]);
+            states.map(|(state, probability)| state.mean_watts as f32 * probability).sum()
+        })
+    }
+
+    /// Each appliance's median state, given the probability of every state. The median minimises the absolute error.
+    pub fn read(&self, marginals: &[f32], appliances: &[Appliance], estimates: &mut [Estimate]) {
+        let scale = self.parameters.scale;
+        let chains = self.parameters.chains.iter().zip(&self.tables.chains);
+        for (((chain, states), appliance), estimate) in chains.zip(appliances).zip(estimates) {
+            let (mut below, mut median, mut on) = (0.0, 0, 0.0);
+            for (index, (state, &probability)) in chain.states.iter().zip(&marginals[states.clone()]).enumerate() {
+                median = if below < 0.5 { index } else { median };
+                below += probability;
+                on += if state.watts >= appliance.on_watts * scale { probability } else { 0.0 };
+            }
+            let watts = chain.states[median].watts / scale;
+            *estimate = Estimate { watts, on_probability: on.clamp(0.0, 1.0), state: median as u8 };
+        }
+    }
+}

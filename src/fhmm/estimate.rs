@@ -1,0 +1,72 @@
+//! What decoding says of each appliance, and the arrays that a batch writes it to.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Result, ensure};
+
+/// The state of every appliance while mains is missing.
+pub const MISSING_STATE: u8 = u8::MAX;
+
+/// One appliance at one time.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Estimate {
+    /// Its power, in the unit of the training data.
+    pub watts: f64,
+    /// The probability that it is on. The level model gives only 0 or 1.
+    pub on_probability: f32,
+    /// Its state, as an index into [`Model::state_watts`](super::Model::state_watts). State 0 is off.
+    pub state: u8,
+}
+
+impl Estimate {
+    /// What is known while mains is missing.
+    pub const MISSING: Self = Self { watts: f64::NAN, on_probability: f32::NAN, state: MISSING_STATE };
+}
+
+/// Where a batch is decoded to. Each array has a row for each sample and a column for each appliance, row after row.
+#[derive(Debug)]
+pub struct Outputs<'a> {
+    /// Power; NaN where mains is missing.
+    pub watts: &'a mut [f64],
+    /// States; [`MISSING_STATE`] where mains is missing.
+    pub states: Option<&'a mut [u8]>,
+    /// The probability of being on; NaN where mains is missing.
+    pub on_probability: Option<&'a mut [f64]>,
+}
+
+impl<'a> Outputs<'a> {
+    /// Power alone.
+    pub fn watts(watts: &'a mut [f64]) -> Self {
+        Self { watts, states: None, on_probability: None }
+    }
+
+    pub(super) fn check(&self, needed: usize) -> Result<()> {
+        let states = self.states.as_ref().map(|states| ("states", states.len()));
+        let probabilities = self.on_probability.as_ref().map(|values| ("on_probability", values.len()));
+        for (name, len) in [Some(("watts", self.watts.len())), states, probabilities].into_iter().flatten() {
+            ensure!(len >= needed, BufferTooSmall, "{name} has room for {len} and needs {needed}");
+        }
+        Ok(())
+    }
+
+    /// Takes the first `cells` of each array away.
+    pub(super) fn take(&mut self, cells: usize) -> Self {
+        Self {
+            watts: self.watts.split_off_mut(..cells).unwrap_or_default(),
+            states: self.states.as_mut().and_then(|states| states.split_off_mut(..cells)),
+            on_probability: self.on_probability.as_mut().and_then(|values| values.split_off_mut(..cells)),
+        }
+    }
+
+    pub(crate) fn set(&mut self, row: usize, estimates: impl ExactSizeIterator<Item = Estimate>) {
+        for (cell, estimate) in (row * estimates.len()..).zip(estimates) {
+            self.watts[cell] = estimate.watts;
+            if let Some(states) = &mut self.states {
+                states[cell] = estimate.state;
+            }
+            if let Some(probabilities) = &mut self.on_probability {
+                probabilities[cell] = f64::from(estimate.on_probability);
+            }
+        }
+    }
+}

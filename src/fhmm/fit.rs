@@ -1,0 +1,79 @@
+//! Fits a model, and chooses its method.
+
+use super::engine::{Engine, Training};
+use super::home::Home;
+use super::model::{Model, appliance_names};
+use super::options::{Method, Options};
+use super::survey::Survey;
+use crate::base::resample::check_period;
+use crate::base::{Control, ErrorKind, Names, Result, ensure};
+
+/// The end of each home that the methods are tried on.
+const TRIAL_SHARE: f64 = 0.3;
+/// Errors this close are rounding. The level model wins a tie, since trees would only blur an exact answer.
+const TIE: f64 = 1e-9;
+
+impl Model {
+    /// Learns the appliances in `names`, one for each column of every home, from samples `period_ms` apart.
+    pub fn fit<S: AsRef<str>>(
+        homes: &[Home],
+        names: &[S],
+        period_ms: i64,
+        options: &Options,
+        control: &Control,
+    ) -> Result<Self> {
+        let names = appliance_names(names)?;
+        check_period(period_ms)?;
+        options.check(names.len())?;
+        ensure!(!homes.is_empty(), InvalidArgument, "there are no homes");
+        for (index, home) in homes.iter().enumerate() {
+            let checked = home.check(names.len(), control);
+            checked
+                .map_err(|error| if homes.len() > 1 { error.within(format_args!("home {index}")) } else { error })?;
+        }
+        let survey = Survey::new(homes, &names, period_ms, &options.on_watts, &control.part(0.0, 0.02))?;
+        let training = Training { homes, survey: &survey, period_ms, options };
+        let control = &control.part(0.02, 1.0);
+        let engine = match options.method {
+            Method::Edges => training.edges(control),
+            Method::Levels => training.levels(control),
+            Method::Refined => training.refined(control),
+            Method::Auto => best(training, &names, control),
+        }?;
+        control.step(1, 1)?;
+        Ok(Self::new(period_ms, names, &survey.appliances, engine))
+    }
+}
+
+fn best(training: Training, names: &Names, control: &Control) -> Result<Engine> {
+    let (starts, ends): (Vec<Home>, Vec<Home>) =
+        training.homes.iter().map(|home| home.split(TRIAL_SHARE, training.period_ms)).unzip();
+    let trial = Training { homes: &starts, ..training };
+    // The absolute error over the true energy, all appliances together.
+    let error = |engine: Result<Engine>, control: &Control| {
+        let model = Model::new(training.period_ms, names.clone(), &training.survey.appliances, engine?);
+        let scores = control.map(&ends, |home, control| model.evaluate(home, training.period_ms, control))?;
+        let sums = scores.iter().flatten().map(|score| (score.error_kwh, score.true_kwh.abs()));
+        let (error, truth) = sums.fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
+        Ok(error / truth)
+    };
+    let errors = control.part(0.0, 0.4).map([Training::levels, Training::edges], |fit, control| {
+        unless_unfit(error(fit(&trial, &control.part(0.0, 0.7)), &control.part(0.7, 1.0)))
+    })?;
+    let control = &control.part(0.4, 1.0);
+    if let [Some(levels), Some(edges)] = errors[..]
+        && levels <= edges + TIE
+        && let Some(engine) = unless_unfit(training.levels(control))?
+    {
+        return Ok(engine);
+    }
+    training.refined(control)
+}
+
+/// `None` when a method cannot take this data, as the level model cannot past its limit of joint states.
+fn unless_unfit<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::LimitExceeded | ErrorKind::BadData) => Ok(None),
+        other => other.map(Some),
+    }
+}

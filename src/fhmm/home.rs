@@ -1,0 +1,75 @@
+//! The data that a model learns from.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use ndarray::{ArrayView2, s};
+
+use crate::base::{Control, Result, ensure};
+
+/// A petawatt. Larger values are a device's code for "invalid", and would overflow sums.
+const LARGEST_READING: f64 = 1e15;
+
+/// One home, plant or circuit, with every meter on one regular grid. NaN is missing.
+#[derive(Clone, Copy, Debug)]
+pub struct Home<'a> {
+    /// The mains meter. Add any generation behind the meter to it.
+    pub mains: &'a [f64],
+    /// The sub-meters: a row for each sample of mains, and a column for each appliance. An appliance that has no
+    /// sub-meter in this home has a column of NaN.
+    pub appliances: ArrayView2<'a, f64>,
+}
+
+impl<'a> Home<'a> {
+    /// Some of the rows.
+    ///
+    /// # Panics
+    ///
+    /// If they reach past the end.
+    #[must_use]
+    pub fn rows(&self, rows: Range<usize>) -> Self {
+        Self { mains: &self.mains[rows.clone()], appliances: self.appliances.slice_move(s![rows, ..]) }
+    }
+
+    /// The start of the home, and the last `share` of it for testing. Half an hour between them is left out, so that
+    /// no run lies in both.
+    pub fn split(&self, share: f64, period_ms: i64) -> (Self, Self) {
+        const BUFFER_MS: i64 = 30 * 60_000;
+        let len = self.mains.len();
+        let cut = len - ((share * len as f64) as usize).min(len);
+        let buffer = ((BUFFER_MS / period_ms.max(1)) as usize).min(cut / 10);
+        (self.rows(0..cut - buffer), self.rows(cut..len))
+    }
+
+    /// The step of mains into a row, less the steps of the sub-meters that are known.
+    pub(super) fn unmetered_step(&self, row: usize) -> f64 {
+        let steps =
+            self.appliances.row(row).into_iter().zip(self.appliances.row(row - 1)).map(|(now, last)| now - last);
+        self.mains[row] - self.mains[row - 1] - steps.filter(|step| !step.is_nan()).sum::<f64>()
+    }
+
+    pub(super) fn check(&self, appliances: usize, control: &Control) -> Result<()> {
+        let (samples, (rows, columns)) = (self.mains.len(), self.appliances.dim());
+        ensure!(rows == samples, InvalidArgument, "mains has {samples} rows and the appliances have {rows}");
+        ensure!(columns == appliances, InvalidArgument, "there are {columns} columns for {appliances} appliances");
+        check_power(self.mains, "mains", control)?;
+        let mut columns = self.appliances.columns().into_iter().enumerate();
+        columns.try_for_each(|(index, column)| check_power(column, format_args!("appliance {index}"), control))
+    }
+}
+
+/// Refuses infinity, and values that no meter measures.
+pub(super) fn check_power<'a>(
+    watts: impl IntoIterator<Item = &'a f64>,
+    name: impl Display,
+    control: &Control,
+) -> Result<()> {
+    for (row, &value) in watts.into_iter().enumerate() {
+        if row.is_multiple_of(1 << 20) {
+            control.check()?;
+        }
+        let possible = value.is_nan() || value.abs() <= LARGEST_READING;
+        ensure!(possible, BadData, "{name} is {value:e} in row {row}, which no meter measures");
+    }
+    Ok(())
+}

@@ -1,0 +1,139 @@
+//! A fitted model, and what can be asked of it without any data.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use super::engine::Engine;
+use super::estimate::Estimate;
+use super::level::{Chain, LevelModel};
+use super::options::Method;
+use super::survey::{Appliance, Finding};
+use crate::base::resample::check_period;
+use crate::base::{Names, Result, ensure, limits};
+
+/// Splits mains into appliances. It never changes, so any number of threads may use it, and a clone shares its tables.
+#[derive(Clone)]
+pub struct Model {
+    pub(super) period_ms: i64,
+    /// The name of each column of the output.
+    pub(super) names: Arc<Names>,
+    /// The appliance in each column of the output, as an index into `appliances` and the engine's chains.
+    pub(super) columns: Arc<[usize]>,
+    pub(super) appliances: Arc<[Appliance]>,
+    pub(super) engine: Engine,
+    /// Worked out when first asked for, since that takes a pass over the stored form.
+    pub(super) id: Arc<OnceLock<u64>>,
+}
+
+impl Model {
+    pub(super) fn new(period_ms: i64, names: Names, appliances: &[Appliance], engine: Engine) -> Self {
+        let columns = (0..appliances.len()).collect();
+        Self { period_ms, names: names.into(), columns, appliances: appliances.into(), engine, id: Arc::default() }
+    }
+
+    /// A level model from parameters that were trained elsewhere, with a chain for each name and perhaps one for the
+    /// load that has no sub-meter. An appliance counts as on in every state above its lowest.
+    pub fn from_chains<S: AsRef<str>>(
+        names: &[S],
+        chains: Vec<Chain>,
+        unmetered: Option<Chain>,
+        period_ms: i64,
+    ) -> Result<Self> {
+        check_period(period_ms)?;
+        let (names, count) = (appliance_names(names)?, chains.len());
+        ensure!(names.len() == count, InvalidArgument, "there are {} names for {count} chains", names.len());
+        let model = LevelModel::from_chains(chains, unmetered)?;
+        let describe = |chain: &Chain| {
+            let lowest_above = |least: f64| chain.means.iter().copied().filter(|&mean| mean > least).reduce(f64::min);
+            let off = lowest_above(f64::NEG_INFINITY).unwrap_or(0.0);
+            let (on_watts, finding) =
+                lowest_above(off).map_or((off.next_up(), Finding::Constant), |on| (off.midpoint(on), Finding::Sound));
+            Appliance { on_watts, runs: 0, missing_share: 0.0, finding }
+        };
+        let appliances: Vec<_> = model.appliances().iter().map(describe).collect();
+        Ok(Self::new(period_ms, names, &appliances, Engine::Levels(Arc::new(model))))
+    }
+
+    /// The same model with the named appliances as its columns, in that order. Any others are still inferred, and left
+    /// out. Case and surrounding spaces do not matter.
+    pub fn bind<S: AsRef<str>>(&self, names: &[S]) -> Result<Self> {
+        let names = appliance_names(names)?;
+        let positions = names.positions_in(&self.names.to_vec(), "appliance")?;
+        let columns = positions.into_iter().map(|position| self.columns[position]).collect();
+        Ok(Self { names: names.into(), columns, id: Arc::default(), ..self.clone() })
+    }
+
+    /// The method in use; never [`Method::Auto`].
+    pub fn method(&self) -> Method {
+        match self.engine {
+            Engine::Edges(_, None) => Method::Edges,
+            Engine::Edges(_, Some(_)) => Method::Refined,
+            Engine::Levels(_) => Method::Levels,
+        }
+    }
+
+    /// The time from one sample to the next.
+    pub fn period_ms(&self) -> i64 {
+        self.period_ms
+    }
+
+    /// The name of the appliance in each column of the output.
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// The appliance in each column of the output.
+    pub fn appliances(&self) -> impl ExactSizeIterator<Item = &Appliance> {
+        self.columns.iter().map(|&index| &self.appliances[index])
+    }
+
+    /// The power of each state of the appliance in a column; empty past the last column.
+    ///
+    /// An appliance that pauses within its runs has a state for that, after off and of about the same power.
+    pub fn state_watts(&self, column: usize) -> Vec<f64> {
+        let Some(&index) = self.columns.get(column) else { return Vec::new() };
+        match &self.engine {
+            Engine::Edges(model, _) => {
+                let states = &model.parameters.chains[index].states;
+                states.iter().map(|state| state.watts / model.parameters.scale).collect()
+            }
+            Engine::Levels(model) => model.appliances()[index].means.clone(),
+        }
+    }
+
+    /// Puts the estimates of all appliances in the order of the output.
+    pub(super) fn in_columns(&self, estimates: &[Estimate]) -> impl ExactSizeIterator<Item = Estimate> {
+        self.columns.iter().map(|&index| estimates[index])
+    }
+
+    pub(super) fn check_period(&self, period_ms: i64) -> Result<()> {
+        let own = self.period_ms;
+        ensure!(period_ms == own, InvalidArgument, "the data's period is {period_ms} ms and the model's is {own} ms");
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut model = f.debug_struct("Model");
+        model.field("method", &self.method()).field("period_ms", &self.period_ms);
+        model.field("names", &self.names.to_vec()).finish_non_exhaustive()
+    }
+}
+
+/// Refuses readings that are usually further apart than a model's period, beyond the jitter of a meter's clock. Held
+/// over several samples, they would make loads look as if they all switched at once.
+pub fn check_interval(interval_ms: i64, period_ms: i64) -> Result<()> {
+    ensure!(
+        interval_ms <= period_ms.saturating_add(period_ms / 4),
+        BadData,
+        "the readings are {interval_ms} ms apart, too coarse for the model's period of {period_ms} ms"
+    );
+    Ok(())
+}
+
+pub(super) fn appliance_names<S: AsRef<str>>(names: &[S]) -> Result<Names> {
+    ensure!(!names.is_empty(), InvalidArgument, "there are no appliances");
+    limits::APPLIANCES.check(names.len())?;
+    Names::new(names, "appliance")
+}

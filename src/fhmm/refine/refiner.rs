@@ -1,0 +1,93 @@
+//! The fitted trees, and their vote with the edge model.
+
+use ndarray::{ArrayView2, s};
+use serde::{Deserialize, Serialize};
+
+use super::features::{Features, width};
+use crate::base::{Result, ensure};
+use crate::fhmm::edge::{BLOCK, Block, EdgeModel};
+use crate::fhmm::estimate::Estimate;
+use crate::fhmm::survey::Appliance;
+use crate::learn::boost::{Binned, Binning, Ensemble, StoredBinning, StoredEnsemble};
+
+/// The trees of all appliances. They estimate scaled watts.
+pub struct Refiner {
+    pub(super) binning: Binning,
+    /// For each appliance that switches: trees that see mains alone, and trees that also see the edge model.
+    pub(super) trees: Vec<Option<[Ensemble; 2]>>,
+}
+
+/// The body of the trees' section.
+#[derive(Serialize, Deserialize)]
+pub struct StoredRefiner {
+    binning: StoredBinning,
+    trees: Vec<Option<[StoredEnsemble; 2]>>,
+}
+
+/// Space to refine one block in. After it is made, refining allocates nothing.
+pub struct Workspace {
+    features: Features,
+    binned: Binned,
+    scores: [Vec<f64>; 2],
+}
+
+impl Refiner {
+    pub fn workspace(&self) -> Result<Workspace> {
+        let scores = [vec![0.0; BLOCK], vec![0.0; BLOCK]];
+        let mut workspace = Workspace { features: Features::new(self.trees.len()), binned: Binned::default(), scores };
+        self.bin(&mut workspace, BLOCK)?;
+        Ok(workspace)
+    }
+
+    /// Replaces the edge model's power in `estimates` by the median of that and the two ensembles'.
+    pub fn refine(
+        &self,
+        model: &EdgeModel,
+        appliances: &[Appliance],
+        block: &Block,
+        workspace: &mut Workspace,
+        estimates: &mut [Estimate],
+    ) {
+        let (rows, scale) = (block.rows.len(), model.parameters.scale);
+        workspace.features.fill(model, block, estimates);
+        self.bin(workspace, rows).expect("the workspace has already held a whole block");
+        let Workspace { binned, scores: [plain, stacked], .. } = workspace;
+        for (index, (trees, appliance)) in self.trees.iter().zip(appliances).enumerate() {
+            let Some([plain_trees, stacked_trees]) = trees else { continue };
+            let off_watts = model.parameters.chains[index].states[0].watts / scale;
+            // Trees seldom say exactly nothing, and a little all day adds up to more than the appliance's real use.
+            let least_watts = off_watts.midpoint(appliance.on_watts);
+            let vote = |score: f64| if score / scale < least_watts { off_watts } else { score / scale };
+
+            plain_trees.score(binned, &mut plain[..rows]);
+            let agree = |row: usize| estimates[row * appliances.len() + index].watts == vote(plain[row]);
+            if block.present().all(agree) {
+                continue;
+            }
+            stacked_trees.score(binned, &mut stacked[..rows]);
+            for row in block.present() {
+                let watts = &mut estimates[row * appliances.len() + index].watts;
+                let (a, b) = (vote(plain[row]), vote(stacked[row]));
+                *watts = if a < b { watts.clamp(a, b) } else { watts.clamp(b, a) };
+            }
+        }
+    }
+
+    fn bin(&self, Workspace { features, binned, .. }: &mut Workspace, rows: usize) -> Result<()> {
+        let all = ArrayView2::from_shape((BLOCK, features.width), &features.rows).expect("features fill a block");
+        self.binning.bin_into(all.slice(s![..rows, ..]), binned)
+    }
+
+    pub fn to_stored(&self) -> StoredRefiner {
+        let store = |trees: &Option<[Ensemble; 2]>| trees.as_ref().map(|pair| pair.each_ref().map(Ensemble::to_stored));
+        StoredRefiner { binning: self.binning.to_stored(), trees: self.trees.iter().map(store).collect() }
+    }
+
+    pub fn from_stored(stored: StoredRefiner, appliances: usize) -> Result<Self> {
+        ensure!(stored.trees.len() == appliances, Corrupt, "the trees are not for {appliances} appliances");
+        let load = |stored| Ensemble::from_stored(stored, width(appliances), 1);
+        let load_pair = |[plain, stacked]: [StoredEnsemble; 2]| Ok([load(plain)?, load(stacked)?]);
+        let trees = stored.trees.into_iter().map(|pair| pair.map(load_pair).transpose()).collect::<Result<_>>()?;
+        Ok(Self { binning: Binning::from_stored(stored.binning, width(appliances))?, trees })
+    }
+}

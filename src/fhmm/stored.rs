@@ -1,0 +1,86 @@
+//! A model as a file, as `docs/formats/fhmm.md` lays it out.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::edge::{EdgeModel, Parameters};
+use super::engine::Engine;
+use super::level::LevelModel;
+use super::model::{Model, appliance_names};
+use super::refine::Refiner;
+use super::survey::Appliance;
+use crate::base::envelope::{self, Kind, Reader, Tag, Writer};
+use crate::base::resample::check_period;
+use crate::base::{Error, Result, ensure, fail, limits};
+
+const HEAD: Tag = *b"head";
+const EDGES: Tag = *b"edge";
+const TREES: Tag = *b"tree";
+const LEVELS: Tag = *b"levl";
+
+#[derive(Serialize, Deserialize)]
+struct Head {
+    period_ms: i64,
+    appliances: Vec<Appliance>,
+    /// The name and the appliance of each column of the output.
+    columns: Vec<(String, u8)>,
+}
+
+impl Model {
+    /// The model as bytes that any platform and any later release can load.
+    pub fn save(&self) -> Result<Vec<u8>> {
+        let columns = self.names.iter().zip(&*self.columns).map(|(name, &index)| (name.into(), index as u8)).collect();
+        let mut file = Writer::new(Kind::Fhmm);
+        file.required(HEAD, &Head { period_ms: self.period_ms, appliances: self.appliances.to_vec(), columns })?;
+        match &self.engine {
+            Engine::Edges(model, refiner) => {
+                file.required(EDGES, &*model.parameters)?;
+                refiner.iter().try_for_each(|refiner| file.required(TREES, &refiner.to_stored()))?;
+            }
+            Engine::Levels(model) => file.required(LEVELS, &model.to_stored())?,
+        }
+        Ok(file.finish())
+    }
+
+    /// Loads what [`save`](Self::save) gave. Damaged or hostile bytes give an error.
+    pub fn load(bytes: &[u8]) -> Result<Self> {
+        let file = Reader::open(bytes, Kind::Fhmm, &[HEAD, EDGES, TREES, LEVELS])?;
+        let Head { period_ms, appliances, columns } = file.required(HEAD)?;
+        check_period(period_ms).map_err(Error::into_corrupt)?;
+        let count = limits::APPLIANCES.check(appliances.len())?;
+        let (names, columns): (Vec<_>, Vec<_>) = columns.into_iter().map(|(name, n)| (name, usize::from(n))).unzip();
+        let names = appliance_names(&names).map_err(Error::into_corrupt)?;
+        let fits =
+            |appliance: &Appliance| appliance.on_watts.is_finite() && (0.0..=1.0).contains(&appliance.missing_share);
+        let sound = appliances.iter().all(fits) && columns.iter().all(|&index| index < count);
+        ensure!(sound, Corrupt, "the list of appliances is damaged");
+
+        let engine = match (file.optional::<Parameters>(EDGES)?, file.optional(TREES)?, file.optional(LEVELS)?) {
+            (Some(parameters), trees, None) => {
+                ensure!(
+                    parameters.is_sound() && parameters.chains.len() == count,
+                    Corrupt,
+                    "the edge model is damaged"
+                );
+                let refiner = trees.map(|trees| Refiner::from_stored(trees, count)).transpose()?;
+                Engine::Edges(EdgeModel::new(parameters, period_ms)?, refiner.map(Arc::new))
+            }
+            (None, None, Some(levels)) => {
+                let model = LevelModel::from_stored(levels)?;
+                ensure!(model.appliances().len() == count, Corrupt, "the level model is not for {count} appliances");
+                Engine::Levels(Arc::new(model))
+            }
+            _ => fail!(Corrupt, "the file does not hold exactly one method"),
+        };
+        Ok(Self { columns: columns.into(), ..Self::new(period_ms, names, &appliances, engine) })
+    }
+
+    /// The hash of the saved model, by which saved streams name it.
+    pub fn id(&self) -> Result<u64> {
+        match self.id.get() {
+            Some(&id) => Ok(id),
+            None => self.save().map(|bytes| *self.id.get_or_init(|| envelope::id(&bytes))),
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! A first look at the training data, whatever the method: how large the loads are, when each counts as on, and
+//! whether there is enough of it to learn from.
+
+use serde::{Deserialize, Serialize};
+
+use super::home::Home;
+use super::runs::runs;
+use crate::base::stats::{median, median_and_sigma, quantile};
+use crate::base::{Control, Names, Result, ensure, memory};
+
+/// In a home, this much above its standby power is an appliance at work.
+pub(super) const ON_MARGIN_WATTS: f64 = 15.0;
+/// Fewer samples than this are a glitch of the sub-meter.
+pub(super) const FEWEST_ON_SAMPLES: usize = 5;
+/// The share of the time that any appliance is taken to be off for, at least.
+pub(super) const OFF_SHARE: f64 = 0.01;
+/// The peaks of household appliances. Data outside this range is scaled to [`USUAL_PEAK_WATTS`].
+const HOME_PEAK_WATTS: std::ops::RangeInclusive<f64> = 500.0..=3000.0;
+const USUAL_PEAK_WATTS: f64 = 1500.0;
+/// A kettle or a shower is surely on from here.
+const HIGHEST_THRESHOLD_WATTS: f64 = 200.0;
+/// The lowest levels, which together take this share of the energy, are lamps and part samples rather than work.
+const IDLE_ENERGY_SHARE: f64 = 0.02;
+/// With fewer runs, the spread of an appliance's edges is a guess.
+const FEWEST_RUNS: u64 = 30;
+/// A step stands out from the noise from this many standard deviations.
+const CLEAR_STEP_SIGMAS: f64 = 3.0;
+
+/// How well an appliance could be learned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Finding {
+    /// Nothing stands in the way.
+    Sound,
+    /// It ran fewer than 30 times.
+    Thin,
+    /// It is too small to be told from the noise of mains.
+    Faint,
+    /// It never switched, so it is a constant load.
+    Constant,
+}
+
+/// One appliance of a model, with what its training data showed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Appliance {
+    /// The power from which it counts as on.
+    pub on_watts: f64,
+    /// The number of runs seen in training.
+    pub runs: u64,
+    /// The share of the training samples that its sub-meter lacked.
+    pub missing_share: f64,
+    /// How well it could be learned.
+    pub finding: Finding,
+}
+
+pub(super) struct Survey {
+    /// Multiplies the data's power to give that of a usual home.
+    pub scale: f64,
+    pub appliances: Vec<Appliance>,
+}
+
+impl Survey {
+    /// `on_watts` overrides the thresholds where it has a number.
+    pub fn new(homes: &[Home], names: &Names, period_ms: i64, on_watts: &[f64], control: &Control) -> Result<Self> {
+        let usage = control.map(0..names.len(), |index, _| Usage::new(homes, index, &names[index]))?;
+        let mut peaks: Vec<f64> = usage.iter().map(Usage::peak).filter(|&peak| peak > 1e-12).collect();
+        let peak = median(&mut peaks);
+        let scale = if peak.is_nan() || HOME_PEAK_WATTS.contains(&peak) { 1.0 } else { USUAL_PEAK_WATTS / peak };
+        let noise_watts = noise_watts(homes)?;
+        let samples: usize = homes.iter().map(|home| home.mains.len()).sum();
+
+        let describe = |(index, usage): (usize, &Usage)| {
+            let margin = ON_MARGIN_WATTS / scale;
+            let on = &usage.above_off[usage.above_off.partition_point(|&watts| watts <= margin)..];
+            let threshold = (by_energy(on, IDLE_ENERGY_SHARE) / 2.0).clamp(margin, HIGHEST_THRESHOLD_WATTS / scale);
+            let on_watts = on_watts.get(index).copied().filter(|watts| !watts.is_nan());
+            let on_watts = on_watts.unwrap_or(usage.off_watts + threshold);
+            let count = |home: &Home| runs(home.appliances.column(index), on_watts, period_ms).count() as u64;
+            let runs = homes.iter().map(count).sum();
+            let finding = match on.len() < FEWEST_ON_SAMPLES {
+                true if usage.peak() < margin / 3.0 => Finding::Constant,
+                true => Finding::Faint,
+                false if by_energy(on, 0.5) < CLEAR_STEP_SIGMAS * noise_watts => Finding::Faint,
+                false if runs < FEWEST_RUNS => Finding::Thin,
+                false => Finding::Sound,
+            };
+            Appliance { on_watts, runs, missing_share: 1.0 - usage.samples as f64 / samples as f64, finding }
+        };
+        Ok(Self { scale, appliances: usage.iter().enumerate().map(describe).collect() })
+    }
+}
+
+/// The power that one appliance drew.
+struct Usage {
+    samples: usize,
+    off_watts: f64,
+    /// How far the samples that passed `off_watts` did so, ascending.
+    above_off: Vec<f64>,
+}
+
+impl Usage {
+    fn new(homes: &[Home], index: usize, name: &str) -> Result<Self> {
+        let mut watts = memory::with_capacity(homes.iter().map(|home| home.mains.len()).sum())?;
+        for home in homes {
+            let pairs = home.appliances.column(index).into_iter().zip(home.mains);
+            watts.extend(pairs.filter(|(own, mains)| !own.is_nan() && !mains.is_nan()).map(|pair| *pair.0));
+        }
+        ensure!(watts.len() > 1, BadData, "no usable rows: mains and {name:?} are not known at the same times");
+        let (samples, off_watts) = (watts.len(), quantile(&mut watts, OFF_SHARE));
+        watts.retain_mut(|watts| {
+            *watts -= off_watts;
+            *watts > 0.0
+        });
+        watts.sort_unstable_by(f64::total_cmp);
+        Ok(Self { samples, off_watts, above_off: watts })
+    }
+
+    /// The top of its working power, past glitches and standby; 0 if it never works.
+    fn peak(&self) -> f64 {
+        let Some(top) = self.above_off.len().checked_sub(FEWEST_ON_SAMPLES) else { return 0.0 };
+        let working =
+            &self.above_off[self.above_off.partition_point(|&watts| watts < self.above_off[top] / 10.0)..=top];
+        working[(working.len() - 1) / 20 * 19]
+    }
+}
+
+/// The power below which `share` of the energy of the ascending samples is drawn; 0 if there are none.
+fn by_energy(ascending: &[f64], share: f64) -> f64 {
+    let mut left = share * ascending.iter().sum::<f64>();
+    let reached = ascending.iter().find(|&watts| {
+        left -= watts;
+        left <= 0.0
+    });
+    reached.copied().unwrap_or(0.0)
+}
+
+/// The usual size of a step in the load that has no sub-meter.
+fn noise_watts(homes: &[Home]) -> Result<f64> {
+    /// Plenty for a median.
+    const STEPS_PER_HOME: usize = 10_000;
+    let mut steps = memory::with_capacity(homes.iter().map(|home| home.mains.len().min(STEPS_PER_HOME)).sum())?;
+    for home in homes {
+        let rows = (1..home.mains.len()).step_by(home.mains.len() / STEPS_PER_HOME + 1);
+        steps.extend(rows.map(|row| home.unmetered_step(row)).filter(|step| !step.is_nan()));
+    }
+    Ok(median_and_sigma(&mut steps).1)
+}

@@ -1,0 +1,12 @@
+//! Load disaggregation, through the library and the tool.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod allocations;
+mod batch;
+mod real;
+mod simulated;
+mod stored;
+mod stream;
+mod training;
