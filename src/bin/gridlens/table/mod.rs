@@ -48,3 +48,6 @@ pub use options::TableOptions;
 pub use reader::Table;
 pub use scoring::FeatureStream;
 pub use timestamps::Timestamps;
+
+#[cfg(test)]
+mod tests;

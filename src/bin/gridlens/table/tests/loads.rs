@@ -1,0 +1,140 @@
+//! Two sites over one day, in every layout.
+
+use anyhow::Result;
+
+use super::super::loads::SiteLoad;
+use super::super::read_loads;
+use super::{known, options, refused, saved};
+
+/// 2021-03-10 00:00 in UTC.
+const MIDNIGHT_MS: i64 = 1_615_334_400_000;
+const HOUR_MS: i64 = 3_600_000;
+const SITES: [&str; 2] = ["00123", "7"];
+
+fn read(text: &str, words: &str) -> Result<Vec<SiteLoad>> {
+    let mut sites = Vec::new();
+    read_loads(saved(text).path(), &options(words), |site| {
+        sites.push(site);
+        Ok(())
+    })?;
+    Ok(sites)
+}
+
+fn kw(site: usize, hour: usize) -> f64 {
+    (40 * (site + 1) + 8 * (hour % 2)) as f64
+}
+
+fn join(range: impl IntoIterator<Item = usize>, part: impl Fn(usize) -> String) -> String {
+    range.into_iter().map(part).collect()
+}
+
+fn by_site(part: impl Fn(usize, &str) -> String) -> String {
+    join(0..2, |site| part(site, SITES[site]))
+}
+
+#[test]
+fn every_layout_gives_the_same_load() {
+    let at = |hour: usize| format!("2021-03-10 {hour:02}:00");
+    let daily = |names: String| {
+        format!(
+            "site,date{names}\n{}",
+            by_site(|site, id| format!("{id},2021-03-10{}\n", join(0..24, |h| format!(",{}", kw(site, h)))))
+        )
+    };
+    let long = |header: &str, row: &dyn Fn(&str, usize, f64) -> String| {
+        format!("{header}\n{}", by_site(|site, id| join((0..24).rev(), |hour| row(id, hour, kw(site, hour)) + "\n")))
+    };
+    let register = |site: usize, hour: usize| 9000.0 + (0..hour).map(|past| kw(site, past)).sum::<f64>();
+    let files = [
+        format!("timestamp,00123,7\n{}", join(0..24, |h| format!("{},{},{}\n", at(h), kw(0, h), kw(1, h)))),
+        format!(
+            "time,00123 (MW),7 (W),Total\n{}",
+            join(0..24, |h| format!("{},{},{},1\n", at(h), kw(0, h) / 1e3, kw(1, h) * 1e3))
+        ),
+        format!(
+            "time,00123_kwh,7_kwh\n{}",
+            join(0..25, |h| format!("{},{},{}\n", at(h), register(0, h), register(1, h)))
+        ),
+        long("site,timestamp,kw", &|id, h, kw| format!("{id},{},{kw}", at(h))),
+        long("site,timestamp,kwh", &|id, h, kw| format!("{id},{},{kw}", at(h + 1))),
+        long("site,timestamp,value,unit", &|id, h, kw| format!("{id},{},{},W", at(h), kw * 1e3)),
+        long("户号,日期,时间,倍率,有功功率(kW)", &|id, h, kw| {
+            format!("{id},2021/3/10,{h}:00,200/5,{}", kw / 40.0)
+        }),
+        long("site,meter,timestamp,ct,pt,kw", &|id, h, kw| {
+            format!("{id},a,{0},2,2,{1}\n{id},b,{0},1,1,8", at(h), kw / 4.0 - 2.0)
+        }),
+        daily(join(0..24, |h| format!(",h{h:02}"))),
+        daily(join(1..25, |h| format!(",{h}"))),
+        daily(join(0..24, |h| format!(",{h}:00"))),
+        daily(join(1..25, |h| format!(",{h:02}:00"))),
+        daily(join(1..25, |h| format!(",{:02}:00", h % 24))),
+    ];
+    let expected = [0, 1].map(|site| SiteLoad {
+        id: SITES[site].to_owned(),
+        times_ms: (0..24).map(|hour| MIDNIGHT_MS + hour * HOUR_MS).collect(),
+        utc_offsets_s: vec![0; 24],
+        kw: (0..24).map(|hour| kw(site, hour)).collect(),
+        interval_ms: HOUR_MS,
+    });
+    for file in files {
+        assert_eq!(read(&file, "").unwrap_or_else(|error| panic!("{file}: {error:#}")), expected, "{file}");
+    }
+}
+
+#[test]
+fn ninety_six_values_of_energy_are_quarter_hours_of_power() {
+    let text = format!(
+        "单位:kWh\n户号,数据日期,倍率{}\na,20210310,10{}\n",
+        join(1..97, |n| format!(",P{n}")),
+        join(0..96, |n| format!(",{}", 1 + n % 2))
+    );
+    let site = &read(&text, "--timezone +08:00").unwrap()[0];
+    assert_eq!(
+        (site.times_ms[0], site.interval_ms, site.utc_offsets_s[0]),
+        (MIDNIGHT_MS - 8 * HOUR_MS, HOUR_MS / 4, 28_800)
+    );
+    assert_eq!((site.kw.len(), &site.kw[..2]), (96, &[40.0, 80.0][..]));
+}
+
+#[test]
+fn a_day_of_25_hours_keeps_its_offsets() {
+    let row = |n: usize| {
+        if n < 2 {
+            format!("a,2012-11-04T{n:02}:00-04:00,{n}\n")
+        } else {
+            format!("a,2012-11-04T{:02}:00-05:00,{n}\n", n - 1)
+        }
+    };
+    let with_offsets = format!("site,timestamp,kw\n{}", join(0..25, row));
+    let site = read(&with_offsets, "").unwrap().remove(0);
+    assert_eq!((site.kw.len(), &site.utc_offsets_s[..3]), (25, &[-14_400, -14_400, -18_000][..]));
+
+    let wall_clock = with_offsets.replace("-04:00", "").replace("-05:00", "");
+    assert_eq!(read(&wall_clock, "--timezone America/New_York").unwrap(), [site]);
+    refused(read(&wall_clock, ""), &["site \"a\"", "lines 3 and 4", "--timezone"]);
+}
+
+#[test]
+fn a_silent_meter_leaves_its_site_unknown_and_a_replaced_one_does_not() {
+    let rows = |meter: &str, hours| join(hours, |hour| format!("a,{meter},2021-03-10 {hour:02}:00,5\n"));
+    let sum = |other| {
+        known(&read(&format!("site,meter,time,kw\n{}{}", rows("x", 0..2), rows("y", other)), "").unwrap()[0].kw)
+    };
+    assert_eq!(sum(0..4), [Some(10.0), Some(10.0), None, None]);
+    assert_eq!(sum(2..4), [Some(5.0); 4]);
+}
+
+#[test]
+fn a_site_without_readings_is_still_listed() {
+    let sites = read("time,a,b\n2021-03-10 00:00,1,\n2021-03-10 01:00,2,\n", "").unwrap();
+    assert_eq!((sites[1].id.as_str(), sites[1].kw.len()), ("b", 0));
+}
+
+#[test]
+fn what_cannot_be_told_is_refused() {
+    refused(read("site,time,p,q\na,2021-03-10 00:00,1,2\n", ""), &["p, q", "--power-column"]);
+    refused(read("site,time,kw\na,2021-03-10,1\na,2021-03-11,1\n", ""), &["every 24h", "hourly"]);
+    refused(read("site,time,multiplier,kw\na,2021-03-10 00:00,,1\n", ""), &["line 2", "multiplier"]);
+    refused(read("plant,time,kw\na,2021-03-10 00:00,1\nb,2021-03-10 01:00,1\n", ""), &["\"site\"", "plant, time, kw"]);
+}
