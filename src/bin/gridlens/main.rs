@@ -8,6 +8,7 @@
 mod commands;
 mod context;
 mod output;
+mod report;
 mod sample;
 mod table;
 

@@ -8,5 +8,5 @@ mod terminal;
 pub use csv::CsvWriter;
 pub use file::Output;
 pub(crate) use summary::row;
-pub use summary::{Cell, Listing, Summary};
+pub use summary::{Cell, Listing, Summary, words};
 pub use terminal::{Bar, count, note, printable};

@@ -176,7 +176,7 @@ impl Summary {
 
     /// The facts, with their keys as words.
     pub fn facts(&self) -> impl Iterator<Item = (String, &Cell)> {
-        self.facts.iter().map(|(key, cell)| (key.replace('_', " "), cell))
+        self.facts.iter().map(|(key, cell)| (words(key), cell))
     }
 
     /// One JSON object.
@@ -191,11 +191,20 @@ impl Summary {
         let facts: Vec<_> = self.facts().map(|(key, cell)| vec![key, cell.for_terminal()]).collect();
         let mut blocks = vec![align(&facts, &[false, false])];
         for (key, listing) in self.listings.iter().filter(|(_, listing)| !listing.rows.is_empty()) {
-            blocks.push(format!("{}:\n{}", key.replace('_', " "), listing.text()));
+            blocks.push(format!("{}:\n{}", words(key), listing.text()));
         }
         blocks.retain(|block| !block.is_empty());
         blocks.join("\n")
     }
+}
+
+/// A key as a person reads it: `baseline_kw` is `baseline (kW)`.
+pub fn words(key: &str) -> String {
+    const UNITS: [&str; 8] = ["W", "kW", "Wh", "kWh", "MWh", "dB", "s", "ms"];
+    let unit = key.rsplit_once('_').and_then(|(name, last)| {
+        UNITS.iter().find(|unit| unit.to_lowercase() == last).map(|unit| format!("{name} ({unit})"))
+    });
+    unit.as_deref().unwrap_or(key).replace('_', " ")
 }
 
 fn align(lines: &[Vec<String>], flush_right: &[bool]) -> String {

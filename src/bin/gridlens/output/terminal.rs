@@ -34,7 +34,13 @@ impl Bar {
 /// Writes a line to stderr. A note that cannot be written is no reason to stop the work.
 pub fn note(message: impl Display) {
     let lines: Vec<String> = message.to_string().lines().map(printable).collect();
-    let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
+    let text = lines.join("\n");
+    if cfg!(test) {
+        // The test runner captures only this macro.
+        eprintln!("{text}");
+    } else {
+        let _ = writeln!(io::stderr(), "{text}");
+    }
 }
 
 /// Spells out control characters, with which a name from a file could command the terminal.
