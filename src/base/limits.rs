@@ -55,6 +55,25 @@ pub const JOINT_STATES: Limit = Limit { most: 1 << 14, of: "joint states of the 
 
 // Isolation forest and site profiling
 
+/// The trees of an isolation forest. Scores settle by 100.
+pub const ISOLATION_TREES: Limit = Limit { most: 4096, of: "trees in an isolation forest" };
+/// The rows of all its trees' samples together: 4,096 trees of 256 rows, or 100 of 10,000.
+pub const ISOLATION_SAMPLE: Limit = Limit { most: 1 << 20, of: "sampled rows in an isolation forest" };
+/// The nodes of all its trees together.
+pub const ISOLATION_NODES: Limit = Limit { most: 1 << 21, of: "nodes in an isolation forest" };
+/// Its stored size, which no forest within the other limits reaches.
+pub const ISOLATION_BYTES: Limit = Limit { most: 32 << 20, of: "bytes in a stored isolation forest" };
+/// The height of one tree.
+pub const ISOLATION_DEPTH: Limit = Limit { most: 64, of: "levels in an isolation tree" };
+/// The sites of a panel.
+pub const SITES: Limit = Limit { most: 1 << 22, of: "sites in a panel" };
+/// The orders of a panel; an order to one site counts as one.
+pub const ORDERS: Limit = Limit { most: 1 << 24, of: "orders in a panel" };
+/// The length of one order: three years.
+pub const ORDER_DAYS: Limit = Limit { most: 1096, of: "days in an order" };
+/// The rows of one analysis: 100,000 sites for a year.
+pub const SITE_DAYS: Limit = Limit { most: 40_000_000, of: "site-days in one analysis" };
+
 // Boosting and diagnosis
 
 /// The features of a boosted model: a table's columns, and what a stack's first stage adds to them.

@@ -1,5 +1,6 @@
 //! The learners that the jobs share.
 
 pub mod boost;
+pub mod isolation;
 pub mod kmeans;
 pub mod nn;

@@ -1,0 +1,112 @@
+//! What a forest learns besides its trees: where a score becomes an anomaly, and each column's range.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::rows;
+use crate::base::{Control, Result, ensure, memory};
+use crate::learn::isolation::Forest;
+
+/// By default, this share of the training rows scores above the threshold.
+const USUAL_CONTAMINATION: f64 = 0.01;
+/// The score of an ordinary row. By default nothing at or under it is an anomaly.
+const ORDINARY_SCORE: f64 = 0.5;
+/// Clean data hardly ever scores this high, so by default such a row is an anomaly however many share its score.
+const GLARING_SCORE: f64 = 0.8;
+/// A new clean row beats all of n others once in n + 1 times, so fewer rows cannot keep false flags under 2 %.
+const LEAST_RANKED_ROWS: usize = 50;
+/// At each end of a column, one value and one more for each this many may be left out of its range.
+const VALUES_PER_STRAY: usize = 1000;
+
+#[derive(Clone, Debug)]
+pub(super) struct Calibration {
+    /// A score above this is an anomaly.
+    pub threshold: f64,
+    /// The least and the most of each column, strays aside, where any value was seen.
+    pub ranges: Vec<Option<(f64, f64)>>,
+}
+
+impl Calibration {
+    /// A threshold, and no ranges.
+    pub fn unranged(threshold: f64, n_columns: usize) -> Result<Self> {
+        ensure!(
+            (0.0..=1.0).contains(&threshold),
+            InvalidArgument,
+            "the threshold is {threshold}: it must be from 0 to 1"
+        );
+        Ok(Self { threshold, ranges: vec![None; n_columns] })
+    }
+
+    /// Learns from checked rows, of which at least one has a value.
+    pub fn learn(
+        forest: &Forest,
+        rows: ArrayView2<f64>,
+        contamination: Option<f64>,
+        control: &Control,
+    ) -> Result<Self> {
+        let mut scores = memory::filled(0.0, rows.nrows())?;
+        forest.score_into(rows, &mut scores, &control.part(0.0, 0.7))?;
+        let mut has_value = rows.rows().into_iter().map(|row| !rows::is_empty(row));
+        scores.retain(|_| has_value.next() == Some(true));
+        let threshold = match contamination {
+            Some(share) => score_with_above(&mut scores, share),
+            None if scores.len() < LEAST_RANKED_ROWS => GLARING_SCORE,
+            None => score_with_above(&mut scores, USUAL_CONTAMINATION).clamp(ORDINARY_SCORE, GLARING_SCORE),
+        };
+        let ranges = control.part(0.7, 1.0).map(0..rows.ncols(), |column, _| {
+            Ok(range(&mut memory::collect(rows.column(column).iter().copied().filter(|value| !value.is_nan()))?))
+        })?;
+        Ok(Self { threshold, ranges })
+    }
+
+    /// The column whose value lies furthest outside its range, if any lies more than a whole range outside.
+    pub fn out_of_range(&self, row: ArrayView1<f64>) -> Option<usize> {
+        let mut furthest: Option<(usize, f64)> = None;
+        for (column, (range, &value)) in self.ranges.iter().zip(row).enumerate() {
+            let Some((low, high)) = *range else { continue };
+            let (beyond, width) = ((value - high).max(low - value), high - low);
+            if beyond > width && furthest.is_none_or(|(_, ranges)| beyond / width > ranges) {
+                furthest = Some((column, beyond / width));
+            }
+        }
+        furthest.map(|(column, _)| column)
+    }
+}
+
+pub(super) fn check_contamination(contamination: Option<f64>) -> Result<()> {
+    let share = contamination.unwrap_or(USUAL_CONTAMINATION);
+    ensure!(
+        share > 0.0 && share <= 0.5,
+        InvalidArgument,
+        "contamination is {share}: it must be above 0 and at most 0.5"
+    );
+    Ok(())
+}
+
+/// The score that `share` of the scores exceed, or fewer where some are equal.
+fn score_with_above(scores: &mut [f64], share: f64) -> f64 {
+    // The slack keeps 0.29 × 100 from being rounded down to 28.
+    let above = (share * scores.len() as f64 + 1e-9) as usize;
+    *scores.select_nth_unstable_by(above, |a, b| b.total_cmp(a)).1
+}
+
+/// The least and the most of `values`, less any few that lie more than a whole range outside the rest. One reading of
+/// 10⁹ in the training data must not widen the range until the guard sees nothing, itself included.
+fn range(values: &mut [f64]) -> Option<(f64, f64)> {
+    let n = values.len();
+    let strays = if n < LEAST_RANKED_ROWS { 0 } else { 1 + n / VALUES_PER_STRAY };
+    let last = n.checked_sub(1 + strays)?;
+    let mut high = *values.select_nth_unstable_by(last, f64::total_cmp).1;
+    let mut low = *values[..=last].select_nth_unstable_by(strays, f64::total_cmp).1;
+    // Where the rest is constant, a rare value is a state, such as an alarm bit, and no stray.
+    let constant = low == high;
+    values[..strays].sort_unstable_by(|a, b| b.total_cmp(a));
+    values[last + 1..].sort_unstable_by(f64::total_cmp);
+    for (&below, &above) in values[..strays].iter().zip(&values[last + 1..]) {
+        for value in [below, above] {
+            if constant || (value - high).max(low - value) <= high - low {
+                (low, high) = (if value < low { value } else { low }, if value > high { value } else { high });
+            }
+        }
+    }
+    Some((low, high))
+}

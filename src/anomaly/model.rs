@@ -1,0 +1,264 @@
+//! A fitted forest, and its verdicts.
+
+use ndarray::{ArrayView1, ArrayView2, Axis};
+
+use super::arrays::TreeArrays;
+use super::calibration::{Calibration, check_contamination};
+use super::{rows, stored};
+use crate::base::{Control, Names, Result, ensure, fail, limits, memory};
+use crate::learn::isolation::{Forest, Node, Split, Tree};
+
+/// Explaining a row takes some 5 µs, so this many repay a thread.
+const EXPLAINED_PER_TASK: usize = 256;
+/// A row of up to this many columns is judged without allocating.
+const STACK_COLUMNS: usize = 256;
+
+/// How to fit a forest.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    /// The number of trees; 100 by default.
+    pub trees: usize,
+    /// The rows that each tree is grown on; 256 by default. More than 256 score several times slower.
+    pub sample_rows: usize,
+    /// The share of the training rows to call anomalies, up to 0.5. By default the threshold is the score that 1 % of
+    /// them exceed, kept within 0.5 to 0.8.
+    pub contamination: Option<f64>,
+    /// The seed of the random splits.
+    pub seed: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { trees: Forest::USUAL_TREES, sample_rows: Forest::USUAL_SAMPLE_ROWS, contamination: None, seed: 0 }
+    }
+}
+
+/// Why a row is an anomaly, or that it is none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// Its score is at or under the threshold, and its values are near their ranges.
+    Ordinary,
+    /// Every value is missing, so there is no verdict.
+    Empty,
+    /// Its score is above the threshold.
+    Isolated {
+        /// The column with the largest share in that.
+        column: usize,
+    },
+    /// A value lies more than a whole range outside its column's training range, whatever the score.
+    OutOfRange {
+        /// The column that lies furthest out.
+        column: usize,
+    },
+}
+
+/// What the forest says of a row.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Verdict {
+    /// From 0 to 1; larger is stranger. NaN when every value is missing.
+    pub score: f64,
+    /// Whether it is an anomaly, and why.
+    pub reason: Reason,
+}
+
+impl Verdict {
+    /// Whether the row is an anomaly.
+    pub fn is_anomaly(&self) -> bool {
+        matches!(self.reason, Reason::Isolated { .. } | Reason::OutOfRange { .. })
+    }
+}
+
+/// An isolation forest with its column names, threshold and ranges.
+#[derive(Clone, Debug)]
+pub struct Model {
+    columns: Names,
+    forest: Forest,
+    calibration: Calibration,
+}
+
+impl Model {
+    /// Fits a forest to `rows`, whose columns `names` names. Rows with no value are left out.
+    pub fn fit<S: AsRef<str>>(
+        rows: ArrayView2<f64>,
+        names: &[S],
+        options: &Options,
+        control: &Control,
+    ) -> Result<Self> {
+        check_contamination(options.contamination)?;
+        let columns = column_names(names)?;
+        let n_used = rows::check(rows, &columns, control)?;
+        ensure!(n_used >= 2, BadData, "a forest needs at least 2 rows with a value, and there are {n_used}");
+        let mut used = Vec::new();
+        let rows = if n_used == rows.nrows() {
+            rows.view()
+        } else {
+            memory::reserve(&mut used, n_used * columns.len())?;
+            used.extend(rows.rows().into_iter().filter(|row| !rows::is_empty(*row)).flatten());
+            ArrayView2::from_shape((n_used, columns.len()), &used).expect("whole rows were copied")
+        };
+        let forest = Forest::fit(rows, options.trees, options.sample_rows, options.seed, &control.part(0.0, 0.1))?;
+        let calibration = Calibration::learn(&forest, rows, options.contamination, &control.part(0.1, 1.0))?;
+        Ok(Self { columns, forest, calibration })
+    }
+
+    /// A forest that was grown elsewhere, in which a score above `threshold` is an anomaly. It has no ranges until it
+    /// is [calibrated](Model::calibrate).
+    pub fn from_trees<S: AsRef<str>>(trees: TreeArrays, names: &[S], threshold: f64) -> Result<Self> {
+        let columns = column_names(names)?;
+        let calibration = Calibration::unranged(threshold, columns.len())?;
+        Ok(Self { forest: trees.to_forest(columns.len())?, columns, calibration })
+    }
+
+    /// The same trees, with the threshold and ranges that [`Model::fit`] would take from `rows`.
+    pub fn calibrate(&self, rows: ArrayView2<f64>, contamination: Option<f64>, control: &Control) -> Result<Self> {
+        check_contamination(contamination)?;
+        ensure!(rows::check(rows, &self.columns, control)? > 0, BadData, "there are no rows with a value");
+        Ok(Self { calibration: Calibration::learn(&self.forest, rows, contamination, control)?, ..self.clone() })
+    }
+
+    /// The same forest for rows whose columns come in the order of `names`, which must be its own names.
+    pub fn bind<S: AsRef<str>>(&self, names: &[S]) -> Result<Self> {
+        limits::COLUMNS.check(names.len())?;
+        let positions = self.columns.positions_in(names, "column")?;
+        if let Some(extra) = (0..names.len()).find(|position| !positions.contains(position)) {
+            fail!(InvalidArgument, "the forest has no column {:?}", names[extra].as_ref());
+        }
+        let mut calibration = self.calibration.clone();
+        for (&position, &range) in positions.iter().zip(&self.calibration.ranges) {
+            calibration.ranges[position] = range;
+        }
+        let moved = |node: &Node| Node {
+            split: node.split.map(|split| Split { column: positions[split.column], ..split }),
+            ..*node
+        };
+        let trees = self.forest.trees().iter();
+        let trees = trees.map(|tree| Tree::new(&memory::collect(tree.nodes().iter().map(moved))?, names.len()));
+        let forest = Forest::new(trees.collect::<Result<_>>()?, names.len(), self.forest.sample_rows())?;
+        Ok(Self { columns: column_names(names)?, forest, calibration })
+    }
+
+    /// Reads what [`Model::save`] wrote.
+    pub fn load(file: &[u8]) -> Result<Self> {
+        stored::load(file).map(|(columns, forest, calibration)| Self { columns, forest, calibration })
+    }
+
+    /// The model as a file, which gives the same scores on every platform.
+    pub fn save(&self) -> Result<Vec<u8>> {
+        stored::save(&self.columns, &self.forest, &self.calibration)
+    }
+
+    /// The columns, in the order that rows must have.
+    pub fn columns(&self) -> &Names {
+        &self.columns
+    }
+
+    /// The trees.
+    pub fn forest(&self) -> &Forest {
+        &self.forest
+    }
+
+    /// A score above this is an anomaly.
+    pub fn threshold(&self) -> f64 {
+        self.calibration.threshold
+    }
+
+    /// The least and the most that each column was in training, a few absurd values aside; `None` for one that had no value.
+    pub fn ranges(&self) -> &[Option<(f64, f64)>] {
+        &self.calibration.ranges
+    }
+
+    /// Each row's score, from 0 to 1. Larger is stranger, and 0.5 or less is ordinary. A row with no value gets NaN.
+    pub fn score(&self, rows: ArrayView2<f64>, control: &Control) -> Result<Vec<f64>> {
+        let mut scores = memory::filled(0.0, rows.nrows())?;
+        self.score_into(rows, &mut scores, control)?;
+        Ok(scores)
+    }
+
+    /// As [`Model::score`], into one place for each row. One row allocates nothing.
+    pub fn score_into(&self, rows: ArrayView2<f64>, scores: &mut [f64], control: &Control) -> Result<()> {
+        let (n_rows, n_scores) = (rows.nrows(), scores.len());
+        ensure!(n_rows == n_scores, InvalidArgument, "there are {n_rows} rows and {n_scores} places for scores");
+        let n_used = rows::check(rows, &self.columns, control)?;
+        self.forest.score_into(rows, scores, control)?;
+        if n_used < n_rows {
+            for (_, score) in rows.rows().into_iter().zip(scores).filter(|(row, _)| rows::is_empty(*row)) {
+                *score = f64::NAN;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each row's score, with whether it is an anomaly and why.
+    pub fn judge(&self, rows: ArrayView2<f64>, control: &Control) -> Result<Vec<Verdict>> {
+        let scores = self.score(rows, &control.part(0.0, 0.8))?;
+        let mut verdicts = memory::collect(scores.into_iter().map(|score| Verdict { score, reason: Reason::Empty }))?;
+        let tasks = rows.axis_chunks_iter(Axis(0), EXPLAINED_PER_TASK).zip(verdicts.chunks_mut(EXPLAINED_PER_TASK));
+        control.part(0.8, 1.0).for_each(tasks, |(rows, verdicts), _| {
+            for (row, verdict) in rows.rows().into_iter().zip(verdicts) {
+                verdict.reason = self.reason(row, verdict.score);
+            }
+            Ok(())
+        })?;
+        Ok(verdicts)
+    }
+
+    /// As [`Model::judge`], for one row. Up to 256 columns it allocates nothing.
+    pub fn judge_row(&self, row: ArrayView1<f64>) -> Result<Verdict> {
+        let mut score = [0.0];
+        self.score_into(row.insert_axis(Axis(0)), &mut score, Control::NONE)?;
+        Ok(Verdict { score: score[0], reason: self.reason(row, score[0]) })
+    }
+
+    /// Each column's share in isolating each row, laid out like `rows`. A row's shares add up to 1, or are all 0 when
+    /// nothing sets it apart. A value that is out of range takes the whole share. A row with no value gets NaN.
+    pub fn explain_into(&self, rows: ArrayView2<f64>, shares: &mut [f64], control: &Control) -> Result<()> {
+        let (n_values, n_shares) = (rows.len(), shares.len());
+        ensure!(n_values == n_shares, InvalidArgument, "there are {n_values} values and {n_shares} places for shares");
+        rows::check(rows, &self.columns, control)?;
+        let width = self.columns.len();
+        let tasks =
+            rows.axis_chunks_iter(Axis(0), EXPLAINED_PER_TASK).zip(shares.chunks_mut(EXPLAINED_PER_TASK * width));
+        control.for_each(tasks, |(rows, shares), _| {
+            for (row, shares) in rows.rows().into_iter().zip(shares.chunks_mut(width)) {
+                if rows::is_empty(row) {
+                    shares.fill(f64::NAN);
+                } else if let Some(column) = self.calibration.out_of_range(row) {
+                    shares.fill(0.0);
+                    shares[column] = 1.0;
+                } else {
+                    self.forest.explain(row, shares);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn reason(&self, row: ArrayView1<f64>, score: f64) -> Reason {
+        if score.is_nan() {
+            Reason::Empty
+        } else if let Some(column) = self.calibration.out_of_range(row) {
+            Reason::OutOfRange { column }
+        } else if score > self.threshold() {
+            Reason::Isolated { column: self.most_isolating(row) }
+        } else {
+            Reason::Ordinary
+        }
+    }
+
+    fn most_isolating(&self, row: ArrayView1<f64>) -> usize {
+        let (mut narrow, mut wide) = ([0.0; STACK_COLUMNS], Vec::new());
+        let shares = narrow.get_mut(..row.len()).unwrap_or_else(|| {
+            wide.resize(row.len(), 0.0);
+            &mut wide
+        });
+        self.forest.explain(row, shares);
+        let present = (0..row.len()).filter(|&column| !row[column].is_nan());
+        present.min_by(|&a, &b| shares[b].total_cmp(&shares[a])).unwrap_or(0)
+    }
+}
+
+fn column_names<S: AsRef<str>>(names: &[S]) -> Result<Names> {
+    ensure!(!names.is_empty(), InvalidArgument, "a forest needs at least one column");
+    limits::COLUMNS.check(names.len())?;
+    Names::new(names, "column")
+}

@@ -1,0 +1,96 @@
+//! The sections of a stored forest, as `docs/formats/iforest.md` lays them out.
+
+use serde::{Deserialize, Serialize};
+
+use super::calibration::Calibration;
+use crate::base::envelope::{Kind, Reader, Tag, Writer};
+use crate::base::{Names, Result, ensure, limits, memory};
+use crate::learn::isolation::{Forest, Node, Split, Tree};
+
+const COLUMNS: Tag = *b"COLS";
+const THRESHOLD: Tag = *b"THRS";
+const TREES: Tag = *b"TREE";
+
+#[derive(Serialize, Deserialize)]
+struct StoredColumn<'a> {
+    name: &'a str,
+    range: Option<(f64, f64)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredTrees {
+    sample_rows: u32,
+    trees: Vec<Vec<StoredNode>>,
+}
+
+/// Nodes lie level by level, so the children of a tree's i-th split are its nodes 2i + 1 and 2i + 2.
+#[derive(Serialize, Deserialize)]
+struct StoredNode {
+    rows: u32,
+    split: Option<StoredSplit>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSplit {
+    column: u32,
+    threshold: f64,
+    missing_right: bool,
+}
+
+pub(super) fn save(columns: &Names, forest: &Forest, calibration: &Calibration) -> Result<Vec<u8>> {
+    let store = |node: &Node| StoredNode {
+        rows: node.rows,
+        split: node.split.map(|Split { column, threshold, missing_right, .. }| StoredSplit {
+            column: column as u32,
+            threshold,
+            missing_right,
+        }),
+    };
+    let trees =
+        forest.trees().iter().map(|tree| memory::collect(tree.nodes().iter().map(store))).collect::<Result<_>>()?;
+    let columns: Vec<_> =
+        columns.iter().zip(&calibration.ranges).map(|(name, &range)| StoredColumn { name, range }).collect();
+    let mut file = Writer::new(Kind::Iforest);
+    file.required(COLUMNS, &columns)?;
+    file.required(THRESHOLD, &calibration.threshold)?;
+    file.required(TREES, &StoredTrees { sample_rows: forest.sample_rows(), trees })?;
+    Ok(file.finish())
+}
+
+pub(super) fn load(file: &[u8]) -> Result<(Names, Forest, Calibration)> {
+    let reader = Reader::open(file, Kind::Iforest, &[COLUMNS, THRESHOLD, TREES])?;
+    limits::ISOLATION_BYTES.check(file.len())?;
+    read(&reader).map_err(|error| error.into_corrupt())
+}
+
+fn read(reader: &Reader) -> Result<(Names, Forest, Calibration)> {
+    let columns: Vec<StoredColumn> = reader.required(COLUMNS)?;
+    let n_columns = limits::COLUMNS.check(columns.len())?;
+    let names = Names::new(&columns.iter().map(|column| column.name).collect::<Vec<_>>(), "column")?;
+    let mut calibration = Calibration::unranged(reader.required(THRESHOLD)?, n_columns)?;
+    for (StoredColumn { name, range }, place) in columns.into_iter().zip(&mut calibration.ranges) {
+        let sound = range.is_none_or(|(low, high)| low.is_finite() && high.is_finite() && low <= high);
+        ensure!(sound, Corrupt, "column {name:?} has an impossible range");
+        *place = range;
+    }
+
+    let StoredTrees { sample_rows, trees } = reader.required(TREES)?;
+    limits::ISOLATION_TREES.check(trees.len())?;
+    limits::ISOLATION_NODES.check(trees.iter().map(Vec::len).sum::<usize>())?;
+    let trees = trees.into_iter().enumerate().map(|(number, nodes)| {
+        read_tree(nodes, n_columns).map_err(|error| error.within(format_args!("tree {number}")))
+    });
+    Ok((names, Forest::new(trees.collect::<Result<_>>()?, n_columns, sample_rows)?, calibration))
+}
+
+fn read_tree(stored: Vec<StoredNode>, n_columns: usize) -> Result<Tree> {
+    let mut last_child = 0;
+    let nodes = memory::collect(stored.into_iter().map(|StoredNode { rows, split }| {
+        let split = split.map(|StoredSplit { column, threshold, missing_right }| {
+            last_child += 2;
+            Split { column: column as usize, threshold, missing_right, children: [last_child - 1, last_child] }
+        });
+        Node { rows, split }
+    }))?;
+    Tree::new(&nodes, n_columns)
+}

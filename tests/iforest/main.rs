@@ -1,0 +1,31 @@
+//! The isolation forest, from Rust and from the tool.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod imported;
+mod scoring;
+mod stored;
+
+use gridlens::Control;
+use gridlens::anomaly::{Model, Options};
+use gridlens::base::{Names, Rng};
+use ndarray::Array2;
+
+fn gaussian(n_rows: usize, n_columns: usize, seed: u64) -> Array2<f64> {
+    let mut rng = Rng::new(seed);
+    Array2::from_shape_simple_fn((n_rows, n_columns), || rng.normal())
+}
+
+/// Fits a forest whose columns are `x0`, `x1` and so on.
+fn try_fit(rows: &Array2<f64>, options: &Options) -> gridlens::Result<Model> {
+    Model::fit(rows.view(), &Names::numbered("x", rows.ncols()).to_vec(), options, Control::NONE)
+}
+
+fn fit(rows: &Array2<f64>) -> Model {
+    try_fit(rows, &Options::default()).unwrap()
+}
+
+fn score_bits(model: &Model, rows: &Array2<f64>) -> Vec<u64> {
+    model.score(rows.view(), Control::NONE).unwrap().into_iter().map(f64::to_bits).collect()
+}
