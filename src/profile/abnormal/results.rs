@@ -1,0 +1,61 @@
+//! Scores every site on every day of a period.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use super::row::{Row, Sums};
+use super::walk::Walk;
+use crate::base::{Control, Result, limits, memory};
+use crate::profile::panel::{Date, Panel, Site};
+use crate::profile::totals::{GroupBy, Total};
+
+/// How to score.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    /// The seed of each day's forest.
+    pub seed: u64,
+}
+
+/// The scores and flags of a period.
+#[derive(Clone, Debug)]
+pub struct Abnormal {
+    sites: Arc<Vec<Site>>,
+    rows: Vec<Row>,
+}
+
+impl Abnormal {
+    /// Scores each site on each of `days`. Judging a day uses no later day.
+    pub fn find(panel: &Panel, days: RangeInclusive<Date>, options: &Options, control: &Control) -> Result<Self> {
+        panel.check_has_load(&days, "the period")?;
+        let (first, last) = days.into_inner();
+        let n_rows = panel.sites().len().saturating_mul((last - first + 1) as usize);
+        let mut rows = memory::with_capacity(limits::SITE_DAYS.check(n_rows)?)?;
+
+        let dates: BTreeSet<Date> = panel.dates().range(..first).copied().chain(first.through(last)).collect();
+        let mut walk = Walk::new(panel, first, options.seed, control)?;
+        for (done, &date) in dates.iter().enumerate() {
+            let control = control.part(done as f64 / dates.len() as f64, (done + 1) as f64 / dates.len() as f64);
+            walk.advance(date, &control)?;
+            if date >= first {
+                walk.report(date, &mut rows, &control.quiet())?;
+            }
+        }
+        Ok(Self { sites: panel.shared_sites(), rows })
+    }
+
+    /// The panel's sites, as they were then.
+    pub fn sites(&self) -> &[Site] {
+        &self.sites
+    }
+
+    /// A row for each site and day, by day and then by site. None is left out.
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    /// The rows, summed up.
+    pub fn totals(&self, by: GroupBy) -> Result<Vec<Total<Sums>>> {
+        by.sum(&self.sites, self.rows.iter().map(|row| (row.site, row.date, row)), Sums::add)
+    }
+}

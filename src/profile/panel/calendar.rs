@@ -1,0 +1,59 @@
+//! Which days are worked: the weekend, holidays, and weekend days worked in exchange for them.
+
+use std::collections::BTreeMap;
+
+use super::date::Date;
+use crate::base::{Result, fail};
+
+/// The days of the week that are not worked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Weekend(u8);
+
+impl Weekend {
+    /// The default.
+    pub const SATURDAY_AND_SUNDAY: Self = Self(0b110_0000);
+
+    /// One bit for each day, from 1 for Monday to 64 for Sunday.
+    pub fn from_bits(bits: u32) -> Result<Self> {
+        if bits >= 0b111_1111 {
+            fail!(InvalidArgument, "weekend {bits} is not a set of at most six days, from 1 (Monday) to 64 (Sunday)");
+        }
+        Ok(Self(bits as u8))
+    }
+}
+
+/// An exception to the weekly pattern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DayKind {
+    /// Not worked. It is compared with the last day of the weekend.
+    Holiday,
+    /// Worked, although it may fall on the weekend.
+    Working,
+}
+
+/// What a day is compared with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct DayClass {
+    pub working: bool,
+    pub weekday: u8,
+}
+
+/// The calendar of all sites, or one site's departures from it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Calendar {
+    pub weekend: Option<Weekend>,
+    pub exceptions: BTreeMap<Date, DayKind>,
+}
+
+impl Calendar {
+    /// The class of `date`, where this calendar overrides `general`.
+    pub fn class(&self, general: &Self, date: Date) -> DayClass {
+        let Weekend(weekend) = self.weekend.or(general.weekend).unwrap_or(Weekend::SATURDAY_AND_SUNDAY);
+        let weekday = date.weekday();
+        match self.exceptions.get(&date).or_else(|| general.exceptions.get(&date)) {
+            Some(DayKind::Holiday) => DayClass { working: false, weekday: weekend.checked_ilog2().unwrap_or(6) as u8 },
+            Some(DayKind::Working) => DayClass { working: true, weekday },
+            None => DayClass { working: weekend >> weekday & 1 == 0, weekday },
+        }
+    }
+}

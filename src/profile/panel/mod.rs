@@ -1,0 +1,18 @@
+//! The panel: sites, their calendar, their orders and their load.
+
+mod calendar;
+mod date;
+mod day;
+mod readings;
+mod series;
+mod site;
+mod store;
+
+pub(super) use calendar::DayClass;
+pub use calendar::{DayKind, Weekend};
+pub use date::Date;
+pub use day::Curve;
+pub(super) use day::{DayLoad, filled, mean_present};
+pub use readings::Readings;
+pub use site::{Order, Site};
+pub use store::Panel;

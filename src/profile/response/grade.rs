@@ -1,0 +1,188 @@
+//! The verdict on one site and day, and sums of verdicts.
+
+use std::ffi::CStr;
+
+use crate::profile::panel::Date;
+
+/// A shut plant still draws its standby load, so a cut this deep meets any order.
+const DEEPEST_REQUIRED_CUT: f64 = 0.9;
+/// Less of the required cut than this is no response at all.
+const PARTIAL_SHARE: f64 = 0.3;
+/// Load is held in single precision; a cut exactly on a boundary must not fall short by rounding.
+const ROUNDING: f64 = 1e-6;
+
+/// How far a site complied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grade {
+    /// The meter gave too little to judge by.
+    NoData,
+    /// The site has no usable history.
+    NoBaseline,
+    /// It cut less than 0.3 of what was required.
+    None,
+    /// It cut more than that, but not enough.
+    Partial,
+    /// It cut what was required.
+    Full,
+}
+
+impl Grade {
+    pub(super) fn of(cut: f64, required_cut: f64) -> Self {
+        if cut + ROUNDING >= required_cut.min(DEEPEST_REQUIRED_CUT) {
+            Self::Full
+        } else if cut + ROUNDING >= PARTIAL_SHARE * required_cut {
+            Self::Partial
+        } else {
+            Self::None
+        }
+    }
+
+    /// `no_data`, `no_baseline`, `none`, `partial` or `full`.
+    pub fn name(self) -> &'static str {
+        self.c_name().to_str().unwrap_or_default()
+    }
+
+    pub(crate) fn c_name(self) -> &'static CStr {
+        match self {
+            Self::NoData => c"no_data",
+            Self::NoBaseline => c"no_baseline",
+            Self::None => c"none",
+            Self::Partial => c"partial",
+            Self::Full => c"full",
+        }
+    }
+}
+
+/// Why a site has no grade, or why its grade is not confident.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Note {
+    /// The grade is confident.
+    Confident,
+    /// Under 80 % of the day was measured.
+    LowCoverage,
+    /// The meter read zero or less.
+    NoLoad,
+    /// There are under three reference days.
+    FewReferenceDays,
+    /// The baseline is under 0.5 % of capacity.
+    TinyBaseline,
+    /// The meter was silent, and the options count that as compliance.
+    Silent,
+    /// The history is too short for a back-test.
+    Untested,
+    /// The required cut is within the site's ordinary variation.
+    CutTooSmall,
+    /// Ordinary variation could change the grade.
+    NearBoundary,
+    /// The meter read zero, or stood still, as it did on no reference day.
+    SuspectMeter,
+    /// The site's cluster has another grade than its own cut would give.
+    UnlikeCluster,
+}
+
+impl Note {
+    /// The note in words; empty for [`Note::Confident`].
+    pub fn words(self) -> &'static str {
+        self.c_words().to_str().unwrap_or_default()
+    }
+
+    pub(crate) fn c_words(self) -> &'static CStr {
+        match self {
+            Self::Confident => c"",
+            Self::LowCoverage => c"under 80 % of the day was measured",
+            Self::NoLoad => c"the meter read no load all day",
+            Self::FewReferenceDays => c"under 3 earlier days of this kind to compare with",
+            Self::TinyBaseline => c"the usual load is under 0.5 % of capacity",
+            Self::Silent => c"the meter was silent, which is counted as a full cut",
+            Self::Untested => c"the history is too short to test the baseline",
+            Self::CutTooSmall => c"the required cut is too small to tell from this site's ordinary variation",
+            Self::NearBoundary => c"this site's ordinary variation could change the grade",
+            Self::SuspectMeter => c"the meter read zero or stood still, as it never did before",
+            Self::UnlikeCluster => c"the site's own cut would give another grade than its cluster's",
+        }
+    }
+}
+
+/// One site on one ordered day. A number that could not be found is NaN.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    /// The site's position in the panel.
+    pub site: usize,
+    /// The day.
+    pub date: Date,
+    /// The position in the panel of the order that bound it.
+    pub order: usize,
+    /// What that order required.
+    pub required_cut: f64,
+    /// The verdict.
+    pub grade: Grade,
+    /// Why there is no grade, or no confident one.
+    pub note: Note,
+    /// 1 − load / baseline. It is negative when the site drew more than usual.
+    pub cut: f64,
+    /// Mean power over the measured part of the day.
+    pub load_kw: f64,
+    /// The usual mean power over the same hours.
+    pub baseline_kw: f64,
+    /// The baseline's RMS relative error on its last ten days.
+    pub baseline_error: f64,
+    /// The share of the day that was measured.
+    pub coverage: f64,
+    /// The length of the day: 23 or 25 when the clocks change.
+    pub hours: f64,
+    /// How many days the baseline rests on.
+    pub reference_days: usize,
+    /// Its position in [`Response::clusters`](super::Response::clusters), if it was clustered.
+    pub cluster: Option<usize>,
+}
+
+impl Row {
+    /// Whether there is a grade, and it survives twice the baseline's error either way.
+    pub fn is_confident(&self) -> bool {
+        self.note == Note::Confident
+    }
+}
+
+/// Counts of site-days, and the energy of those that have a cut.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sums {
+    /// Site-days of each grade, at `grade as usize`.
+    pub grades: [usize; 5],
+    /// Site-days graded `none` or `partial` with confidence.
+    pub confident_failures: usize,
+    /// The energy drawn.
+    pub load_kwh: f64,
+    /// The energy of the baselines.
+    pub baseline_kwh: f64,
+}
+
+impl Sums {
+    /// Site-days of one grade.
+    pub fn count(&self, grade: Grade) -> usize {
+        self.grades[grade as usize]
+    }
+
+    /// Site-days graded `none` or `partial`.
+    pub fn failed(&self) -> usize {
+        self.count(Grade::None) + self.count(Grade::Partial)
+    }
+
+    /// Site-days that could not be judged.
+    pub fn unjudged(&self) -> usize {
+        self.count(Grade::NoData) + self.count(Grade::NoBaseline)
+    }
+
+    /// The share of the baseline energy that was cut; NaN when no day has a cut.
+    pub fn cut(&self) -> f64 {
+        if self.baseline_kwh > 0.0 { 1.0 - self.load_kwh / self.baseline_kwh } else { f64::NAN }
+    }
+
+    pub(super) fn add(&mut self, row: &Row) {
+        self.grades[row.grade as usize] += 1;
+        self.confident_failures += usize::from(row.is_confident() && row.grade != Grade::Full);
+        if !row.cut.is_nan() {
+            self.load_kwh += row.load_kw * row.hours;
+            self.baseline_kwh += row.baseline_kw * row.hours;
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Grades one site on one day.
+
+use super::grade::{Grade, Note, Row};
+use super::reference::{Baseline, Reference, has_dead_spell};
+use crate::profile::baseline::LEAST_REFERENCE_DAYS;
+use crate::profile::panel::{Date, DayLoad, Panel};
+
+/// A site that usually draws less of its capacity than this has no production to cut.
+const LEAST_BASELINE_SHARE: f64 = 0.005;
+/// A grade must survive this many of the baseline's RMS errors, which covers about 95 % of ordinary days.
+const ERRORS: f64 = 2.0;
+/// A meter silent for longer than this is gone, not resting.
+const SILENT_DAYS: i32 = 30;
+
+/// Grades a site under the order that `order` numbers.
+pub(super) fn judge(
+    panel: &Panel,
+    site: usize,
+    date: Date,
+    order: usize,
+    reference: &Reference,
+    silent_is_full: bool,
+) -> Row {
+    let (load, class) = (panel.day(site, date), panel.class(site, date));
+    let baseline = reference.baseline(class, &load);
+    let enough_days = baseline.n_days >= LEAST_REFERENCE_DAYS;
+    let capacity_kw = panel.sites()[site].capacity_kw.unwrap_or(baseline.peak_kw);
+    let mut row = Row {
+        site,
+        date,
+        order,
+        required_cut: panel.orders()[order].required_cut,
+        grade: Grade::NoData,
+        note: Note::LowCoverage,
+        cut: f64::NAN,
+        load_kw: load.mean_kw,
+        baseline_kw: if enough_days { baseline.mean_kw } else { f64::NAN },
+        baseline_error: reference.error(class),
+        coverage: load.coverage,
+        hours: load.length_hours,
+        reference_days: baseline.n_days,
+        cluster: None,
+    };
+    (row.grade, row.note) = if silent_is_full && fell_silent(panel, site, date, &load) {
+        (Grade::Full, Note::Silent)
+    } else if !load.is_covered() {
+        (Grade::NoData, Note::LowCoverage)
+    } else if !load.is_usable() {
+        (Grade::NoData, Note::NoLoad)
+    } else if !enough_days {
+        (Grade::NoBaseline, Note::FewReferenceDays)
+    } else if baseline.mean_kw <= 0.0 || baseline.mean_kw < LEAST_BASELINE_SHARE * capacity_kw {
+        (Grade::NoBaseline, Note::TinyBaseline)
+    } else {
+        row.cut = 1.0 - load.mean_kw / baseline.mean_kw;
+        (Grade::of(row.cut, row.required_cut), doubt(&row, &load, &baseline))
+    };
+    row
+}
+
+/// Whether a site that had load lately shows none, on a day that the panel's data has reached.
+fn fell_silent(panel: &Panel, site: usize, date: Date, load: &DayLoad) -> bool {
+    (load.coverage == 0.0 || load.mean_kw <= 0.0)
+        && panel.dates().contains(&date)
+        && (date - SILENT_DAYS).through(date - 1).any(|day| panel.day(site, day).mean_kw > 0.0)
+}
+
+fn doubt(row: &Row, load: &DayLoad, baseline: &Baseline) -> Note {
+    let margin = ERRORS * row.baseline_error;
+    let grade_at = |factor: f64| Grade::of(1.0 - (1.0 - row.cut) * factor, row.required_cut);
+    if has_dead_spell(load) && !baseline.has_dead_spells {
+        Note::SuspectMeter
+    } else if margin.is_nan() {
+        Note::Untested
+    } else if grade_at(1.0 - margin) == grade_at(1.0 + margin) {
+        Note::Confident
+    } else if row.required_cut < margin {
+        Note::CutTooSmall
+    } else {
+        Note::NearBoundary
+    }
+}

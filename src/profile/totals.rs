@@ -1,0 +1,63 @@
+//! Sums of result rows by site, day, region or industry.
+
+use std::collections::BTreeMap;
+
+use super::panel::{Date, Site};
+use crate::base::{Result, memory};
+
+/// What to sum up by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GroupBy {
+    /// One total for each site, in the panel's order.
+    Site,
+    /// One for each day.
+    Day,
+    /// One for each region, by name.
+    Region,
+    /// One for each industry, by name.
+    Industry,
+}
+
+/// The sums of one group of rows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Total<T> {
+    /// The site of the group's first row.
+    pub site: usize,
+    /// The day of the group's first row.
+    pub date: Date,
+    /// The counts and sums.
+    pub sums: T,
+}
+
+impl GroupBy {
+    /// The name of a total's group.
+    pub fn label<T>(self, total: &Total<T>, sites: &[Site]) -> String {
+        let site = &sites[total.site];
+        match self {
+            Self::Site => site.id.clone(),
+            Self::Day => total.date.to_string(),
+            Self::Region => site.region.clone(),
+            Self::Industry => site.industry.clone(),
+        }
+    }
+
+    /// Adds up `rows`, each given with its site and day.
+    pub(super) fn sum<R, T: Default>(
+        self,
+        sites: &[Site],
+        rows: impl Iterator<Item = (usize, Date, R)>,
+        add: impl Fn(&mut T, R),
+    ) -> Result<Vec<Total<T>>> {
+        let mut totals = BTreeMap::new();
+        for (site, date, row) in rows {
+            let key = match self {
+                Self::Site => (site, ""),
+                Self::Day => (date.unix_days() as usize, ""),
+                Self::Region => (0, sites[site].region.as_str()),
+                Self::Industry => (0, sites[site].industry.as_str()),
+            };
+            add(&mut totals.entry(key).or_insert_with(|| Total { site, date, sums: T::default() }).sums, row);
+        }
+        memory::collect(totals.into_values())
+    }
+}

@@ -1,0 +1,149 @@
+use gridlens::profile::abnormal::{Abnormal, Options, Production, Reason};
+use gridlens::profile::{DayKind, GroupBy};
+use gridlens::{Control, ErrorKind};
+
+use crate::simulated::{assert_near, date, find, noisy_shifts, order, panel, shifts};
+
+/// A Wednesday with eight weeks before it.
+const DAY: i32 = 58;
+
+fn flagged(found: &Abnormal) -> Vec<(usize, Reason)> {
+    found.rows().iter().filter(|row| row.reason.is_abnormal()).map(|row| (row.site, row.reason)).collect()
+}
+
+#[test]
+fn each_kind_of_change_is_flagged_with_its_reason_and_scores_highest() {
+    let kw = |site, day, hour| match (site, day, hour) {
+        (1, DAY, 0..6) => 150.0,
+        (2, DAY, _) => noisy_shifts(site, day, (hour + 20) % 24),
+        (3, DAY, _) => 77.0,
+        (4, DAY, _) => 0.3 * noisy_shifts(site, day, hour),
+        (5, DAY, _) => 1.6 * noisy_shifts(site, day, hour),
+        _ => noisy_shifts(site, day, hour),
+    };
+    let found = find(&panel(40, DAY + 1, kw), DAY, DAY);
+    let flags = flagged(&found);
+    assert_eq!(flags[..3], [(1, Reason::NightLoad), (2, Reason::OtherShape), (3, Reason::StuckMeter)]);
+    assert!(matches!(flags[3..], [(5, Reason::MoreLoad | Reason::NightLoad)]), "{flags:?}");
+    let scores =
+        |abnormal| found.rows().iter().filter(move |row| row.reason.is_abnormal() == abnormal).map(|row| row.score);
+    assert!(scores(true).fold(1.0, f64::min) > scores(false).fold(0.0, f64::max));
+    let curves = found.rows()[1].curves.as_ref().unwrap();
+    assert!(curves.load[3] == 150.0 && (curves.usual[3] - 40.0).abs() < 3.0 && (curves.peers[12] - 200.0).abs() < 15.0);
+}
+
+#[test]
+fn ordinary_weeks_flag_nobody() {
+    assert_eq!(flagged(&find(&panel(30, DAY + 14, noisy_shifts), DAY, DAY + 13)), []);
+}
+
+#[test]
+fn a_change_that_every_peer_shares_is_not_flagged_but_shows_in_the_own_values() {
+    let found = find(
+        &panel(30, DAY + 1, |site, day, hour| noisy_shifts(site, day, hour) * if day == DAY { 1.7 } else { 1.0 }),
+        DAY,
+        DAY,
+    );
+    assert_eq!(flagged(&found), []);
+    assert!(found.rows().iter().all(|row| row.own[0] > 4.0 && row.adjusted[0] < 3.0));
+}
+
+#[test]
+fn an_anomaly_that_lasts_three_weeks_is_flagged_to_its_end_whichever_days_are_asked_for() {
+    let kw =
+        |site, day, hour| noisy_shifts(site, day, hour) * if site == 0 && day >= DAY && hour < 6 { 3.0 } else { 1.0 };
+    let panel = panel(12, DAY + 21, kw);
+    let weeks = find(&panel, DAY, DAY + 20);
+    assert_eq!(flagged(&weeks).iter().map(|(site, _)| *site).collect::<Vec<_>>(), [0; 21]);
+    assert_eq!(find(&panel, DAY + 20, DAY + 20).rows(), &weeks.rows()[20 * 12..]);
+    let worst = &weeks.totals(GroupBy::Site).unwrap()[0].sums;
+    assert_eq!((worst.abnormal, worst.ordinary, worst.unjudged), (21, 0, 0));
+}
+
+#[test]
+fn a_lasting_change_becomes_the_sites_own_after_six_weeks() {
+    let kw = |site, day, hour| noisy_shifts(site, day, hour) * if site == 0 && day >= DAY { 2.0 } else { 1.0 };
+    assert_eq!(flagged(&find(&panel(12, DAY + 84, kw), DAY + 70, DAY + 83)), []);
+}
+
+#[test]
+fn a_single_site_is_judged_by_its_own_history() {
+    let found = find(
+        &panel(1, DAY + 1, |_, day, hour| if day == DAY && hour < 6 { 150.0 } else { noisy_shifts(0, day, hour) }),
+        DAY - 1,
+        DAY,
+    );
+    assert_eq!(flagged(&found), [(0, Reason::NightLoad)]);
+    assert!(found.rows()[0].score < 0.5 && found.rows()[1].score > 0.6);
+}
+
+#[test]
+fn production_on_a_holiday_is_abnormal_and_going_back_to_work_after_an_order_is_not() {
+    let mut holiday = panel(1, DAY + 1, noisy_shifts);
+    holiday.set_day(None, date(DAY), DayKind::Holiday).unwrap();
+    assert_eq!(flagged(&find(&holiday, DAY, DAY)).len(), 1);
+
+    let kw = |site, day, hour| noisy_shifts(site, day, hour) * if (DAY..DAY + 49).contains(&day) { 0.4 } else { 1.0 };
+    let mut ordered = panel(1, DAY + 50, kw);
+    assert_eq!(flagged(&find(&ordered, DAY + 49, DAY + 49)).len(), 1);
+    ordered.add_order(None, order(DAY, DAY + 48, 0.5)).unwrap();
+    assert_eq!(find(&ordered, DAY + 49, DAY + 49).rows()[0].reason, Reason::Ordinary);
+}
+
+#[test]
+fn a_site_with_no_history_is_scored_by_its_peers_or_listed_as_unjudged() {
+    let kw = |site, day, hour| match site {
+        0 | 1 if day < DAY => f64::NAN,
+        0 => 1.4 * noisy_shifts(site, day, (hour + 12) % 24),
+        _ => noisy_shifts(site, day, hour),
+    };
+    let found = find(&panel(30, DAY + 1, kw), DAY, DAY);
+    assert_eq!(flagged(&found), [(0, Reason::UnlikePeers)]);
+    assert!(found.rows()[1].reason == Reason::Ordinary && found.rows()[1].score < 0.7);
+    let few = find(&panel(3, DAY + 1, kw), DAY, DAY);
+    assert!(few.rows()[0].reason == Reason::NoHistory && few.rows()[0].score.is_nan());
+}
+
+#[test]
+fn a_dead_meter_is_listed_as_unjudged() {
+    let found = find(
+        &panel(2, DAY + 1, |site, day, hour| if day == DAY { [0.0, f64::NAN][site] } else { shifts(day, hour) }),
+        DAY,
+        DAY,
+    );
+    assert_eq!([found.rows()[0].reason, found.rows()[1].reason], [Reason::NoLoad, Reason::LowCoverage]);
+    assert_eq!(found.totals(GroupBy::Day).unwrap()[0].sums.unjudged, 2);
+}
+
+#[test]
+fn the_peer_features_match_a_calculation_by_hand() {
+    // Nine sites work days, one works nights at twice the load, and one idles.
+    let kw = |site, day, hour| match site {
+        0 => 2.0 * shifts(day, (hour + 12) % 24),
+        1 => 3.0,
+        _ => shifts(day, hour),
+    };
+    let found = find(&panel(11, 1, kw), 0, 0);
+    let [night, idle, day] = [0, 1, 2].map(|site| found.rows()[site].evidence.unwrap());
+    assert_eq!(
+        [night, idle, day].map(|seen| seen.production),
+        [Production::Night, Production::Stopped, Production::Day]
+    );
+    let vs_others = 240.0 / ((9.0 * 120.0 + 3.0) / 10.0);
+    for (found, expected) in night.values().into_iter().zip([vs_others, vs_others, -1.0, 0.0]) {
+        assert_near(found, expected);
+    }
+    assert_eq!((idle.peer_correlation, day.same_production_share), (0.0, 0.8));
+}
+
+#[test]
+fn later_days_and_threads_change_nothing_and_cancelling_stops_the_walk() {
+    let short = panel(1100, 18, noisy_shifts);
+    let long = panel(1100, 20, |site, day, hour| noisy_shifts(site, day, hour) * if day > 17 { 9.0 } else { 1.0 });
+    let control = Control::new(3);
+    let threaded = || Abnormal::find(&long, date(17)..=date(17), &Options::default(), &control);
+    assert_eq!(threaded().unwrap().rows(), find(&short, 17, 17).rows());
+    assert_eq!(control.progress(), 1.0);
+    control.cancel();
+    assert_eq!(threaded().unwrap_err().kind(), ErrorKind::Cancelled);
+}
