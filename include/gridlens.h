@@ -191,6 +191,569 @@ gridlens_status gridlens_resample(const int64_t *times_ms, const double *values,
                                   int64_t period_ms, const gridlens_resample_options *options, double *power,
                                   size_t power_len, gridlens_error *error);
 
+// =====================================================================================================================
+// Making, storing and describing an isolation forest
+// =====================================================================================================================
+
+// An isolation forest, which scores rows of any features by how strange they are.
+//
+// It is immutable: any number of threads may use it at once. End each reference with `gridlens_iforest_free`.
+typedef struct gridlens_iforest gridlens_iforest;
+
+// How to fit an isolation forest.
+typedef struct gridlens_iforest_options {
+    // Set by `gridlens_iforest_options_init`.
+    uint32_t struct_size;
+    // The number of trees; 100 by default.
+    uint32_t trees;
+    // The rows that each tree is grown on; 256 by default. More than 256 score several times slower.
+    uint32_t sample_rows;
+    // Must be 0.
+    uint32_t reserved;
+    // The share of the training rows to call anomalies, up to 0.5. With the default, 0, the threshold is the score
+    // that 1 % of them exceed, kept within 0.5 to 0.8.
+    double contamination;
+    // The seed of the random splits; 0 by default.
+    uint64_t seed;
+} gridlens_iforest_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_iforest_options_init(gridlens_iforest_options *options, size_t size);
+
+// Fits a forest to `n_rows` unlabelled rows. `names` holds `n_cols` column names, or is NULL for `x0`, `x1` and so on.
+gridlens_status gridlens_iforest_fit(const double *rows, size_t n_rows, size_t n_cols, const char *const *names,
+                                     const gridlens_iforest_options *options, gridlens_iforest **out,
+                                     gridlens_control *control, gridlens_error *error);
+
+// For `gridlens_iforest_from_trees`: a value is rounded to single precision before it is compared, as in scikit-learn.
+#define GRIDLENS_TREES_SINGLE_PRECISION 1
+
+// Makes a forest of trees that were grown elsewhere, on `sample_rows` rows each.
+//
+// The arrays are those of scikit-learn's `tree_` objects, joined end to end. `tree_sizes` holds each tree's number of
+// nodes, and the next six hold `n_nodes` elements each. `left` and `right` are positions within a tree, or -1 at a
+// leaf. A value of `column` up to `split_at` goes left. `node_rows` counts the training rows that reached a node. When
+// `missing_left` is NULL, a missing value follows the larger child. `flags` is 0 or `GRIDLENS_TREES_SINGLE_PRECISION`.
+//
+// A score above `threshold` is an anomaly. The forest has no ranges until `gridlens_iforest_calibrate`.
+gridlens_status gridlens_iforest_from_trees(const int64_t *tree_sizes, size_t n_trees, const int64_t *left,
+                                            const int64_t *right, const int64_t *column, const double *split_at,
+                                            const int64_t *node_rows, const uint8_t *missing_left, size_t n_nodes,
+                                            const char *const *names, size_t n_cols, uint32_t sample_rows,
+                                            double threshold, uint32_t flags, gridlens_iforest **out,
+                                            gridlens_error *error);
+
+// Makes a forest with the same trees, and with the threshold and ranges that `gridlens_iforest_fit` would take from
+// `rows`. `contamination` is as in the options.
+gridlens_status gridlens_iforest_calibrate(const gridlens_iforest *model, const double *rows, size_t n_rows,
+                                           size_t n_cols, double contamination, gridlens_iforest **out,
+                                           gridlens_control *control, gridlens_error *error);
+
+// Makes a forest that takes its columns in the order of `names`. A name that only one side has is an error.
+gridlens_status gridlens_iforest_bind(const gridlens_iforest *model, const char *const *names, size_t n_cols,
+                                      gridlens_iforest **out, gridlens_error *error);
+
+// Reads a forest that `gridlens_iforest_save` or the tool wrote.
+gridlens_status gridlens_iforest_load(const uint8_t *bytes, size_t len, gridlens_iforest **out, gridlens_error *error);
+
+// Writes a forest as bytes, which give the same scores on every platform.
+gridlens_status gridlens_iforest_save(const gridlens_iforest *model, gridlens_buffer *out, gridlens_error *error);
+
+// Gives another reference to a forest, which lives until the last one is freed.
+gridlens_status gridlens_iforest_retain(const gridlens_iforest *model, gridlens_iforest **out, gridlens_error *error);
+
+// Ends one reference to a forest.
+void gridlens_iforest_free(gridlens_iforest *model);
+
+// The number of columns; 0 for NULL.
+size_t gridlens_iforest_column_count(const gridlens_iforest *model);
+
+// A column's name, which lives as long as the forest; NULL past the last.
+const char *gridlens_iforest_column_name(const gridlens_iforest *model, size_t column);
+
+// The score above which a row is an anomaly; NaN for NULL.
+double gridlens_iforest_threshold(const gridlens_iforest *model);
+
+// Writes two numbers for each column: the least and the most that it was in training, a few absurd values aside, or NaN if it had no value.
+gridlens_status gridlens_iforest_ranges(const gridlens_iforest *model, double *ranges, size_t ranges_len,
+                                        gridlens_error *error);
+
+// =====================================================================================================================
+// Scoring rows with an isolation forest
+// =====================================================================================================================
+
+// Scores `n_rows` rows from 0 to 1. Larger is stranger, and 0.5 or less is ordinary.
+//
+// One row allocates nothing. A batch is several times faster for each row, and gives the same bits.
+gridlens_status gridlens_iforest_score(const gridlens_iforest *model, const double *rows, size_t n_rows, size_t n_cols,
+                                       double *scores, size_t scores_len, gridlens_control *control,
+                                       gridlens_error *error);
+
+// The row is no anomaly.
+#define GRIDLENS_IFOREST_ORDINARY 0
+
+// Every value is missing, so there is no verdict.
+#define GRIDLENS_IFOREST_EMPTY 1
+
+// The score is above the threshold.
+#define GRIDLENS_IFOREST_ISOLATED 2
+
+// A value lies more than a whole range outside its column's training range, whatever the score.
+#define GRIDLENS_IFOREST_OUT_OF_RANGE 3
+
+// What a forest says of a row.
+typedef struct gridlens_iforest_verdict {
+    // As from `gridlens_iforest_score`.
+    double score;
+    // 1 for an anomaly, else 0.
+    uint32_t anomaly;
+    // A `GRIDLENS_IFOREST_` constant.
+    uint32_t reason;
+    // For an anomaly, the column that is most to blame; else -1.
+    int64_t column;
+} gridlens_iforest_verdict;
+
+// Scores `n_rows` rows, and says which are anomalies and why. Pass `sizeof *verdicts` as `verdict_size`.
+//
+// Use this, not the score alone, to raise alarms: trees cannot tell an absurd value from the largest that they saw.
+// One row allocates nothing.
+gridlens_status gridlens_iforest_judge(const gridlens_iforest *model, const double *rows, size_t n_rows, size_t n_cols,
+                                       gridlens_iforest_verdict *verdicts, size_t verdicts_len, size_t verdict_size,
+                                       gridlens_control *control, gridlens_error *error);
+
+// Writes each column's share in isolating each row: `n_rows` rows of `n_cols` shares.
+//
+// A row's shares add up to 1, or are all 0 when nothing sets it apart. A value that is out of range takes the whole.
+gridlens_status gridlens_iforest_explain(const gridlens_iforest *model, const double *rows, size_t n_rows,
+                                         size_t n_cols, double *shares, size_t shares_len, gridlens_control *control,
+                                         gridlens_error *error);
+
+// =====================================================================================================================
+// Filling a panel of sites
+// =====================================================================================================================
+
+// Sites with their calendar, their orders to cut load, and their interval load.
+//
+// A day is a local day, written as the number YYYYMMDD. Where `site` may be NULL, that means every site, and what is
+// said of one site overrides what is said of all. Results number sites and orders from 0, in the order of their
+// adding.
+//
+// Any number of threads may analyse a panel at once, while none changes it. End it with `gridlens_panel_free`.
+typedef struct gridlens_panel gridlens_panel;
+
+// A total for each site: the list for the regulator.
+#define GRIDLENS_BY_SITE 0
+
+// A total for each day.
+#define GRIDLENS_BY_DAY 1
+
+// A total for each region.
+#define GRIDLENS_BY_REGION 2
+
+// A total for each industry.
+#define GRIDLENS_BY_INDUSTRY 3
+
+// Makes an empty panel, whose weekend is Saturday and Sunday.
+gridlens_status gridlens_panel_new(gridlens_panel **out, gridlens_error *error);
+
+// Ends a panel. Results that came from it live on.
+void gridlens_panel_free(gridlens_panel *panel);
+
+// Adds a site. `industry` and `region` are labels, or NULL. `capacity_kw` is the contract capacity, or NaN.
+gridlens_status gridlens_panel_add_site(gridlens_panel *panel, const char *id, const char *industry, const char *region,
+                                        double capacity_kw, gridlens_error *error);
+
+// Says which days of the week are not worked: one bit each, from 1 for Monday to 64 for Sunday. `site` may be NULL.
+gridlens_status gridlens_panel_set_weekend(gridlens_panel *panel, const char *site, uint32_t weekdays,
+                                           gridlens_error *error);
+
+// A day that is not worked. It is compared with the weekend.
+#define GRIDLENS_DAY_HOLIDAY 0
+
+// A day that is worked, although it may fall on the weekend.
+#define GRIDLENS_DAY_WORKING 1
+
+// Makes a day a holiday or a working day; `kind` is a `GRIDLENS_DAY_` constant. `site` may be NULL.
+gridlens_status gridlens_panel_set_day(gridlens_panel *panel, const char *site, int32_t date, uint32_t kind,
+                                       gridlens_error *error);
+
+// Adds an order to give up `required_cut` (above 0, at most 1) of the usual energy on each day. `site` may be NULL.
+//
+// Where orders overlap, a site's own comes before a general one, and otherwise the stricter holds. Add past orders
+// too: their days are no part of any baseline.
+gridlens_status gridlens_panel_add_order(gridlens_panel *panel, const char *site, int32_t first_day, int32_t last_day,
+                                         double required_cut, gridlens_error *error);
+
+// Adds `n` readings of one site, in any order. One for an interval that the panel holds replaces it, unless it is NaN.
+//
+// `kw[i]` is the mean power over the `interval_ms` from `times_ms[i]`, when the site's clock was `utc_offsets_s[i]`
+// seconds ahead of UTC. With NULL offsets, the times are those of the wall clock. The interval is a whole number of
+// minutes that divides an hour. `gridlens_resample` makes such readings from energy, registers and irregular stamps.
+gridlens_status gridlens_panel_add_load(gridlens_panel *panel, const char *site, const int64_t *times_ms,
+                                        const int32_t *utc_offsets_s, const double *kw, size_t n, int64_t interval_ms,
+                                        gridlens_error *error);
+
+// Drops the load of days before `date`, so that a panel fed for years stays the same size. Keep at least 90 days
+// before the first day of any order that is still to be judged.
+gridlens_status gridlens_panel_forget_before(gridlens_panel *panel, int32_t date, gridlens_error *error);
+
+// =====================================================================================================================
+// The structs that list the response to orders
+// =====================================================================================================================
+
+// No grade: the meter gave too little to judge by.
+#define GRIDLENS_GRADE_NO_DATA 0
+
+// No grade: the site has no usable history.
+#define GRIDLENS_GRADE_NO_BASELINE 1
+
+// The site cut less than 0.3 of what was required.
+#define GRIDLENS_GRADE_NONE 2
+
+// It cut more than that, but not enough.
+#define GRIDLENS_GRADE_PARTIAL 3
+
+// It cut what was required, or 0.9 of its load.
+#define GRIDLENS_GRADE_FULL 4
+
+// There is a grade, and it survives twice the baseline's error either way.
+#define GRIDLENS_NOTE_CONFIDENT 0
+
+// Under 80 % of the day was measured.
+#define GRIDLENS_NOTE_LOW_COVERAGE 1
+
+// The meter read zero or less.
+#define GRIDLENS_NOTE_NO_LOAD 2
+
+// There are under three reference days.
+#define GRIDLENS_NOTE_FEW_REFERENCE_DAYS 3
+
+// The baseline is under 0.5 % of capacity.
+#define GRIDLENS_NOTE_TINY_BASELINE 4
+
+// The meter was silent, and the options count that as compliance.
+#define GRIDLENS_NOTE_SILENT 5
+
+// The history is too short to test the baseline.
+#define GRIDLENS_NOTE_UNTESTED 6
+
+// The required cut is too small to tell from the site's ordinary variation.
+#define GRIDLENS_NOTE_CUT_TOO_SMALL 7
+
+// Ordinary variation could change the grade.
+#define GRIDLENS_NOTE_NEAR_BOUNDARY 8
+
+// The meter read zero, or stood still, as it did on no reference day.
+#define GRIDLENS_NOTE_SUSPECT_METER 9
+
+// The site's own cut would give another grade than its cluster's.
+#define GRIDLENS_NOTE_UNLIKE_CLUSTER 10
+
+// One site on one ordered day. A number that could not be found is NaN. Its texts are static.
+typedef struct gridlens_response_row {
+    // The site's number.
+    uint32_t site;
+    // The day, as YYYYMMDD.
+    int32_t date;
+    // A `GRIDLENS_GRADE_` constant.
+    uint32_t grade;
+    // A `GRIDLENS_NOTE_` constant: that the grade is confident, or why not.
+    uint32_t note;
+    // The grade as the tool writes it, such as "no_data".
+    const char *grade_name;
+    // The note in words; empty when the grade is confident.
+    const char *note_words;
+    // 1 - load / baseline. It is negative when the site drew more than usual.
+    double cut;
+    // What the order required.
+    double required_cut;
+    // Mean power over the measured part of the day.
+    double load_kw;
+    // The usual mean power over the same hours.
+    double baseline_kw;
+    // The baseline's RMS relative error on its last ten days.
+    double baseline_error;
+    // The share of the day that was measured.
+    double coverage;
+    // The length of the day: 23 or 25 when the clocks change.
+    double hours;
+    // The number of the order that bound the site.
+    uint32_t order;
+    // How many days the baseline rests on.
+    uint32_t reference_days;
+    // Its position in the list of clusters, or -1.
+    int64_t cluster;
+} gridlens_response_row;
+
+// The sums of one site, day, region or industry. Counts are of site-days.
+typedef struct gridlens_response_total {
+    // The site of the group's first row, whose region or industry is the group's.
+    uint32_t site;
+    // The day of the group's first row.
+    int32_t date;
+    // Those graded full.
+    uint32_t full;
+    // Those graded partial.
+    uint32_t partial;
+    // Those graded none.
+    uint32_t none;
+    // Those with too little data.
+    uint32_t no_data;
+    // Those with no baseline.
+    uint32_t no_baseline;
+    // Those graded none or partial with confidence.
+    uint32_t confident_failures;
+    // The energy drawn on the days that have a cut.
+    double load_kwh;
+    // The energy of their baselines.
+    double baseline_kwh;
+    // 1 - load / baseline; NaN when no day has a cut.
+    double cut;
+} gridlens_response_total;
+
+// A kind of response on one day.
+typedef struct gridlens_response_cluster {
+    // The day, as YYYYMMDD.
+    int32_t date;
+    // A `GRIDLENS_GRADE_` constant, from its members' median cut.
+    uint32_t grade;
+    // How many sites it holds.
+    uint64_t sites;
+    // Its members' median cut.
+    double cut;
+    // Its mean ratios, NaN for one that was screened out: the day's energy over that of the days before the order, of
+    // last week, of last month and of the same day last month; the month's mean over last month's peak day; the day's
+    // mean power over that of the week before the order, and of last week.
+    double centre[7];
+} gridlens_response_cluster;
+
+// How well one number of clusters fits one day.
+typedef struct gridlens_response_trial {
+    // The day, as YYYYMMDD.
+    int32_t date;
+    // The number of clusters.
+    uint32_t k;
+    // The mean silhouette.
+    double silhouette;
+    // The sum of squared distances to the centres, in standard deviations.
+    double sse;
+    // 1 for the number that was chosen, else 0.
+    uint64_t chosen;
+} gridlens_response_trial;
+
+// =====================================================================================================================
+// Grading the response to orders
+// =====================================================================================================================
+
+// The grades of a period. It is immutable, for any number of threads. End it with `gridlens_response_free`.
+//
+// Each of its lists is read alike. Pass `sizeof` an element as the size. `*n` becomes the length of the list; with
+// NULL and a length of 0, nothing else is done.
+typedef struct gridlens_response gridlens_response;
+
+// A site is graded by its own cut.
+#define GRIDLENS_RESPONSE_BASELINE 0
+
+// Each day's sites are clustered by seven ratios, and a site is graded by its cluster's median cut.
+#define GRIDLENS_RESPONSE_CLUSTERS 1
+
+// How to grade.
+typedef struct gridlens_response_options {
+    // Set by `gridlens_response_options_init`.
+    uint32_t struct_size;
+    // A `GRIDLENS_RESPONSE_` constant; the baseline by default.
+    uint32_t method;
+    // 1 grades a site that is silent, but had load in the last 30 days, as full. By default it has no grade.
+    uint32_t silent_is_full;
+    // For clusters: the days before the order that the first ratio compares with; 3 by default.
+    uint32_t days_before;
+    // For clusters: the seed of k-means; 0 by default.
+    uint64_t seed;
+} gridlens_response_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_response_options_init(gridlens_response_options *options, size_t size);
+
+// Grades each site on each day from `first_day` to `last_day` on which it is under an order.
+//
+// Judging a day uses no later day. It is an error when no order is in force then, or one lies outside the data.
+gridlens_status gridlens_panel_response(const gridlens_panel *panel, int32_t first_day, int32_t last_day,
+                                        const gridlens_response_options *options, gridlens_response **out,
+                                        gridlens_control *control, gridlens_error *error);
+
+// Writes two rows of 24 hourly means in kW: a site's load on an ordered day, then its baseline.
+gridlens_status gridlens_panel_response_curves(const gridlens_panel *panel, uint32_t site, int32_t date, double *kw,
+                                               size_t kw_len, gridlens_error *error);
+
+// Lists a row for each site and ordered day, by day and then by site. None is left out.
+gridlens_status gridlens_response_rows(const gridlens_response *response, gridlens_response_row *rows, size_t rows_len,
+                                       size_t row_size, size_t *n, gridlens_error *error);
+
+// Lists the rows summed up; `by` is a `GRIDLENS_BY_` constant. Regions and industries come in the order of their
+// names.
+gridlens_status gridlens_response_totals(const gridlens_response *response, uint32_t by,
+                                         gridlens_response_total *totals, size_t totals_len, size_t total_size,
+                                         size_t *n, gridlens_error *error);
+
+// Lists each day's clusters, from the deepest cut to the shallowest. The baseline method has none.
+gridlens_status gridlens_response_clusters(const gridlens_response *response, gridlens_response_cluster *clusters,
+                                           size_t clusters_len, size_t cluster_size, size_t *n, gridlens_error *error);
+
+// Lists each day's silhouette and SSE for every number of clusters that was tried. The baseline method has none.
+gridlens_status gridlens_response_trials(const gridlens_response *response, gridlens_response_trial *trials,
+                                         size_t trials_len, size_t trial_size, size_t *n, gridlens_error *error);
+
+// Ends the grades of a period.
+void gridlens_response_free(gridlens_response *response);
+
+// =====================================================================================================================
+// The structs that list abnormal production
+// =====================================================================================================================
+
+// Nothing stands out.
+#define GRIDLENS_REASON_ORDINARY 0
+
+// No verdict: under 80 % of the day was measured.
+#define GRIDLENS_REASON_LOW_COVERAGE 1
+
+// No verdict: the meter read zero or less.
+#define GRIDLENS_REASON_NO_LOAD 2
+
+// No verdict: the site has no history yet, and too few peers.
+#define GRIDLENS_REASON_NO_HISTORY 3
+
+// Flagged: it drew more than usual.
+#define GRIDLENS_REASON_MORE_LOAD 4
+
+// Flagged: it drew more than usual from 00:00 to 06:00.
+#define GRIDLENS_REASON_NIGHT_LOAD 5
+
+// Flagged: its curve has another shape.
+#define GRIDLENS_REASON_OTHER_SHAPE 6
+
+// Flagged: its curve is flatter than usual.
+#define GRIDLENS_REASON_FLAT_CURVE 7
+
+// Flagged: its reading never changed.
+#define GRIDLENS_REASON_STUCK_METER 8
+
+// Flagged: it has no history yet, and is unlike its peers.
+#define GRIDLENS_REASON_UNLIKE_PEERS 9
+
+// The day has too little load to say when the site worked.
+#define GRIDLENS_PRODUCTION_UNKNOWN 0
+
+// It drew under 2 % of its capacity.
+#define GRIDLENS_PRODUCTION_STOPPED 1
+
+// From 08:00 to 20:00 it drew 1.2 times as much as in the other hours.
+#define GRIDLENS_PRODUCTION_DAY 2
+
+// The other way round.
+#define GRIDLENS_PRODUCTION_NIGHT 3
+
+// Day and night were alike.
+#define GRIDLENS_PRODUCTION_CONTINUOUS 4
+
+// One site on one day. A number that could not be found is NaN.
+typedef struct gridlens_abnormal_row {
+    // The site's number.
+    uint32_t site;
+    // The day, as YYYYMMDD.
+    int32_t date;
+    // 1 when it is flagged, else 0.
+    uint32_t abnormal;
+    // A `GRIDLENS_REASON_` constant.
+    uint32_t reason;
+    // From 0 to 1; larger is stranger.
+    double score;
+    // The day's mean power.
+    double load_kw;
+    // The mean of its usual curve.
+    double usual_kw;
+    // How far its level, night level, shape and flatness are from its own history, in its own spreads.
+    double own[4];
+    // The same, after the median of its peers is taken off.
+    double adjusted[4];
+    // Its activity, which is mean power over capacity, over its industry's mean.
+    double activity_vs_industry;
+    // Its activity over the mean of its capacity class.
+    double activity_vs_class;
+    // The correlation of its curve with its peers' mean curve.
+    double peer_correlation;
+    // The share of its industry with the same kind of production.
+    double same_production_share;
+    // A `GRIDLENS_PRODUCTION_` constant.
+    uint32_t production;
+    // Always 0.
+    uint32_t reserved;
+    // The reason in words, as static text; empty when nothing stands out.
+    const char *reason_words;
+} gridlens_abnormal_row;
+
+// The sums of one site, day, region or industry. Counts are of site-days.
+typedef struct gridlens_abnormal_total {
+    // The site of the group's first row, whose region or industry is the group's.
+    uint32_t site;
+    // The day of the group's first row.
+    int32_t date;
+    // Those that were flagged.
+    uint64_t abnormal;
+    // Those that were judged and not flagged.
+    uint64_t ordinary;
+    // Those that could not be judged.
+    uint64_t unjudged;
+    // The highest score; NaN when none was judged.
+    double top_score;
+} gridlens_abnormal_total;
+
+// =====================================================================================================================
+// Finding abnormal production
+// =====================================================================================================================
+
+// The scores and flags of a period. It is immutable, for any number of threads. End it with `gridlens_abnormal_free`.
+//
+// Its lists are read like those of a `gridlens_response`.
+typedef struct gridlens_abnormal gridlens_abnormal;
+
+// How to find abnormal production.
+typedef struct gridlens_abnormal_options {
+    // Set by `gridlens_abnormal_options_init`.
+    uint32_t struct_size;
+    // Must be 0.
+    uint32_t reserved;
+    // The seed of each day's forest; 0 by default.
+    uint64_t seed;
+} gridlens_abnormal_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_abnormal_options_init(gridlens_abnormal_options *options, size_t size);
+
+// Scores each site on each day from `first_day` to `last_day`, against its own history and its peers.
+//
+// Judging a day uses no later day, and every earlier one: the time taken follows the length of the panel.
+gridlens_status gridlens_panel_abnormal(const gridlens_panel *panel, int32_t first_day, int32_t last_day,
+                                        const gridlens_abnormal_options *options, gridlens_abnormal **out,
+                                        gridlens_control *control, gridlens_error *error);
+
+// Lists a row for each site and day, by day and then by site. None is left out.
+gridlens_status gridlens_abnormal_rows(const gridlens_abnormal *abnormal, gridlens_abnormal_row *rows, size_t rows_len,
+                                       size_t row_size, size_t *n, gridlens_error *error);
+
+// Lists the rows summed up; `by` is a `GRIDLENS_BY_` constant. Regions and industries come in the order of their
+// names.
+gridlens_status gridlens_abnormal_totals(const gridlens_abnormal *abnormal, uint32_t by,
+                                         gridlens_abnormal_total *totals, size_t totals_len, size_t total_size,
+                                         size_t *n, gridlens_error *error);
+
+// Writes three rows of 24 hourly means in kW for the flagged row at position `row`: the site's load, its usual load,
+// and its peers' load scaled to its capacity.
+gridlens_status gridlens_abnormal_curves(const gridlens_abnormal *abnormal, size_t row, double *kw, size_t kw_len,
+                                         gridlens_error *error);
+
+// Ends the scores of a period.
+void gridlens_abnormal_free(gridlens_abnormal *abnormal);
+
 #ifdef __cplusplus
 }
 #endif

@@ -23,6 +23,8 @@ mod resample;
 // Disaggregation
 
 // Isolation forest and site profiling
+mod iforest;
+mod panel;
 
 // Diagnosis
 

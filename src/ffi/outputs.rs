@@ -126,4 +126,24 @@ impl Args {
         let bytes = unsafe { self.output(pointer.cast(), lent, used, name) }?;
         Ok(Records { bytes, record_bytes, record: PhantomData })
     }
+
+    /// Writes a whole list as structs, and its length to `n`. Given NULL and a `len` of 0, it writes only the length.
+    pub(super) unsafe fn list<'a, S, T: Copy + From<&'a S>>(
+        &self,
+        items: &'a [S],
+        pointer: *mut T,
+        len: usize,
+        record_bytes: usize,
+        n: *mut usize,
+        name: &'static str,
+    ) -> Result<()> {
+        // SAFETY: the same contract.
+        unsafe { self.value(n, items.len(), "n") }?;
+        if !pointer.is_null() || len > 0 {
+            // SAFETY: the same contract.
+            let mut records = unsafe { self.records(pointer, len, record_bytes, items.len(), name) }?;
+            items.iter().enumerate().for_each(|(index, item)| records.set(index, item.into()));
+        }
+        Ok(())
+    }
 }

@@ -1,0 +1,4 @@
+//! The isolation forest.
+
+mod model;
+mod score;
