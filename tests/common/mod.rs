@@ -12,7 +12,7 @@ pub fn real_data(relative: &str) -> Option<PathBuf> {
     let folder = std::env::var_os("GRIDLENS_DATA").filter(|folder| !folder.is_empty());
     if folder.is_none() {
         // Not `eprintln!`, which the test runner hides when a test passes.
-        writeln!(std::io::stderr(), "skipped: GRIDLENS_DATA is not set, so {relative} is not tested").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: GRIDLENS_DATA is not set, so {relative} is not tested");
     }
     folder.map(|folder| PathBuf::from(folder).join(relative))
 }

@@ -180,10 +180,7 @@ fn time_column(table: &Table) -> Result<usize> {
         return table.column(&[name]);
     }
     let columns = table.columns();
-    let rank = |at: &usize| {
-        let key = names::key(&columns[*at].bare);
-        names::TIME.iter().chain(names::INTERVAL_END).position(|name| *name == key)
-    };
+    let rank = |at: &usize| names::TIME.iter().chain(names::INTERVAL_END).position(|name| *name == columns[*at].key);
     let of_kind = |kind| (0..columns.len()).filter(move |&at| columns[at].kind == kind);
     let first_value = table.layout.head.first().and_then(|row| row.cell(0).parse::<f64>().ok());
     let named = |kind| of_kind(kind).filter(|at| rank(at).is_some()).min_by_key(rank);

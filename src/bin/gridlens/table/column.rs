@@ -52,6 +52,8 @@ pub struct Column {
     pub has_blank_header: bool,
     /// The name without a unit in brackets.
     pub bare: String,
+    /// The [`names::key`] of `bare`.
+    pub key: String,
     /// The unit from those brackets or from a row of units.
     pub unit: Option<String>,
     pub kind: Kind,
@@ -69,7 +71,14 @@ impl Column {
             Some((bare, unit)) if units::is_unit(unit) && !bare.is_empty() => (bare, Some(unit)),
             _ => (name.as_str(), Some(below).filter(|unit| units::is_unit(unit))),
         };
-        Self { bare: bare.to_owned(), unit: unit.map(String::from), name, has_blank_header: header == Some(""), kind }
+        Self {
+            key: names::key(bare),
+            bare: bare.to_owned(),
+            unit: unit.map(String::from),
+            name,
+            has_blank_header: header == Some(""),
+            kind,
+        }
     }
 
     /// The name without any unit of power or energy, and that unit: `mains_kw` is `mains` in kW.
@@ -81,13 +90,16 @@ impl Column {
         }
     }
 
-    /// Whether the column is called `name`, whatever the case, the punctuation or an added unit.
-    pub fn is_called(&self, name: &str) -> bool {
-        let key = names::key(name);
-        !key.is_empty() && [&self.name, &self.bare, self.metered().0].iter().any(|own| names::key(own) == key)
+    /// Whether the column's name, with its unit or without, has this [`names::key`].
+    pub fn is_called(&self, key: &str) -> bool {
+        // The cheap test first: a wide table has many columns.
+        let is_near = key.starts_with(&self.key) || self.key.starts_with(key);
+        is_near
+            && !key.is_empty()
+            && [&self.name, &self.bare, self.metered().0].iter().any(|own| names::key(own) == key)
     }
 
     pub fn is_one_of(&self, keys: &[&str]) -> bool {
-        names::is_one_of(&self.bare, keys)
+        keys.contains(&self.key.as_str())
     }
 }

@@ -1,8 +1,9 @@
 //! Tables of features: which columns to learn from, and the same columns found again by name.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Error, Result, bail, ensure};
+use anyhow::{Error, Result, anyhow, ensure};
 use clap::Args;
 use gridlens::base::Names;
 use ndarray::Array2;
@@ -10,11 +11,14 @@ use ndarray::Array2;
 use super::column::{Column, Kind};
 use super::options::TableOptions;
 use super::reader::Table;
-use super::{limits, names, number};
+use super::{limits, names, number, units};
 use crate::output::{count, note};
 
 /// Fewer whole numbers than this may count up by chance.
 const SHORTEST_COUNTER: usize = 8;
+
+/// A column with fewer words than this to each number holds measurements, and its words are mistakes.
+const WORDS_PER_NUMBER_IN_TEXT: usize = 3;
 
 /// How to read a table to learn from.
 #[derive(Args, Clone, Debug, Default)]
@@ -109,26 +113,22 @@ impl Features {
 /// Where each of a model's columns is in the table.
 pub(super) fn bind(table: &Table, names: &Names) -> Result<Vec<usize>> {
     let mut given: Vec<String> = table.columns().iter().map(|column| column.name.clone()).collect();
+    let present: HashSet<String> = given.iter().map(|name| name.to_lowercase()).collect();
+    let known: HashSet<String> = names.iter().map(str::to_lowercase).collect();
     // A header may gain or lose its unit between two exports, but another unit is another quantity.
-    for name in names.iter() {
-        let wanted = Column::new(0, Some(name), "", Kind::Number);
-        if given.iter().any(|own| own.to_lowercase() == name.to_lowercase()) {
-            continue;
+    let absent = names.iter().filter(|name| !present.contains(&name.to_lowercase()));
+    let absent = absent.map(|name| Column::new(0, Some(name), "", Kind::Number));
+    let absent: HashMap<String, Column> = absent.map(|column| (column.key.clone(), column)).collect();
+    for (name, column) in given.iter_mut().zip(table.columns()) {
+        let Some(learned) = absent.get(&column.key).filter(|_| !known.contains(&name.to_lowercase())) else { continue };
+        if let Some((learned, own)) = learned.unit.as_ref().zip(column.unit.as_ref()) {
+            ensure!(
+                learned.eq_ignore_ascii_case(own),
+                "{}: column {name:?} is in {own}, but the model learned it in {learned}",
+                table.name()
+            );
         }
-        let is_free = |at: &usize| !names.iter().any(|other| other.to_lowercase() == given[*at].to_lowercase());
-        let is_alike = |at: &usize| names::key(&table.columns()[*at].bare) == names::key(&wanted.bare);
-        for at in (0..given.len()).filter(is_alike).filter(is_free).collect::<Vec<_>>() {
-            match (&wanted.unit, &table.columns()[at].unit) {
-                (Some(learned), Some(own)) if !learned.eq_ignore_ascii_case(own) => {
-                    bail!(
-                        "{}: column {:?} is in {own}, but the model learned it in {learned}",
-                        table.name(),
-                        given[at]
-                    );
-                }
-                _ => name.clone_into(&mut given[at]),
-            }
-        }
+        name.clone_from(&learned.name);
     }
     Ok(names.positions_in(&given, "column").map_err(|error| error.within(table.name()))?)
 }
@@ -177,15 +177,9 @@ impl Tally {
     #[inline]
     fn read(&mut self, table: &Table, at: usize) -> Result<f64> {
         let Some(value) = table.value_unless_text(at)? else {
-            // A number with the wrong decimal mark must not make its column pass for text.
-            if table.columns()[at].kind == Kind::Number
-                && number::evidence(table.cell(at)) != number::Evidence::NotANumber
-            {
-                self.numbers += 1;
-            } else {
-                self.words += 1;
-            }
-            self.first_word.get_or_insert_with(|| table.not_a_number(at));
+            let counter = if is_nearly_a_number(table.cell(at)) { &mut self.numbers } else { &mut self.words };
+            *counter += 1;
+            self.first_word.get_or_insert_with(|| anyhow!("{}, or --ignore the column", table.not_a_number(at)));
             return Ok(f64::NAN);
         };
         self.numbers += usize::from(!value.is_nan());
@@ -199,14 +193,13 @@ impl Tally {
         at: usize,
         values: impl Iterator<Item = f64> + Clone,
     ) -> Option<&'static str> {
-        if self.words > self.numbers {
+        if self.words > self.numbers * WORDS_PER_NUMBER_IN_TEXT {
             return Some(if column.kind > Kind::Number { "time" } else { "text" });
         }
         let values = values.filter(|value| !value.is_nan());
         let is_whole = values.clone().all(|value| value.fract() == 0.0);
         // `time` alone is a stamp; `trip time` and `time (ms)` are measurements, unless they count from 1970.
-        let mentions_time =
-            ["time", "date", "stamp", "时间", "時間"].iter().any(|word| names::key(&column.name).contains(word));
+        let mentions_time = ["time", "date", "stamp", "时间", "時間"].iter().any(|word| column.key.contains(word));
         let named_time = column.is_one_of(names::TIME) && column.unit.is_none() && column.bare.len() > 2;
         if self.numbers == 0 {
             Some("empty")
@@ -222,6 +215,14 @@ impl Tally {
             (is_whole && is_counter(column, at, values)).then_some("row numbers")
         }
     }
+}
+
+/// `<0.5`, `12 kW` and a number with the wrong decimal mark must not make their column pass for text.
+fn is_nearly_a_number(cell: &str) -> bool {
+    let cell = cell.trim_start_matches(['<', '>', '≤', '≥', '=', ' ']);
+    let figure = cell.trim_end_matches(|last: char| !last.is_ascii_digit());
+    let unit = cell[figure.len()..].trim_start();
+    (unit.is_empty() || units::is_unit(unit)) && number::evidence(figure) != number::Evidence::NotANumber
 }
 
 /// Whether whole numbers number the rows: all of a run of them, each once, in any order.

@@ -66,6 +66,12 @@ pub fn read_loads(path: &Path, options: &MeterOptions, mut take: impl FnMut(Site
         sites[number].push(series);
     }
     note(format_args!("{}: {}, read as {}", table.name(), count(sites.len(), "site"), conventions.describe()));
+    if options.table.timezone.is_none()
+        && !clock.is_unplaced()
+        && panel.entries.iter().flatten().all(|entry| entry.offset_s == 0)
+    {
+        note(format_args!("{}: the times are in UTC, and so are the days unless --timezone is given", table.name()));
+    }
     let shares_entries = panel.entries.len() == 1;
     for meters in sites {
         let id = meters[0].site.clone();

@@ -13,6 +13,7 @@ use jiff::civil::Date;
 use super::column::{Column, Kind};
 use super::datetime::{self, DateOrder, WrittenDate};
 use super::layout::Layout;
+use super::names;
 use super::number::{self, Evidence, Mark};
 use super::options::TableOptions;
 use super::records::{Records, Row};
@@ -84,8 +85,8 @@ impl Table {
             let matching = |matches: &dyn Fn(&Column) -> bool| -> Vec<usize> {
                 (0..self.columns().len()).filter(|&at| matches(&self.columns()[at])).collect()
             };
-            let exact = matching(&|column| column.name == *name);
-            match if exact.is_empty() { matching(&|column| column.is_called(name)) } else { exact }[..] {
+            let (exact, key) = (matching(&|column| column.name == *name), names::key(name));
+            match if exact.is_empty() { matching(&|column| column.is_called(&key)) } else { exact }[..] {
                 [] => {}
                 [at] => return Ok(Some(at)),
                 [one, other, ..] => {
@@ -216,7 +217,7 @@ impl Table {
             Evidence::Shows(Mark::Comma) => "has a decimal comma among numbers with a point (see --decimal)",
             Evidence::Shows(Mark::Point) => "has a decimal point among numbers with a comma (see --decimal)",
             _ if cell.parse().is_ok_and(f64::is_infinite) || cell.ends_with('∞') => "is infinite",
-            _ => "is not a number; correct it, or empty the cell if the value is unknown",
+            _ => "is not a number; correct it or empty the cell",
         };
         self.error(column, problem)
     }
@@ -318,8 +319,7 @@ impl Table {
 
     fn is_total(&self) -> Result<bool> {
         let Some(at) = self.rows.total_at() else { return Ok(false) };
-        if self.rows.row.cells().skip(at + 1).any(|cell| Kind::of(cell) > Kind::Number || Kind::of(cell) == Kind::Text)
-        {
+        if self.rows.row.cells().skip(at + 1).any(|cell| !matches!(Kind::of(cell), Kind::Empty | Kind::Number)) {
             return Ok(false);
         }
         if self.columns()[at].kind == Kind::Date {

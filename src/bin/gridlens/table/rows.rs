@@ -25,8 +25,7 @@ impl Rows {
         let width = layout.columns.len();
         while self.records.read(&mut self.row)? {
             let row = &self.row;
-            // Exports that were joined end to end repeat their header.
-            let is_header = |header: &Row| (0..width).all(|at| header.cell(at) == row.cell(at));
+
             if row.line <= layout.last_heading_line || layout::is_fence(row) {
                 continue;
             }
@@ -35,7 +34,9 @@ impl Rows {
                 self.empty_rows_before += usize::from(row.len() >= width || source.format == Format::Sheet);
                 continue;
             }
-            if layout.header.as_ref().is_some_and(|header| is_header(header) && !header.cell(0).starts_with('0')) {
+            // Exports that were joined end to end repeat their header. One that is `0,1,2` could as well be data.
+            let repeats = |header: &Row| (0..width).all(|at| header.cell(at) == row.cell(at)) && header.cell(0) != "0";
+            if layout.header.as_ref().is_some_and(repeats) {
                 continue;
             }
             ensure!(

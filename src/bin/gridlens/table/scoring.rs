@@ -1,5 +1,6 @@
 //! Streams a table of features through a model, in flat memory, with a row out for every row in.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -45,7 +46,8 @@ impl FeatureStream {
     pub fn open(path: &Path, options: &TableOptions, names: &Names) -> Result<Self> {
         let table = Table::open(path, options)?;
         let columns = features::bind(&table, names)?;
-        let carried: Vec<usize> = (0..table.columns().len()).filter(|at| !columns.contains(at)).collect();
+        let scored: HashSet<usize> = columns.iter().copied().collect();
+        let carried: Vec<usize> = (0..table.columns().len()).filter(|at| !scored.contains(at)).collect();
         if !carried.is_empty() {
             note(format_args!(
                 "{}: carried to the output, not scored: {}",

@@ -30,7 +30,7 @@ pub fn to_csv(file: &File, wanted: Option<&str>) -> Result<File> {
 
     let mut csv = BufWriter::new(tempfile::tempfile()?);
     let mut cells = workbook.worksheet_cells_reader(&name)?;
-    let (mut row, mut column, mut first_free) = (0, 0, (0, 0));
+    let (mut row, mut column, mut first_free, mut n_cells) = (0, 0, (0, 0), 0);
     while let Some(cell) = cells.next_cell()? {
         if *cell.get_value() == DataRef::Empty {
             continue;
@@ -39,6 +39,8 @@ pub fn to_csv(file: &File, wanted: Option<&str>) -> Result<File> {
         let in_place = at >= first_free && at.0 < LAST_CELL.0 && at.1 < LAST_CELL.1;
         ensure!(in_place, "sheet {name:?} is damaged after row {}", row + 1);
         if at.0 > row {
+            n_cells += column as usize;
+            limits::check(n_cells)?;
             csv.write_all(&b"\n".repeat((at.0 - row) as usize))?;
             column = 0;
         }
