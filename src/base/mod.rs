@@ -8,6 +8,7 @@ pub mod memory;
 mod names;
 pub mod resample;
 mod rng;
+mod simd;
 pub mod stats;
 
 pub use control::Control;
@@ -16,3 +17,4 @@ pub use error::{Error, ErrorKind, Result};
 pub(crate) use error::{ensure, fail};
 pub use names::Names;
 pub use rng::Rng;
+pub(crate) use simd::dispatch;

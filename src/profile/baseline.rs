@@ -3,9 +3,10 @@
 //! A median is found by weighing every value against every other. That is quadratic, but in at most 42 days, with no
 //! branch, and for all hours at once, which makes it several times faster than sorting each hour.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::panel::{Curve, Date, DayClass, mean_present};
+use crate::base::dispatch;
 
 /// Six weeks, not counting days under an order: enough weekends for a median, and still the same season.
 pub(super) const REFERENCE_DAYS: usize = 42;

@@ -9,9 +9,10 @@
 //! Every lane adds, multiplies and compares in a fixed order and no score is NaN or negative zero, so all CPUs
 //! give the same bits.
 
-use fearless_simd::{Level, dispatch, f64x4, prelude::*};
+use fearless_simd::{Level, f64x4, prelude::*};
 
 use super::chain::{Chain, LARGEST_WATTS, MOST_STATES};
+use crate::base::dispatch;
 
 const WIDTH: usize = 4;
 const IMPOSSIBLE: f64 = f64::NEG_INFINITY;

@@ -1,6 +1,6 @@
 //! One model in training: the scores of all rows, and the trees so far.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::bins::{BLOCK_ROWS, Binned};
 use super::ensemble::{Ensemble, Sum};
@@ -11,7 +11,7 @@ use super::split::Judge;
 use super::sweep;
 use super::task::Task;
 use super::tree::Tree;
-use crate::base::{Control, Result, Rng, memory};
+use crate::base::{Control, Result, Rng, dispatch, memory};
 
 /// Sweeping a tree over this many rows takes some 100 µs, which pays for a thread.
 const ROWS_WORTH_A_THREAD: usize = 256 * BLOCK_ROWS;

@@ -57,9 +57,10 @@ pub(super) fn ln<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
 
 #[cfg(test)]
 mod tests {
-    use fearless_simd::{Level, dispatch};
+    use fearless_simd::Level;
 
     use super::*;
+    use crate::base::dispatch;
 
     #[test]
     fn exp_and_ln_agree_with_libm_on_every_level() {

@@ -5,14 +5,14 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::bins::Binned;
 use super::histogram::{self, Cell, FEATURES_PER_PASS, Feature, LANES, Octet, Sums, Table, Tables};
 use super::options::{Options, Size};
 use super::split::{Candidate, Judge};
 use super::tree::{Split, Test, Tree};
-use crate::base::{Control, Result, Rng, memory};
+use crate::base::{Control, Result, Rng, dispatch, memory};
 
 /// A histogram of this many values takes some 200 µs, which pays for starting threads.
 const VALUES_WORTH_THREADS: usize = 400_000;

@@ -7,11 +7,12 @@
 
 use std::ops::AddAssign;
 
-use fearless_simd::{Level, dispatch, i8x32, prelude::*, u8x32};
+use fearless_simd::{Level, i8x32, prelude::*, u8x32};
 
 use super::bins::{BLOCK_ROWS, Binned};
 use super::tree::{self, Split, Tree};
 use super::walk::{Nodes, WALKS};
+use crate::base::dispatch;
 
 /// The most leaves that a byte can number.
 const MOST_LEAVES: usize = 256;

@@ -3,7 +3,9 @@
 //! SIMD lanes run across the columns of the result, so each element is still one sum in index order, whatever the
 //! vector width. Tiles of 4 rows by 16 columns stay in registers for the whole sum.
 
-use fearless_simd::{Level, dispatch, f32x4, f32x8, f32x16, prelude::*};
+use fearless_simd::{Level, f32x4, f32x8, f32x16, prelude::*};
+
+use crate::base::dispatch;
 
 /// With 16 columns this makes 8 AVX2 accumulators, enough to hide the latency of an addition.
 const TILE_ROWS: usize = 4;
