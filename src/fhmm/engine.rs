@@ -18,6 +18,19 @@ pub(super) enum Engine {
     Levels(Arc<LevelModel>),
 }
 
+impl Engine {
+    /// The power of each state of an appliance.
+    pub fn state_watts(&self, appliance: usize) -> Vec<f64> {
+        match self {
+            Self::Edges(model, _) => {
+                let states = &model.parameters.chains[appliance].states;
+                states.iter().map(|state| state.watts / model.parameters.scale).collect()
+            }
+            Self::Levels(model) => model.appliances()[appliance].means.clone(),
+        }
+    }
+}
+
 /// What every method is fitted with.
 #[derive(Clone, Copy)]
 pub(super) struct Training<'a, 'data> {

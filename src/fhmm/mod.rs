@@ -22,6 +22,8 @@
 //! # Ok::<(), gridlens::Error>(())
 //! ```
 
+mod adapt;
+mod adaptation;
 mod decode;
 mod edge;
 mod engine;
@@ -38,6 +40,7 @@ mod stored;
 mod stream;
 mod survey;
 
+pub use adaptation::Adaptation;
 pub use decode::Decoded;
 pub use estimate::{Estimate, MISSING_STATE, Outputs};
 pub use home::Home;

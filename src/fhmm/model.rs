@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use super::adapt::Changes;
 use super::engine::Engine;
 use super::estimate::Estimate;
 use super::level::{Chain, LevelModel};
@@ -23,12 +24,31 @@ pub struct Model {
     pub(super) engine: Engine,
     /// Worked out when first asked for, since that takes a pass over the stored form.
     pub(super) id: Arc<OnceLock<u64>>,
+    /// The same, and shared with every model that is bound or adapted from this one.
+    pub(super) family: Arc<OnceLock<u64>>,
+    pub(super) origin: Option<Arc<Origin>>,
+}
+
+/// What an adapted model is made from.
+pub(super) struct Origin {
+    engine: Engine,
+    appliances: Arc<[Appliance]>,
+    changes: Changes,
 }
 
 impl Model {
     pub(super) fn new(period_ms: i64, names: Names, appliances: &[Appliance], engine: Engine) -> Self {
         let columns = (0..appliances.len()).collect();
-        Self { period_ms, names: names.into(), columns, appliances: appliances.into(), engine, id: Arc::default() }
+        Self {
+            period_ms,
+            names: names.into(),
+            columns,
+            appliances: appliances.into(),
+            engine,
+            id: Arc::default(),
+            family: Arc::default(),
+            origin: None,
+        }
     }
 
     /// A level model from parameters that were trained elsewhere, with a chain for each name and perhaps one for the
@@ -91,14 +111,31 @@ impl Model {
     ///
     /// An appliance that pauses within its runs has a state for that, after off and of about the same power.
     pub fn state_watts(&self, column: usize) -> Vec<f64> {
-        let Some(&index) = self.columns.get(column) else { return Vec::new() };
-        match &self.engine {
-            Engine::Edges(model, _) => {
-                let states = &model.parameters.chains[index].states;
-                states.iter().map(|state| state.watts / model.parameters.scale).collect()
-            }
-            Engine::Levels(model) => model.appliances()[index].means.clone(),
-        }
+        self.columns.get(column).map_or_else(Vec::new, |&index| self.engine.state_watts(index))
+    }
+
+    /// The engine and the appliances as they were before any adaptation.
+    pub(super) fn trained(&self) -> (&Engine, &Arc<[Appliance]>) {
+        self.origin.as_ref().map_or((&self.engine, &self.appliances), |origin| (&origin.engine, &origin.appliances))
+    }
+
+    /// What adaptation changed, if the model is adapted.
+    pub(super) fn changes(&self) -> Option<&Changes> {
+        self.origin.as_ref().map(|origin| &origin.changes)
+    }
+
+    /// The trained model with these changes in place of any others.
+    pub(super) fn with_changes(&self, changes: Changes) -> Result<Self> {
+        let (engine, appliances) = self.trained();
+        let origin = Origin { engine: engine.clone(), appliances: appliances.clone(), changes };
+        let (engine, appliances) = origin.changes.apply(engine, appliances)?;
+        Ok(Self {
+            engine,
+            appliances: appliances.into(),
+            origin: Some(origin.into()),
+            id: Arc::default(),
+            ..self.clone()
+        })
     }
 
     /// Puts the estimates of all appliances in the order of the output.

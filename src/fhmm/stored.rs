@@ -18,6 +18,7 @@ const HEAD: Tag = *b"head";
 const EDGES: Tag = *b"edge";
 const TREES: Tag = *b"tree";
 const LEVELS: Tag = *b"levl";
+const CHANGES: Tag = *b"adpt";
 
 #[derive(Serialize, Deserialize)]
 struct Head {
@@ -31,21 +32,28 @@ impl Model {
     /// The model as bytes that any platform and any later release can load.
     pub fn save(&self) -> Result<Vec<u8>> {
         let columns = self.names.iter().zip(&*self.columns).map(|(name, &index)| (name.into(), index as u8)).collect();
+        let mut file = self.trained_sections(columns)?;
+        self.changes().into_iter().try_for_each(|changes| file.required(CHANGES, changes))?;
+        Ok(file.finish())
+    }
+
+    fn trained_sections(&self, columns: Vec<(String, u8)>) -> Result<Writer> {
+        let (engine, appliances) = self.trained();
         let mut file = Writer::new(Kind::Fhmm);
-        file.required(HEAD, &Head { period_ms: self.period_ms, appliances: self.appliances.to_vec(), columns })?;
-        match &self.engine {
+        file.required(HEAD, &Head { period_ms: self.period_ms, appliances: appliances.to_vec(), columns })?;
+        match engine {
             Engine::Edges(model, refiner) => {
                 file.required(EDGES, &*model.parameters)?;
                 refiner.iter().try_for_each(|refiner| file.required(TREES, &refiner.to_stored()))?;
             }
             Engine::Levels(model) => file.required(LEVELS, &model.to_stored())?,
         }
-        Ok(file.finish())
+        Ok(file)
     }
 
     /// Loads what [`save`](Self::save) gave. Damaged or hostile bytes give an error.
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        let file = Reader::open(bytes, Kind::Fhmm, &[HEAD, EDGES, TREES, LEVELS])?;
+        let file = Reader::open(bytes, Kind::Fhmm, &[HEAD, EDGES, TREES, LEVELS, CHANGES])?;
         let Head { period_ms, appliances, columns } = file.required(HEAD)?;
         check_period(period_ms).map_err(Error::into_corrupt)?;
         let count = limits::APPLIANCES.check(appliances.len())?;
@@ -73,7 +81,21 @@ impl Model {
             }
             _ => fail!(Corrupt, "the file does not hold exactly one method"),
         };
-        Ok(Self { columns: columns.into(), ..Self::new(period_ms, names, &appliances, engine) })
+        let trained = Self { columns: columns.into(), ..Self::new(period_ms, names, &appliances, engine) };
+        match file.optional(CHANGES)? {
+            Some(changes) => trained.with_changes(changes),
+            None => Ok(trained),
+        }
+    }
+
+    /// The hash of what was trained, which binding and adapting leave as it is. An adaptation names its model by it.
+    pub fn family(&self) -> Result<u64> {
+        match self.family.get() {
+            Some(&family) => Ok(family),
+            None => {
+                self.trained_sections(Vec::new()).map(|file| *self.family.get_or_init(|| envelope::id(&file.finish())))
+            }
+        }
     }
 
     /// The hash of the saved model, by which saved streams name it.

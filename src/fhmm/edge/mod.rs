@@ -23,8 +23,12 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
+pub use bins::{BINS, Histogram, bin_of, step_watts};
 pub use filter::{Filter, StoredFilter};
 pub use fit::fit;
 pub use model::EdgeModel;
-pub use parameters::Parameters;
+pub use observe::VOLATILITY_CLASSES;
+pub use parameters::{Chain, Parameters, ROOM_CLASSES, State, Transition};
 pub use smoother::{BLOCK, Block, LOOKAHEAD, MOST_PENDING, Smoother, StoredSmoother};
+pub use still::StillTable;
+pub use tables::Tables;

@@ -60,7 +60,6 @@ impl Block<'_> {
 
     /// The row, the index in [`Tables::edges`] and the probability of each change that may have
     /// happened. One edge can be listed several times for a row; its probability is their sum.
-    #[cfg_attr(not(test), expect(dead_code, reason = "adaptation learns from these"))]
     pub fn changes(&self) -> impl Iterator<Item = (usize, usize, f32)> {
         let steps = self.lattice.steps[..self.rows.len()].iter().enumerate();
         let rows = steps.flat_map(|(row, step)| std::iter::repeat_n(row, usize::from(step.links)));

@@ -52,6 +52,10 @@ impl LevelModel {
         &self.appliances
     }
 
+    pub(crate) fn unmetered(&self) -> Option<&Chain> {
+        self.unmetered.as_ref()
+    }
+
     /// Gives `emit` each sample's position and the state of each appliance on the most likely path, in no set order.
     ///
     /// Missing samples are left out, and the path starts afresh after them. A path cannot be split among threads

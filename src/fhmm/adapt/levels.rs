@@ -1,0 +1,171 @@
+//! Adapting the level model: a scale for each appliance, a shift of the base load, and more noise.
+//!
+//! Decoding and least squares take turns. That finds the nearest good fit, so it starts both from the trained levels
+//! and from those that the pulses suggest.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::matching::{Behaviour, PulseCounts};
+use crate::base::stats::quantile;
+use crate::base::{Control, Result, memory};
+use crate::fhmm::level::{Chain, LevelModel};
+use crate::fhmm::survey::OFF_SHARE;
+
+const ROUNDS: usize = 4;
+/// Enough sweeps of coordinate descent for loads that mostly run together.
+const SWEEPS: usize = 100;
+/// The pulses of the largest load are matched as if they were this size, which suits the matcher's constants.
+const LARGEST_LOAD_WATTS: f64 = 2500.0;
+/// The first round doubts each level by this share of the largest.
+const FIRST_DOUBT: f64 = 0.02;
+/// A later candidate replaces an earlier and more cautious one only if it leaves at most this share of its error.
+const CLEARLY_BETTER: f64 = 0.5;
+
+/// What turns the trained level model into one circuit's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LevelChanges {
+    /// For each appliance, its power over its trained power; 0 if it is absent.
+    pub scales: Vec<f32>,
+    base_watts: f64,
+    noise_variance: f64,
+}
+
+/// The samples that were decoded as one joint state.
+#[derive(Default)]
+struct Group {
+    samples: f64,
+    /// Of mains less what the state should draw.
+    sum: f64,
+    squares: f64,
+}
+
+impl LevelChanges {
+    pub fn learn(trained: &LevelModel, mains: &[f64], period_ms: i64, control: &Control) -> Result<Self> {
+        let chains = trained.appliances();
+        let largest = chains.iter().flat_map(|chain| above_off(chain, 1.0)).fold(0.0, f64::max);
+        let unit = if largest > 0.0 { LARGEST_LOAD_WATTS / largest } else { 1.0 };
+        let pulses = PulseCounts::of(mains, unit, period_ms, control)?;
+        let scale_of = |chain| Ok(pulses.scale_of(&behaviour(chain, unit), control)?.unwrap_or(0.0) as f32);
+        let suggested = chains.iter().map(scale_of).collect::<Result<Vec<f32>>>()?;
+
+        let mut present = memory::collect(mains.iter().copied().filter(|watts| !watts.is_nan()))?;
+        let all_off: f64 = chains.iter().chain(trained.unmetered()).map(|chain| chain.means[off_state(chain)]).sum();
+        let base_watts = quantile(&mut present, OFF_SHARE) - all_off;
+
+        let mut best = Self { scales: vec![1.0; chains.len()], base_watts: 0.0, noise_variance: 0.0 };
+        let mut least_error = best.clone().improve(trained, mains, &control.part(0.0, 0.1))?;
+        let doubt = FIRST_DOUBT * largest;
+        let starts = [suggested, best.scales.clone()];
+        let candidates = control.part(0.1, 1.0).map(starts, |scales, control| {
+            let mut changes = Self { scales, base_watts, noise_variance: doubt * doubt };
+            for round in 0..ROUNDS {
+                let share = |round: usize| round as f64 / ROUNDS as f64;
+                changes.improve(trained, mains, &control.part(share(round), share(round + 1)))?;
+            }
+            Ok(changes)
+        })?;
+        // Errors this small are rounding.
+        let negligible = 1e-12 * largest * largest;
+        for changes in candidates {
+            if changes.noise_variance + negligible < CLEARLY_BETTER * least_error {
+                (least_error, best) = (changes.noise_variance, changes);
+            }
+        }
+        Ok(best)
+    }
+
+    /// One round of decoding and least squares. Returns the mean squared error before it.
+    fn improve(&mut self, trained: &LevelModel, mains: &[f64], control: &Control) -> Result<f64> {
+        let (mut chains, unmetered) = self.chains(trained);
+        chains.push(unmetered);
+        let model = LevelModel::from_chains(chains, None)?;
+        let mut groups: BTreeMap<Vec<u8>, Group> = BTreeMap::new();
+        model.decode(mains, control, |t, states| {
+            let drawn = model.appliances().iter().zip(states).map(|(chain, &state)| chain.means[usize::from(state)]);
+            let miss = mains[t] - drawn.sum::<f64>();
+            let group = groups.entry(states.to_vec()).or_default();
+            (group.samples, group.sum, group.squares) =
+                (group.samples + 1.0, group.sum + miss, group.squares + miss * miss);
+        })?;
+        let mean_square = |groups: &BTreeMap<_, Group>| {
+            groups.values().map(|group| group.squares).sum::<f64>()
+                / groups.values().map(|group| group.samples).sum::<f64>()
+        };
+        let error = mean_square(&groups);
+
+        let levels: Vec<Vec<f64>> = trained.appliances().iter().map(|chain| above_off(chain, 1.0).collect()).collect();
+        let mut scales: Vec<f64> = self.scales.iter().copied().map(f64::from).collect();
+        for _ in 0..SWEEPS {
+            control.check()?;
+            self.base_watts += descend(&mut groups, |_| 1.0, f64::NEG_INFINITY);
+            for (appliance, scale) in scales.iter_mut().enumerate() {
+                *scale += descend(&mut groups, |states| levels[appliance][usize::from(states[appliance])], -*scale);
+            }
+        }
+        self.scales = scales.into_iter().map(|scale| scale as f32).collect();
+        self.noise_variance = mean_square(&groups).max(0.0);
+        Ok(error)
+    }
+
+    /// The adapted model. There must be a scale for each appliance.
+    pub fn apply(&self, trained: &LevelModel) -> Result<LevelModel> {
+        let (chains, unmetered) = self.chains(trained);
+        LevelModel::from_chains(chains, Some(unmetered))
+    }
+
+    fn chains(&self, trained: &LevelModel) -> (Vec<Chain>, Chain) {
+        let scaled = |(chain, &scale): (&Chain, &f32)| {
+            let (off, states) = (off_state(chain), chain.states());
+            let means = above_off(chain, scale.into()).map(|watts| chain.means[off] + watts).collect();
+            let only_off = |len: usize| (0..len).map(|n| f64::from(n % states == off)).collect();
+            if scale == 0.0 {
+                Chain { means, initial: only_off(states), transitions: only_off(states * states), ..chain.clone() }
+            } else {
+                Chain { means, ..chain.clone() }
+            }
+        };
+        let nothing = Chain { means: vec![0.0], variances: vec![1e-30], initial: vec![1.0], transitions: vec![1.0] };
+        let mut unmetered = trained.unmetered().cloned().unwrap_or(nothing);
+        unmetered.means.iter_mut().for_each(|mean| *mean += self.base_watts);
+        unmetered.variances.iter_mut().for_each(|variance| *variance += self.noise_variance);
+        (trained.appliances().iter().zip(&self.scales).map(scaled).collect(), unmetered)
+    }
+}
+
+/// Takes the least-squares multiple of `regressor`, or `least` if that is more, off the misses, and returns it.
+fn descend(groups: &mut BTreeMap<Vec<u8>, Group>, regressor: impl Fn(&[u8]) -> f64, least: f64) -> f64 {
+    let (mut along, mut length) = (0.0, 0.0);
+    for (states, group) in &*groups {
+        let x = regressor(states);
+        (along, length) = (along + x * group.sum, length + x * x * group.samples);
+    }
+    let step = if length > 0.0 { (along / length).max(least) } else { 0.0 };
+    for (states, group) in groups {
+        let shift = step * regressor(states);
+        group.squares += shift * (shift * group.samples - 2.0 * group.sum);
+        group.sum -= shift * group.samples;
+    }
+    step
+}
+
+fn off_state(chain: &Chain) -> usize {
+    (0..chain.states()).min_by(|&a, &b| chain.means[a].total_cmp(&chain.means[b])).unwrap_or(0)
+}
+
+fn above_off(chain: &Chain, scale: f64) -> impl Iterator<Item = f64> {
+    let off_watts = chain.means[off_state(chain)];
+    chain.means.iter().map(move |mean| (mean - off_watts) * scale)
+}
+
+fn behaviour(chain: &Chain, unit: f64) -> Behaviour {
+    let mut order: Vec<usize> = (0..chain.states()).collect();
+    order.swap(0, off_state(chain));
+    let ordered = |values: &[f64]| order.iter().map(|&state| values[state]).collect::<Vec<f64>>();
+    Behaviour {
+        watts: ordered(&above_off(chain, unit).collect::<Vec<_>>()),
+        dwelling: ordered(&chain.initial),
+        steps: order.iter().map(|from| ordered(&chain.transitions[from * chain.states()..])).collect(),
+    }
+}

@@ -1,0 +1,71 @@
+//! Fitting a model to a home that has no sub-meters, and keeping the difference for each meter.
+
+use serde::{Deserialize, Serialize};
+
+use super::adapt::Changes;
+use super::model::Model;
+use crate::base::envelope::{Kind, Reader, Tag, Writer};
+use crate::base::{Control, Result, ensure};
+
+const CHANGES: Tag = *b"adpt";
+
+/// What one meter's model differs by from the shared model that it was adapted from: a few kilobytes.
+///
+/// A fleet stores the shared model once and one of these for each meter. [`Model::adapted`] puts them together.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Adaptation(Stored);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Stored {
+    family: u64,
+    changes: Changes,
+}
+
+impl Adaptation {
+    /// The adaptation as bytes that any platform and any later release can load.
+    pub fn save(&self) -> Result<Vec<u8>> {
+        let mut file = Writer::new(Kind::FhmmAdaptation);
+        file.required(CHANGES, &self.0)?;
+        Ok(file.finish())
+    }
+
+    /// Loads what [`save`](Self::save) gave. Damaged or hostile bytes give an error, here or in [`Model::adapted`].
+    pub fn load(bytes: &[u8]) -> Result<Self> {
+        Reader::open(bytes, Kind::FhmmAdaptation, &[CHANGES])?.required(CHANGES).map(Self)
+    }
+
+    /// The [`Model::family`] that this applies to.
+    pub fn family(&self) -> u64 {
+        self.0.family
+    }
+}
+
+impl Model {
+    /// Fits the model to another home, or to its own after a change, from mains alone.
+    ///
+    /// `mains` is `period_ms` apart and NaN where missing. It takes two days and 1,000 samples, and two weeks are much
+    /// better. A model that is already adapted starts again from the trained one, so errors do not build up.
+    pub fn adapt(&self, mains: &[f64], period_ms: i64, control: &Control) -> Result<Self> {
+        self.check_period(period_ms)?;
+        self.with_changes(Changes::learn(self.trained().0, mains, period_ms, control)?)
+    }
+
+    /// What this model differs by from the trained one, if it is adapted.
+    pub fn adaptation(&self) -> Result<Option<Adaptation>> {
+        let Some(changes) = self.changes() else { return Ok(None) };
+        Ok(Some(Adaptation(Stored { family: self.family()?, changes: changes.clone() })))
+    }
+
+    /// The model that an adaptation was taken from, with this model's columns. It takes a millisecond or two.
+    pub fn adapted(&self, adaptation: &Adaptation) -> Result<Self> {
+        let (own, wanted) = (self.family()?, adaptation.family());
+        ensure!(own == wanted, InvalidArgument, "the adaptation is for model family {wanted:016x}, not {own:016x}");
+        self.with_changes(adaptation.0.changes.clone())
+    }
+
+    /// For each column, the appliance's power in this home over its trained power. It is 0 for an appliance that the
+    /// home seems to lack, which is always decoded as off, and 1 in a model that is not adapted.
+    pub fn scales(&self) -> impl ExactSizeIterator<Item = f64> {
+        self.columns.iter().map(|&index| self.changes().map_or(1.0, |changes| changes.scales()[index].into()))
+    }
+}
