@@ -754,6 +754,201 @@ gridlens_status gridlens_abnormal_curves(const gridlens_abnormal *abnormal, size
 // Ends the scores of a period.
 void gridlens_abnormal_free(gridlens_abnormal *abnormal);
 
+// =====================================================================================================================
+// A diagnoser's handle: storing it, sharing it, and its copies in other orders
+// =====================================================================================================================
+
+// A diagnoser, which turns a machine's signals into a fault class with probabilities.
+//
+// It is immutable: any number of threads may use it at once. End each reference with `gridlens_diagnoser_free`.
+typedef struct gridlens_diagnoser gridlens_diagnoser;
+
+// In place of a class's position: no class.
+#define GRIDLENS_NO_CLASS -1
+
+// Reads a diagnoser that `gridlens_diagnoser_save` or the tool wrote.
+gridlens_status gridlens_diagnoser_load(const uint8_t *bytes, size_t len, gridlens_diagnoser **out,
+                                        gridlens_error *error);
+
+// Writes a diagnoser as bytes, which give the same probabilities on every platform. They keep the order of its columns
+// and classes, and its threshold.
+gridlens_status gridlens_diagnoser_save(const gridlens_diagnoser *model, gridlens_buffer *out, gridlens_error *error);
+
+// Makes a diagnoser that takes its columns in the order of `names`, and gives its classes in the order of
+// `class_names`. Either list may be NULL, to keep that order. A name that only one side has is an error.
+gridlens_status gridlens_diagnoser_bind(const gridlens_diagnoser *model, const char *const *names, size_t n_cols,
+                                        const char *const *class_names, size_t n_classes, gridlens_diagnoser **out,
+                                        gridlens_error *error);
+
+// Makes a diagnoser with the same trees and another `threshold`, which is as in `gridlens_diagnoser_options`.
+gridlens_status gridlens_diagnoser_with_threshold(const gridlens_diagnoser *model, double threshold,
+                                                  gridlens_diagnoser **out, gridlens_error *error);
+
+// Gives another reference to a diagnoser, which lives until the last one is freed.
+gridlens_status gridlens_diagnoser_retain(const gridlens_diagnoser *model, gridlens_diagnoser **out,
+                                          gridlens_error *error);
+
+// Ends one reference to a diagnoser.
+void gridlens_diagnoser_free(gridlens_diagnoser *model);
+
+// =====================================================================================================================
+// What a diagnoser holds, and how well it does
+// =====================================================================================================================
+
+// The number of columns; 0 for NULL.
+size_t gridlens_diagnoser_column_count(const gridlens_diagnoser *model);
+
+// A column's name, which lives as long as the diagnoser; NULL past the last.
+const char *gridlens_diagnoser_column_name(const gridlens_diagnoser *model, size_t column);
+
+// The number of classes; 0 for NULL.
+size_t gridlens_diagnoser_class_count(const gridlens_diagnoser *model);
+
+// A class's name, which lives as long as the diagnoser; NULL past the last.
+const char *gridlens_diagnoser_class_name(const gridlens_diagnoser *model, size_t index);
+
+// The class that means healthy; `GRIDLENS_NO_CLASS` if none does, and for NULL.
+int32_t gridlens_diagnoser_healthy_class(const gridlens_diagnoser *model);
+
+// What a diagnoser is made of.
+typedef struct gridlens_diagnoser_info {
+    // A `GRIDLENS_PRESET_` constant.
+    uint32_t preset;
+    // How many stages it scores: 1, 3 or 4. In order they are its best boosted model alone, the blend of the first
+    // stage, the stacked trees of the second, and the network of the third. The last gives its answers.
+    uint32_t stages;
+    // As in `gridlens_diagnoser_options`.
+    double threshold;
+    // The number of trees in all stages.
+    uint64_t trees;
+    // The number of leaves in all trees.
+    uint64_t leaves;
+} gridlens_diagnoser_info;
+
+// Describes a diagnoser. Pass `sizeof *info` as `info_size`. `class_rows` gets the number of training rows of each
+// class, or is NULL.
+gridlens_status gridlens_diagnoser_describe(const gridlens_diagnoser *model, gridlens_diagnoser_info *info,
+                                            size_t info_size, uint64_t *class_rows, size_t class_rows_len,
+                                            gridlens_error *error);
+
+// What fitting found out about a column.
+typedef struct gridlens_diagnoser_signal {
+    // Its share of the gain of the first stage's splits.
+    double importance;
+    // Its median in the healthy training rows, or in all if no class is healthy; NaN if it was always missing.
+    double typical;
+} gridlens_diagnoser_signal;
+
+// Writes a record for each column. Pass `sizeof *signals` as `signal_size`.
+gridlens_status gridlens_diagnoser_signals(const gridlens_diagnoser *model, gridlens_diagnoser_signal *signals,
+                                           size_t signals_len, size_t signal_size, gridlens_error *error);
+
+// How well one stage does. With a healthy class and one fault, precision, recall and F1 are the fault's; otherwise
+// they are the means over the classes that occur. All are NaN when there are no rows to judge by.
+typedef struct gridlens_diagnoser_scores {
+    // The share of rows given their true class.
+    double accuracy;
+    // The share of alarms that were right.
+    double precision;
+    // The share of true cases that were found.
+    double recall;
+    // The harmonic mean of precision and recall.
+    double f1;
+    // The mean of -ln(the probability of the true class), with probabilities cut off at 1e-7.
+    double log_loss;
+} gridlens_diagnoser_scores;
+
+// Writes each stage's scores on the training rows that fitting held out; NaN if the number of rounds was given. Pass
+// `sizeof *scores` as `scores_size`.
+gridlens_status gridlens_diagnoser_held_out_scores(const gridlens_diagnoser *model, gridlens_diagnoser_scores *scores,
+                                                   size_t scores_len, size_t scores_size, gridlens_error *error);
+
+// Writes each stage's scores on `n_rows` labelled rows. Pass `sizeof *scores` as `scores_size`.
+//
+// `labels` holds each row's true class. `confusion` is NULL, or gets the counts of the last stage: a row for each true
+// class, a column for each verdict. A row with nothing in it counts nowhere.
+gridlens_status gridlens_diagnoser_evaluate(const gridlens_diagnoser *model, const double *rows, size_t n_rows,
+                                            size_t n_cols, const int32_t *labels, gridlens_diagnoser_scores *scores,
+                                            size_t scores_len, size_t scores_size, uint64_t *confusion,
+                                            size_t confusion_len, gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
+// Fitting a diagnoser
+// =====================================================================================================================
+
+// Three stages, each stopped early and fitted to held-out scores. The default, and the most accurate.
+#define GRIDLENS_PRESET_STACK 0
+
+// One boosted model, for small devices.
+#define GRIDLENS_PRESET_SINGLE 1
+
+// The published stack for charging piles, with its fixed sizes.
+#define GRIDLENS_PRESET_PUBLISHED 2
+
+// How to fit a diagnoser.
+typedef struct gridlens_diagnoser_options {
+    // Set by `gridlens_diagnoser_options_init`.
+    uint32_t struct_size;
+    // A `GRIDLENS_PRESET_` constant.
+    uint32_t preset;
+    // The class that means healthy. With the default, `GRIDLENS_NO_CLASS`, it is the one with a name such as
+    // "healthy", "normal", "ok" or "0", if there is just one.
+    int32_t healthy_class;
+    // Must be 0.
+    uint32_t reserved;
+    // The probability of all faults together from which the verdict is the most probable fault. It needs a healthy
+    // class. With the default, 0, the verdict is the most probable class.
+    double threshold;
+    // The seed of every random draw; 0 by default.
+    uint64_t seed;
+    // For `GRIDLENS_PRESET_SINGLE` alone: exactly this many rounds. With the default, 0, cross-validation chooses.
+    uint32_t rounds;
+    // For `GRIDLENS_PRESET_SINGLE` alone: the depth of a tree, up to 16. With the default, 0, a tree has 31 leaves.
+    uint32_t max_depth;
+    // For `GRIDLENS_PRESET_SINGLE` alone: the learning rate, up to 1. The default, 0, means 0.1.
+    double rate;
+} gridlens_diagnoser_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_diagnoser_options_init(gridlens_diagnoser_options *options, size_t size);
+
+// Fits a diagnoser to `n_rows` labelled rows of two or more classes.
+//
+// `names` holds `n_cols` column names, or is NULL for `x0`, `x1` and so on. `labels` holds each row's class, as a
+// position in `class_names`. `weights` holds how much each row counts, or is NULL; to weigh a class, weigh its rows. A
+// row of weight 0, or with nothing in it, is left out.
+gridlens_status gridlens_diagnoser_fit(const double *rows, size_t n_rows, size_t n_cols, const char *const *names,
+                                       const int32_t *labels, const double *weights, const char *const *class_names,
+                                       size_t n_classes, const gridlens_diagnoser_options *options,
+                                       gridlens_diagnoser **out, gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
+// Diagnosing rows
+// =====================================================================================================================
+
+// Writes the probability of each class: `n_rows` rows, one column for each class. A row with nothing in it gets NaN.
+//
+// One row of up to 256 columns and 32 classes allocates nothing. A batch is several times faster for each row, and
+// gives the same bits.
+gridlens_status gridlens_diagnoser_predict(const gridlens_diagnoser *model, const double *rows, size_t n_rows,
+                                           size_t n_cols, double *probabilities, size_t probabilities_len,
+                                           gridlens_control *control, gridlens_error *error);
+
+// Turns the probabilities from `gridlens_diagnoser_predict` into a verdict for each row, by the model's threshold. A
+// row that had nothing in it gets `GRIDLENS_NO_CLASS`. It allocates nothing.
+gridlens_status gridlens_diagnoser_decide(const gridlens_diagnoser *model, const double *probabilities, size_t n_rows,
+                                          size_t n_classes, int32_t *classes, size_t classes_len,
+                                          gridlens_error *error);
+
+// Writes how much each column raised the probability of a class: `n_rows` rows of `n_cols` effects.
+//
+// `classes` holds the class to explain for each row, usually its verdict. A row's effects add up to its probability of
+// that class less the typical row's (see `gridlens_diagnoser_signals`). A row costs as much as 250 to 1,000 rows of a
+// batch; one whose class is `GRIDLENS_NO_CLASS` costs nothing, and gets NaN.
+gridlens_status gridlens_diagnoser_explain(const gridlens_diagnoser *model, const double *rows, size_t n_rows,
+                                           size_t n_cols, const int32_t *classes, double *effects, size_t effects_len,
+                                           gridlens_control *control, gridlens_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -10,7 +10,7 @@ use std::slice;
 
 use ndarray::ArrayView2;
 
-use crate::base::{Error, ErrorKind, Result, ensure, fail, limits, memory};
+use crate::base::{Error, ErrorKind, Names, Result, ensure, fail, limits, memory};
 
 /// More pointers than any export takes.
 const MOST_POINTERS: usize = 16;
@@ -180,6 +180,14 @@ impl Args {
             texts.push(text.map_err(|error| error.within(format_args!("item {index}")))?);
         }
         Ok(texts)
+    }
+
+    /// The argument `names`: `n_cols` column names, or NULL for `x0`, `x1` and so on.
+    pub(super) unsafe fn column_names(&self, names: *const *const c_char, n_cols: usize) -> Result<Vec<String>> {
+        limits::COLUMNS.check(n_cols)?;
+        // SAFETY: the same contract.
+        let names = unsafe { self.optional_texts(names, n_cols, "names") }?;
+        Ok(names.unwrap_or_else(|| Names::numbered("x", n_cols).to_vec()))
     }
 
     /// Names that the caller may leave out by passing NULL.

@@ -27,6 +27,7 @@ mod iforest;
 mod panel;
 
 // Diagnosis
+mod diagnoser;
 
 // Image compression
 

@@ -3,4 +3,5 @@
 pub mod boost;
 pub mod isolation;
 pub mod kmeans;
+pub mod metrics;
 pub mod nn;

@@ -18,7 +18,7 @@ void check_every_job(gridlens_control *control) {
     /* check_iforest(control); */
     /* check_profile(control); */
 
-    /* check_diagnosis(control); */
+    check_diagnosis(control);
 
     /* check_codec(control); */
 }

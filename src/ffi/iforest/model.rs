@@ -4,8 +4,7 @@ use std::ffi::c_char;
 use std::sync::Arc;
 
 use crate::anomaly::{self, Model, TreeArrays};
-use crate::base::{Names, Result, ensure, limits};
-use crate::ffi::args::Args;
+use crate::base::{Result, ensure};
 use crate::ffi::buffer::gridlens_buffer;
 use crate::ffi::control::gridlens_control;
 use crate::ffi::guard::{free, guard, peek, peek_text};
@@ -75,14 +74,6 @@ fn stated(contamination: f64) -> Option<f64> {
     (contamination != 0.0).then_some(contamination)
 }
 
-/// The caller's column names, or numbered ones for NULL.
-unsafe fn names_or_numbers(args: &Args, names: *const *const c_char, n_cols: usize) -> Result<Vec<String>> {
-    limits::COLUMNS.check(n_cols)?;
-    // SAFETY: the header's contract covers the list.
-    let names = unsafe { args.optional_texts(names, n_cols, "names") }?;
-    Ok(names.unwrap_or_else(|| Names::numbered("x", n_cols).to_vec()))
-}
-
 /// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_iforest_options_init(
@@ -109,7 +100,7 @@ pub unsafe extern "C" fn gridlens_iforest_fit(
     guard(error, |args| unsafe {
         let out = args.new_handle(out, "out")?;
         let rows = args.matrix(rows, n_rows, n_cols, "rows")?;
-        let names = names_or_numbers(args, names, n_cols)?;
+        let names = args.column_names(names, n_cols)?;
         let options = args.options(options, "options")?.parse()?;
         out.put(Model::fit(rows, &names, &options, args.control(control)?)?.into())
     })
@@ -160,7 +151,7 @@ pub unsafe extern "C" fn gridlens_iforest_from_trees(
             sample_rows,
             single_precision: flags == GRIDLENS_TREES_SINGLE_PRECISION,
         };
-        out.put(Model::from_trees(trees, &names_or_numbers(args, names, n_cols)?, threshold)?.into())
+        out.put(Model::from_trees(trees, &args.column_names(names, n_cols)?, threshold)?.into())
     })
 }
 

@@ -1,6 +1,6 @@
 //! One model in training: the scores of all rows, and the trees so far.
 
-use fearless_simd::Level;
+use fearless_simd::{Level, f32x8, prelude::*, u32x4, u32x8};
 
 use super::bins::{BLOCK_ROWS, Binned};
 use super::ensemble::{Ensemble, Sum};
@@ -95,7 +95,7 @@ impl<'a> Booster<'a> {
     pub fn round(&mut self, control: &Control) -> Result<()> {
         let (level, data, loss, options) = (self.level, self.data, self.loss, self.options);
         let control = &control.part(0.0, 0.0);
-        self.draw_rows();
+        dispatch!(level, simd => self.draw_rows(simd));
         let runs = self.scores.chunks_exact_mut(data.padded_rows()).zip(self.fitted.chunks_exact(data.padded_rows()));
         for (output, (scores, fitted)) in runs.enumerate() {
             let cells = self.grower.root_cells();
@@ -149,12 +149,17 @@ impl<'a> Booster<'a> {
         }
     }
 
-    fn draw_rows(&mut self) {
-        // A byte decides each row, so the share is rounded to 256ths.
-        let last_drawn = (libm::ceil(self.options.row_share * 256.0) - 1.0) as u8;
-        for (drawn, weights) in self.drawn.as_chunks_mut::<8>().0.iter_mut().zip(self.weights.as_chunks::<8>().0) {
-            let dice = self.rng.bits().to_le_bytes();
-            *drawn = std::array::from_fn(|lane| weights[lane] * f32::from(dice[lane] <= last_drawn));
+    #[inline(always)]
+    fn draw_rows<S: Simd>(&mut self, simd: S) {
+        // A byte decides each row, so the share is rounded up to 256ths.
+        let last_drawn = (libm::ceil(self.options.row_share * 256.0) - 1.0) as u32;
+        let bytes = u32x8::from_fn(simd, |lane| 0xFF << (lane % 4 * 8));
+        let highest = u32x8::from_fn(simd, |lane| last_drawn << (lane % 4 * 8));
+        for (drawn, weights) in self.drawn.as_chunks_mut().0.iter_mut().zip(self.weights.as_chunks().0) {
+            let bits = self.rng.bits();
+            let dice = u32x4::splat(simd, bits as u32).combine(u32x4::splat(simd, (bits >> 32) as u32)) & bytes;
+            let weights = f32x8::load_array_ref(simd, weights);
+            dice.simd_le(highest).select(weights, f32x8::splat(simd, 0.0)).store_array(drawn);
         }
     }
 }

@@ -94,10 +94,10 @@ impl Grower {
                 }
                 continue;
             }
-            self.part(plot.data, &leaf, candidate.test, left.cells.len());
+            self.part(plot, &leaf, candidate.test, left.cells.len());
             let (small, large) = if left.cells.len() < right.cells.len() { (left, right) } else { (right, left) };
             let of_small = self.histogram(plot, &features, &small)?;
-            dispatch!(plot.level, _ => histogram::subtract(&mut histogram, &of_small));
+            dispatch!(plot.level, simd => histogram::subtract(simd, &mut histogram, &of_small));
             buds.extend(self.bud(plot, &features, large, histogram, rng));
             buds.extend(self.bud(plot, &features, small, of_small, rng));
         }
@@ -124,17 +124,12 @@ impl Grower {
     }
 
     /// Moves a leaf's rows to the other buffer, the left ones first.
-    fn part(&mut self, data: &Binned, leaf: &Leaf, test: Test, left_rows: usize) {
+    fn part(&mut self, plot: &Plot, leaf: &Leaf, test: Test, left_rows: usize) {
         let [even, odd] = &mut self.cells;
         let (from, to) = if leaf.depth.is_multiple_of(2) { (even, odd) } else { (odd, even) };
-        let (to, column) = (&mut to[leaf.cells.clone()], data.column(usize::from(test.feature)));
-        let mut next_right = left_rows;
-        for (seen, &cell) in from[leaf.cells.clone()].iter().enumerate() {
-            let goes_right = test.goes_right(column[cell.row()]);
-            let next_left = seen + left_rows - next_right;
-            to[std::hint::select_unpredictable(goes_right, next_right, next_left)] = cell;
-            next_right += usize::from(goes_right);
-        }
+        let (from, to) = (&from[leaf.cells.clone()], &mut to[leaf.cells.clone()]);
+        let column = plot.data.column(usize::from(test.feature));
+        dispatch!(plot.level, simd => histogram::part(simd, test, column, from, to, left_rows));
     }
 
     fn histogram(&mut self, plot: &Plot, features: &[Feature], leaf: &Leaf) -> Result<Vec<Octet>> {

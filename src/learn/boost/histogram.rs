@@ -5,11 +5,12 @@
 //! kept as running totals, which subtract just as well and give the left side of every threshold
 //! directly. Building one costs a 16-byte add for each row and feature.
 
+use std::hint::select_unpredictable;
 use std::ops::{Add, Range, Sub};
 
-use fearless_simd::{i32x4, prelude::*};
+use fearless_simd::{i32x4, i32x8, prelude::*};
 
-use super::tree::MISSING;
+use super::tree::{MISSING, Test};
 
 /// How many features share one pass over the rows. Four tables of cells fill half of the
 /// first-level cache, and their adds do not wait for one another.
@@ -30,7 +31,7 @@ impl Cell {
     }
 
     #[inline(always)]
-    pub fn row(self) -> usize {
+    pub fn row(&self) -> usize {
         self.0[3].cast_unsigned() as usize
     }
 }
@@ -160,12 +161,24 @@ fn drain<S: Simd>(simd: S, table: &mut Table, octets: &mut [Octet]) {
 
 /// Turns a parent's histogram into that of `child`'s sibling.
 #[inline(always)]
-pub(super) fn subtract(parent: &mut [Octet], child: &[Octet]) {
+pub(super) fn subtract<S: Simd>(simd: S, parent: &mut [Octet], child: &[Octet]) {
     for (parent, child) in parent.iter_mut().zip(child) {
-        for lane in 0..LANES {
-            parent.gradient[lane] -= child.gradient[lane];
-            parent.hessian[lane] -= child.hessian[lane];
-            parent.rows[lane] -= child.rows[lane];
+        let wholes = [&mut parent.gradient, &mut parent.hessian, &mut parent.rows];
+        for (whole, part) in wholes.into_iter().zip([&child.gradient, &child.hessian, &child.rows]) {
+            (i32x8::load_array_ref(simd, whole) - i32x8::load_array_ref(simd, part)).store_array(whole);
         }
+    }
+}
+
+/// Copies the cells whose rows go left to the first `left_rows` places of `to`, and the others after them.
+#[inline(always)]
+pub(super) fn part<S: Simd>(simd: S, test: Test, column: &[u8], from: &[Cell], to: &mut [Cell], left_rows: usize) {
+    let (mut next_left, mut next_right) = (0, left_rows);
+    for cell in from {
+        let goes_right = test.goes_right(column[cell.row()]);
+        let place = select_unpredictable(goes_right, next_right, next_left);
+        i32x4::load_array_ref(simd, &cell.0).store_array(&mut to[place].0);
+        next_right += usize::from(goes_right);
+        next_left += usize::from(!goes_right);
     }
 }

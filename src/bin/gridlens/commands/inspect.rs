@@ -22,7 +22,7 @@ pub fn describe(path: &Path) -> Result<Summary> {
 
             Kind::Iforest => Ok(summary),
 
-            Kind::Diagnoser => Ok(summary),
+            Kind::Diagnoser => super::diagnose::describe(bytes, summary),
 
             Kind::Codec => Ok(summary),
         }

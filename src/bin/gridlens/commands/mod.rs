@@ -1,5 +1,6 @@
 //! The commands: a module for each job, and three that serve them all.
 
+mod diagnose;
 mod inspect;
 
 use std::path::PathBuf;
@@ -13,6 +14,10 @@ use crate::sample;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Diagnose faults from a machine's signals
+    #[command(subcommand)]
+    Diagnose(Box<diagnose::Command>),
+
     /// Show what a model or an archive holds
     #[command(after_help = "Example:\n  gridlens inspect home.model --json")]
     Inspect {
@@ -38,6 +43,7 @@ impl Command {
     /// Runs the command. `grammar` describes the whole command line, for completions.
     pub fn run(self, context: &Context, grammar: fn() -> clap::Command) -> Result<()> {
         match self {
+            Self::Diagnose(command) => command.run(context),
             Self::Inspect { file } => context.print(&inspect::describe(&file)?),
             Self::Sample { dir } => context.print(&sample::write_all(&dir)?),
             Self::Completions { shell } => {

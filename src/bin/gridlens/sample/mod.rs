@@ -1,5 +1,6 @@
 //! `gridlens sample`: simulated input for every job, the same on every run.
 
+mod diagnosis;
 mod folder;
 
 use std::path::Path;
@@ -10,7 +11,7 @@ use crate::output::Summary;
 use folder::Folder;
 
 /// Each job's `write`.
-const JOBS: &[fn(&mut Folder) -> Result<()>] = &[];
+const JOBS: &[fn(&mut Folder) -> Result<()>] = &[diagnosis::write];
 
 pub fn write_all(root: &Path) -> Result<Summary> {
     let mut folder = Folder::new(root);

@@ -1,0 +1,158 @@
+"""Fault diagnosis beside LightGBM and XGBoost, on the charging-pile data."""
+
+import ctypes
+from collections.abc import Iterator
+from typing import Any
+
+import lightgbm as lgb
+import numpy as np
+import pandas as pd
+import xgboost as xgb
+from diagnosis_peer import COMMON, Floats, fit_stack, leaves_of
+from harness import LIBRARY, Row, added_peak_bytes, argument, call, compiled, data, seconds
+from numpy.typing import NDArray
+
+ROUNDS, DEPTH = 150, 8
+STACK, SINGLE = 0, 1
+Labels = NDArray[np.int32]
+
+
+class Options(ctypes.Structure):
+    _fields_ = (
+        *((name, ctypes.c_uint32) for name in ("struct_size", "preset", "healthy_class", "reserved")),
+        ("threshold", ctypes.c_double),
+        ("seed", ctypes.c_uint64),
+        ("rounds", ctypes.c_uint32),
+        ("max_depth", ctypes.c_uint32),
+        ("rate", ctypes.c_double),
+    )
+
+
+class Info(ctypes.Structure):
+    _fields_ = (
+        ("preset", ctypes.c_uint32),
+        ("stages", ctypes.c_uint32),
+        ("threshold", ctypes.c_double),
+        ("trees", ctypes.c_uint64),
+        ("leaves", ctypes.c_uint64),
+    )
+
+
+class Diagnoser:
+    """The whole stack, or 150 trees of depth 8."""
+
+    def __init__(self, table: Floats, labels: Labels, preset: int) -> None:
+        options, self.handle, self.info = Options(), ctypes.c_void_p(), Info()
+        LIBRARY.gridlens_diagnoser_options_init(ctypes.byref(options), ctypes.c_size_t(ctypes.sizeof(options)))
+        if preset == SINGLE:
+            options.preset, options.rounds, options.max_depth = SINGLE, ROUNDS, DEPTH
+        out = ctypes.byref(self.handle)
+        call("diagnoser_fit", table, *table.shape, None, labels, None, ["0", "1"], 2, options, out, None)
+        call("diagnoser_describe", self.handle, self.info, ctypes.sizeof(Info), None, 0)
+
+    def __del__(self) -> None:
+        LIBRARY.gridlens_diagnoser_free(self.handle)
+
+    def predict(self, table: Floats, out: Floats) -> None:
+        call("diagnoser_predict", self.handle, table, *table.shape, out, out.size, None)
+
+
+def read(part: str) -> tuple[Floats, Labels]:
+    table = pd.read_csv(data(f"fault/pile-{part}.csv.gz"))
+    return np.ascontiguousarray(table.drop(columns="label"), np.float64), np.array(table["label"], np.int32)
+
+
+def fit_lightgbm(table: Floats, labels: Labels) -> lgb.Booster:
+    settings = {"max_depth": DEPTH, "num_leaves": 2**DEPTH, "learning_rate": 0.1, "lambda_l2": 1}
+    return lgb.train(COMMON | settings, lgb.Dataset(table, labels), ROUNDS)
+
+
+def fit_xgboost(table: Floats, labels: Labels) -> xgb.Booster:
+    settings = {"objective": "binary:logistic", "max_depth": DEPTH, "eta": 0.1, "subsample": 0.8, "nthread": 1}
+    return xgb.train(settings, xgb.QuantileDMatrix(table, labels, nthread=1), ROUNDS)
+
+
+def one_row_seconds(models: list[Diagnoser], peer: lgb.Booster, table: Floats) -> list[float]:
+    """The time for one row of each model, and last of LightGBM's fast path, in loops written in C."""
+    loops, library, config = compiled("diagnosis_rows.c"), vars(lgb.basic)["_LIB"], ctypes.c_void_p()
+    normal, float64 = 0, 1
+    prepare = library.LGBM_BoosterPredictForMatSingleRowFastInit
+    if prepare(vars(peer)["_handle"], normal, 0, 0, float64, table.shape[1], b"num_threads=1", ctypes.byref(config)):
+        raise RuntimeError("LightGBM refused its fast path")
+    out = np.zeros((len(table), 2))
+    tail = [argument(value) for value in (table, *table.shape, out)]
+
+    def loop(function: Any, *head: Any) -> None:
+        if function(*head, *tail) or not out.any():
+            raise RuntimeError("scoring one row failed")
+
+    ours = (lambda model=model: loop(loops.gridlens_rows, model.handle) for model in models)
+    fast_path = library.LGBM_BoosterPredictForMatSingleRowFast
+    return [time / len(table) for time in seconds(*ours, lambda: loop(loops.lightgbm_rows, fast_path, config))]
+
+
+def single_rows(train: Floats, labels: Labels, test: Floats) -> Iterator[Row]:
+    ours, lightgbm, xgboost = Diagnoser(train, labels, SINGLE), fit_lightgbm(train, labels), fit_xgboost(train, labels)
+    xgboost_leaves = sum(tree.count("leaf=") for tree in xgboost.get_dump())
+    leaves = f"leaves: ours {ours.info.leaves:,}, LightGBM {leaves_of(lightgbm):,}, XGBoost {xgboost_leaves:,}"
+    model = f"{ROUNDS} trees of depth {DEPTH}"
+
+    out, narrow = np.zeros((len(test), 2)), test.astype(np.float32)
+    own, peer = seconds(lambda: ours.predict(test, out), lambda: xgboost.inplace_predict(narrow))
+    detail = f"{len(test) / own:,.0f} rows/s; {leaves}"
+    yield Row(f"Diagnosis: scoring {model}", peer / own, "times XGBoost's rows per second", least=2, detail=detail)
+
+    own, peer = one_row_seconds([ours], lightgbm, test)
+    detail = f"{own * 1e6:.2f} µs against {peer * 1e6:.2f}"
+    yield Row("Diagnosis: one row of that model", own / peer, "of LightGBM's fast path", most=0.25, detail=detail)
+
+    own, *peers = seconds(
+        lambda: Diagnoser(train, labels, SINGLE),
+        lambda: fit_lightgbm(train, labels),
+        lambda: fit_xgboost(train, labels),
+        turns=3,
+    )
+    detail = f"{own:.3f} s; LightGBM {peers[0]:.3f}, XGBoost {peers[1]:.3f}"
+    yield Row("Diagnosis: fitting that model", own / min(peers), "of the faster peer's time", most=1, detail=detail)
+
+
+def growth_rows(train: Floats, labels: Labels) -> Iterator[Row]:
+    # Ten copies, of which the two distortion columns are jittered so that no row repeats another.
+    many, many_labels = np.tile(train, (10, 1)), np.tile(labels, 10)
+    many[:, -2:] *= np.random.default_rng(0).normal(1, 0.01, (len(many), 2))
+    few, ten = seconds(lambda: Diagnoser(train, labels, SINGLE), lambda: Diagnoser(many, many_labels, SINGLE), turns=2)
+    detail = f"{len(many):,} rows in {ten:.2f} s"
+    yield Row("Diagnosis: fitting ten times the rows", ten / few, "times the time", most=12, detail=detail)
+
+    few, ten = (
+        added_peak_bytes(lambda: Diagnoser(train, labels, SINGLE)),
+        added_peak_bytes(lambda: Diagnoser(many, many_labels, SINGLE)),
+    )
+    detail = f"{few / 1e6:.1f} MB, then {ten / 1e6:.1f} MB"
+    yield Row("Diagnosis: memory of that fit", ten / few, "times the memory", most=12, detail=detail)
+
+    wide = np.tile(many, (1, 10))
+    more = added_peak_bytes(lambda: Diagnoser(wide, many_labels, SINGLE)) - ten
+    detail = f"{wide.shape[1]} columns against {many.shape[1]}"
+    yield Row("Diagnosis: memory for more columns", more / (wide.size - many.size), "bytes a value", detail=detail)
+
+
+def stack_rows(train: Floats, labels: Labels, test: Floats) -> Iterator[Row]:
+    stacks: list[Diagnoser] = []
+    leaves: list[int] = []
+    own, peer = seconds(
+        lambda: stacks.append(Diagnoser(train, labels, STACK)), lambda: leaves.append(fit_stack(train, labels)), turns=1
+    )
+    detail = f"{own:.1f} s against {peer:.1f}; leaves: ours {stacks[0].info.leaves:,}, LightGBM {leaves[0]:,}"
+    yield Row("Diagnosis: fitting the whole stack", own / peer, "of the recipe on LightGBM", most=0.5, detail=detail)
+
+    own, peer = one_row_seconds(stacks, fit_lightgbm(train, labels), test)
+    detail = f"{own * 1e6:.1f} µs for {stacks[0].info.trees:,} trees"
+    yield Row("Diagnosis: one row of the whole stack", own / peer, "times LightGBM's one model", most=6, detail=detail)
+
+
+def rows() -> Iterator[Row]:
+    (train, labels), (test, _) = read("train"), read("test")
+    yield from single_rows(train, labels, test)
+    yield from growth_rows(train, labels)
+    yield from stack_rows(train, labels, test)

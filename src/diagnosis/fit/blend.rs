@@ -1,0 +1,132 @@
+//! The members' weights in the blend.
+//!
+//! They minimise the summed held-out log-loss plus a pull towards equal shares, and none is below 0. Their sum is
+//! free, so the blend also calibrates. The problem is convex, and a few Newton steps solve it.
+
+use super::super::logits::Guess;
+use super::super::stages::MOST_MEMBERS as MEMBERS;
+use super::lesson::Lesson;
+use crate::base::{Control, Result};
+
+/// The strength of the pull. It is that of some tens of rows, so it matters only where rows are few.
+const PULL: f64 = 5.0;
+const EQUAL_SHARE: f64 = 1.0 / MEMBERS as f64;
+
+/// Passes over the rows; five or six are usual.
+const MOST_PASSES: usize = 40;
+/// A step that moves no weight further than this is the last.
+const SMALLEST_MOVE: f64 = 1e-3;
+/// The members' logits are nearly parallel, so coordinate descent needs many of its very cheap sweeps.
+const SWEEPS: usize = 5000;
+
+type Weights = [f64; MEMBERS];
+
+/// The objective around some weights, to second order.
+struct Local {
+    at: Weights,
+    value: f64,
+    slope: Weights,
+    curvature: [Weights; MEMBERS],
+}
+
+/// The weights for members with these held-out logits.
+pub(super) fn weights(lesson: &Lesson, logits: [&[f64]; MEMBERS], control: &Control) -> Result<Weights> {
+    let mut best = Local::around([EQUAL_SHARE; MEMBERS], lesson, logits, control)?;
+    let mut trial = best.minimum();
+    for _ in 0..MOST_PASSES {
+        if trial.iter().zip(best.at).all(|(new, old)| (new - old).abs() < SMALLEST_MOVE) {
+            return Ok(trial);
+        }
+        let local = Local::around(trial, lesson, logits, control)?;
+        if local.value < best.value {
+            best = local;
+            trial = best.minimum();
+        } else {
+            trial = std::array::from_fn(|member| trial[member].midpoint(best.at[member]));
+        }
+    }
+    Ok(best.at)
+}
+
+impl Local {
+    fn around(at: Weights, lesson: &Lesson, logits: [&[f64]; MEMBERS], control: &Control) -> Result<Self> {
+        let mut local = Self {
+            at,
+            value: at.iter().map(|weight| PULL * (weight - EQUAL_SHARE) * (weight - EQUAL_SHARE)).sum(),
+            slope: at.map(|weight| 2.0 * PULL * (weight - EQUAL_SHARE)),
+            curvature: std::array::from_fn(|a| std::array::from_fn(|b| if a == b { 2.0 * PULL } else { 0.0 })),
+        };
+        let outputs = lesson.outputs();
+        let (mut guess, mut blend) = (Guess::new(lesson.classes), vec![0.0; outputs]);
+        for row in lesson.used.iter().map(|&row| row as usize) {
+            control.check()?;
+            let (label, weight) = (lesson.labels[row], f64::from(lesson.weights[row]));
+            let of_members = |output: usize| logits.map(|logits| logits[row * outputs + output]);
+            for (output, blend) in blend.iter_mut().enumerate() {
+                *blend = of_members(output).iter().zip(at).map(|(logit, weight)| logit * weight).sum();
+            }
+            local.value += weight * guess.set(&blend).loss(label);
+            // The curvature is the covariance of the members' logits under the blend's probabilities.
+            let mut means = [0.0; MEMBERS];
+            for (output, (probability, slope)) in guess.slopes(label).enumerate() {
+                let logits = of_members(output);
+                add_scaled(&mut local.slope, weight * slope, logits);
+                add_scaled(&mut means, probability, logits);
+                local.add_curvature(weight * probability, logits);
+            }
+            local.add_curvature(-weight, means);
+        }
+        Ok(local)
+    }
+
+    fn add_curvature(&mut self, factor: f64, vector: Weights) {
+        for (row, value) in self.curvature.iter_mut().zip(vector) {
+            add_scaled(row, factor * value, vector);
+        }
+    }
+
+    /// The lowest point of the parabola at which no weight is below 0.
+    fn minimum(&self) -> Weights {
+        let (mut weights, mut slope) = (self.at, self.slope);
+        for member in (0..MEMBERS).cycle().take(SWEEPS * MEMBERS) {
+            let free = weights[member] - slope[member] / self.curvature[member][member];
+            let moved = if free > 0.0 { free } else { 0.0 };
+            add_scaled(&mut slope, moved - weights[member], self.curvature[member]);
+            weights[member] = moved;
+        }
+        weights
+    }
+}
+
+fn add_scaled(sum: &mut Weights, factor: f64, vector: Weights) {
+    sum.iter_mut().zip(vector).for_each(|(sum, value)| *sum += factor * value);
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+
+    use super::super::super::examples::Examples;
+    use super::*;
+    use crate::base::{Names, Rng};
+
+    #[test]
+    fn the_blend_drops_a_contrary_member_and_rescales_a_timid_one() {
+        // Labels are drawn with a known logit, of which member 0 states a half and member 1 the opposite.
+        let mut rng = Rng::new(1);
+        let truth: Vec<f64> = (0..20_000).map(|_| 2.0 * rng.normal()).collect();
+        let labels: Vec<u32> =
+            truth.iter().map(|logit| u32::from(rng.unit() < 1.0 / (1.0 + libm::exp(-logit)))).collect();
+        let mut member = |factor: f64, noise: f64| -> Vec<f64> {
+            truth.iter().map(|logit| factor * logit + noise * rng.normal()).collect()
+        };
+        let members = [member(0.5, 0.0), member(-1.0, 0.5), member(0.0, 1.0), member(0.0, 1.0), member(0.0, 0.0)];
+        let rows = Array2::zeros((truth.len(), 1));
+        let examples = Examples::new(rows.view(), &["x0"], &labels, &["no", "yes"]);
+        let lesson = Lesson::new(&examples, &Names::numbered("x", 1), 0, Control::NONE).unwrap();
+
+        let found = weights(&lesson, members.each_ref().map(Vec::as_slice), Control::NONE).unwrap();
+        assert!((found[0] - 2.0).abs() < 0.1 && found[1] == 0.0 && found[2] < 0.05 && found[3] < 0.05, "{found:?}");
+        assert_eq!(found[4], EQUAL_SHARE, "a member that says nothing feels only the pull");
+    }
+}

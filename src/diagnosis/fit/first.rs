@@ -1,0 +1,116 @@
+//! The first stage once its members are fitted, and what every recipe hands back.
+
+use super::super::network::Network;
+use super::super::stages::{self, Stages, Upper, stacked_width};
+use super::lesson::Lesson;
+use crate::base::{Control, Result, memory};
+use crate::learn::boost::{Binned, Binning, Ensemble, Fitted};
+
+/// A fitted model, with logits for the training rows that it gave without having seen them.
+pub(super) struct Member {
+    pub fitted: Fitted,
+    pub held_out: Vec<f64>,
+}
+
+/// What a recipe makes.
+pub(super) struct Outcome {
+    pub stages: Stages,
+    pub importance: Vec<f64>,
+    /// For each stage, held-out logits in which the rows `judged` count; no stages if no rows were held out.
+    pub held_out: Vec<Vec<f64>>,
+    pub judged: Vec<u32>,
+}
+
+/// The second and third stages as a recipe fitted them, with their held-out logits.
+pub(super) struct Rest {
+    pub corrects: bool,
+    pub models: Vec<Ensemble>,
+    pub held_out: Vec<f64>,
+    pub network: Option<(Network, Vec<f64>)>,
+}
+
+/// The blended members, and the second stage's features made from their held-out logits.
+pub(super) struct First {
+    members: Vec<Member>,
+    weights: Vec<f64>,
+    judged: Vec<u32>,
+    binning: Binning,
+    pub data: Binned,
+    pub blend: Vec<f64>,
+}
+
+impl First {
+    /// Puts the best member on the rows `judged` first, and drops the others that have no weight.
+    pub fn new(
+        lesson: &Lesson,
+        members: Vec<Member>,
+        weights: &[f64],
+        judged: Vec<u32>,
+        bins: usize,
+        control: &Control,
+    ) -> Result<Self> {
+        let losses = control.map(&members, |member, _| Ok(lesson.losses(&judged, &member.held_out).sum::<f64>()))?;
+        let mut ranked: Vec<_> = losses.into_iter().zip(members.into_iter().zip(weights.iter().copied())).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let kept = ranked.into_iter().enumerate().filter(|(rank, (_, (_, weight)))| *rank == 0 || *weight > 0.0);
+        let (members, weights): (Vec<Member>, Vec<f64>) = kept.map(|(_, (_, pair))| pair).unzip();
+
+        let (outputs, signals) = (lesson.outputs(), lesson.rows.ncols());
+        let width = stacked_width(members.len(), outputs, signals);
+        let mut features = memory::filled(0.0, lesson.labels.len().saturating_mul(width))?;
+        for (index, member) in members.iter().enumerate() {
+            control.check()?;
+            stages::place(&member.held_out, outputs, &mut features, width, index);
+        }
+        let mut blend = memory::filled(0.0, lesson.labels.len() * outputs)?;
+        let rows = features.chunks_exact_mut(width).zip(blend.chunks_exact_mut(outputs)).zip(lesson.rows.rows());
+        for ((features, blend), row) in rows {
+            control.check()?;
+            stages::blend(&weights, features, blend);
+            features[width - signals..].iter_mut().zip(row).for_each(|(feature, &signal)| *feature = signal);
+        }
+        let features = stages::table(&features, width);
+        let binning = Binning::fit(features, bins, control)?;
+        Ok(Self { members, weights, judged, data: binning.bin(features, control)?, binning, blend })
+    }
+
+    /// How many of the first features are the members' logits.
+    pub fn member_features(&self) -> usize {
+        self.members.len() * self.members[0].fitted.ensemble.outputs()
+    }
+
+    pub fn finish(mut self, lesson: &Lesson, rest: Rest) -> Outcome {
+        let weighted = |signal: usize| -> f64 {
+            self.members
+                .iter()
+                .zip(&self.weights)
+                .map(|(member, weight)| weight * member.fitted.importance[signal])
+                .sum()
+        };
+        let mut importance: Vec<f64> = (0..lesson.rows.ncols()).map(weighted).collect();
+        let total = importance.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        importance.iter_mut().for_each(|share| *share /= total);
+
+        let mut held_out = vec![std::mem::take(&mut self.members[0].held_out), self.blend, rest.held_out];
+        let (network, of_network) = rest.network.unzip();
+        held_out.extend(of_network);
+        let stages = Stages {
+            binning: lesson.binning.clone(),
+            members: self.members.into_iter().map(|member| member.fitted.ensemble).collect(),
+            weights: self.weights,
+            upper: Some(Upper { corrects: rest.corrects, binning: self.binning, models: rest.models, network }),
+        };
+        Outcome { stages, importance, held_out, judged: self.judged }
+    }
+}
+
+/// The second stage's held-out logits side by side, which are the third stage's inputs, and their mean.
+pub(super) fn side_by_side(seconds: &[Member], outputs: usize) -> Result<(Vec<f64>, Vec<f64>)> {
+    let mut mean = memory::filled(0.0, seconds[0].held_out.len())?;
+    let mut inputs = memory::filled(0.0, seconds.len() * mean.len())?;
+    for (index, second) in seconds.iter().enumerate() {
+        stages::place(&second.held_out, outputs, &mut inputs, seconds.len() * outputs, index);
+    }
+    stages::average(&inputs, outputs, &mut mean);
+    Ok((inputs, mean))
+}

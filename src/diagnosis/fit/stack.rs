@@ -1,0 +1,123 @@
+//! The default recipe: five unlike boosted models, three that correct their blend, and a network if it helps.
+
+use super::super::network::SECOND_MODELS;
+use super::super::stages::MOST_MEMBERS;
+use super::blend;
+use super::first::{First, Member, Outcome, Rest, side_by_side};
+use super::lesson::Lesson;
+use super::third::{Schedule, Third};
+use crate::base::{Control, Result, memory};
+use crate::learn::boost::Thresholds::{Best, Random};
+use crate::learn::boost::{self, Size, Stopping, Task, Thresholds};
+use crate::learn::nn::Optimizer;
+
+/// The members err in different ways, which is what a blend gains from: leaves, thresholds, share of the features,
+/// rows in a leaf, and rate.
+const MEMBERS: [(usize, Thresholds, f64, usize, f64); MOST_MEMBERS] = [
+    (6, Best, 1.0, 20, 0.1),
+    (31, Best, 0.7, 10, 0.1),
+    (95, Best, 1.0, 20, 0.1),
+    (8, Random, 1.0, 3, 0.2),
+    (48, Random, 1.0, 3, 0.1),
+];
+
+/// The second stage: leaves, thresholds, and whether the model sees the signals beside the logits.
+const CORRECTORS: [(usize, Thresholds, bool); SECOND_MODELS] = [(4, Best, false), (8, Best, true), (8, Random, true)];
+
+/// Corrections are small and smooth, and finer bins would only let them fit noise.
+const SECOND_BINS: usize = 63;
+
+const ADAM: Schedule = Schedule { optimizer: Optimizer::Adam, rate: 0.003, l2: 0.001, steps: 300 };
+
+/// About ten rows for each of the network's weights. With fewer it can learn which fold a row's logits came from, and
+/// show a held-out gain that new rows do not have.
+const FEWEST_NETWORK_ROWS: usize = 2000;
+
+/// Rounds of the first stage, which early stopping usually cuts far shorter.
+pub(super) const MOST_ROUNDS: usize = 1000;
+
+/// A fall in mean log-loss below this changes no verdict, and chasing it on separable data would triple the model.
+const TOLERANCE: f64 = 1e-5;
+
+/// Folds for the first stage. Few rows can spare fewer of themselves, and cost little to fit more often.
+pub(super) fn first_folds(lesson: &Lesson) -> Result<Vec<u8>> {
+    lesson.folds(if lesson.used.len() <= 2000 { 5 } else { 3 }, lesson.rng(0, 0))
+}
+
+/// When a first-stage model stops.
+pub(super) fn first_stopping(folds: &[u8]) -> Stopping<'_> {
+    Stopping { folds, patience: 30, tolerance: TOLERANCE }
+}
+
+pub(super) fn fit(lesson: &Lesson, control: &Control) -> Result<Outcome> {
+    let members = fit_members(lesson, &control.part(0.0, 0.88))?;
+    let between = control.part(0.88, 0.88);
+    let weights = blend::weights(lesson, std::array::from_fn(|index| &members[index].held_out[..]), &between)?;
+    let judged = memory::collect(lesson.used.iter().copied())?;
+    let first = First::new(lesson, members, &weights, judged, SECOND_BINS, &between)?;
+
+    let correctors = fit_correctors(lesson, &first, &control.part(0.88, 0.97))?;
+    let (inputs, mean) = side_by_side(&correctors, lesson.outputs())?;
+    let third = Third { lesson, rows: &lesson.used, inputs: &inputs, base: &mean, schedule: ADAM };
+    let tried = (lesson.used.len() >= FEWEST_NETWORK_ROWS).then(|| third.fit(&control.part(0.97, 1.0))).transpose()?;
+    let network = tried.filter(|(_, logits)| helps(lesson, &mean, logits));
+    let models = correctors.into_iter().map(|corrector| corrector.fitted.ensemble).collect();
+    Ok(first.finish(lesson, Rest { corrects: true, models, held_out: mean, network }))
+}
+
+fn fit_members(lesson: &Lesson, control: &Control) -> Result<Vec<Member>> {
+    let folds = first_folds(lesson)?;
+    one_by_one(MEMBERS, control, |index, (leaves, thresholds, feature_share, leaf_rows, rate), control| {
+        let options = boost::Options {
+            rounds: MOST_ROUNDS,
+            rate,
+            size: Size::Leaves(leaves),
+            least_leaf_rows: lesson.leaf_rows(leaf_rows),
+            feature_share,
+            thresholds,
+            seed: lesson.rng(1, index).bits(),
+            ..boost::Options::default()
+        };
+        boost::fit_validated(&lesson.task(&lesson.data), &options, &first_stopping(&folds), control)
+    })
+}
+
+fn fit_correctors(lesson: &Lesson, first: &First, control: &Control) -> Result<Vec<Member>> {
+    let folds = lesson.folds(3, lesson.rng(0, 1))?;
+    one_by_one(CORRECTORS, control, |index, (leaves, thresholds, sees_signals), control| {
+        let options = boost::Options {
+            rounds: 200,
+            rate: 0.05,
+            size: Size::Leaves(leaves),
+            l2: 10.0,
+            thresholds,
+            seed: lesson.rng(2, index).bits(),
+            ..boost::Options::default()
+        };
+        let features = if sees_signals { first.data.features() } else { first.member_features() + lesson.outputs() };
+        let task = Task { features, offsets: Some(&first.blend), ..lesson.task(&first.data) };
+        boost::fit_validated(&task, &options, &Stopping { folds: &folds, patience: 10, tolerance: TOLERANCE }, control)
+    })
+}
+
+/// Fits models in turn. The threads go to each model's folds, which are of one size as the models are not.
+fn one_by_one<T, const N: usize>(
+    settings: [T; N],
+    control: &Control,
+    fit: impl Fn(usize, T, &Control) -> Result<boost::Validated>,
+) -> Result<Vec<Member>> {
+    let member = |(index, settings): (usize, T)| {
+        let found = fit(index, settings, &control.part(index as f64 / N as f64, (index + 1) as f64 / N as f64))?;
+        Ok(Member { fitted: found.fitted, held_out: found.out_of_fold })
+    };
+    settings.into_iter().enumerate().map(member).collect()
+}
+
+/// Whether the rows' held-out loss falls by more than two standard errors, and by enough to matter.
+fn helps(lesson: &Lesson, before: &[f64], after: &[f64]) -> bool {
+    let falls = lesson.losses(&lesson.used, before).zip(lesson.losses(&lesson.used, after)).map(|(a, b)| a - b);
+    let (sum, squares) = falls.fold((0.0, 0.0), |(sum, squares), fall| (sum + fall, squares + fall * fall));
+    let rows = lesson.used.len() as f64;
+    let mean = sum / rows;
+    mean > TOLERANCE && mean * mean > 4.0 * (squares / rows - mean * mean) / rows
+}

@@ -1,0 +1,157 @@
+//! A fitted diagnoser: what it knows about itself, and its copies in other orders.
+
+use std::sync::Arc;
+
+use super::options::Preset;
+use super::rule::Rule;
+use super::stages::{Stage, Stages};
+use crate::base::{Names, Result, ensure, fail};
+use crate::learn::boost::Ensemble;
+use crate::learn::metrics::Scores;
+
+/// What fitting found out about a column.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Signal {
+    /// Its share of the gain of the first stage's splits, weighted by the blend.
+    pub importance: f64,
+    /// Its median in the healthy training rows, or in all if no class is healthy; NaN if it was always missing.
+    pub typical: f64,
+}
+
+/// The part of a model that binding leaves alone. Signals and classes are in their training order.
+#[derive(Debug, PartialEq)]
+pub(super) struct Core {
+    pub preset: Preset,
+    pub label_name: Option<String>,
+    pub stages: Stages,
+    pub signals: Vec<Signal>,
+    pub class_rows: Vec<u64>,
+}
+
+/// A fitted diagnoser. It never changes, any number of threads may share it, and a clone shares its trees.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    pub(super) core: Arc<Core>,
+    pub(super) columns: Names,
+    /// For each of the core's signals, its column.
+    pub(super) positions: Vec<usize>,
+    pub(super) classes: Names,
+    /// For each of the core's classes, its place in `classes`.
+    pub(super) places: Vec<usize>,
+    pub(super) rule: Rule,
+    pub(super) held_out: Vec<Scores>,
+}
+
+impl Model {
+    /// The columns of a row, in order.
+    pub fn columns(&self) -> &Names {
+        &self.columns
+    }
+
+    /// The classes, in the order of their probabilities.
+    pub fn classes(&self) -> &Names {
+        &self.classes
+    }
+
+    /// What its training labels were called, if they had a name.
+    pub fn label_name(&self) -> Option<&str> {
+        self.core.label_name.as_deref()
+    }
+
+    /// The class that means healthy, if one does.
+    pub fn healthy(&self) -> Option<usize> {
+        self.rule.healthy
+    }
+
+    /// The probability of all faults together from which a fault is called, if one is set.
+    pub fn threshold(&self) -> Option<f64> {
+        self.rule.threshold
+    }
+
+    /// The recipe that it was fitted by.
+    pub fn preset(&self) -> Preset {
+        self.core.preset
+    }
+
+    /// Its stages in order. The last gives its answers.
+    pub fn stages(&self) -> &'static [Stage] {
+        self.core.stages.present()
+    }
+
+    /// The number of trees in all stages.
+    pub fn trees(&self) -> usize {
+        self.core.stages.ensembles().map(Ensemble::trees).sum()
+    }
+
+    /// The number of leaves in all trees.
+    pub fn leaves(&self) -> usize {
+        self.core.stages.ensembles().map(Ensemble::leaves).sum()
+    }
+
+    /// The importance and the typical value of each column.
+    pub fn signals(&self) -> Vec<Signal> {
+        reordered(&self.core.signals, &self.positions)
+    }
+
+    /// How many rows of each class it learned from.
+    pub fn class_rows(&self) -> Vec<u64> {
+        reordered(&self.core.class_rows, &self.places)
+    }
+
+    /// For each of its [stages](Self::stages), the scores on training rows that were held out while it was fitted.
+    /// There are none if the number of rounds was given, as no rows are held out then.
+    pub fn held_out_scores(&self) -> &[Scores] {
+        &self.held_out
+    }
+
+    /// The same model for rows whose columns come in the order of `names`. Case and surrounding spaces are ignored,
+    /// and a name that only one side has is an error.
+    pub fn bind<S: AsRef<str>>(&self, names: &[S]) -> Result<Self> {
+        let (columns, moves) = rearranged(&self.columns, names, "column")?;
+        Ok(Self {
+            columns,
+            positions: self.positions.iter().map(|&position| moves[position]).collect(),
+            ..self.clone()
+        })
+    }
+
+    /// The same model with its classes in the order of `names`, which are matched as in [`Model::bind`].
+    pub fn bind_classes<S: AsRef<str>>(&self, names: &[S]) -> Result<Self> {
+        let (classes, moves) = rearranged(&self.classes, names, "class")?;
+        let rule = Rule { healthy: self.rule.healthy.map(|class| moves[class]), ..self.rule };
+        Ok(Self { classes, places: self.places.iter().map(|&place| moves[place]).collect(), rule, ..self.clone() })
+    }
+
+    /// The same model, calling a fault once all faults together have this probability. The verdict is then the most
+    /// probable fault. With `None` it is the most probable class.
+    pub fn with_threshold(&self, threshold: Option<f64>) -> Result<Self> {
+        Ok(Self { rule: Rule::new(self.classes.len(), self.rule.healthy, threshold)?, ..self.clone() })
+    }
+
+    /// The verdict for one row's probabilities, or `None` for a row that had nothing in it.
+    pub fn decide(&self, probabilities: &[f64]) -> Result<Option<usize>> {
+        let (given, classes) = (probabilities.len(), self.classes.len());
+        ensure!(given == classes, InvalidArgument, "there are {given} probabilities for {classes} classes");
+        let possible = probabilities.iter().all(|p| p.is_nan() || (0.0..=1.0).contains(p));
+        ensure!(possible, BadData, "a probability is not from 0 to 1");
+        Ok(self.rule.verdict(probabilities))
+    }
+}
+
+/// `names` in the order of `given`, which must hold no others, and where each has moved to.
+fn rearranged<S: AsRef<str>>(names: &Names, given: &[S], noun: &str) -> Result<(Names, Vec<usize>)> {
+    let moves = names.positions_in(given, noun)?;
+    if let Some(extra) = (0..given.len()).find(|position| !moves.contains(position)) {
+        fail!(InvalidArgument, "the model has no {noun} {:?}", given[extra].as_ref());
+    }
+    Ok((Names::new(&reordered(&names.to_vec(), &moves), noun)?, moves))
+}
+
+/// The items, with item `i` moved to `moves[i]`.
+fn reordered<T: Clone>(items: &[T], moves: &[usize]) -> Vec<T> {
+    let mut moved = items.to_vec();
+    for (item, &place) in items.iter().zip(moves) {
+        moved[place] = item.clone();
+    }
+    moved
+}

@@ -1,0 +1,196 @@
+//! A diagnoser's file, as `docs/formats/diagnosis.md` lays it out, and the checks on reading it back.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::logits;
+use super::model::{Core, Model, Signal};
+use super::network::{Network, SECOND_MODELS, Scaler};
+use super::options::Preset;
+use super::rule::Rule;
+use super::stages::{MOST_MEMBERS, Stages, Upper, stacked_width};
+use crate::base::envelope::{Kind, Reader, Tag, Writer};
+use crate::base::{Error, Names, Result, ensure, fail, limits};
+use crate::learn::boost::{Binning, Ensemble, StoredBinning, StoredEnsemble};
+use crate::learn::metrics::Scores;
+
+const NAMES: Tag = *b"NAME";
+const FIRST: Tag = *b"STG1";
+const SECOND: Tag = *b"STG2";
+const THIRD: Tag = *b"STG3";
+const TRAINING: Tag = *b"INFO";
+
+/// Far beyond any fitted weight of a member, and small enough that a blend is finite.
+const LARGEST_BLEND_WEIGHT: f64 = 1e9;
+
+#[derive(Serialize, Deserialize)]
+struct StoredNames {
+    columns: Vec<String>,
+    positions: Vec<u16>,
+    classes: Vec<String>,
+    places: Vec<u16>,
+    healthy: Option<u16>,
+    threshold: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredFirst {
+    binning: StoredBinning,
+    members: Vec<(f64, StoredEnsemble)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSecond {
+    corrects: bool,
+    binning: StoredBinning,
+    models: [StoredEnsemble; SECOND_MODELS],
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredThird {
+    means: Vec<f64>,
+    gains: Vec<f64>,
+    weights: Vec<f32>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredTraining {
+    preset: u8,
+    label_name: Option<String>,
+    /// Importance and typical value.
+    signals: Vec<(f64, f64)>,
+    class_rows: Vec<u64>,
+    /// Accuracy, precision, recall, F1 and log-loss.
+    held_out: Vec<[f64; 5]>,
+}
+
+impl Model {
+    /// The bytes of the model's file. It keeps the order of a bound model, and its threshold.
+    pub fn save(&self) -> Result<Vec<u8>> {
+        let Core { preset, label_name, stages, signals, class_rows } = &*self.core;
+        let short = |list: &[usize]| list.iter().map(|&index| index as u16).collect();
+        let mut file = Writer::new(Kind::Diagnoser);
+        let names = StoredNames {
+            columns: self.columns.to_vec(),
+            positions: short(&self.positions),
+            classes: self.classes.to_vec(),
+            places: short(&self.places),
+            healthy: self.rule.healthy.map(|class| class as u16),
+            threshold: self.rule.threshold,
+        };
+        file.required(NAMES, &names)?;
+        let members = stages.weights.iter().copied().zip(stages.members.iter().map(Ensemble::to_stored)).collect();
+        file.required(FIRST, &StoredFirst { binning: stages.binning.to_stored(), members })?;
+        if let Some(Upper { corrects, binning, models, network }) = &stages.upper {
+            let models = std::array::from_fn(|index| models[index].to_stored());
+            file.required(SECOND, &StoredSecond { corrects: *corrects, binning: binning.to_stored(), models })?;
+            if let Some(Network { scaler, layers }) = network {
+                let Scaler { means, gains } = scaler.clone();
+                file.required(THIRD, &StoredThird { means, gains, weights: layers.weights().to_vec() })?;
+            }
+        }
+        let training = StoredTraining {
+            preset: *preset as u8,
+            label_name: label_name.clone(),
+            signals: signals.iter().map(|signal| (signal.importance, signal.typical)).collect(),
+            class_rows: class_rows.clone(),
+            held_out: self.held_out.iter().map(|s| [s.accuracy, s.precision, s.recall, s.f1, s.log_loss]).collect(),
+        };
+        file.required(TRAINING, &training)?;
+        Ok(file.finish())
+    }
+
+    /// Reads a model's file, checking everything in it.
+    pub fn load(bytes: &[u8]) -> Result<Self> {
+        let file = Reader::open(bytes, Kind::Diagnoser, &[NAMES, FIRST, SECOND, THIRD, TRAINING])?;
+        Self::read(&file).map_err(Error::into_corrupt)
+    }
+
+    fn read(file: &Reader) -> Result<Self> {
+        let names: StoredNames = file.required(NAMES)?;
+        let signals = limits::COLUMNS.check(names.columns.len())?;
+        let classes = limits::CLASSES.check(names.classes.len())?;
+        ensure!(classes >= 2, Corrupt, "the model has fewer than two classes");
+        let stages = read_stages(file, signals, logits::outputs(classes))?;
+        let (core, held_out) = file.required::<StoredTraining>(TRAINING)?.check(stages, classes)?;
+        Ok(Self {
+            core: Arc::new(core),
+            held_out,
+            columns: Names::new(&names.columns, "column")?,
+            positions: permutation(&names.positions, signals)?,
+            classes: Names::new(&names.classes, "class")?,
+            places: permutation(&names.places, classes)?,
+            rule: Rule::new(classes, names.healthy.map(usize::from), names.threshold)?,
+        })
+    }
+}
+
+fn read_stages(file: &Reader, signals: usize, outputs: usize) -> Result<Stages> {
+    let first: StoredFirst = file.required(FIRST)?;
+    let (second, third) = (file.optional::<StoredSecond>(SECOND)?, file.optional::<StoredThird>(THIRD)?);
+    let (weights, members): (Vec<f64>, Vec<_>) = first.members.into_iter().unzip();
+    let most_members = if second.is_some() { MOST_MEMBERS } else { 1 };
+    let fits = (1..=most_members).contains(&members.len()) && (second.is_some() || third.is_none());
+    ensure!(fits, Corrupt, "the model's stages do not fit together");
+    let sound = weights.iter().all(|weight| (0.0..=LARGEST_BLEND_WEIGHT).contains(weight));
+    ensure!(sound, Corrupt, "a weight of the blend is out of range");
+
+    let check = |models: Vec<StoredEnsemble>, features: usize| -> Result<Vec<Ensemble>> {
+        models.into_iter().map(|model| Ensemble::from_stored(model, features, outputs)).collect()
+    };
+    let network =
+        |StoredThird { means, gains, weights }| Network::from_parts(outputs, Scaler { means, gains }, weights);
+    let width = stacked_width(members.len(), outputs, signals);
+    let upper = |second: StoredSecond| -> Result<Upper> {
+        Ok(Upper {
+            corrects: second.corrects,
+            binning: Binning::from_stored(second.binning, width)?,
+            models: check(second.models.into(), width)?,
+            network: third.map(network).transpose()?,
+        })
+    };
+    Ok(Stages {
+        binning: Binning::from_stored(first.binning, signals)?,
+        members: check(members, signals)?,
+        weights,
+        upper: second.map(upper).transpose()?,
+    })
+}
+
+impl StoredTraining {
+    fn check(self, stages: Stages, classes: usize) -> Result<(Core, Vec<Scores>)> {
+        let Some(&preset) = Preset::ALL.get(usize::from(self.preset)) else {
+            fail!(Unsupported, "the preset {} needs a later gridlens", self.preset);
+        };
+        let sound = self.signals.len() == stages.binning.features()
+            && self
+                .signals
+                .iter()
+                .all(|(importance, typical)| (0.0..=1.0).contains(importance) && !typical.is_infinite())
+            && self.class_rows.len() == classes
+            && self.class_rows.iter().all(|&rows| limits::BOOST_SCORES.check(rows).is_ok())
+            && [0, stages.present().len()].contains(&self.held_out.len())
+            && self.held_out.as_flattened().iter().all(|score| score.is_finite());
+        ensure!(sound, Corrupt, "the record of the model's training is damaged");
+        let scores = |[accuracy, precision, recall, f1, log_loss]: [f64; 5]| Scores {
+            accuracy,
+            precision,
+            recall,
+            f1,
+            log_loss,
+        };
+        let signals = self.signals.into_iter().map(|(importance, typical)| Signal { importance, typical }).collect();
+        Names::new(self.label_name.as_slice(), "label")?;
+        let core = Core { preset, label_name: self.label_name, stages, signals, class_rows: self.class_rows };
+        Ok((core, self.held_out.into_iter().map(scores).collect()))
+    }
+}
+
+fn permutation(stored: &[u16], len: usize) -> Result<Vec<usize>> {
+    let moves: Vec<usize> = stored.iter().copied().map(usize::from).collect();
+    let mut sorted = moves.clone();
+    sorted.sort_unstable();
+    ensure!(sorted.into_iter().eq(0..len), Corrupt, "the order of the columns or the classes is damaged");
+    Ok(moves)
+}

@@ -1,0 +1,7 @@
+//! Fault diagnosis.
+
+mod model;
+
+mod describe;
+mod fit;
+mod predict;

@@ -1,0 +1,76 @@
+#include "../table.h"
+
+enum { N_ROWS = 60, N_COLS = 2, N_CLASSES = 3, N_VALUES = N_ROWS * N_COLS, N_PROBABILITIES = N_ROWS * N_CLASSES };
+
+ROWS(diagnosis) {
+    static double rows[N_VALUES], weights[N_ROWS], probabilities[N_PROBABILITIES], effects[N_VALUES];
+    static int32_t labels[N_ROWS], verdicts[N_ROWS];
+    for (int row = 0; row < N_ROWS; row++) {
+        labels[row] = row % N_CLASSES;
+        rows[row * N_COLS] = labels[row] + row / 50.0;
+        rows[row * N_COLS + 1] = row % 7;
+        weights[row] = 1 + row % 2;
+    }
+    const char *const names[] = {"volts", "amps"}, *const classes[] = {"ok", "worn", "stuck"};
+
+    gridlens_diagnoser *model = NULL, *made = NULL;
+#define FREE_MADE (gridlens_diagnoser_free(made), made = NULL)
+    gridlens_diagnoser_options options;
+    OPTIONS_INIT(gridlens_diagnoser_options_init, options);
+    /* The rows below run on a whole stack, so that every stage meets the small stack of this thread. */
+    options.preset = GRIDLENS_PRESET_PUBLISHED;
+    MUST(gridlens_diagnoser_fit(rows, N_ROWS, N_COLS, names, labels, NULL, classes, N_CLASSES, &options, &model, NULL,
+                                NULL));
+    MUST(gridlens_diagnoser_fit(rows, N_ROWS, N_COLS, NULL, labels, NULL, classes, N_CLASSES, NULL, &made, NULL, NULL));
+    FREE_MADE;
+    options.preset = GRIDLENS_PRESET_SINGLE;
+    options.rounds = 3;
+    ROW(gridlens_diagnoser_fit(DOUBLES(rows, N_VALUES), LEN(N_ROWS), LEN(N_COLS), OPT_NAMES(names, N_COLS), PTR(labels),
+                               OPT(weights), NAMES(classes, N_CLASSES), LEN(N_CLASSES), OPTIONS(&options), PTR(&made),
+                               OPT(NULL), ERR),
+        FREE_MADE);
+
+    gridlens_buffer file;
+    ROW(gridlens_diagnoser_save(PTR(model), PTR(&file), ERR), gridlens_buffer_free(&file));
+    MUST(gridlens_diagnoser_save(model, &file, NULL));
+    ROW(gridlens_diagnoser_load(BYTES(file.data), LEN(file.len), PTR(&made), ERR), FREE_MADE);
+    gridlens_buffer_free(&file);
+    ROW(gridlens_diagnoser_retain(PTR(model), PTR(&made), ERR), FREE_MADE);
+    ROW(gridlens_diagnoser_bind(PTR(model), OPT_NAMES(names, N_COLS), LEN(N_COLS), OPT_NAMES(classes, N_CLASSES),
+                                LEN(N_CLASSES), PTR(&made), ERR),
+        FREE_MADE);
+    ROW(gridlens_diagnoser_with_threshold(PTR(model), REAL(0.2), PTR(&made), ERR), FREE_MADE);
+
+    GETTER(gridlens_diagnoser_column_count(PTR(model)));
+    GETTER(gridlens_diagnoser_column_name(PTR(model), NUM(1)));
+    GETTER(gridlens_diagnoser_class_count(PTR(model)));
+    GETTER(gridlens_diagnoser_class_name(PTR(model), NUM(1)));
+    GETTER(gridlens_diagnoser_healthy_class(PTR(model)));
+    gridlens_diagnoser_info info;
+    uint64_t class_rows[N_CLASSES], confusion[N_CLASSES * N_CLASSES];
+    ROW(gridlens_diagnoser_describe(PTR(model), PTR(&info), LEN(sizeof info), PTR(class_rows), LEN(N_CLASSES), ERR),
+        (void)0);
+    gridlens_diagnoser_signal signals[N_COLS];
+    ROW(gridlens_diagnoser_signals(PTR(model), PTR(signals), LEN(N_COLS), LEN(sizeof *signals), ERR), (void)0);
+    gridlens_diagnoser_scores scores[4];
+    ROW(gridlens_diagnoser_held_out_scores(PTR(model), PTR(scores), LEN(4), LEN(sizeof *scores), ERR), (void)0);
+    ROW(gridlens_diagnoser_evaluate(PTR(model), DOUBLES(rows, N_VALUES), LEN(N_ROWS), LEN(N_COLS), PTR(labels),
+                                    PTR(scores), LEN(4), LEN(sizeof *scores), PTR(confusion),
+                                    LEN(N_CLASSES * N_CLASSES), OPT(NULL), ERR),
+        (void)0);
+
+    ROW(gridlens_diagnoser_predict(PTR(model), DOUBLES(rows, N_VALUES), LEN(N_ROWS), LEN(N_COLS), PTR(probabilities),
+                                   LEN(N_PROBABILITIES), OPT(NULL), ERR),
+        (void)0);
+    MUST(gridlens_diagnoser_predict(model, rows, 1, N_COLS, probabilities, N_CLASSES, NULL, NULL));
+    MUST(gridlens_diagnoser_predict(model, rows, N_ROWS, N_COLS, probabilities, N_PROBABILITIES, NULL, NULL));
+    ROW(gridlens_diagnoser_decide(PTR(model), DOUBLES(probabilities, N_PROBABILITIES), LEN(N_ROWS), LEN(N_CLASSES),
+                                  PTR(verdicts), LEN(N_ROWS), ERR),
+        (void)0);
+    ROW(gridlens_diagnoser_explain(PTR(model), DOUBLES(rows, N_VALUES), LEN(N_ROWS), LEN(N_COLS), PTR(labels),
+                                   PTR(effects), LEN(N_VALUES), OPT(NULL), ERR),
+        (void)0);
+
+    gridlens_diagnoser_free(model);
+    FREE(gridlens_diagnoser_free);
+}

@@ -1,0 +1,66 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "conformance.h"
+
+enum { N_ROWS = 300, N_COLS = 6, MOST_CLASSES = 4 };
+
+/* Signals around those of the simulated piles, some of them missing. Every one is exact in binary. */
+static void fill_probes(double *rows) {
+    for (int row = 0; row < N_ROWS; row++)
+        for (int col = 0; col < N_COLS; col++) {
+            int step = (row * (2 * col + 3) + row / 7) % 64;
+            rows[row * N_COLS + col] = !step ? NAN : col < 4 ? 11 + step / 32.0 : step / (col == 4 ? 16.0 : 2.0);
+        }
+}
+
+static void check_model(const char *name, uint64_t of_probabilities, gridlens_control *control) {
+    golden_file file = golden_read(name);
+    gridlens_diagnoser *model;
+    int loaded = EXPECT_OK(gridlens_diagnoser_load(file.data, file.len, &model, &failure));
+    free(file.data);
+    if (!loaded) return;
+
+    size_t n_classes = gridlens_diagnoser_class_count(model), len = N_ROWS * n_classes;
+    double *rows = malloc(N_ROWS * N_COLS * sizeof *rows), *batch = malloc(len * sizeof *batch), alone[MOST_CLASSES];
+    if (!rows || !batch) exit(1);
+    fill_probes(rows);
+    if (EXPECT_OK(gridlens_diagnoser_predict(model, rows, N_ROWS, N_COLS, batch, len, control, &failure))) {
+        expect_hash(hash_doubles(batch, len), of_probabilities, name);
+        int same = 1;
+        for (size_t row = 0; row < N_ROWS && same; row += 7)
+            same = !gridlens_diagnoser_predict(model, rows + row * N_COLS, 1, N_COLS, alone, MOST_CLASSES, NULL, NULL) &&
+                   hash_doubles(alone, n_classes) == hash_doubles(batch + row * n_classes, n_classes);
+        expect(same, "a diagnoser gives a row the same bits alone as in a batch");
+    }
+    free(rows);
+    free(batch);
+    gridlens_diagnoser_free(model);
+}
+
+/* A part is worn from a reading of 20 on: a model fitted on this machine must find that, and say why. */
+static void check_fitting(gridlens_control *control) {
+    enum { N = 40 };
+    double rows[2 * N], probabilities[4], effects[4];
+    int32_t labels[N], verdicts[2];
+    for (int row = 0; row < N; row++) rows[2 * row] = row % 3, rows[2 * row + 1] = row, labels[row] = row >= 20;
+    const char *const classes[] = {"ok", "worn"};
+    const double probes[] = {1, 5, 2, 35};
+    gridlens_diagnoser_options options;
+    gridlens_diagnoser_options_init(&options, sizeof options);
+    options.preset = GRIDLENS_PRESET_SINGLE;
+    gridlens_diagnoser *model;
+    if (EXPECT_OK(gridlens_diagnoser_fit(rows, N, 2, NULL, labels, NULL, classes, 2, &options, &model, control, &failure)) &&
+        EXPECT_OK(gridlens_diagnoser_predict(model, probes, 2, 2, probabilities, 4, control, &failure)) &&
+        EXPECT_OK(gridlens_diagnoser_decide(model, probabilities, 2, 2, verdicts, 2, &failure)) &&
+        EXPECT_OK(gridlens_diagnoser_explain(model, probes, 2, 2, verdicts, effects, 4, control, &failure)))
+        expect(verdicts[0] == 0 && verdicts[1] == 1 && effects[3] > 0.5, "a fitted diagnoser finds the worn part");
+    gridlens_diagnoser_free(model);
+}
+
+void check_diagnosis(gridlens_control *control) {
+    check_model("diagnosis/stack.model", UINT64_C(0xSTACK), control);
+    check_model("diagnosis/single.model", UINT64_C(0xSINGLE), control);
+    check_model("diagnosis/published.model", UINT64_C(0xPUBLISHED), control);
+    check_fitting(control);
+}

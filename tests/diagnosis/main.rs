@@ -1,0 +1,13 @@
+//! Fault diagnosis from Rust. The tool's commands are tested in `tests/tool/diagnose.rs`.
+
+#[path = "../common/allocations.rs"]
+mod allocations;
+#[path = "../common/mod.rs"]
+mod common;
+
+mod accuracy;
+mod bad_input;
+mod explain;
+mod files;
+mod machines;
+mod scoring;
