@@ -59,8 +59,8 @@ static void check_fitting(gridlens_control *control) {
 }
 
 void check_diagnosis(gridlens_control *control) {
-    check_model("diagnosis/stack.model", UINT64_C(0xSTACK), control);
-    check_model("diagnosis/single.model", UINT64_C(0xSINGLE), control);
-    check_model("diagnosis/published.model", UINT64_C(0xPUBLISHED), control);
+    check_model("diagnosis/stack.model", UINT64_C(0x01FF3DF534DCAC2D), control);
+    check_model("diagnosis/single.model", UINT64_C(0xBD9D2C96B6ACA092), control);
+    check_model("diagnosis/published.model", UINT64_C(0xB2EF8714808B1CDC), control);
     check_fitting(control);
 }

@@ -12,16 +12,16 @@ use crate::machines::{MODELS, predict};
 
 /// Each golden model with its last stage and the hash of its probabilities, as `tests/conformance/diagnosis.c` has it.
 const GOLDEN: [(&str, Stage, u64); 3] = [
-    ("stack.model", Stage::Stacked, 0),
-    ("single.model", Stage::BestMember, 0),
-    ("published.model", Stage::Network, 0),
+    ("stack.model", Stage::Stacked, 0x01FF_3DF5_34DC_AC2D),
+    ("single.model", Stage::BestMember, 0xBD9D_2C96_B6AC_A092),
+    ("published.model", Stage::Network, 0xB2EF_8714_808B_1CDC),
 ];
 
 fn golden(name: &str) -> Vec<u8> {
     std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden/diagnosis").join(name)).unwrap()
 }
 
-/// Signals around those of the simulated piles, some of them missing.
+/// Signals around those of the simulated piles, some of them missing. Two rows, the first among them, are empty.
 fn probes() -> Array2<f64> {
     Array2::from_shape_fn((300, 6), |(row, column)| match (row * (2 * column + 3) + row / 7) % 64 {
         0 => f64::NAN,
