@@ -10,7 +10,9 @@ command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
 [ $# -gt 0 ] || set -- $(cargo fuzz list)
 for target; do
     mkdir -p "fuzz/corpus/$target"
+    features=
+    if [ "$target" = table ]; then features=table; fi
     # What is fuzzed is safe Rust, so a sanitizer would only slow it down.
-    cargo fuzz run --sanitizer none "$target" "fuzz/corpus/$target" tests/golden fuzz/seeds -- \
+    cargo fuzz run --sanitizer none --features "$features" "$target" "fuzz/corpus/$target" tests/golden fuzz/seeds -- \
         -max_total_time="$seconds" -timeout=10 -malloc_limit_mb=1024 -print_final_stats=1
 done

@@ -1,0 +1,99 @@
+//! Reads the input as every kind of table. Each reader must give values that hold together, or an error.
+
+#![no_main]
+#![allow(dead_code, unused_imports, unused_macros, reason = "the tool uses more of its modules than this does")]
+
+#[path = "../../src/bin/gridlens/table/mod.rs"]
+mod table;
+#[path = "../../src/bin/gridlens/output/mod.rs"]
+mod tool_output;
+
+/// The tool's output, without the notes that would flood the fuzzer's log.
+mod output {
+    pub use crate::tool_output::*;
+
+    pub fn note(message: impl std::fmt::Display) {
+        std::hint::black_box(message.to_string());
+    }
+
+    pub struct Bar;
+
+    impl Bar {
+        pub fn new(_: &str) -> Option<Self> {
+            None
+        }
+
+        pub fn set(&self, _: f64) {}
+    }
+}
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use gridlens::base::Names;
+
+use output::{CsvWriter, Output};
+use table::{Channels, FeatureOptions, FeatureStream, Features, Meter, MeterOptions, Table};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(input).unwrap();
+    let mut options = MeterOptions::default();
+    if input.len() % 2 == 1 {
+        options.table.timezone = jiff::tz::TimeZone::posix("EST5EDT,M3.2.0,M11.1.0").ok();
+    }
+    if let Ok(table) = Table::open(file.path(), &options.table) {
+        cells(table);
+        let _ = (features(file.path()), meter(file.path(), &options), loads(file.path(), &options));
+    }
+});
+
+fn cells(mut table: Table) {
+    while table.advance().unwrap_or(false) {
+        for at in 0..table.columns().len().min(4) {
+            assert!(table.number(at).ok().is_none_or(f64::is_finite));
+            let _ = table.date(at);
+        }
+    }
+}
+
+fn features(path: &Path) -> Result<()> {
+    let options = FeatureOptions::default();
+    let learned = Features::pick(path, &options, None)?;
+    assert!(!learned.rows.iter().any(|value| value.is_infinite()));
+
+    // What could be learned from can be scored, and loses no row.
+    let names = Names::new(&learned.names, "column")?;
+    let (mut stream, mut n_rows) = (FeatureStream::open(path, &options.table, &names)?, 0);
+    while stream.next_chunk().expect("these columns were read before") {
+        n_rows += stream.rows().nrows();
+        assert_eq!(stream.carried(0).count(), stream.carried_names().count());
+    }
+    assert!(n_rows >= learned.rows.nrows());
+    Ok(())
+}
+
+fn meter(path: &Path, options: &MeterOptions) -> Result<()> {
+    let mut meter = Meter::open(path, options, Channels::MainsAndAppliances)?;
+    let mut gridded = meter.read(meter.interval_ms())?;
+    let mut n_streamed = 0;
+    meter.stream_mains(meter.interval_ms(), |chunk| {
+        n_streamed += chunk.len();
+        Ok(())
+    })?;
+    assert_eq!(n_streamed, gridded.mains.len());
+    let mut csv = CsvWriter::new(Output::create("/dev/null".as_ref())?, ["timestamp"]);
+    for cell in [0, n_streamed - 1] {
+        gridded.timestamps.write(&mut csv, cell);
+    }
+    Ok(())
+}
+
+fn loads(path: &Path, options: &MeterOptions) -> Result<()> {
+    table::read_loads(path, options, |site| {
+        assert_eq!([site.times_ms.len(), site.utc_offsets_s.len()], [site.kw.len(); 2]);
+        assert!(site.times_ms.is_sorted() && 3_600_000 % site.interval_ms == 0);
+        Ok(())
+    })
+}
