@@ -15,8 +15,8 @@ void check_every_job(gridlens_control *control) {
     check_resample(control);
     /* check_fhmm(control); */
 
-    /* check_iforest(control); */
-    /* check_profile(control); */
+    check_iforest(control);
+    check_profile(control);
 
     check_diagnosis(control);
 

@@ -66,7 +66,8 @@ impl Date {
         i32::try_from(days).ok().map(Self).filter(|date| (first..=last).contains(date))
     }
 
-    pub(crate) fn unix_days(self) -> i32 {
+    /// Days since 1970-01-01.
+    pub fn unix_days(self) -> i32 {
         self.0
     }
 

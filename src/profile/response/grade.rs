@@ -157,6 +157,11 @@ pub struct Sums {
 }
 
 impl Sums {
+    /// All site-days.
+    pub fn days(&self) -> usize {
+        self.grades.iter().sum()
+    }
+
     /// Site-days of one grade.
     pub fn count(&self, grade: Grade) -> usize {
         self.grades[grade as usize]

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
+use gridlens::anomaly;
 use gridlens::base::envelope::{self, Kind};
 
+use super::iforest;
 use crate::context;
 use crate::output::Summary;
 
@@ -20,7 +22,7 @@ pub fn describe(path: &Path) -> Result<Summary> {
             Kind::Fhmm => Ok(summary),
             Kind::FhmmStream | Kind::FhmmAdaptation => Ok(summary),
 
-            Kind::Iforest => Ok(summary),
+            Kind::Iforest => Ok(iforest::describe(&anomaly::Model::load(bytes)?, summary)),
 
             Kind::Diagnoser => super::diagnose::describe(bytes, summary),
 

@@ -1,7 +1,9 @@
 //! The commands: a module for each job, and three that serve them all.
 
 mod diagnose;
+mod iforest;
 mod inspect;
+mod profile;
 
 use std::path::PathBuf;
 
@@ -14,6 +16,14 @@ use crate::sample;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Find strange rows with an isolation forest
+    #[command(subcommand)]
+    Iforest(iforest::Command),
+
+    /// Grade sites' response to orders, and find abnormal production
+    #[command(subcommand)]
+    Profile(profile::Command),
+
     /// Diagnose faults from a machine's signals
     #[command(subcommand)]
     Diagnose(Box<diagnose::Command>),
@@ -43,6 +53,8 @@ impl Command {
     /// Runs the command. `grammar` describes the whole command line, for completions.
     pub fn run(self, context: &Context, grammar: fn() -> clap::Command) -> Result<()> {
         match self {
+            Self::Iforest(command) => command.run(context),
+            Self::Profile(command) => command.run(context),
             Self::Diagnose(command) => command.run(context),
             Self::Inspect { file } => context.print(&inspect::describe(&file)?),
             Self::Sample { dir } => context.print(&sample::write_all(&dir)?),

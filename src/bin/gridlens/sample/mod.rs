@@ -2,6 +2,8 @@
 
 mod diagnosis;
 mod folder;
+mod iforest;
+mod profile;
 
 use std::path::Path;
 
@@ -11,7 +13,7 @@ use crate::output::Summary;
 use folder::Folder;
 
 /// Each job's `write`.
-const JOBS: &[fn(&mut Folder) -> Result<()>] = &[diagnosis::write];
+const JOBS: &[fn(&mut Folder) -> Result<()>] = &[iforest::write, profile::write, diagnosis::write];
 
 pub fn write_all(root: &Path) -> Result<Summary> {
     let mut folder = Folder::new(root);

@@ -1,0 +1,53 @@
+//! Fills a panel by calls that the input chooses, then runs both analyses. A panel has no stored form.
+
+#![no_main]
+
+use gridlens::Control;
+use gridlens::profile::abnormal::Abnormal;
+use gridlens::profile::response::{Grade, Method, Options, Response};
+use gridlens::profile::{Date, DayKind, GroupBy, Order, Panel, Readings, Site, Weekend};
+
+const SITES: [&str; 4] = ["a", "b", "c", "d"];
+const DAYS: u8 = 16;
+const FIRST_DAY_MS: i64 = 1_609_718_400_000;
+const KW: [f64; 8] = [100.0, 40.0, 0.0, f64::NAN, -7.0, 1e9, 1e-40, 101.0];
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let date = |byte: u8| Date::new(2021, 1, 4).unwrap() + i32::from(byte % DAYS);
+    let mut panel = Panel::new();
+    for (id, capacity_kw) in SITES.into_iter().zip([None, Some(300.0), Some(1e-300), Some(1e300)]) {
+        panel.add_site(Site { capacity_kw, ..Site::named(id) }).unwrap();
+    }
+    for &[call, site, a, b, c, d] in input.as_chunks().0.iter().take(64) {
+        let one = SITES.get(usize::from(site % 5)).copied();
+        // Refusals are fine; what is accepted must be analysed without a fault.
+        let _ = match call % 8 {
+            0 => panel.add_order(one, Order { first: date(a), last: date(b), required_cut: f64::from(c) / 200.0 }),
+            1 => panel.set_day(one, date(a), if b % 2 == 0 { DayKind::Holiday } else { DayKind::Working }),
+            2 => Weekend::from_bits(a.into()).and_then(|weekend| panel.set_weekend(one, weekend)),
+            3 => {
+                panel.forget_before(date(a));
+                Ok(())
+            }
+            _ => {
+                let interval_ms = [60, 30, 20, 15][usize::from(call / 8 % 4)] * 60_000;
+                let steps = 0..2 * i64::from(b);
+                let times_ms: Vec<i64> = steps.map(|step| FIRST_DAY_MS + i64::from(a) * 5_400_000 + step * interval_ms).collect();
+                let offset_s = |step: usize| 900 * i32::from(d as i8) - 3600 * i32::from(step > usize::from(site));
+                let utc_offsets_s: Vec<i32> = (0..times_ms.len()).map(offset_s).collect();
+                let kw: Vec<f64> = (0..times_ms.len()).map(|step| KW[usize::from(c >> (step / 7 % 2 * 3)) % 8]).collect();
+                let readings = Readings { times_ms: &times_ms, utc_offsets_s: &utc_offsets_s, kw: &kw, interval_ms };
+                panel.add_load(SITES[usize::from(site % 4)], readings)
+            }
+        };
+    }
+    let days = date(0)..=date(DAYS - 1);
+    let options = Options { method: Method::Clusters, ..Options::default() };
+    if let Ok(response) = Response::judge(&panel, days.clone(), &options, Control::NONE) {
+        assert!(response.rows().iter().all(|row| row.grade != Grade::Full || row.load_kw > 0.0 && !row.cut.is_nan()));
+        response.totals(GroupBy::Site).unwrap();
+    }
+    if let Ok(abnormal) = Abnormal::find(&panel, days, &Default::default(), Control::NONE) {
+        assert!(abnormal.rows().iter().all(|row| (0.0..=1.0).contains(&row.score) == row.reason.is_verdict()));
+    }
+});

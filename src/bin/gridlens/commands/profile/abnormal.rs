@@ -1,0 +1,87 @@
+//! `gridlens profile abnormal`.
+
+use anyhow::{Result, bail};
+use clap::Args;
+use gridlens::profile::GroupBy;
+use gridlens::profile::abnormal::{Abnormal, FEATURE_NAMES, Options, PeerEvidence, Sums};
+
+use super::abnormal_report;
+use super::groups::By;
+use super::inputs::Inputs;
+use crate::context::Context;
+use crate::output::{Cell, CsvWriter, Listing, Output, Summary, row};
+
+#[derive(Args)]
+#[command(mut_arg("to", |to| to.help("The last day to judge [default: the last with load]")))]
+#[command(mut_arg("from", |from| from.help("The first day to judge, such as 2025-03-03 [default: the last alone]")))]
+pub struct Arguments {
+    /// The seed of each day's forest
+    #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
+    seed: u64,
+
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+impl Arguments {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let (output, page) = self.inputs.outputs(context)?;
+        let (panel, _) = self.inputs.read()?;
+        let Some(span) = panel.span() else { bail!("{} holds no load", self.inputs.load.display()) };
+        let (days, options) = (self.inputs.period(*span.end()..=*span.end()), Options { seed: self.seed });
+        let found = context.with_progress("scoring", |control| Abnormal::find(&panel, days, &options, control))?;
+
+        match self.inputs.by {
+            Some(by) => CsvWriter::save(output, &totals(&found, by)?)?,
+            None => write_rows(output, &found)?,
+        }
+        let summary = summarise(&found)?;
+        if let Some(output) = page {
+            abnormal_report::page(&self.inputs.load, &found, &summary)?.save(output)?;
+        }
+        context.print(&summary)
+    }
+}
+
+fn write_rows(output: Output, found: &Abnormal) -> Result<()> {
+    let features = ["own", "adjusted"].iter().flat_map(|kind| FEATURE_NAMES.map(|name| format!("{kind}_{name}")));
+    let words = |text: &'static str| text.split(' ').map(String::from);
+    let header = words("site date score abnormal reason load_kw usual_kw").chain(features).chain(words(
+        "activity_vs_industry activity_vs_class peer_correlation same_production_share production industry region",
+    ));
+    let mut csv = CsvWriter::new(output, header);
+    for day in found.rows().chunk_by(|a, b| a.date == b.date) {
+        let date = day[0].date.to_string();
+        for row in day {
+            let site = &found.sites()[row.site];
+            let flag = if row.reason.is_verdict() { u8::from(row.reason.is_abnormal()).into() } else { f64::NAN };
+            csv.text(&site.id).text(&date).number(row.score, 6).number(flag, 0).text(row.reason.words());
+            csv.number(row.load_kw, 3).number(row.usual_kw, 3);
+            let evidence = row.evidence.map_or([f64::NAN; 4], PeerEvidence::values);
+            for &value in [row.own.map(f64::from), row.adjusted.map(f64::from), evidence].as_flattened() {
+                csv.number(value, 3);
+            }
+            csv.text(row.evidence.map_or("", |evidence| evidence.production.name()));
+            csv.text(&site.industry).text(&site.region).end_row()?;
+        }
+    }
+    csv.finish()
+}
+
+fn totals(found: &Abnormal, by: By) -> Result<Listing> {
+    let columns = ["days", "days_abnormal", "days_not_judged", "top_score"];
+    Ok(by.listing(&found.totals(by.grouping())?, found.sites(), &columns, |total| {
+        let Sums { abnormal, ordinary, unjudged, top_score } = total.sums;
+        row![abnormal + ordinary + unjudged, abnormal, unjudged, top_score.map(|score| Cell::number(score, 4))]
+    }))
+}
+
+fn summarise(found: &Abnormal) -> Result<Summary> {
+    let sites = found.totals(GroupBy::Site)?;
+    Ok(Summary::new()
+        .fact("days", found.rows().len() / sites.len().max(1))
+        .fact("sites", sites.len())
+        .fact("sites_flagged", sites.iter().filter(|site| site.sums.abnormal > 0).count())
+        .fact("site_days_flagged", sites.iter().map(|site| site.sums.abnormal).sum::<usize>())
+        .fact("site_days_not_judged", sites.iter().map(|site| site.sums.unjudged).sum::<usize>()))
+}

@@ -1,0 +1,114 @@
+//! The three lists that people type: sites, special days and orders.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context as _, Result, anyhow};
+use gridlens::profile::{Date, DayKind, Order, Panel, Site, Weekend};
+
+use crate::table::{Table, TableOptions, names};
+
+const INDUSTRY: &[&str] = &["industry", "sector", "行业", "行業", "所属行业", "行业类别"];
+const REGION: &[&str] = &["region", "district", "area", "地区", "地區", "区域", "區域", "区县"];
+const CAPACITY: &[&str] = &["capacity", "contract capacity", "容量", "合同容量", "契約容量"];
+const KIND: &[&str] = &["kind", "type", "类型", "類型"];
+const HOLIDAY: &[&str] = &["holiday", "publicholiday", "off", "休", "假日", "节假日", "節假日"];
+const WORKING: &[&str] = &["working", "workingday", "workday", "work", "班", "工作日", "补班", "補班"];
+const FROM: &[&str] = &["from", "first day", "start", "start date", "开始日期", "開始日期"];
+const TO: &[&str] = &["to", "last day", "end", "end date", "结束日期", "結束日期"];
+const REQUIRED_CUT: &[&str] = &["required cut", "cut", "限产比例", "减产比例"];
+const LEVEL: &[&str] = &["level", "级别", "級別", "预警级别"];
+const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+
+pub fn add_sites(panel: &mut Panel, path: &Path, options: &TableOptions) -> Result<()> {
+    let mut table = Table::open(path, options)?.typed_by_hand();
+    let (id, industry, region) = (table.column(names::SITE)?, table.find(INDUSTRY)?, table.find(REGION)?);
+    let (capacity, weekend) = (table.find(CAPACITY)?, table.find(&["weekend"])?);
+    let kw_per_unit = capacity.map_or(Ok(1.0), |column| kw_per_unit(&table, column))?;
+    while table.advance()? {
+        let label = |column: Option<usize>| column.map_or("", |column| table.cell(column)).to_owned();
+        let id = table.required_text(id)?;
+        let capacity_kw = table.optional(capacity, Table::number)?.map(|capacity| capacity * kw_per_unit);
+        let site = Site { id: id.to_owned(), industry: label(industry), region: label(region), capacity_kw };
+        panel.add_site(site).with_context(|| table.place())?;
+        if let Some(days) = weekend.map(|column| table.cell(column)).filter(|days| !days.is_empty()) {
+            panel.set_weekend(Some(id), parse_weekend(days).with_context(|| table.place())?)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn add_days(panel: &mut Panel, path: &Path, options: &TableOptions) -> Result<()> {
+    let mut table = Table::open(path, options)?.typed_by_hand();
+    let (day, kind, site) = (table.column(names::DATE)?, table.find(KIND)?, site_column(&table)?);
+    let mut said = HashMap::new();
+    while table.advance()? {
+        let (date, site) = (date(&table, day)?, site_of(&table, site));
+        let kind = match kind.map(|column| (column, table.cell(column))) {
+            None | Some((_, "")) => DayKind::Holiday,
+            Some((_, word)) if names::is_one_of(word, HOLIDAY) => DayKind::Holiday,
+            Some((_, word)) if names::is_one_of(word, WORKING) => DayKind::Working,
+            Some((column, _)) => return Err(table.error(column, "is neither \"holiday\" nor \"working\"")),
+        };
+        let (earlier, line) = *said.entry((date, site.map(String::from))).or_insert((kind, table.line()));
+        if earlier != kind {
+            return Err(table.error(day, format_args!("is a day of the other kind on line {line}")));
+        }
+        panel.set_day(site, date, kind).with_context(|| table.place())?;
+    }
+    Ok(())
+}
+
+/// Adds the orders of a file, and gives the level of each.
+pub fn add_orders(panel: &mut Panel, path: &Path, options: &TableOptions) -> Result<Vec<String>> {
+    let mut table = Table::open(path, options)?.typed_by_hand();
+    let (from, to, cut) = (table.column(FROM)?, table.column(TO)?, table.column(REQUIRED_CUT)?);
+    let (site, level) = (site_column(&table)?, table.find(LEVEL)?);
+    let in_percent = table.columns()[cut].unit.as_deref() == Some("%");
+    let mut levels = Vec::new();
+    while table.advance()? {
+        let whole = if in_percent && !table.cell(cut).ends_with(['%', '％']) { 100.0 } else { 1.0 };
+        let order =
+            Order { first: date(&table, from)?, last: date(&table, to)?, required_cut: table.number(cut)? / whole };
+        panel.add_order(site_of(&table, site), order).with_context(|| table.place())?;
+        levels.push(table.text(level).unwrap_or_default().to_owned());
+    }
+    Ok(levels)
+}
+
+/// Reads `sat,sun`, `Friday Saturday` or `none`.
+pub fn parse_weekend(text: &str) -> Result<Weekend> {
+    let text = text.to_lowercase();
+    let words = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !["", "none"].contains(word));
+    let bits = words.map(|word| WEEKDAYS.iter().position(|day| word.len() >= 2 && day.starts_with(word)));
+    let bits = bits.into_iter().try_fold(0, |bits, day| Some(bits | 1 << day?));
+    Ok(Weekend::from_bits(
+        bits.ok_or_else(|| anyhow!("weekend {text:?} is not a list of days, such as sat,sun or none"))?,
+    )?)
+}
+
+pub fn to_date(date: jiff::civil::Date) -> gridlens::Result<Date> {
+    Date::new(date.year().into(), date.month().into(), date.day().into())
+}
+
+fn date(table: &Table, column: usize) -> Result<Date> {
+    to_date(table.date(column)?).with_context(|| table.place())
+}
+
+/// In a list of days or of orders, a bare `id` numbers the list's own rows.
+fn site_column(table: &Table) -> Result<Option<usize>> {
+    table.find(&names::SITE.iter().copied().filter(|&name| name != "id").collect::<Vec<_>>())
+}
+
+fn site_of(table: &Table, column: Option<usize>) -> Option<&str> {
+    column.map(|column| table.cell(column)).filter(|site| !site.is_empty())
+}
+
+fn kw_per_unit(table: &Table, column: usize) -> Result<f64> {
+    let column = &table.columns()[column];
+    match column.metered().1 {
+        Some(unit) if !unit.is_energy => Ok(unit.scale / 1e3),
+        None if column.unit.is_none() => Ok(1.0),
+        _ => Err(anyhow!("{}: column {:?} must be in W, kW, kVA or MW", table.name(), column.name)),
+    }
+}

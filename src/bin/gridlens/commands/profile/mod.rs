@@ -1,0 +1,38 @@
+//! `gridlens profile`: who complied with an order to cut load, and who is producing abnormally.
+
+mod abnormal;
+mod abnormal_report;
+mod groups;
+mod inputs;
+mod lists;
+mod portraits_report;
+mod response;
+mod response_report;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::context::Context;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Grade each site's response to an order to cut load
+    #[command(after_help = "Examples:\n  \
+        gridlens profile response load.csv --from 2025-03-03 --to 2025-03-06 --required-cut 0.5 -o grades.csv\n  \
+        gridlens profile response load.csv --sites sites.csv --orders orders.csv --by site --report list.html")]
+    Response(response::Arguments),
+
+    /// Find the sites that are producing abnormally
+    #[command(after_help = "Example:\n  \
+        gridlens profile abnormal load.csv --sites sites.csv --from 2025-02-24 --to 2025-02-28 -o scores.csv")]
+    Abnormal(abnormal::Arguments),
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Response(arguments) => arguments.run(context),
+            Self::Abnormal(arguments) => arguments.run(context),
+        }
+    }
+}
