@@ -23,8 +23,10 @@ fn each_kind_of_change_is_flagged_with_its_reason_and_scores_highest() {
     };
     let found = find(&panel(40, DAY + 1, kw), DAY, DAY);
     let flags = flagged(&found);
-    assert_eq!(flags[..3], [(1, Reason::NightLoad), (2, Reason::OtherShape), (3, Reason::StuckMeter)]);
-    assert!(matches!(flags[3..], [(5, Reason::MoreLoad | Reason::NightLoad)]), "{flags:?}");
+    assert_eq!(
+        flags,
+        [(1, Reason::NightLoad), (2, Reason::OtherShape), (3, Reason::StuckMeter), (5, Reason::MoreLoad)]
+    );
     let scores =
         |abnormal| found.rows().iter().filter(move |row| row.reason.is_abnormal() == abnormal).map(|row| row.score);
     assert!(scores(true).fold(1.0, f64::min) > scores(false).fold(0.0, f64::max));
@@ -58,6 +60,26 @@ fn an_anomaly_that_lasts_three_weeks_is_flagged_to_its_end_whichever_days_are_as
     assert_eq!(find(&panel, DAY + 20, DAY + 20).rows(), &weeks.rows()[20 * 12..]);
     let worst = &weeks.totals(GroupBy::Site).unwrap()[0].sums;
     assert_eq!((worst.abnormal, worst.ordinary, worst.unjudged), (21, 0, 0));
+}
+
+#[test]
+fn half_as_much_load_again_is_still_flagged_in_its_third_week_against_the_old_curve() {
+    let kw = |site, day, hour| noisy_shifts(site, day, hour) * if site == 0 && day >= DAY { 1.5 } else { 1.0 };
+    let found = find(&panel(12, DAY + 21, kw), DAY + 20, DAY + 20);
+    assert_eq!(flagged(&found), [(0, Reason::MoreLoad)]);
+    assert!((found.rows()[0].usual_kw - 120.0).abs() < 8.0 && found.rows()[0].score >= 0.55);
+}
+
+#[test]
+fn under_an_order_falling_to_standby_is_not_abnormal_and_moving_work_to_the_night_is() {
+    let kw = |site, day, hour| match (site, day) {
+        (0, DAY) => noisy_shifts(site, 6, hour),
+        (1, DAY) => 0.5 * noisy_shifts(site, day, (hour + 12) % 24),
+        _ => noisy_shifts(site, day, hour),
+    };
+    let mut panel = panel(12, DAY + 1, kw);
+    panel.add_order(None, order(DAY, DAY, 0.5)).unwrap();
+    assert_eq!(flagged(&find(&panel, DAY, DAY)), [(1, Reason::NightLoad)]);
 }
 
 #[test]

@@ -13,20 +13,20 @@ pub(super) fn grow(rows: ArrayView2<f64>, sample_rows: usize, rng: &mut Rng, con
     let most_depth = sample_rows.next_power_of_two().ilog2();
     let mut sample = rng.sample(rows.nrows(), sample_rows);
     let mut columns: Vec<usize> = (0..rows.ncols()).collect();
-    let mut values = Vec::with_capacity(sample_rows);
+    let mut drawn = vec![(0, 0.0); sample_rows];
 
     let mut pending: Vec<(Range<usize>, u32)> = Vec::with_capacity(sample_rows);
     let mut nodes = Vec::with_capacity(sample_rows);
     pending.push((0..sample_rows, 0));
     while let Some((span, depth)) = pending.get(nodes.len()).cloned() {
         control.check()?;
-        let members = &mut sample[span.clone()];
+        let (members, drawn) = (&mut sample[span.clone()], &mut drawn[..span.len()]);
         let mut split = None;
         if members.len() > 1 && depth < most_depth {
-            split = draw_split(rows, members, &mut columns, &mut values, rng);
+            split = draw_split(rows, members, &mut columns, drawn, rng);
         }
         if let Some(split) = &mut split {
-            let middle = span.start + partition(members, &values, split);
+            let middle = span.start + partition(drawn, members, split);
             split.children = [pending.len(), pending.len() + 1];
             pending.extend([(span.start..middle, depth + 1), (middle..span.end, depth + 1)]);
         }
@@ -35,49 +35,55 @@ pub(super) fn grow(rows: ArrayView2<f64>, sample_rows: usize, rng: &mut Rng, con
     Tree::new(&nodes, rows.ncols())
 }
 
-/// Draws a column that varies among `members`, and a threshold within its range. Leaves the members' values in
-/// `values`.
+/// Draws a column that varies among `members`, and a threshold within its range. Leaves each member beside its value in
+/// `drawn`.
 fn draw_split(
     rows: ArrayView2<f64>,
     members: &[usize],
     columns: &mut [usize],
-    values: &mut Vec<f64>,
+    drawn: &mut [(usize, f64)],
     rng: &mut Rng,
 ) -> Option<Split> {
     for tried in 0..columns.len() {
         columns.swap(tried, tried + rng.below(columns.len() - tried));
         let column = columns[tried];
-        let (low, high) = gather(rows.column(column), members, values);
+        let (low, high) = gather(rows.column(column), members, drawn);
         if low < high {
             let along = rng.unit();
             // Written so that a range wider than the largest number does not overflow.
-            let drawn = low * (1.0 - along) + high * along;
-            let threshold = if (low..high).contains(&drawn) { drawn } else { low };
-            let count = |side: fn(&f64, &f64) -> bool| values.iter().filter(|value| side(value, &threshold)).count();
-            // A gap follows the crowd, so that it does not isolate a row by itself.
-            let missing_right = count(f64::gt) > count(f64::le);
-            return Some(Split { column, threshold, missing_right, children: [0; 2] });
+            let threshold = low * (1.0 - along) + high * along;
+            let threshold = if (low..high).contains(&threshold) { threshold } else { low };
+            return Some(Split { column, threshold, missing_right: false, children: [0; 2] });
         }
     }
     None
 }
 
-/// Copies the members' values and returns the range of those that are present.
-fn gather(column: ArrayView1<f64>, members: &[usize], values: &mut Vec<f64>) -> (f64, f64) {
-    values.clear();
-    values.extend(members.iter().map(|&row| column[row]));
-    values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &value| {
-        (if value < low { value } else { low }, if value > high { value } else { high })
-    })
+/// Copies the members with their values, and returns the range of those that are present.
+fn gather(column: ArrayView1<f64>, members: &[usize], drawn: &mut [(usize, f64)]) -> (f64, f64) {
+    let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+    for (place, &row) in drawn.iter_mut().zip(members) {
+        let value = column[row];
+        *place = (row, value);
+        (low, high) = (if low > value { value } else { low }, if high < value { value } else { high });
+    }
+    (low, high)
 }
 
-/// Moves the members that go left to the front, and counts them.
-fn partition(members: &mut [usize], values: &[f64], split: &Split) -> usize {
-    let mut left = 0;
-    for (at, &value) in values.iter().enumerate() {
-        // Swapping every time avoids a branch that cannot be predicted.
-        members.swap(left, at);
-        left += usize::from(!split.goes_right(value));
+/// Puts the members that go left at the front, and counts them. Settles which way a missing value goes.
+fn partition(drawn: &[(usize, f64)], members: &mut [usize], split: &mut Split) -> usize {
+    let (mut left, mut right) = (0, members.len());
+    for &(row, value) in drawn {
+        // Writing to both ends every time avoids a branch that cannot be predicted.
+        (members[left], members[right - 1]) = (row, row);
+        left += usize::from(value <= split.threshold);
+        right -= usize::from(value > split.threshold);
     }
-    left
+    if left < right {
+        let gaps = drawn.iter().filter(|(_, value)| value.is_nan());
+        members[left..right].iter_mut().zip(gaps).for_each(|(member, &(row, _))| *member = row);
+    }
+    // A gap follows the crowd, so that it does not isolate a row by itself.
+    split.missing_right = members.len() - right > left;
+    if split.missing_right { left } else { right }
 }

@@ -10,7 +10,7 @@ use std::hint::select_unpredictable;
 
 use ndarray::{ArrayView1, ArrayView2};
 
-use super::tree::Tree;
+use super::tree::{Split, Tree};
 use crate::base::{Result, memory};
 
 /// With four words to a mask, the masks of a default forest fit the second-level cache.
@@ -27,7 +27,15 @@ const NOBODY: u32 = 0;
 /// A set of the block's rows.
 type Mask = [u64; WORDS];
 
-/// The distinct thresholds of a column, ascending.
+/// What a gate asks of its column.
+#[derive(Clone, Copy)]
+struct Test {
+    threshold: f64,
+    gate: u32,
+    missing_right: bool,
+}
+
+/// The thresholds of a column, ascending.
 #[derive(Clone, Debug)]
 struct Column {
     thresholds: Vec<f64>,
@@ -70,51 +78,56 @@ impl Sweeper {
         if trees.iter().any(|tree| tree.height() > MOST_HEIGHT) {
             return Ok(None);
         }
-        let mut columns = vec![Column { thresholds: Vec::new(), first_mask: 0 }; n_columns];
-        for split in trees.iter().flat_map(Tree::nodes).filter_map(|node| node.split) {
-            columns[split.column].thresholds.push(split.threshold);
-        }
-        let (mut n_masks, mut n_gates) = (1, 0);
-        for column in &mut columns {
-            n_gates += column.thresholds.len();
-            column.thresholds.sort_unstable_by(f64::total_cmp);
-            column.thresholds.dedup();
-            column.first_mask = n_masks;
-            n_masks += 1 + column.thresholds.len();
-        }
+        let n_gates = trees.iter().map(|tree| tree.nodes().len() / 2).sum();
         let mut sweeper = Self {
-            columns,
-            n_masks,
+            columns: Vec::with_capacity(n_columns),
+            n_masks: 1,
             gates: memory::with_capacity(n_gates)?,
             widths: memory::with_capacity(trees.len())?,
             lengths: memory::with_capacity(trees.len())?,
         };
-        trees.iter().for_each(|tree| sweeper.append(tree));
+        let mut tests = vec![Vec::new(); n_columns];
+        for tree in trees {
+            sweeper.add_tree(tree, &mut tests)?;
+        }
+        for tests in tests {
+            sweeper.add_column(tests)?;
+        }
         Ok(Some(sweeper))
     }
 
-    fn append(&mut self, tree: &Tree) {
+    /// Adds a tree whose gates have no masks yet, and lists them under their columns.
+    fn add_tree(&mut self, tree: &Tree, tests: &mut [Vec<Test>]) -> Result<()> {
         let (mut widths, mut lengths) = ([0; MOST_HEIGHT], [0.0; 256]);
         let mut paths = [0_u8; MOST_NODES];
         for (at, node) in tree.nodes().iter().enumerate() {
-            let Some(split) = node.split else {
+            let Some(Split { column, threshold, missing_right, children: [left, right] }) = node.split else {
                 lengths[usize::from(paths[at])] = tree.path_length(at);
                 continue;
             };
-            let ([left, right], depth) = (split.children, tree.depth(at));
-            (paths[left], paths[right]) = (paths[at], paths[at] | 1 << depth);
-            widths[depth] += 1;
-            let Column { thresholds, first_mask } = &self.columns[split.column];
-            let rank = thresholds.partition_point(|&threshold| threshold < split.threshold);
-            self.gates.push(Gate {
-                above: (first_mask + 1 + rank) as u32,
-                missing: if split.missing_right { *first_mask as u32 } else { NOBODY },
-                node: at as u16,
-                left: left as u16,
-            });
+            (paths[left], paths[right]) = (paths[at], paths[at] | 1 << tree.depth(at));
+            widths[tree.depth(at)] += 1;
+            memory::reserve(&mut tests[column], 1)?;
+            tests[column].push(Test { threshold, gate: self.gates.len() as u32, missing_right });
+            self.gates.push(Gate { above: NOBODY, missing: NOBODY, node: at as u16, left: left as u16 });
         }
         self.widths.push(widths);
         self.lengths.push(lengths);
+        Ok(())
+    }
+
+    /// Gives a column its masks, and its gates theirs.
+    fn add_column(&mut self, mut tests: Vec<Test>) -> Result<()> {
+        tests.sort_unstable_by(|a, b| a.threshold.total_cmp(&b.threshold));
+        let first_mask = self.n_masks;
+        for (rank, test) in tests.iter().enumerate() {
+            let gate = &mut self.gates[test.gate as usize];
+            gate.above = (first_mask + 1 + rank) as u32;
+            gate.missing = if test.missing_right { first_mask as u32 } else { NOBODY };
+        }
+        self.n_masks += 1 + tests.len();
+        self.columns.push(Column { thresholds: memory::collect(tests.iter().map(|test| test.threshold))?, first_mask });
+        Ok(())
     }
 
     pub(super) fn start(&self) -> Result<Sweep<'_>> {

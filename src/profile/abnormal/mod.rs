@@ -5,15 +5,20 @@
 //! smaller counts, so a cold day that moves a whole industry flags nobody. An isolation forest over that day's sites
 //! turns the four into a score.
 //!
-//! A flagged day is left out of later baselines, so each day depends on those before it. The analysis therefore walks
-//! from the panel's first day, and a day's answer does not depend on the period asked for. That costs a few
-//! microseconds for each site and day in the panel, and 5 kB for each site.
+//! The usual curve follows a site's recent days, so the score says what is new. That alone would make a lasting anomaly
+//! normal within two weeks. A site that was flagged is therefore also set against its unflagged days, and stays flagged
+//! for as long as it departs from those.
+//!
+//! So each day depends on those before it. The analysis walks from the panel's first day, and a day's answer does not
+//! depend on the period asked for. That costs a few microseconds for each site and day, and 8 kB for each site.
 
+mod departure;
 mod evidence;
 mod history;
 mod peers;
 mod results;
 mod row;
+mod today;
 mod walk;
 
 pub use results::{Abnormal, Options};

@@ -78,15 +78,15 @@ impl Medians {
         Ok(Self { middles: memory::collect(middles)?, sizes: memory::collect(members.iter().map(Vec::len))? })
     }
 
-    /// A member's features less the lower median of its peers'.
-    pub fn adjust(&self, groups: Groups, own: Features) -> Features {
+    /// The lower median of a member's peers, for each feature; zero when it has too few.
+    pub fn of_peers(&self, groups: Groups, own: Features) -> Features {
         let group = Groups::widen(&[groups.alike, groups.industry], |group| self.sizes[group]);
         if self.sizes[group] <= LEAST_FOR_A_MEDIAN {
-            return own;
+            return [0.0; 4];
         }
         from_fn(|feature| {
             let [low, high] = self.middles[group][feature];
-            own[feature] - if own[feature] <= low { high } else { low }
+            if own[feature] <= low { high } else { low }
         })
     }
 }
@@ -121,8 +121,8 @@ mod tests {
                 let peers = [alike, industry].into_iter().find(|peers| peers.len() >= 8).unwrap_or(others);
                 let mut values: Vec<f32> = peers.iter().map(|&peer| features[peer][1]).collect();
                 values.sort_by(f32::total_cmp);
-                let expected = features[site][1] - values[(values.len() - 1) / 2];
-                assert_eq!(medians.adjust(groups(site), features[site])[1], expected);
+                let expected = values[(values.len() - 1) / 2];
+                assert_eq!(medians.of_peers(groups(site), features[site])[1], expected);
             }
         }
     }

@@ -36,9 +36,6 @@ pub enum Reason {
 }
 
 impl Reason {
-    /// The reason that goes with each of [`FEATURE_NAMES`].
-    pub(super) const OF_FEATURES: [Self; 4] = [Self::MoreLoad, Self::NightLoad, Self::OtherShape, Self::FlatCurve];
-
     /// Whether the site is flagged.
     pub fn is_abnormal(self) -> bool {
         self != Self::Ordinary && self.is_verdict()

@@ -19,7 +19,7 @@ const LEAST_DEVIATION: f64 = 0.01;
 /// A ratio this close to an earlier one would only count it twice.
 const MOST_CORRELATION: f64 = 0.95;
 /// The SSE has reached its elbow when one more cluster removes less than this share of the total.
-const ELBOW_SHARE: f64 = 0.1;
+const ELBOW_SHARE: f64 = 0.05;
 
 /// A kind of response on one day.
 #[derive(Clone, Debug, PartialEq)]

@@ -44,7 +44,8 @@ pub fn page(load: &Path, found: &Abnormal, summary: &Summary) -> Result<Page> {
     }));
 
     let figure = |by: By| anyhow::Ok(by.figure("Flags", found.totals(by.grouping())?, found.sites(), &LAYERS));
-    page.heading("Flags").figures([figure(By::Day)?, figure(By::Region)?, figure(By::Industry)?].into_iter().flatten());
+    page.heading("Flags")
+        .small_multiples([figure(By::Day)?, figure(By::Region)?, figure(By::Industry)?].into_iter().flatten());
 
     if !flagged.is_empty() {
         let columns = ["days_flagged", "strangest_day", "score", "reason"];

@@ -6,8 +6,8 @@ use gridlens::profile::{Curve, Date, GroupBy, Site, Total};
 use crate::output::{Cell, Listing, row};
 use crate::report::{Axis, Bars, Chart, Color, Figure};
 
-/// Up to a month of days are listed by name; more are drawn along a time axis.
-const MOST_NAMED_DAYS: usize = 31;
+/// Up to a week of days are listed by name; more are drawn along a time axis.
+const MOST_NAMED_DAYS: usize = 7;
 const DAY_MS: f64 = 86_400_000.0;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -102,9 +102,10 @@ fn noon_ms(date: Date) -> f64 {
     (f64::from(date.unix_days()) + 0.5) * DAY_MS
 }
 
-/// An empty chart of one day's power.
+/// An empty chart of one day's power. It reaches down to zero, so that a share of the load looks like one.
 pub fn day_chart(site: &Site, date: Date) -> Chart {
     Chart::new(format!("{}, {date}", site.id), Axis::whole("Hour").range(0.0, 24.0), Axis::new("Power (kW)"))
+        .mark_y("", 0.0)
 }
 
 /// Each hour's mean, at the middle of the hour.

@@ -34,7 +34,7 @@ pub fn page(load: &Path, panel: &Panel, found: &Response, summary: &Summary) -> 
     let mut page = Page::new("Response to orders", load.display());
     page.facts(summary).heading("Grades");
     let figure = |by: By| anyhow::Ok(by.figure("Grades", found.totals(by.grouping())?, found.sites(), &LAYERS));
-    page.figures([figure(By::Day)?, figure(By::Region)?, figure(By::Industry)?].into_iter().flatten());
+    page.small_multiples([figure(By::Day)?, figure(By::Region)?, figure(By::Industry)?].into_iter().flatten());
 
     let mut failures: Vec<&Row> = worst_days(found).into_iter().flatten().filter(|row| is_failure(row)).collect();
     failures.sort_by(|a, b| excess_kw(b).total_cmp(&excess_kw(a)));
@@ -44,9 +44,9 @@ pub fn page(load: &Path, panel: &Panel, found: &Response, summary: &Summary) -> 
         let chart = day_chart(&found.sites()[row.site], row.date);
         let chart = chart.dashed("baseline", Color::GREY, hourly(baseline)).line("load", Color::RED, hourly(load));
         charts.push(chart.caption(format_args!(
-            "Cut {:.0} % of the {:.0} % required.",
-            100.0 * row.cut,
-            100.0 * row.required_cut
+            "It drew {:.0} % of its baseline; {:.0} % was allowed.",
+            100.0 * (1.0 - row.cut),
+            100.0 * (1.0 - row.required_cut)
         )));
     }
     if !charts.is_empty() {

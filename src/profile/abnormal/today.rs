@@ -1,0 +1,143 @@
+//! One site on the day that is being judged, from its load to its verdict.
+
+use std::array::from_fn;
+
+use super::departure::{Day, Departure, FLATNESS, LEVEL, NIGHT, SHAPE};
+use super::evidence::Activity;
+use super::history::{History, Pair, Past};
+use super::peers::{Groups, Medians};
+use super::row::{Features, Reason};
+use crate::profile::panel::DayLoad;
+
+/// The forest ranks a day's sites even when all are ordinary, so its score flags only with a feature this large.
+const FLAG_SCORE: f64 = 0.55;
+const FLAG_FEATURE: f32 = 4.0;
+/// A feature this large flags by itself: many sites that misbehave alike hide each other from the forest.
+const GLARING_FEATURE: f32 = 6.0;
+/// A night that rose by less than this log ratio beyond the whole day is only a part of that rise.
+const NIGHT_MARGIN: f32 = 0.1;
+
+/// A day set against one view of the site's past.
+#[derive(Clone, Copy)]
+pub(super) struct Comparison {
+    pub departure: Departure,
+    /// The features, with the peers' median taken off too.
+    raw: Option<Pair>,
+    /// Those, in the site's own spreads.
+    pub standard: Option<Pair>,
+}
+
+#[derive(Clone)]
+pub(super) struct Today {
+    pub load: DayLoad,
+    /// The contract capacity, or the peak so far.
+    pub capacity_kw: f64,
+    pub groups: Groups,
+    is_ordered: bool,
+    /// `None` when the load is not usable.
+    day: Option<Day>,
+    recent: Option<Comparison>,
+    /// Against the unflagged days, where that shows an anomaly going on.
+    lasting: Option<Comparison>,
+    pub score: f64,
+    pub reason: Reason,
+}
+
+impl Today {
+    /// A day of which nothing is known yet.
+    pub fn new(load: DayLoad, capacity_kw: f64, groups: Groups, is_ordered: bool) -> Self {
+        let (day, recent, lasting) = (None, None, None);
+        Self { load, capacity_kw, groups, is_ordered, day, recent, lasting, score: f64::NAN, reason: Reason::NoHistory }
+    }
+
+    /// The first step: the day against the site's own recent ones.
+    pub fn depart(&mut self, day: Day, history: &History) {
+        self.day = Some(day);
+        let departure = history.departure(&day, self.capacity_kw, Past::Recent);
+        self.recent = departure.map(|departure| Comparison { departure, raw: None, standard: None });
+    }
+
+    pub fn features(&self) -> Option<Features> {
+        Some(self.recent.as_ref()?.departure.features)
+    }
+
+    /// The second step, once every site has its features: the day against its peers, and in its own spreads.
+    pub fn compare(&mut self, medians: &Medians, history: &History) {
+        let (Some(day), Some(recent)) = (self.day, self.recent) else { return };
+        let peers = medians.of_peers(self.groups, recent.departure.features);
+        let compared = |departure: Departure, past| {
+            let own = departure.features;
+            let raw = Pair { own, adjusted: from_fn(|feature| own[feature] - peers[feature]) };
+            Comparison { departure, raw: Some(raw), standard: history.standardise(raw, past) }
+        };
+        self.recent = Some(compared(recent.departure, Past::Recent));
+        if history.is_flagged_lately(day.class) {
+            let departure = history.departure(&day, self.capacity_kw, Past::Unflagged);
+            self.lasting = departure.map(|departure| compared(departure, Past::Unflagged));
+            self.lasting = self.lasting.filter(|lasting| self.largest(lasting).0 >= FLAG_FEATURE);
+        }
+    }
+
+    /// What the forest is fitted to.
+    pub fn suspicion(&self) -> Option<Features> {
+        self.suspicion_in(self.recent.as_ref()?)
+    }
+
+    /// The third step, once the forest has scored every site that has a suspicion.
+    pub fn decide(&mut self, forest_score: Option<f64>) {
+        if !self.load.is_usable() {
+            self.reason = if self.load.is_covered() { Reason::NoLoad } else { Reason::LowCoverage };
+        } else if self.load.constant {
+            (self.score, self.reason) = (1.0, Reason::StuckMeter);
+        } else if let Some(recent) = self.recent.filter(|recent| recent.standard.is_some()) {
+            let (largest, reason) = self.largest(&recent);
+            let isolated = forest_score.is_some_and(|score| score >= FLAG_SCORE) && largest >= FLAG_FEATURE;
+            self.reason = if isolated || largest >= GLARING_FEATURE { reason } else { Reason::Ordinary };
+            // With no forest, the score is on much the same scale: 0.5 at a feature of 4, and 0.6 at one of 6.
+            self.score = forest_score.unwrap_or_else(|| f64::from(largest) / f64::from(largest + FLAG_FEATURE));
+            if let Some(lasting) = &self.lasting {
+                self.reason = self.largest(lasting).1;
+            }
+            if self.reason.is_abnormal() {
+                self.score = self.score.max(FLAG_SCORE);
+            }
+        }
+    }
+
+    /// The last step: the day joins the history, unless an order or the meter makes it no guide to others.
+    pub fn record(&self, history: &mut History) {
+        if self.is_ordered {
+            history.pause();
+        } else if let Some(day) = self.day.filter(|_| !self.load.constant) {
+            history.remember(day, self.recent.and_then(|recent| recent.raw), self.reason.is_abnormal());
+        }
+    }
+
+    /// The comparison that the verdict rests on.
+    pub fn evidence(&self) -> Option<&Comparison> {
+        self.lasting.as_ref().or(self.recent.as_ref())
+    }
+
+    pub fn activity(&self) -> Option<Activity> {
+        self.load.is_usable().then(|| Activity::new(&self.load.curve, self.capacity_kw))
+    }
+
+    /// How far each feature is above both the site's own history and its peers. Less than usual is not suspect, and
+    /// neither is the other shape that a cut leaves.
+    fn suspicion_in(&self, comparison: &Comparison) -> Option<Features> {
+        let Pair { own, adjusted } = comparison.standard?;
+        Some(from_fn(|feature| {
+            let smaller = if own[feature] < adjusted[feature] { own[feature] } else { adjusted[feature] };
+            let was_asked_for = self.is_ordered && matches!(feature, SHAPE | FLATNESS);
+            if smaller > 0.0 && !was_asked_for { smaller.min(f32::MAX) } else { 0.0 }
+        }))
+    }
+
+    /// The largest suspicion, and what it means.
+    fn largest(&self, comparison: &Comparison) -> (f32, Reason) {
+        let (suspicion, raw) = (self.suspicion_in(comparison).unwrap_or_default(), comparison.departure.features);
+        let night = if raw[NIGHT] > raw[LEVEL] + NIGHT_MARGIN { Reason::NightLoad } else { Reason::MoreLoad };
+        let features = suspicion.into_iter().zip([Reason::MoreLoad, night, Reason::OtherShape, Reason::FlatCurve]);
+        features.min_by(|a, b| b.0.total_cmp(&a.0)).unwrap_or((0.0, Reason::Ordinary))
+    }
+}
