@@ -7,10 +7,14 @@ use gridlens::anomaly;
 use gridlens::base::envelope::{self, Kind};
 
 use super::iforest;
+use super::codec;
 use crate::context;
 use crate::output::Summary;
 
 pub fn describe(path: &Path) -> Result<Summary> {
+    if codec::is_archive(path)? {
+        return codec::describe_archive(path);
+    }
     context::load(path, |bytes| {
         let kind = Kind::of(bytes)?;
         let summary = Summary::new()
@@ -26,7 +30,7 @@ pub fn describe(path: &Path) -> Result<Summary> {
 
             Kind::Diagnoser => super::diagnose::describe(bytes, summary),
 
-            Kind::Codec => Ok(summary),
+            Kind::Codec => codec::describe_model(bytes, summary),
         }
     })
 }
