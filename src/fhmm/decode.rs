@@ -1,11 +1,11 @@
 //! Decodes a whole series, on several threads if it is long.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 
 use super::engine::{Engine, Readout, read_levels};
 use super::estimate::{Estimate, MISSING_STATE, Outputs};
-use super::home::{Home, check_power};
-use super::metrics::Score;
+use super::home::check_power;
+use super::likelihood::Likelihood;
 use super::model::Model;
 use crate::base::{Control, Result, memory};
 
@@ -55,21 +55,18 @@ impl Model {
                 let segment = model.segment_samples();
                 let parts = mains.chunks(segment).map(|part| (part, outputs.take(part.len() * width))).enumerate();
                 let sums = control.map(parts, |(number, (part, mut outputs)), control| {
-                    let (start, mut total, mut steps) = (number * segment, 0.0, 0.0);
+                    let (start, mut likelihood) = (number * segment, Likelihood::default());
                     let mut readout = Readout::new(refiner.as_ref(), self.appliances.len())?;
                     mark_gaps(part, &mut outputs);
                     model.smooth(mains, start, control, |block| {
                         for (index, estimates) in readout.read(model, &self.appliances, block) {
                             outputs.set(index as usize - start, self.in_columns(estimates));
                         }
-                        for log_likelihood in (0..block.rows.len()).filter_map(|row| block.log_likelihood(row)) {
-                            (total, steps) = (total + log_likelihood, steps + 1.0);
-                        }
+                        likelihood.count(block);
                     })?;
-                    Ok((total, steps))
+                    Ok(likelihood)
                 })?;
-                let (total, steps) = sums.iter().fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
-                Ok(if steps > 0.0 { total / steps } else { f64::NAN })
+                Ok(sums.into_iter().fold(Likelihood::default(), Likelihood::and).mean())
             }
             Engine::Levels(model) => {
                 let mut estimates = vec![Estimate::MISSING; self.appliances.len()];
@@ -82,25 +79,8 @@ impl Model {
             }
         }
     }
-
-    /// Decodes a home's mains, and scores each appliance against its sub-meter, which is in the same column.
-    pub fn evaluate(&self, home: &Home, period_ms: i64, control: &Control) -> Result<Vec<Score>> {
-        let shape = (home.mains.len(), self.columns.len());
-        home.check(shape.1, control)?;
-        let mut watts = memory::filled(0.0, shape.0.saturating_mul(shape.1))?;
-        self.decode_into(home.mains, period_ms, Outputs::watts(&mut watts), control)?;
-        Ok(self.score(home.appliances, table(shape, watts).view()))
-    }
-
-    /// Scores the columns of an estimate against those of the truth, by this model's thresholds and period.
-    pub fn score(&self, truth: ArrayView2<f64>, watts: ArrayView2<f64>) -> Vec<Score> {
-        let columns = truth.columns().into_iter().zip(watts.columns()).zip(self.appliances());
-        columns
-            .map(|((truth, watts), appliance)| Score::new(truth, watts, appliance.on_watts, self.period_ms))
-            .collect()
-    }
 }
 
-fn table<T>(shape: (usize, usize), cells: Vec<T>) -> Array2<T> {
+pub(super) fn table<T>(shape: (usize, usize), cells: Vec<T>) -> Array2<T> {
     Array2::from_shape_vec(shape, cells).expect("there is a cell for each row and column")
 }

@@ -49,13 +49,19 @@ impl<'a> Home<'a> {
     }
 
     pub(super) fn check(&self, appliances: usize, control: &Control) -> Result<()> {
-        let (samples, (rows, columns)) = (self.mains.len(), self.appliances.dim());
+        let (samples, rows) = (self.mains.len(), self.appliances.nrows());
         ensure!(rows == samples, InvalidArgument, "mains has {samples} rows and the appliances have {rows}");
-        ensure!(columns == appliances, InvalidArgument, "there are {columns} columns for {appliances} appliances");
         check_power(self.mains, "mains", control)?;
-        let mut columns = self.appliances.columns().into_iter().enumerate();
-        columns.try_for_each(|(index, column)| check_power(column, format_args!("appliance {index}"), control))
+        check_columns(self.appliances, appliances, control)
     }
+}
+
+/// Refuses anything but a column of power for each appliance.
+pub(super) fn check_columns(watts: ArrayView2<f64>, appliances: usize, control: &Control) -> Result<()> {
+    let columns = watts.ncols();
+    ensure!(columns == appliances, InvalidArgument, "there are {columns} columns for {appliances} appliances");
+    let mut columns = watts.columns().into_iter().enumerate();
+    columns.try_for_each(|(index, column)| check_power(column, format_args!("appliance {index}"), control))
 }
 
 /// Refuses infinity, and values that no meter measures.

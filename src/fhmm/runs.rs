@@ -25,18 +25,56 @@ pub struct Run {
 /// assert_eq!((runs[0].samples.clone(), runs[0].kwh), (1..4, 0.05));
 /// ```
 pub fn runs(watts: ArrayView1<'_, f64>, on_watts: f64, period_ms: i64) -> impl Iterator<Item = Run> {
-    // Two samples that are on lie at most this far apart within a run.
-    let reach = (LONGEST_PAUSE_MS / period_ms.max(1)).max(1) as usize;
-    let mut on = (0..watts.len()).filter(move |&sample| watts[sample] >= on_watts).peekable();
-    std::iter::from_fn(move || {
-        let first = on.next()?;
-        let mut last = first;
-        while let Some(sample) = on.next_if(|&sample| sample - last <= reach) {
-            last = sample;
-        }
-        let total: f64 = (first..=last).map(|sample| watts[sample]).filter(|watts| !watts.is_nan()).sum();
-        Some(Run { samples: first..last + 1, kwh: kwh(total, period_ms) })
+    let mut finder = RunFinder::new(on_watts, period_ms);
+    (0..=watts.len()).filter_map(move |sample| match watts.get(sample) {
+        Some(&watts) => finder.push(sample, watts),
+        None => finder.finish(),
     })
+}
+
+/// Finds the same runs as [`runs`] in samples that come one at a time.
+#[derive(Clone, Debug)]
+pub struct RunFinder {
+    on_watts: f64,
+    period_ms: i64,
+    /// Two samples that are on lie at most this far apart within a run.
+    reach: usize,
+    open: Option<Range<usize>>,
+    /// The sum of the open run's samples, and of those since its last.
+    total_watts: f64,
+    pause_watts: f64,
+}
+
+impl RunFinder {
+    /// A finder that has seen nothing.
+    pub fn new(on_watts: f64, period_ms: i64) -> Self {
+        let reach = (LONGEST_PAUSE_MS / period_ms.max(1)).max(1) as usize;
+        Self { on_watts, period_ms, reach, open: None, total_watts: 0.0, pause_watts: 0.0 }
+    }
+
+    /// Takes a sample that is later than the last, and gives the run before it if this one starts another.
+    #[inline]
+    pub fn push(&mut self, sample: usize, watts: f64) -> Option<Run> {
+        if watts < self.on_watts {
+            self.pause_watts += watts;
+        } else if watts >= self.on_watts {
+            let pause_watts = std::mem::take(&mut self.pause_watts);
+            if let Some(open) = self.open.as_mut().filter(|open| sample.saturating_sub(open.end) < self.reach) {
+                open.end = sample + 1;
+                self.total_watts += pause_watts + watts;
+            } else {
+                let ended = self.finish();
+                (self.open, self.total_watts) = (Some(sample..sample + 1), watts);
+                return ended;
+            }
+        }
+        None
+    }
+
+    /// Gives the last run.
+    pub fn finish(&mut self) -> Option<Run> {
+        self.open.take().map(|samples| Run { samples, kwh: kwh(self.total_watts, self.period_ms) })
+    }
 }
 
 /// The energy of samples whose watts add up to `total_watts`.

@@ -39,6 +39,18 @@ pub enum Finding {
     Constant,
 }
 
+impl Finding {
+    /// The finding in a few words.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Sound => "sound",
+            Self::Thin => "thin: under 30 runs",
+            Self::Faint => "faint: lost in the noise",
+            Self::Constant => "constant: never switches",
+        }
+    }
+}
+
 /// One appliance of a model, with what its training data showed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Appliance {

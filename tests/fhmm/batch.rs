@@ -1,6 +1,6 @@
 //! Decoding a whole series, and what is worked out from the result.
 
-use gridlens::fhmm::{MISSING_STATE, Outputs, Score, runs};
+use gridlens::fhmm::{FleetMeter, MISSING_STATE, Outputs, Score, runs};
 use gridlens::{Control, ErrorKind::*};
 use ndarray::{Axis, array};
 
@@ -13,6 +13,25 @@ fn the_bits_are_the_same_on_any_number_of_threads() {
     let [one, four] = [1, 4].map(|threads| REFINED.decode(&mains, MINUTE_MS, &Control::new(threads)).unwrap());
     assert!(bits(&one.watts) == bits(&four.watts) && bits(&one.on_probability) == bits(&four.on_probability));
     assert_eq!(one.log_likelihood, four.log_likelihood);
+}
+
+#[test]
+fn each_meter_of_a_fleet_gets_what_it_would_alone() {
+    let homes = [home(2, 700), home(3, 0), home(4, 5000).times(1.2), home(5, 300)];
+    let adapted = REFINED.adapt(&homes[2].mains, MINUTE_MS, Control::NONE).unwrap();
+    let adaptation = adapted.adaptation().unwrap();
+    let mut meters = homes.each_ref().map(|home| FleetMeter { mains: &home.mains, adaptation: None });
+    meters[2].adaptation = adaptation.as_ref();
+
+    let (mut watts, control) = (vec![0.0; 3 * 6000], Control::new(3));
+    let fits = REFINED.decode_fleet(&meters, MINUTE_MS, Outputs::watts(&mut watts), &control).unwrap();
+    let models = [&*REFINED, &*REFINED, &adapted, &*REFINED].into_iter().zip(&homes);
+    let alone: Vec<_> =
+        models.map(|(model, home)| model.decode(&home.mains, MINUTE_MS, Control::NONE).unwrap()).collect();
+    assert!(bits(&watts) == bits(alone.iter().flat_map(|decoded| &decoded.watts)));
+    assert_eq!(bits(&fits), bits(alone.iter().map(|decoded| &decoded.log_likelihood)));
+    let foreign = EDGES.decode_fleet(&meters, MINUTE_MS, Outputs::watts(&mut watts), &control);
+    assert_refused(foreign, InvalidArgument, "meter 2: the adaptation is for model family");
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::base::limits;
 /// The most joint states held, and the most changes followed in one step.
 pub const WIDTH: usize = 64;
 /// A state or a change this much less likely than the best state is dropped.
-const DEPTH: f64 = 1e-6;
+const DEPTH: f64 = 1e-5;
 /// All off stays in slot 0 with at least this weight, as the way back from any mistake.
 const LEAST_WEIGHT: f64 = 1e-30;
 const BUCKETS: usize = 128;
@@ -372,7 +372,8 @@ fn octave(weight: f64) -> i32 {
 /// unless that many all but tie with the best. It counts them in quarter octaves, with no sorting.
 fn bar(best: f64, weights: impl Iterator<Item = f64>) -> f64 {
     const QUARTER_OCTAVE: u32 = 50;
-    const DEEPEST: usize = 80;
+    /// Just past [`DEPTH`].
+    const DEEPEST: usize = 68;
     let mut counts = [0u16; DEEPEST + 1];
     for weight in weights {
         counts[(best.to_bits().saturating_sub(weight.to_bits()) >> QUARTER_OCTAVE).min(DEEPEST as u64) as usize] += 1;

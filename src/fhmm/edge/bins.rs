@@ -91,19 +91,26 @@ impl Histogram {
 
     /// A standard deviation on the asinh scale that outliers do not move.
     pub fn spread(&self) -> f64 {
-        let median = self.median_of(self.0.iter().copied());
-        let mut distances: Vec<_> = self.0.iter().map(|&(bin, count)| (bin.abs_diff(median), count)).collect();
-        distances.sort_by_key(|entry| entry.0);
-        MAD_TO_SIGMA * BIN_WIDTH * f64::from(self.median_of(distances.into_iter()))
+        let mut values: Vec<(f64, f32)> = self.0.iter().map(|&(bin, count)| (f64::from(bin), count)).collect();
+        let median = self.median_of(&values);
+        values.iter_mut().for_each(|value| value.0 = (value.0 - median).abs());
+        values.sort_by(|a, b| a.0.total_cmp(&b.0));
+        MAD_TO_SIGMA * BIN_WIDTH * self.median_of(&values)
     }
 
-    fn median_of(&self, mut ascending: impl Iterator<Item = (u16, f32)>) -> u16 {
-        let mut left = self.total() / 2.0;
-        let middle = ascending.find(|&(_, count)| {
-            left -= f64::from(count);
-            left <= 0.0
-        });
-        middle.map_or(0, |entry| entry.0)
+    /// Midway between the two middle values when the counts split evenly, so that two steps have a spread.
+    fn median_of(&self, ascending: &[(f64, f32)]) -> f64 {
+        let middle = |values: &mut dyn Iterator<Item = &(f64, f32)>| {
+            let mut left = self.total() / 2.0;
+            for &(value, count) in values {
+                left -= f64::from(count);
+                if left <= 0.0 {
+                    return value;
+                }
+            }
+            0.0
+        };
+        middle(&mut ascending.iter()).midpoint(middle(&mut ascending.iter().rev()))
     }
 
     /// Adds the smoothed counts to `sum`.

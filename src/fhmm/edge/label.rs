@@ -14,7 +14,7 @@ use crate::learn::kmeans::Line;
 /// The label of a sample that the sub-meter lacks.
 pub const UNKNOWN: u8 = u8::MAX;
 /// Levels are added until they miss no more than this share of the energy.
-const LEVEL_TOLERANCE: f64 = 0.03;
+const LEVEL_TOLERANCE: f64 = 0.02;
 const PAUSE: u8 = 1;
 
 /// One appliance's states, and for each home the state of each sample.

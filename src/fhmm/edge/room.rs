@@ -5,7 +5,7 @@ use super::parameters::ROOM_CLASSES;
 /// Overdrawing mains by this much is within what two meters disagree by.
 const OVERDRAW_WATTS: f64 = 20.0;
 /// Mild, because an overdraw that lasts is paid for at every sample.
-const OVERDRAW_EXPONENT: f64 = -0.4;
+const OVERDRAW_EXPONENT: f64 = -0.25;
 /// Room classes double in width from about this size.
 const CLASS_KNEE_WATTS: f64 = 40.0;
 const CLASS_WIDTH: f64 = 0.7;

@@ -9,13 +9,14 @@ use super::observe::{Observation, VOLATILITY_CLASSES};
 use super::parameters::{ROOM_CLASSES, Still};
 use crate::base::{Result, memory};
 
-const SMOOTHING_WIDTH: f64 = 0.25;
+/// On the asinh scale: about a sixth of a large step, and 2 W of a small one.
+const SMOOTHING_WIDTH: f64 = 0.18;
 /// What an unseen home's small loads are assumed to do.
 const PRIOR_WIDTH_WATTS: f64 = 50.0;
 /// The steps that a coarse context needs before it trusts itself as much as its prior.
 const COARSE_PRIOR_STEPS: f64 = 30.0;
 /// The same for a full context, whose steps come in a few long and alike stretches.
-const FINE_PRIOR_STEPS: f64 = 1000.0;
+const FINE_PRIOR_STEPS: f64 = 300.0;
 
 /// Indexed by volatility, bin, room class and dominant state, so one sample reads one row.
 pub struct StillTable {

@@ -5,7 +5,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::bins::{BIN_WIDTH, BINS, Density, Histogram, Kernel, Scale};
+use super::bins::{BINS, Density, Histogram, Kernel, Scale};
 use super::parameters::{Chain, Parameters, State};
 use super::room::RoomTable;
 use super::still::StillTable;
@@ -21,6 +21,9 @@ const PRIOR_COUNT: f64 = 0.1;
 const LEAST_OUTLIER_SHARE: f64 = 0.01;
 /// What two meters disagree by on the cleanest edge.
 const LEAST_EDGE_WIDTH_WATTS: f64 = 10.0;
+
+/// On the asinh scale. Mains voltage alone moves a heater's step by about this share.
+const LEAST_SMOOTHING_WIDTH: f64 = 0.08;
 
 /// One appliance's change of state. States are numbered through all chains.
 #[derive(Clone, Copy)]
@@ -131,7 +134,7 @@ fn edge_density(seen: &Histogram, from: &State, to: &State, scale: &Scale) -> De
     if count > 0.0 {
         let mut smoothed = [0.0; BINS];
         let width = seen.spread() * libm::pow(count.max(1.0), -0.2);
-        seen.smooth_into(&Kernel::new(width.max(BIN_WIDTH)), &mut smoothed);
+        seen.smooth_into(&Kernel::new(width.max(LEAST_SMOOTHING_WIDTH)), &mut smoothed);
         let outliers = (1.0 / (count + 1.0)).max(LEAST_OUTLIER_SHARE);
         let share = (1.0 - outliers) / smoothed.iter().sum::<f64>();
         for (mass, smoothed) in density.iter_mut().zip(&smoothed) {

@@ -10,6 +10,7 @@ use crate::fhmm::edge::{Block, EdgeModel, Smoother, StoredSmoother};
 use crate::fhmm::engine::{Engine, Readout, read_levels};
 use crate::fhmm::estimate::Estimate;
 use crate::fhmm::level::{LevelModel, LevelStream, StoredLevelStream};
+use crate::fhmm::likelihood::Likelihood;
 use crate::fhmm::model::Model;
 use crate::fhmm::survey::Appliance;
 
@@ -67,12 +68,14 @@ impl Decider {
         next: i64,
         run: Option<Run>,
         appliances: &[Appliance],
+        likelihood: &mut Likelihood,
         mut settle: impl FnMut(i64, &[Estimate]),
     ) -> Result<()> {
         let mut cell = next - self.pending() as i64;
         match self {
             Self::Edges { model, smoother, readout } => {
                 let settle = &mut |block: &Block| {
+                    likelihood.count(block);
                     readout.read(model, appliances, block).for_each(|(cell, estimates)| settle(cell as i64, estimates));
                 };
                 match run {

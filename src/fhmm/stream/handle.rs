@@ -137,6 +137,11 @@ impl Stream {
         self.settling.as_ref()?.until_ms()
     }
 
+    /// How well the model fits the samples settled so far, as in [`Model::decode_into`].
+    pub fn log_likelihood(&self) -> f64 {
+        self.settling.as_ref().map_or(f64::NAN, |settling| settling.likelihood.mean())
+    }
+
     /// Settles every sample now, as at the end of a batch. Later readings may follow.
     pub fn flush(&mut self) -> Result<()> {
         self.settling.as_mut().map_or(Ok(()), |settling| settling.flush(&self.model, &self.options.readings))

@@ -9,6 +9,7 @@ use super::queue::{Queue, StoredQueue};
 use crate::base::resample::{self, Grid, Resampler, Run};
 use crate::base::{Result, ensure};
 use crate::fhmm::edge::MOST_PENDING;
+use crate::fhmm::likelihood::Likelihood;
 use crate::fhmm::model::Model;
 
 /// A reading may come after this many later ones.
@@ -25,6 +26,7 @@ pub(super) struct Settling {
     /// The last reading that was let go.
     last: Option<Reading>,
     decider: Decider,
+    pub likelihood: Likelihood,
     pub queue: Queue,
 }
 
@@ -34,6 +36,7 @@ pub(super) struct StoredSettling {
     grid: Option<Resampler>,
     last: Option<Reading>,
     decider: StoredDecider,
+    likelihood: Likelihood,
     queue: StoredQueue,
 }
 
@@ -49,6 +52,7 @@ impl Settling {
             grid: None,
             last: None,
             decider: Decider::new(model, None, 0)?,
+            likelihood: Likelihood::default(),
             queue: Self::queue(model, StoredQueue::default())?,
         })
     }
@@ -111,7 +115,7 @@ impl Settling {
         self.queue.reserve(usize::try_from(rows).unwrap_or(usize::MAX))?;
 
         let mut decide = |next: i64, run: Option<Run>| {
-            self.decider.take(next, run, &model.appliances, |cell, estimates| {
+            self.decider.take(next, run, &model.appliances, &mut self.likelihood, |cell, estimates| {
                 self.queue.push(start.origin_ms() + cell * model.period_ms, model.in_columns(estimates));
             })
         };
@@ -127,17 +131,24 @@ impl Settling {
 
     pub fn to_stored(&self) -> StoredSettling {
         let (decider, queue) = (self.decider.to_stored(), self.queue.to_stored());
-        StoredSettling { held: self.held.clone(), grid: self.grid, last: self.last, decider, queue }
+        StoredSettling {
+            held: self.held.clone(),
+            grid: self.grid,
+            last: self.last,
+            decider,
+            likelihood: self.likelihood,
+            queue,
+        }
     }
 
     /// The caller has checked `stored`'s grid.
     pub fn from_stored(model: &Model, stored: StoredSettling) -> Result<Self> {
-        let StoredSettling { mut held, grid, last, decider, queue } = stored;
+        let StoredSettling { mut held, grid, last, decider, likelihood, queue } = stored;
         let in_order = last.iter().chain(&held).is_sorted_by(|earlier, later| earlier.0 < later.0);
         ensure!(held.len() <= LATE_READINGS && in_order, Corrupt, "the stream's latest readings are damaged");
         held.reserve_exact(LATE_READINGS + 1 - held.len());
         let decider = Decider::new(model, Some(&decider), grid.map_or(0, |grid| grid.open_cell()))?;
-        Ok(Self { held, grid, last, decider, queue: Self::queue(model, queue)? })
+        Ok(Self { held, grid, last, decider, likelihood, queue: Self::queue(model, queue)? })
     }
 }
 

@@ -1,0 +1,45 @@
+//! Runs and scores of a decoded series, by a model's thresholds and period.
+
+use ndarray::ArrayView2;
+
+use super::decode::table;
+use super::estimate::Outputs;
+use super::home::{Home, check_columns};
+use super::metrics::Score;
+use super::model::Model;
+use super::runs::{Run, runs};
+use crate::base::{Control, Result, ensure, memory};
+
+impl Model {
+    /// Decodes a home's mains, and scores each appliance against its sub-meter, which is in the same column.
+    pub fn evaluate(&self, home: &Home, period_ms: i64, control: &Control) -> Result<Vec<Score>> {
+        let shape = (home.mains.len(), self.columns.len());
+        home.check(shape.1, control)?;
+        let mut watts = memory::filled(0.0, shape.0.saturating_mul(shape.1))?;
+        self.decode_into(home.mains, period_ms, Outputs::watts(&mut watts), control)?;
+        self.score(home.appliances, table(shape, watts).view())
+    }
+
+    /// Scores each column of decoded power against the same column of the truth.
+    pub fn score(&self, truth: ArrayView2<f64>, watts: ArrayView2<f64>) -> Result<Vec<Score>> {
+        let (true_rows, rows) = (truth.nrows(), watts.nrows());
+        ensure!(true_rows == rows, InvalidArgument, "the truth has {true_rows} rows and the estimate has {rows}");
+        check_columns(truth, self.columns.len(), Control::NONE).map_err(|error| error.within("truth"))?;
+        check_columns(watts, self.columns.len(), Control::NONE)?;
+        let columns = truth.columns().into_iter().zip(watts.columns()).zip(self.appliances());
+        Ok(columns.map(|((truth, watts), about)| Score::new(truth, watts, about.on_watts, self.period_ms)).collect())
+    }
+
+    /// The [`runs`] in each column of decoded power.
+    pub fn runs(&self, watts: ArrayView2<f64>) -> Result<Vec<Vec<Run>>> {
+        check_columns(watts, self.columns.len(), Control::NONE)?;
+        let mut found = vec![Vec::new(); self.columns.len()];
+        for ((watts, appliance), found) in watts.columns().into_iter().zip(self.appliances()).zip(&mut found) {
+            for run in runs(watts, appliance.on_watts, self.period_ms) {
+                memory::reserve(found, 1)?;
+                found.push(run);
+            }
+        }
+        Ok(found)
+    }
+}
