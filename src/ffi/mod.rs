@@ -21,6 +21,7 @@ mod control;
 mod resample;
 
 // Disaggregation
+mod fhmm;
 
 // Isolation forest and site profiling
 mod iforest;
@@ -30,7 +31,6 @@ mod panel;
 mod diagnoser;
 
 // Image compression
-mod codec;
 
 #[cfg(feature = "inject-panic")]
 /// cbindgen:ignore

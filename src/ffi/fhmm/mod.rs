@@ -1,0 +1,11 @@
+//! Load disaggregation.
+
+pub(super) mod model;
+
+mod fit;
+
+mod describe;
+
+mod decode;
+mod judge;
+mod stream;
