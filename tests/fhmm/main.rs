@@ -10,4 +10,6 @@ mod real;
 mod simulated;
 mod stored;
 mod stream;
+#[cfg(feature = "cli")]
+mod tool;
 mod training;

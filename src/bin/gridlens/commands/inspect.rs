@@ -7,14 +7,10 @@ use gridlens::anomaly;
 use gridlens::base::envelope::{self, Kind};
 
 use super::iforest;
-use super::codec;
 use crate::context;
 use crate::output::Summary;
 
 pub fn describe(path: &Path) -> Result<Summary> {
-    if codec::is_archive(path)? {
-        return codec::describe_archive(path);
-    }
     context::load(path, |bytes| {
         let kind = Kind::of(bytes)?;
         let summary = Summary::new()
@@ -23,14 +19,14 @@ pub fn describe(path: &Path) -> Result<Summary> {
             .fact("bytes", bytes.len());
         // Each job adds its own facts, as in `Kind::Iforest => iforest::describe(bytes, summary)`.
         match kind {
-            Kind::Fhmm => Ok(summary),
+            Kind::Fhmm => super::fhmm::describe(bytes, summary),
             Kind::FhmmStream | Kind::FhmmAdaptation => Ok(summary),
 
             Kind::Iforest => Ok(iforest::describe(&anomaly::Model::load(bytes)?, summary)),
 
             Kind::Diagnoser => super::diagnose::describe(bytes, summary),
 
-            Kind::Codec => codec::describe_model(bytes, summary),
+            Kind::Codec => Ok(summary),
         }
     })
 }

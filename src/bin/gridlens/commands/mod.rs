@@ -1,7 +1,7 @@
 //! The commands: a module for each job, and three that serve them all.
 
-mod codec;
 mod diagnose;
+mod fhmm;
 mod iforest;
 mod inspect;
 mod profile;
@@ -17,6 +17,10 @@ use crate::sample;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Split the power at a mains meter into appliances
+    #[command(subcommand)]
+    Fhmm(Box<fhmm::Command>),
+
     /// Find strange rows with an isolation forest
     #[command(subcommand)]
     Iforest(iforest::Command),
@@ -28,10 +32,6 @@ pub enum Command {
     /// Diagnose faults from a machine's signals
     #[command(subcommand)]
     Diagnose(Box<diagnose::Command>),
-
-    /// Compress camera footage, with no sample further than a bound from the original
-    #[command(subcommand)]
-    Codec(codec::Command),
 
     /// Show what a model or an archive holds
     #[command(after_help = "Example:\n  gridlens inspect home.model --json")]
@@ -58,10 +58,10 @@ impl Command {
     /// Runs the command. `grammar` describes the whole command line, for completions.
     pub fn run(self, context: &Context, grammar: fn() -> clap::Command) -> Result<()> {
         match self {
+            Self::Fhmm(command) => command.run(context),
             Self::Iforest(command) => command.run(context),
             Self::Profile(command) => command.run(context),
             Self::Diagnose(command) => command.run(context),
-            Self::Codec(command) => command.run(context),
             Self::Inspect { file } => context.print(&inspect::describe(&file)?),
             Self::Sample { dir } => context.print(&sample::write_all(&dir)?),
             Self::Completions { shell } => {

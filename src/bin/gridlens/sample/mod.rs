@@ -1,7 +1,7 @@
 //! `gridlens sample`: simulated input for every job, the same on every run.
 
-mod codec;
 mod diagnosis;
+mod fhmm;
 mod folder;
 mod iforest;
 mod profile;
@@ -14,7 +14,7 @@ use crate::output::Summary;
 use folder::Folder;
 
 /// Each job's `write`.
-const JOBS: &[fn(&mut Folder) -> Result<()>] = &[iforest::write, profile::write, diagnosis::write, codec::write];
+const JOBS: &[fn(&mut Folder) -> Result<()>] = &[fhmm::write, iforest::write, profile::write, diagnosis::write];
 
 pub fn write_all(root: &Path) -> Result<Summary> {
     let mut folder = Folder::new(root);

@@ -2,6 +2,7 @@
 //!
 //! A first pass checks every row and settles what the readings mean. A second resamples them.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::path::Path;
 
@@ -37,7 +38,9 @@ pub struct Meter {
     readings: Readings,
     spelling: Spelling,
     survey: Survey,
+    /// The mains, the appliances, and then any generation behind the meter.
     channels: Vec<Channel>,
+    generation: Option<usize>,
 }
 
 /// A whole table on a grid, in watts. NaN is missing.
@@ -62,7 +65,13 @@ impl Meter {
         let table = Table::open(path, &options.table)?;
         ensure!(!table.layout.head.is_empty(), "{} has no rows", table.name());
         let (clock, multiplier) = (Clock::find(&table)?, Multiplier::find(&table)?);
-        let columns = choose_columns(&table, &clock, &multiplier, options, wanted)?;
+        let mut columns = choose_columns(&table, &clock, &multiplier, options, wanted)?;
+        let generation = table.find(names::GENERATION)?.filter(|&at| at != columns[0]).map(|at| {
+            note(format_args!("{}: {} is added to the mains", table.name(), table.names_of([at])));
+            columns.retain(|&other| other != at);
+            columns.push(at);
+            columns.len() - 1
+        });
         let mut readings = Readings::new(table, clock, columns, multiplier);
         let mut survey = Survey::new(readings.columns.len());
         while !readings.pass(|time_ms, line, values| {
@@ -79,7 +88,7 @@ impl Meter {
         let mut meanings: Vec<_> =
             channels.iter().map(|channel| metering::describe(channel.unit, &channel.options)).collect();
         meanings.dedup();
-        let meter = Self { readings, spelling, survey, channels };
+        let meter = Self { readings, spelling, survey, channels, generation };
         let every = metering::duration_text(meter.interval_ms());
         note(format_args!("{}: read as {}, every {every}", meter.readings.table.name(), meanings.join(" and ")));
         Ok(meter)
@@ -87,7 +96,10 @@ impl Meter {
 
     /// The appliances' names, without their units.
     pub fn appliances(&self) -> Vec<String> {
-        self.channels[1..].iter().map(|channel| channel.name.clone()).collect()
+        self.channels[1..self.generation.unwrap_or(self.channels.len())]
+            .iter()
+            .map(|channel| channel.name.clone())
+            .collect()
     }
 
     /// The usual time between readings of the mains.
@@ -114,19 +126,22 @@ impl Meter {
     /// Resamples every channel, in memory.
     pub fn read(&mut self, period_ms: i64) -> Result<Gridded> {
         let timestamps = self.timestamps(period_ms)?;
-        let (samples, width) = (timestamps.grid.len, self.channels.len() - 1);
-        let [mut mains, mut appliances] = [Vec::new(), Vec::new()];
-        for (values, len) in [(&mut mains, samples), (&mut appliances, samples.saturating_mul(width))] {
+        let (samples, width) = (timestamps.grid.len, self.appliances().len());
+        let [mut mains, mut appliances, mut generated] = [Vec::new(), Vec::new(), Vec::new()];
+        let lens = [samples, samples.saturating_mul(width), self.generation.map_or(0, |_| samples)];
+        for (values, len) in [&mut mains, &mut appliances, &mut generated].into_iter().zip(lens) {
             limits::reserve(values, len)?;
             values.resize(len, f64::NAN);
         }
         self.resample(timestamps.grid, |channel, cells, watts| {
             match channel.checked_sub(1) {
                 None => mains[cells].fill(watts),
+                Some(past) if past == width => generated[cells].fill(watts),
                 Some(appliance) => cells.for_each(|cell| appliances[cell * width + appliance] = watts),
             }
             Ok(())
         })?;
+        mains.iter_mut().zip(generated).for_each(|(mains, generated)| *mains = consumed(*mains, generated));
         let appliances = Array2::from_shape_vec((samples, width), appliances).expect("rows are whole");
         Ok(Gridded { timestamps, mains, appliances })
     }
@@ -146,7 +161,21 @@ impl Meter {
             }
             Ok(())
         };
-        self.resample(grid, |channel, cells, watts| if channel == 0 { fill_until(cells.end, watts) } else { Ok(()) })?;
+        // The two channels finish their cells at slightly different times.
+        let (generation, mut waiting, mut paired) = (self.generation, [VecDeque::new(), VecDeque::new()], 0);
+        self.resample(grid, |channel, cells, watts| {
+            if channel == 0 && generation.is_none() {
+                return fill_until(cells.end, watts);
+            } else if channel == 0 || Some(channel) == generation {
+                waiting[usize::from(channel != 0)].extend(cells.map(|_| watts));
+            }
+            let [mains, generated] = &mut waiting;
+            let both = mains.len().min(generated.len());
+            mains.drain(..both).zip(generated.drain(..both)).try_for_each(|(mains, generated)| {
+                paired += 1;
+                fill_until(paired, consumed(mains, generated))
+            })
+        })?;
         fill_until(grid.len, f64::NAN)
     }
 
@@ -178,6 +207,11 @@ impl Meter {
         }
         Ok(())
     }
+}
+
+/// What the home drew in all. Systems differ on the sign of generation.
+fn consumed(mains: f64, generated: f64) -> f64 {
+    mains + generated.abs()
 }
 
 /// The mains column, then the appliances'.

@@ -106,6 +106,7 @@ pub const LOAD: &[&str] =
 pub const ENERGY: &[&str] =
     &["energy", "consumption", "usage", "register", "电量", "電量", "用电量", "用電量", "示数", "示值"];
 
+pub const GENERATION: &[&str] = &["generation", "solar", "pv", "光伏", "发电"];
 pub const MAINS: &[&str] = &[
     "mains",
     "main",

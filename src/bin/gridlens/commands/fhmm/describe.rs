@@ -1,0 +1,34 @@
+//! What a model holds, for `fit` and `inspect`.
+
+use gridlens::fhmm::Model;
+
+use crate::output::{Cell, Listing, Summary, row};
+use crate::table::duration_text;
+
+pub fn describe(bytes: &[u8], summary: Summary) -> gridlens::Result<Summary> {
+    let model = Model::load(bytes)?;
+    Ok(facts(&model, summary).listing("appliances", appliances(&model)))
+}
+
+pub fn facts(model: &Model, summary: Summary) -> Summary {
+    summary.fact("method", model.method().name()).fact("period", duration_text(model.period_ms()))
+}
+
+/// The training report.
+pub fn appliances(model: &Model) -> Listing {
+    let mut listing = Listing::new(["appliance", "runs", "missing_share", "finding", "on_watts", "state_watts"]);
+    for (column, (name, appliance)) in model.names().iter().zip(model.appliances()).enumerate() {
+        let states = model.state_watts(column);
+        let decimals = decimals(&states, 3);
+        let [missing, on] = [Cell::number(appliance.missing_share, 3), Cell::number(appliance.on_watts, decimals)];
+        let states: Vec<Cell> = states.iter().map(|&watts| Cell::number(watts, decimals)).collect();
+        listing.push(row![name, appliance.runs, missing, appliance.finding.describe(), on, states]);
+    }
+    listing
+}
+
+/// The places that show the largest of `watts` to so many digits, so that a model in kW loses nothing.
+pub fn decimals(watts: &[f64], digits: u8) -> u8 {
+    let largest = watts.iter().fold(0.0, |largest, watts| watts.abs().max(largest));
+    if largest > 0.0 { (f64::from(digits) - 1.0 - largest.log10().floor()).clamp(0.0, 12.0) as u8 } else { 0 }
+}

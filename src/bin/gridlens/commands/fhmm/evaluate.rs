@@ -1,0 +1,123 @@
+//! `gridlens fhmm evaluate`, and the scoring that `fit --holdout` shares with it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, ensure};
+use clap::Args;
+use gridlens::fhmm::{Model, Score};
+
+use super::picture::Picture;
+use super::{describe, homes};
+use crate::context::Context;
+use crate::output::{Cell, Listing, Summary, row};
+use crate::report::Page;
+use crate::table::{Channels, Gridded, MeterOptions};
+
+/// An appliance that was on for less has ratios that say little, so it is left out of the means.
+const LEAST_ON_MS: u64 = 20 * 60_000;
+
+#[derive(Args)]
+pub struct Evaluate {
+    /// A model from `gridlens fhmm fit`
+    model: PathBuf,
+
+    /// A time, `mains`, and the sub-meter of each appliance
+    #[arg(value_name = "TEST.csv")]
+    test: PathBuf,
+
+    /// Score only these appliances
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    appliances: Vec<String>,
+
+    /// Draw the estimate against the truth, in a web page
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+
+    #[command(flatten)]
+    meter: MeterOptions,
+}
+
+impl Evaluate {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let report = self.report.as_ref().map(|path| context.output(path, [&self.model, &self.test])).transpose()?;
+        let model = homes::load_model(&self.model, &self.appliances)?;
+        let mut meter = homes::open_for(&model, &self.test, &self.meter, Channels::MainsAndAppliances)?;
+        let found = model.names().positions_in(&meter.appliances(), "appliance");
+        found.with_context(|| format!("{} (--appliances scores only some)", self.test.display()))?;
+        let table = homes::read(&mut meter, &self.test, &model.names().to_vec(), model.period_ms())?;
+
+        let mut trial = Trial::new(&model, report.is_some());
+        trial.add(context, &self.test, &table, 0)?;
+        let summary = trial.means(describe::facts(&model, Summary::new()).fact("samples", table.mains.len()));
+        if let Some(report) = report {
+            let mut page = Page::new("Disaggregation against sub-meters", self.test.display());
+            trial.draw(page.facts(&summary));
+            page.save(report)?;
+        }
+        context.print(&summary.listing("appliances", trial.listing()))
+    }
+}
+
+/// A model's scores in one or more homes, and a picture of the first.
+pub struct Trial<'a> {
+    model: &'a Model,
+    homes: Vec<(String, Vec<Score>)>,
+    picture: Option<Picture<'a>>,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(model: &'a Model, drawn: bool) -> Self {
+        Self { model, homes: Vec::new(), picture: drawn.then(|| Picture::new(model)) }
+    }
+
+    /// Scores a table from the row `first` on.
+    pub fn add(&mut self, context: &Context, path: &Path, table: &Gridded, first: usize) -> Result<()> {
+        let home = homes::home(table).rows(first..table.mains.len());
+        let known = home.mains.iter().any(|watts| !watts.is_nan());
+        ensure!(known, "{}: no usable rows: mains is missing wherever it is to be scored", path.display());
+        let decode = |control: &_| self.model.decode(home.mains, self.model.period_ms(), control);
+        let watts = context.with_progress("decoding", decode)?.watts;
+        if let Some(picture) = self.picture.as_mut().filter(|_| self.homes.is_empty()) {
+            for (row, &mains) in home.mains.iter().enumerate() {
+                let wall_ms = table.timestamps.wall_ms(first + row);
+                picture.add(wall_ms, mains, watts.row(row).iter().copied(), Some(home.appliances.row(row)));
+            }
+        }
+        self.homes.push((path.display().to_string(), self.model.score(home.appliances, watts.view())?));
+        Ok(())
+    }
+
+    /// Adds the means over the appliances that ran.
+    pub fn means(&self, summary: Summary) -> Summary {
+        let scores = self.homes.iter().flat_map(|home| &home.1);
+        let ran: Vec<&Score> = scores
+            .filter(|score| score.on_samples.saturating_mul(self.model.period_ms() as u64) >= LEAST_ON_MS)
+            .collect();
+        let mean = |of: fn(&Score) -> f64| Cell::number(ran.iter().copied().map(of).sum::<f64>() / ran.len() as f64, 3);
+        summary.fact("mean_nmae", mean(|score| score.nmae)).fact("mean_f1", mean(|score| score.f1))
+    }
+
+    pub fn listing(&self) -> Listing {
+        let columns = ["home", "appliance", "nmae", "on_nmae", "f1", "energy_error", "true_kwh", "estimated_kwh"];
+        let skipped = usize::from(self.homes.len() == 1);
+        let mut listing = Listing::new(columns[skipped..].iter().copied());
+        for (home, scores) in &self.homes {
+            for (name, score) in self.model.names().iter().zip(scores) {
+                let mut cells = row![home, name].split_off(skipped);
+                cells.extend(
+                    [score.nmae, score.on_nmae, score.f1, score.energy_error].map(|ratio| Cell::number(ratio, 3)),
+                );
+                cells.extend(row![score.true_kwh, score.estimated_kwh]);
+                listing.push(cells);
+            }
+        }
+        listing
+    }
+
+    pub fn draw(&self, page: &mut Page) {
+        page.heading("Scores")
+            .text("NMAE is the absolute error over the true energy: 0 is exact, and always saying zero scores 1.");
+        page.table(&self.listing());
+        self.picture.iter().for_each(|picture| picture.draw(page));
+    }
+}

@@ -1,0 +1,162 @@
+//! `gridlens fhmm fit`.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use anyhow::{Context as _, Result, ensure};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gridlens::base::Names;
+use gridlens::fhmm::{self, Home, Method, Model, Options};
+
+use super::evaluate::Trial;
+use super::{describe, homes};
+use crate::context::Context;
+use crate::output::Summary;
+use crate::report::Page;
+use crate::table::{Channels, Meter, MeterOptions, duration_ms};
+
+const METHODS: [Method; 4] = [Method::Auto, Method::Edges, Method::Levels, Method::Refined];
+
+#[derive(Args)]
+pub struct Fit {
+    /// A table for each home: a time, `mains`, and a column for each appliance. A column `generation`, `solar` or `pv`
+    /// is added to mains
+    #[arg(required = true, value_name = "TRAIN.csv")]
+    homes: Vec<PathBuf>,
+
+    /// The model to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+
+    /// `edges` suits real homes, and `refined` adds boosted trees to it; `levels` suits circuits whose appliances are the
+    /// whole load; `auto` tries on the end of the data
+    #[arg(long, default_value = "auto", value_parser = method())]
+    method: Method,
+
+    /// Time between the model's samples, such as 60s [default: that of the coarsest table]
+    #[arg(long, value_name = "DURATION", value_parser = duration_ms)]
+    period: Option<i64>,
+
+    /// Learn only these columns; the others count as load with no sub-meter
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    appliances: Vec<String>,
+
+    /// An appliance's number of power levels, off included, such as fridge=3
+    #[arg(long, value_name = "NAME=N", value_parser = setting::<usize>)]
+    states: Vec<(String, usize)>,
+
+    /// The power from which an appliance counts as on, such as kettle=200
+    #[arg(long, value_name = "NAME=W", value_parser = setting::<f64>)]
+    on_watts: Vec<(String, f64)>,
+
+    /// Keep this share of each table's end out of the model, and score on it
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    holdout: Option<f64>,
+
+    /// Seed of the boosted trees
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    /// Draw the model on the first home, in a web page
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+
+    #[command(flatten)]
+    meter: MeterOptions,
+}
+
+impl Fit {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let output = context.output(&self.output, &self.homes)?;
+        let report = self.report.as_ref().map(|path| context.output(path, &self.homes)).transpose()?;
+        let open = |path: &PathBuf| Meter::open(path, &self.meter, Channels::MainsAndAppliances);
+        let mut meters = self.homes.iter().map(open).collect::<Result<Vec<_>>>()?;
+        let names = self.names(&meters)?;
+        let period_ms = self.period.or(meters.iter().map(Meter::interval_ms).max()).context("there are no tables")?;
+        let mut tables = Vec::new();
+        for (meter, path) in meters.iter_mut().zip(&self.homes) {
+            fhmm::check_interval(meter.interval_ms(), period_ms).with_context(|| path.display().to_string())?;
+            tables.push(homes::read(meter, path, &names, period_ms)?);
+        }
+        drop(meters);
+
+        let options = Options {
+            method: self.method,
+            states: by_appliance(&self.states, &names, 0).context("--states")?,
+            on_watts: by_appliance(&self.on_watts, &names, f64::NAN).context("--on-watts")?,
+            seed: self.seed,
+        };
+        let split =
+            |home: Home<'_>| self.holdout.map_or(home.mains.len(), |share| home.split(share, period_ms).0.mains.len());
+        let training: Vec<Home> = tables.iter().map(homes::home).map(|home| home.rows(0..split(home))).collect();
+        let model =
+            context.with_progress("fitting", |control| Model::fit(&training, &names, period_ms, &options, control))?;
+
+        let samples: usize = training.iter().map(|home| home.mains.len()).sum();
+        let summary = describe::facts(&model, Summary::new()).fact("homes", tables.len()).fact("samples", samples);
+        let mut summary = summary.listing("appliances", describe::appliances(&model));
+        let mut trial = Trial::new(&model, report.is_some());
+        let tried = if self.holdout.is_some() { tables.len() } else { usize::from(report.is_some()) };
+        for (table, path) in tables.iter().zip(&self.homes).take(tried) {
+            let held = self
+                .holdout
+                .map_or(table.mains.len(), |share| homes::home(table).split(share, period_ms).1.mains.len());
+            trial.add(context, path, table, table.mains.len() - held)?;
+        }
+        if self.holdout.is_some() {
+            summary = trial.means(summary).listing("holdout", trial.listing());
+        }
+        if let Some(report) = report {
+            let mut page = Page::new("Disaggregation model", self.homes[0].display());
+            page.facts(&summary).heading("Training").table(&describe::appliances(&model));
+            if self.holdout.is_none() {
+                page.text("What follows is on the training data, which flatters the model. Use --holdout to judge it.");
+            }
+            trial.draw(&mut page);
+            page.save(report)?;
+        }
+        output.save(&model.save()?)?;
+        context.print(&summary)
+    }
+
+    /// The chosen appliances, or else all that any home has.
+    fn names(&self, meters: &[Meter]) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for name in meters.iter().flat_map(Meter::appliances) {
+            if homes::position(&names, &name).is_none() {
+                names.push(name);
+            }
+        }
+        ensure!(!names.is_empty(), "there is no appliance to learn: a table needs a column for each, beside mains");
+        if self.appliances.is_empty() {
+            return Ok(names);
+        }
+        let chosen = Names::new(&self.appliances, "appliance")?.positions_in(&names, "appliance")?;
+        Ok(chosen.into_iter().map(|position| names[position].clone()).collect())
+    }
+}
+
+/// A value for each of `names`: `unset`, unless `settings` has one.
+fn by_appliance<T: Copy>(settings: &[(String, T)], names: &[String], unset: T) -> Result<Vec<T>> {
+    let (named, given): (Vec<&String>, Vec<T>) = settings.iter().map(|(name, value)| (name, *value)).unzip();
+    let mut values = vec![unset; names.len()];
+    for (position, value) in Names::new(&named, "appliance")?.positions_in(names, "appliance")?.into_iter().zip(given) {
+        values[position] = value;
+    }
+    Ok(values)
+}
+
+fn method() -> impl TypedValueParser<Value = Method> {
+    let named = |name: String| METHODS.into_iter().find(|method| method.name() == name).unwrap_or_default();
+    PossibleValuesParser::new(METHODS.map(Method::name)).map(named)
+}
+
+fn setting<T: FromStr>(text: &str) -> Result<(String, T), &'static str> {
+    let parsed = text.rsplit_once('=').and_then(|(name, value)| Some((name.to_owned(), value.trim().parse().ok()?)));
+    parsed.ok_or("give an appliance, an equals sign and a number")
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| 0.0 < *share && *share < 1.0).ok_or("give a share between 0 and 1, such as 0.3")
+}

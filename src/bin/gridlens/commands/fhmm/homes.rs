@@ -1,0 +1,51 @@
+//! Reads a model, and meters' tables on its grid and in its order.
+
+use std::path::Path;
+
+use anyhow::{Context as _, Result, ensure};
+use gridlens::base::{Names, memory};
+use gridlens::fhmm::{self, Home, Model};
+use ndarray::Array2;
+
+use crate::context;
+use crate::table::{Channels, Gridded, Meter, MeterOptions};
+
+/// Loads a model, with only the `chosen` appliances as its columns if there are any.
+pub fn load_model(path: &Path, chosen: &[String]) -> Result<Model> {
+    context::load(path, |bytes| {
+        let model = Model::load(bytes)?;
+        if chosen.is_empty() { Ok(model) } else { model.bind(chosen) }
+    })
+}
+
+/// Opens a table whose readings are fine enough for `model`.
+pub fn open_for(model: &Model, path: &Path, options: &MeterOptions, wanted: Channels) -> Result<Meter> {
+    let meter = Meter::open(path, options, wanted)?;
+    fhmm::check_interval(meter.interval_ms(), model.period_ms()).with_context(|| path.display().to_string())?;
+    Ok(meter)
+}
+
+/// Where a table has the appliance called `name`, whatever the case.
+pub fn position(appliances: &[String], name: &str) -> Option<usize> {
+    Some(Names::new(&[name], "appliance").ok()?.positions_in(appliances, "appliance").ok()?[0])
+}
+
+/// Resamples a table, with a column for each of `names`: NaN for one that it lacks.
+pub fn read(meter: &mut Meter, path: &Path, names: &[String], period_ms: i64) -> Result<Gridded> {
+    let (own, mut gridded) = (meter.appliances(), meter.read(period_ms)?);
+    let positions: Vec<_> = names.iter().map(|name| position(&own, name)).collect();
+    ensure!(positions.iter().any(Option::is_some), "{} has no appliance column to learn from", path.display());
+    if own != names {
+        let shape = (gridded.mains.len(), names.len());
+        let mut ordered = Array2::from_shape_vec(shape, memory::filled(f64::NAN, shape.0.saturating_mul(shape.1))?)?;
+        for (mut column, position) in ordered.columns_mut().into_iter().zip(positions) {
+            position.into_iter().for_each(|position| column.assign(&gridded.appliances.column(position)));
+        }
+        gridded.appliances = ordered;
+    }
+    Ok(gridded)
+}
+
+pub fn home(gridded: &Gridded) -> Home<'_> {
+    Home { mains: &gridded.mains, appliances: gridded.appliances.view() }
+}

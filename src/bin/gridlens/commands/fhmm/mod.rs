@@ -1,0 +1,41 @@
+//! `gridlens fhmm`: load disaggregation.
+
+mod decode;
+mod describe;
+mod evaluate;
+mod fit;
+mod homes;
+mod picture;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::context::Context;
+pub use describe::describe;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Learn appliances from homes that have sub-meters
+    #[command(after_help = "Example:\n  gridlens fhmm fit demo/fhmm/train.csv -o home.model --holdout 0.3")]
+    Fit(fit::Fit),
+
+    /// Split a mains meter into appliances
+    #[command(
+        after_help = "Example:\n  gridlens fhmm decode home.model demo/fhmm/mains.csv -o watts.csv --runs runs.csv"
+    )]
+    Decode(decode::Decode),
+
+    /// Score a model against sub-meters
+    #[command(after_help = "Example:\n  gridlens fhmm evaluate home.model demo/fhmm/test.csv --report scores.html")]
+    Evaluate(evaluate::Evaluate),
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Fit(command) => command.run(context),
+            Self::Decode(command) => command.run(context),
+            Self::Evaluate(command) => command.run(context),
+        }
+    }
+}
