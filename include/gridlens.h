@@ -1255,6 +1255,333 @@ gridlens_status gridlens_diagnoser_explain(const gridlens_diagnoser *model, cons
                                            size_t n_cols, const int32_t *classes, double *effects, size_t effects_len,
                                            gridlens_control *control, gridlens_error *error);
 
+// =====================================================================================================================
+// Image compression: frames
+// =====================================================================================================================
+
+// One byte a pixel.
+#define GRIDLENS_PIXELS_GREY8 1
+
+// One `uint16_t` a pixel, in this machine's byte order.
+#define GRIDLENS_PIXELS_GREY16 2
+
+// Three bytes a pixel: red, green, blue.
+#define GRIDLENS_PIXELS_RGB8 3
+
+// =====================================================================================================================
+// Image compression: models
+// =====================================================================================================================
+
+// The image codec's model, which an encoder and its decoder must share. It is immutable, and any threads may use it.
+typedef struct gridlens_codec gridlens_codec;
+
+// Gives the general model that every gridlens has.
+gridlens_status gridlens_codec_builtin(gridlens_codec **out, gridlens_error *error);
+
+// Opens a model from `gridlens_codec_save` or `gridlens codec fit`.
+gridlens_status gridlens_codec_load(const uint8_t *bytes, size_t len, gridlens_codec **out, gridlens_error *error);
+
+// Gives the model as a file.
+gridlens_status gridlens_codec_save(const gridlens_codec *model, gridlens_buffer *out, gridlens_error *error);
+
+// Gives another handle to the same model.
+gridlens_status gridlens_codec_retain(const gridlens_codec *model, gridlens_codec **out, gridlens_error *error);
+
+// The hash by which key packets name this model.
+uint64_t gridlens_codec_id(const gridlens_codec *model);
+
+// The share of held-out blocks that the model's own gate judged rightly; NaN if it uses the built-in gate.
+double gridlens_codec_gate_accuracy(const gridlens_codec *model);
+
+// Gives the bytes that start an archive; the rest of it is packets, end to end.
+//
+// The header of a site's model carries that model, in about 12 kB, so a lost model file loses no footage. To leave it
+// out, use the built-in model's header.
+gridlens_status gridlens_codec_archive_header(const gridlens_codec *model, gridlens_buffer *out, gridlens_error *error);
+
+// Ends this handle. Encoders and decoders that use the model keep it alive.
+void gridlens_codec_free(gridlens_codec *model);
+
+// =====================================================================================================================
+// Image compression: encoding
+// =====================================================================================================================
+
+// One camera's stream of packets. It belongs to one thread at a time. Its first frame settles the size and format.
+typedef struct gridlens_encoder gridlens_encoder;
+
+// How a stream is coded.
+typedef struct gridlens_encoder_options {
+    // Set by `gridlens_encoder_options_init`.
+    uint32_t struct_size;
+    // No decoded sample is further than this from the original; at most 4095. The default, 0, is lossless.
+    uint32_t max_error;
+    // The most frames from one key frame to the next, and so the most that a damaged packet loses; 120 by default.
+    uint32_t key_interval;
+    // 1 turns on the gate: blocks that look like sensor noise may be `max_error` off, and all others only
+    // `kept_error`. The default, 0, leaves it off.
+    uint32_t gate;
+    // With the gate, the bound for real changes. It must be less than `max_error`; 0 by default.
+    uint32_t kept_error;
+    // Must be 0.
+    uint32_t reserved;
+    // With the gate, from 0 to 1: the higher, the more blocks are kept. 0.6 by default.
+    double gate_threshold;
+    // The first frame's number: 0 by default, or one more than the last in an archive that is being continued.
+    uint64_t first_sequence;
+} gridlens_encoder_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_encoder_options_init(gridlens_encoder_options *options, size_t size);
+
+// Makes an encoder, whose first frame will be a key frame.
+gridlens_status gridlens_encoder_new(const gridlens_codec *model, const gridlens_encoder_options *options,
+                                     gridlens_encoder **out, gridlens_error *error);
+
+// Turns a frame into one packet, to send or to append to an archive.
+//
+// `pixels` holds `pixels_len` bytes: `height` rows from the top that start `stride` bytes apart (0 for rows without
+// padding), in a `GRIDLENS_PIXELS_` format. The packet carries `time_ms`, which may step backwards, and up to 256 bytes
+// of `tag`, such as a file name or a calibration. It is never longer than the plain samples and the tag, plus 64
+// bytes and 3 for each tile of up to 512x128 pixels. The control's threads share the tiles.
+gridlens_status gridlens_encoder_encode(gridlens_encoder *encoder, const void *pixels, size_t pixels_len,
+                                        uint32_t width, uint32_t height, uint32_t format, size_t stride,
+                                        int64_t time_ms, const uint8_t *tag, size_t tag_len, gridlens_control *control,
+                                        gridlens_buffer *packet, gridlens_error *error);
+
+// Makes the next frame a key frame, as when a receiver joins or has lost a packet.
+gridlens_status gridlens_encoder_request_key(gridlens_encoder *encoder, gridlens_error *error);
+
+// Ends an encoder. It holds no frame back, so there is nothing to flush.
+void gridlens_encoder_free(gridlens_encoder *encoder);
+
+// =====================================================================================================================
+// Image compression: packets
+// =====================================================================================================================
+
+// The longest tag of a frame.
+#define GRIDLENS_TAG_BYTES 256
+
+// What a packet says of its frame. The model, size, format and bounds come from key packets: for other packets they
+// are 0 from `gridlens_packet_inspect`, and their key's from `gridlens_decoder_decode`.
+typedef struct gridlens_frame_info {
+    // The frame's number in its stream.
+    uint64_t sequence;
+    // The time that the encoder was given.
+    int64_t time_ms;
+    // The `gridlens_codec_id` of the model that decodes it.
+    uint64_t model_id;
+    // 1 if decoding can start at this packet.
+    uint32_t is_key;
+    // The pixels in a row.
+    uint32_t width;
+    // The rows.
+    uint32_t height;
+    // A `GRIDLENS_PIXELS_` constant.
+    uint32_t format;
+    // No decoded sample is further than this from the original.
+    uint32_t max_error;
+    // The bound within the blocks that were kept: `max_error`, or less with the gate.
+    uint32_t kept_error;
+    // The bytes of the decoded frame, in rows without padding.
+    uint32_t frame_bytes;
+    // The bytes of `tag` that are used.
+    uint32_t tag_len;
+    // The bytes that the encoder was given, then zeros. Do not trust them as a file name.
+    uint8_t tag[GRIDLENS_TAG_BYTES];
+} gridlens_frame_info;
+
+// Checks one packet and describes it, without decoding it. Pass `sizeof *info` as `info_size`.
+gridlens_status gridlens_packet_inspect(const uint8_t *packet, size_t packet_len, gridlens_frame_info *info,
+                                        size_t info_size, gridlens_error *error);
+
+// =====================================================================================================================
+// Image compression: decoding
+// =====================================================================================================================
+
+// Follows one stream of packets, from any key packet on. It belongs to one thread at a time.
+typedef struct gridlens_decoder gridlens_decoder;
+
+// What a decoder accepts.
+typedef struct gridlens_decoder_options {
+    // Set by `gridlens_decoder_options_init`.
+    uint32_t struct_size;
+    // Larger frames are refused. A decoder holds about 13 bytes a sample, and a few bytes can describe a large flat
+    // frame, so lower this for packets from elsewhere. The default is the library's limit, 33,554,432.
+    uint32_t max_pixels;
+} gridlens_decoder_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_decoder_options_init(gridlens_decoder_options *options, size_t size);
+
+// Makes a decoder for packets that were made with `model`.
+gridlens_status gridlens_decoder_new(const gridlens_codec *model, const gridlens_decoder_options *options,
+                                     gridlens_decoder **out, gridlens_error *error);
+
+// Decodes one packet and describes its frame, which `gridlens_decoder_pixels` then gives. Pass `sizeof *info` as
+// `info_size`.
+//
+// The packet must be a key, or the one after the last decoded. Any other gives `GRIDLENS_ERROR_OUT_OF_ORDER`, a damaged
+// one `GRIDLENS_ERROR_CORRUPT`, and one for another model `GRIDLENS_ERROR_INVALID_ARGUMENT`: never a wrong picture.
+gridlens_status gridlens_decoder_decode(gridlens_decoder *decoder, const uint8_t *packet, size_t packet_len,
+                                        gridlens_frame_info *info, size_t info_size, gridlens_control *control,
+                                        gridlens_error *error);
+
+// Copies the last decoded frame into `pixels_len` bytes, in rows that start `stride` bytes apart (0 for rows without
+// padding). Padding is left as it is.
+gridlens_status gridlens_decoder_pixels(const gridlens_decoder *decoder, void *pixels, size_t pixels_len, size_t stride,
+                                        gridlens_error *error);
+
+// Writes a byte for each pixel of the last decoded frame, row by row: 1 where its block was dropped, and so copied from
+// the frame before, and 0 elsewhere.
+gridlens_status gridlens_decoder_dropped(const gridlens_decoder *decoder, uint8_t *mask, size_t mask_len,
+                                         gridlens_error *error);
+
+// Ends a decoder.
+void gridlens_decoder_free(gridlens_decoder *decoder);
+
+// =====================================================================================================================
+// Image compression: reading archives and links
+// =====================================================================================================================
+
+// Finds the whole packets in an archive or in the bytes from a link, and steps over damage. It may be fed from any
+// point, in pieces of any size, and holds only what it has not given out. It belongs to one thread at a time.
+//
+// To seek, note each entry's `key_offset` in one pass, which decodes nothing; then feed a new reader from there.
+typedef struct gridlens_reader gridlens_reader;
+
+// Where a packet stands among the bytes fed to a reader.
+typedef struct gridlens_reader_entry {
+    // Where the packet starts.
+    uint64_t offset;
+    // Where decoding must start to reach it; -1 if it cannot be decoded, as a packet since its key is lost.
+    int64_t key_offset;
+    // The damaged bytes between it and the frame before.
+    uint64_t skipped_bytes;
+    // The frames that its number shows to be missing just before it.
+    uint64_t missing_frames;
+} gridlens_reader_entry;
+
+// Makes a reader.
+gridlens_status gridlens_reader_new(gridlens_reader **out, gridlens_error *error);
+
+// Copies the next bytes into the reader.
+gridlens_status gridlens_reader_feed(gridlens_reader *reader, const uint8_t *bytes, size_t len, gridlens_error *error);
+
+// Says that no more bytes will come, so that a packet that was cut short is stepped over and not waited for. Call
+// `gridlens_reader_next` again after it.
+gridlens_status gridlens_reader_finish(gridlens_reader *reader, gridlens_error *error);
+
+// Gives the next frame's packet, or an empty buffer when the bytes fed so far hold no more. Pass `sizeof *entry` as
+// `entry_size`. Damage is no error: `entry` tells of it.
+gridlens_status gridlens_reader_next(gridlens_reader *reader, gridlens_buffer *packet, gridlens_reader_entry *entry,
+                                     size_t entry_size, gridlens_error *error);
+
+// Gives the model that the archive carries, or the built-in one if it carries none. Call it once
+// `gridlens_reader_next` has given the first packet.
+gridlens_status gridlens_reader_model(const gridlens_reader *reader, gridlens_codec **out, gridlens_error *error);
+
+// Where the last whole packet so far ends. To go on after a power cut, read the archive to its end, cut it to this
+// length, and append the packets of a new encoder whose `first_sequence` follows the last packet's.
+uint64_t gridlens_reader_whole_bytes(const gridlens_reader *reader);
+
+// Ends a reader.
+void gridlens_reader_free(gridlens_reader *reader);
+
+// =====================================================================================================================
+// Image compression: fitting a model to a site
+// =====================================================================================================================
+
+// Clips of consecutive frames, from one camera or many, to fit or evaluate a model on: up to 1 GiB of pixels.
+typedef struct gridlens_footage gridlens_footage;
+
+// Makes empty footage.
+gridlens_status gridlens_footage_new(gridlens_footage **out, gridlens_error *error);
+
+// Copies a frame, given as to `gridlens_encoder_encode`, to the end of the last clip, or into a new clip if
+// `starts_clip` is not 0. A clip's frames must all have one size and format.
+gridlens_status gridlens_footage_add(gridlens_footage *footage, const void *pixels, size_t pixels_len, uint32_t width,
+                                     uint32_t height, uint32_t format, size_t stride, uint32_t starts_clip,
+                                     gridlens_error *error);
+
+// Ends footage. Models fitted to it do not need it.
+void gridlens_footage_free(gridlens_footage *footage);
+
+// How a codec model is fitted.
+typedef struct gridlens_codec_options {
+    // Set by `gridlens_codec_options_init`.
+    uint32_t struct_size;
+    // The predictor's training steps, of about 0.1 ms each; 100,000 by default, and at most one for every 8 pixels
+    // of footage. 0 keeps the built-in predictor.
+    uint32_t steps;
+    // The gate's training steps, of about 5 ms each. The default, 0, keeps the built-in gate.
+    uint32_t gate_steps;
+    // The bound to do best at. The default, -1, fits the model to all bounds; it works at any either way.
+    int32_t max_error;
+    // 1 makes a general model from random weights; the default, 0, starts from the built-in model.
+    uint32_t from_scratch;
+    // Must be 0.
+    uint32_t reserved;
+    // Seeds the choice of clips; 0 by default.
+    uint64_t seed;
+} gridlens_codec_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_codec_options_init(gridlens_codec_options *options, size_t size);
+
+// Fits a model to a site's cameras. It takes some seconds of one thread, and about 100 MB.
+gridlens_status gridlens_codec_fit(const gridlens_footage *footage, const gridlens_codec_options *options,
+                                   gridlens_control *control, gridlens_codec **out, gridlens_error *error);
+
+// =====================================================================================================================
+// Image compression: measuring
+// =====================================================================================================================
+
+// What some options make of some footage. Each clip is one stream, without times or tags.
+typedef struct gridlens_codec_evaluation {
+    // The size of all packets.
+    uint64_t bytes;
+    // The size of the plain samples.
+    uint64_t plain_bytes;
+    // The furthest that any decoded sample is from its original.
+    uint64_t largest_error;
+    // The packets' bits over the pixels; a colour pixel counts once.
+    double bits_per_pixel;
+    // Infinite when nothing is lost. The peak is 255 for 8-bit frames, and the samples' range for 16-bit ones.
+    double psnr_db;
+    // The share of pixels that were copied from the frame before.
+    double dropped_share;
+    // The correlation of a sample with the one to its right; NaN if there is none, or samples never vary.
+    double correlation_across;
+    // The same with the one below it.
+    double correlation_down;
+    // The same with the one in the next frame.
+    double correlation_between_frames;
+} gridlens_codec_evaluation;
+
+// Encodes and decodes all of `footage`, and measures the result. Pass `sizeof *result` as `result_size`.
+gridlens_status gridlens_codec_evaluate(const gridlens_codec *model, const gridlens_footage *footage,
+                                        const gridlens_encoder_options *options, gridlens_codec_evaluation *result,
+                                        size_t result_size, gridlens_control *control, gridlens_error *error);
+
+// What the gate does with faint warm patches planted in still blocks, beside plain thresholds that drop as many blocks.
+typedef struct gridlens_gate_trial {
+    // The share of still blocks that is dropped.
+    double dropped_share;
+    // The share of planted patches that the gate keeps.
+    double kept_by_gate;
+    // The same for a threshold on a block's largest difference.
+    double kept_by_largest;
+    // The same for a threshold on its mean difference, or on the mean absolute one if that does better.
+    double kept_by_mean;
+} gridlens_gate_trial;
+
+// Tries the model's gate at `n` thresholds, and writes `n` trials, each `trial_size` bytes. `footage` needs a clip of
+// 15 frames or more.
+gridlens_status gridlens_codec_try_gate(const gridlens_codec *model, const gridlens_footage *footage,
+                                        const double *thresholds, size_t n, gridlens_gate_trial *trials,
+                                        size_t trials_len, size_t trial_size, gridlens_control *control,
+                                        gridlens_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -92,3 +92,18 @@ pub const BOOST_DEPTH: Limit = Limit { most: 16, of: "levels in a boosted tree" 
 pub const CLASSES: Limit = Limit { most: 256, of: "classes" };
 
 // Image compression
+
+/// The width or height of a frame.
+pub const FRAME_SIDE: Limit = Limit { most: 16_384, of: "pixels along a side of a frame" };
+/// The area of a frame; 8K video fits.
+pub const FRAME_PIXELS: Limit = Limit { most: 1 << 25, of: "pixels in a frame" };
+/// The body of a packet: the largest colour frame stored plainly, with room for its fields.
+pub const PACKET_BYTES: Limit = Limit { most: 3 * FRAME_PIXELS.most + (1 << 16), of: "bytes in a packet" };
+/// The codec's error bound.
+pub const ERROR_BOUND: Limit = Limit { most: 4095, of: "counts of error" };
+/// The tag of a frame.
+pub const TAG_BYTES: Limit = Limit { most: 256, of: "bytes in a frame's tag" };
+/// The frames held for fitting or evaluating.
+pub const FOOTAGE_BYTES: Limit = Limit { most: 1 << 30, of: "bytes of footage" };
+/// The length of a codec's training.
+pub const TRAINING_STEPS: Limit = Limit { most: 100_000_000, of: "training steps" };

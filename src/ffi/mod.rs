@@ -31,6 +31,7 @@ mod panel;
 mod diagnoser;
 
 // Image compression
+mod codec;
 
 #[cfg(feature = "inject-panic")]
 /// cbindgen:ignore

@@ -6,11 +6,15 @@ use anyhow::Result;
 use gridlens::anomaly;
 use gridlens::base::envelope::{self, Kind};
 
+use super::codec;
 use super::iforest;
 use crate::context;
 use crate::output::Summary;
 
 pub fn describe(path: &Path) -> Result<Summary> {
+    if codec::is_archive(path)? {
+        return codec::describe_archive(path);
+    }
     context::load(path, |bytes| {
         let kind = Kind::of(bytes)?;
         let summary = Summary::new()
@@ -26,7 +30,7 @@ pub fn describe(path: &Path) -> Result<Summary> {
 
             Kind::Diagnoser => super::diagnose::describe(bytes, summary),
 
-            Kind::Codec => Ok(summary),
+            Kind::Codec => codec::describe_model(bytes, summary),
         }
     })
 }

@@ -1,5 +1,6 @@
 //! The commands: a module for each job, and three that serve them all.
 
+mod codec;
 mod diagnose;
 mod fhmm;
 mod iforest;
@@ -33,6 +34,10 @@ pub enum Command {
     #[command(subcommand)]
     Diagnose(Box<diagnose::Command>),
 
+    /// Compress camera footage, with no sample further than a bound from the original
+    #[command(subcommand)]
+    Codec(codec::Command),
+
     /// Show what a model or an archive holds
     #[command(after_help = "Example:\n  gridlens inspect home.model --json")]
     Inspect {
@@ -62,6 +67,7 @@ impl Command {
             Self::Iforest(command) => command.run(context),
             Self::Profile(command) => command.run(context),
             Self::Diagnose(command) => command.run(context),
+            Self::Codec(command) => command.run(context),
             Self::Inspect { file } => context.print(&inspect::describe(&file)?),
             Self::Sample { dir } => context.print(&sample::write_all(&dir)?),
             Self::Completions { shell } => {

@@ -1,5 +1,6 @@
 //! `gridlens sample`: simulated input for every job, the same on every run.
 
+mod codec;
 mod diagnosis;
 mod fhmm;
 mod folder;
@@ -14,7 +15,8 @@ use crate::output::Summary;
 use folder::Folder;
 
 /// Each job's `write`.
-const JOBS: &[fn(&mut Folder) -> Result<()>] = &[fhmm::write, iforest::write, profile::write, diagnosis::write];
+const JOBS: &[fn(&mut Folder) -> Result<()>] =
+    &[fhmm::write, iforest::write, profile::write, diagnosis::write, codec::write];
 
 pub fn write_all(root: &Path) -> Result<Summary> {
     let mut folder = Folder::new(root);

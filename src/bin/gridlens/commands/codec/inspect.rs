@@ -1,0 +1,73 @@
+//! The codec's part of `gridlens inspect`.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::Result;
+use gridlens::Control;
+use gridlens::codec::{Model, Parameters};
+
+use super::archive;
+use crate::output::{Cell, Listing, Summary, row};
+
+pub fn describe_model(bytes: &[u8], summary: Summary) -> gridlens::Result<Summary> {
+    let model = Model::load(bytes)?;
+    Ok(summary
+        .fact("model_id", format!("{:016x}", model.id()))
+        .fact("gate", if model.gate_accuracy().is_some() { "its own" } else { "built-in" })
+        .fact("gate_test_accuracy", model.gate_accuracy().map(|accuracy| Cell::number(accuracy, 3))))
+}
+
+/// Whether a file starts as a packet does. Nothing is taken from a pipe.
+pub fn is_archive(path: &Path) -> Result<bool> {
+    let mut sync = [0; 2];
+    let is_read = path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut sync)).is_ok();
+    Ok(is_read && Model::builtin()?.archive_header(false)?.starts_with(&sync))
+}
+
+/// Lists what an archive holds without decoding it: a row for each run of frames with the same parameters.
+pub fn describe_archive(path: &Path) -> Result<Summary> {
+    let (mut frames, mut keys, mut times, mut ends) = (0u64, 0u64, (i64::MAX, i64::MIN), None);
+    let mut runs: Vec<(u64, Parameters)> = Vec::new();
+    let survey = archive::survey(path, &(0..=u64::MAX), Control::NONE, |entry| {
+        let packet = entry.packet;
+        frames += u64::from(entry.key_offset.is_some());
+        times = (times.0.min(packet.time_ms), times.1.max(packet.time_ms));
+        let name = String::from_utf8_lossy(packet.tag).into_owned();
+        ends.get_or_insert_with(|| (name.clone(), String::new())).1 = name.clone();
+        if let Some(key) = packet.key() {
+            keys += 1;
+            if runs.last().is_none_or(|(_, last)| *last != key) {
+                runs.push((packet.sequence, key));
+            }
+        }
+        Ok(())
+    })?;
+    let builtin = Model::builtin()?.id();
+    let mut listing = Listing::new(["from_frame", "frame", "max_error", "kept_error", "model_id", "model"]);
+    for (first, Parameters { geometry, max_error, kept_error, model_id, .. }) in runs {
+        let is_carried = survey.model.as_ref().is_some_and(|model| model.id() == model_id);
+        let model = if model_id == builtin {
+            "built-in"
+        } else if is_carried {
+            "carried"
+        } else {
+            "not carried"
+        };
+        listing.push(row![first, geometry.to_string(), max_error, kept_error, format!("{model_id:016x}"), model]);
+    }
+    let time = |ms| jiff::Timestamp::from_millisecond(ms).ok().map(|time| time.to_string());
+    let (first_name, last_name) = ends.unzip();
+    Ok(Summary::new()
+        .fact("kind", "image archive")
+        .fact("bytes", survey.file_bytes)
+        .fact("frames", frames)
+        .fact("key_frames", keys)
+        .fact("first_name", first_name)
+        .fact("last_name", last_name)
+        .fact("earliest", time(times.0))
+        .fact("latest", time(times.1))
+        .listing("runs", listing)
+        .listing("lost", survey.losses))
+}

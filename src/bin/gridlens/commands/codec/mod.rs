@@ -1,0 +1,48 @@
+//! `gridlens codec`: image sequences to archives and back.
+
+mod append;
+mod archive;
+mod decode;
+mod encode;
+mod evaluate;
+mod fit;
+mod folder;
+mod images;
+mod inspect;
+mod report;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::context::Context;
+pub use inspect::{describe_archive, describe_model, is_archive};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compress a folder of frames into an archive, losslessly or within a bound
+    #[command(after_help = "Example:\n  gridlens codec encode demo/codec/frames -o camera.glv --max-error 2")]
+    Encode(encode::Arguments),
+
+    /// Write an archive's frames as PNG, under their own names
+    #[command(after_help = "Example:\n  gridlens codec decode camera.glv -o frames --from 100 --to 120")]
+    Decode(decode::Arguments),
+
+    /// Fit a model to a site's cameras, for smaller archives
+    #[command(after_help = "Example:\n  gridlens codec fit north-camera south-camera -o site.model")]
+    Fit(fit::Arguments),
+
+    /// Show size, PSNR and largest error for each bound and gate threshold
+    #[command(after_help = "Example:\n  gridlens codec evaluate demo/codec/frames --bounds 0,4,16")]
+    Evaluate(evaluate::Arguments),
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Encode(arguments) => encode::run(&arguments, context),
+            Self::Decode(arguments) => decode::run(&arguments, context),
+            Self::Fit(arguments) => fit::run(&arguments, context),
+            Self::Evaluate(arguments) => evaluate::run(&arguments, context),
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! Packets, as `docs/formats/codec.md` lays them out.
+//!
+//! Each one can be found and checked alone. A packet that is not a key also holds the checksum of the one before it,
+//! so it cannot be decoded after any other.
+
+use serde::{Deserialize, Serialize};
+
+use super::frame::{Geometry, PixelFormat};
+use super::lattice::Lattice;
+use crate::base::{Error, ErrorKind, Result, ensure, fail, limits, memory};
+
+/// Neither byte can occur in UTF-8 text, nor is common in samples.
+pub(super) const SYNC: [u8; 2] = [0xF7, 0xC1];
+const CRC_BYTES: usize = 4;
+
+/// What a packet's body is.
+pub(super) mod kind {
+    pub const ARCHIVE_START: u8 = 0;
+    pub const MODEL: u8 = 1;
+    pub const KEY_FRAME: u8 = 2;
+    pub const NEXT_FRAME: u8 = 3;
+}
+
+/// The fields that every frame's packet starts with.
+#[derive(Serialize, Deserialize)]
+struct StoredLabel<'a> {
+    sequence: u64,
+    time_ms: i64,
+    tag: &'a [u8],
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredParameters {
+    width: u32,
+    height: u32,
+    format: u8,
+    max_error: u16,
+    kept_error: u16,
+    step: u16,
+    phase: u16,
+    model_id: [u8; 8],
+}
+
+/// What a key packet says of itself and of the packets up to the next one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameters {
+    /// The frames' size and pixel format.
+    pub geometry: Geometry,
+    /// No decoded sample is further than this from the original.
+    pub max_error: u16,
+    /// The bound within the blocks that were kept: `max_error`, or less with the gate.
+    pub kept_error: u16,
+    /// The [`id`](super::Model::id) of the model that decodes them.
+    pub model_id: u64,
+    pub(super) lattice: Lattice,
+}
+
+impl Parameters {
+    fn store(&self) -> StoredParameters {
+        StoredParameters {
+            width: self.geometry.width() as u32,
+            height: self.geometry.height() as u32,
+            format: self.geometry.format() as u8,
+            max_error: self.max_error,
+            kept_error: self.kept_error,
+            step: self.lattice.step,
+            phase: self.lattice.phase,
+            model_id: self.model_id.to_le_bytes(),
+        }
+    }
+
+    fn load(stored: StoredParameters) -> Result<Self> {
+        let StoredParameters { width, height, format, max_error, kept_error, step, phase, model_id } = stored;
+        let geometry = Geometry::new(width as usize, height as usize, PixelFormat::from_code(format.into())?)?;
+        limits::ERROR_BOUND.check(max_error)?;
+        ensure!(kept_error <= max_error, Corrupt, "the packet's bound for kept blocks is past its overall bound");
+        ensure!(phase < step && step <= geometry.format().peak(), Corrupt, "the packet's sample step is impossible");
+        Ok(Self {
+            geometry,
+            max_error,
+            kept_error,
+            model_id: u64::from_le_bytes(model_id),
+            lattice: Lattice { step, phase },
+        })
+    }
+}
+
+/// What a frame is decoded from.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Basis {
+    Key(Parameters),
+    /// The frame whose packet has this checksum.
+    After([u8; CRC_BYTES]),
+}
+
+/// One frame's packet, whole and checked.
+#[derive(Clone, Copy, Debug)]
+pub struct Packet<'a> {
+    /// The frame's number in its stream.
+    pub sequence: u64,
+    /// The time that the encoder was given. Times may step backwards.
+    pub time_ms: i64,
+    /// The bytes that the encoder was given, such as a file name or a calibration. Treat them as untrusted.
+    pub tag: &'a [u8],
+    bytes: &'a [u8],
+    pub(super) basis: Basis,
+    /// Each tile's stream; all but the last follow their length.
+    tiles: &'a [u8],
+}
+
+impl<'a> Packet<'a> {
+    /// Checks that `bytes` are exactly one frame's packet.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        let head = match Head::read(bytes) {
+            Probe::Found(head) => head,
+            Probe::TooShort => fail!(Corrupt, "the packet is cut short inside its header"),
+            Probe::NotAPacket => fail!(Corrupt, "these bytes do not start with a packet's header"),
+        };
+        let (len, stated) = (bytes.len(), head.packet_bytes);
+        ensure!(len == stated, Corrupt, "the packet is cut or damaged: it has {len} bytes and should have {stated}");
+        ensure!(is_sealed(bytes), Corrupt, "the packet is damaged: its checksum is wrong");
+        Self::of_whole(head, bytes)
+    }
+
+    /// Reads a packet whose checksum is known to be right.
+    pub(super) fn of_whole(head: Head, bytes: &'a [u8]) -> Result<Self> {
+        let mut rest = head.body(bytes);
+        match head.kind {
+            kind::KEY_FRAME | kind::NEXT_FRAME => {}
+            kind::ARCHIVE_START | kind::MODEL => fail!(InvalidArgument, "this is an archive's header, not a frame"),
+            other => fail!(Unsupported, "packets of kind {other} need a later gridlens"),
+        }
+        let StoredLabel { sequence, time_ms, tag } = take(&mut rest)?;
+        limits::TAG_BYTES.check(tag.len())?;
+        let basis = if head.kind == kind::KEY_FRAME {
+            Basis::Key(Parameters::load(take(&mut rest)?).map_err(Error::into_corrupt)?)
+        } else {
+            Basis::After(take(&mut rest)?)
+        };
+        Ok(Self { sequence, time_ms, tag, bytes, basis, tiles: rest })
+    }
+
+    /// The whole packet.
+    pub fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// A key packet's parameters. Decoding can start at any packet that has them.
+    pub fn key(&self) -> Option<Parameters> {
+        if let Basis::Key(parameters) = self.basis { Some(parameters) } else { None }
+    }
+
+    /// The streams of the frame's `count` tiles.
+    pub(super) fn tiles(&self, count: usize) -> Result<Vec<&'a [u8]>> {
+        let mut rest = self.tiles;
+        let mut tiles = (1..count).map(|_| take(&mut rest)).collect::<Result<Vec<&[u8]>>>()?;
+        tiles.push(rest);
+        Ok(tiles)
+    }
+}
+
+/// A frame's packet.
+pub(super) fn write_frame(sequence: u64, time_ms: i64, tag: &[u8], basis: Basis, tiles: &[Vec<u8>]) -> Result<Vec<u8>> {
+    let label = StoredLabel { sequence, time_ms, tag };
+    let (kind, fields) = match basis {
+        Basis::Key(parameters) => (kind::KEY_FRAME, serialize(&(label, parameters.store()))?),
+        Basis::After(checksum) => (kind::NEXT_FRAME, serialize(&(label, checksum))?),
+    };
+    let mut lengths = tiles[..tiles.len() - 1].iter().map(|tile| serialize(&tile.len())).collect::<Result<Vec<_>>>()?;
+    lengths.push(Vec::new());
+    let tiles = lengths.iter().zip(tiles).flat_map(|(length, tile)| [&length[..], tile]);
+    seal(kind, &[&fields[..]].into_iter().chain(tiles).collect::<Vec<_>>())
+}
+
+/// A packet whose body is these parts.
+pub(super) fn seal(kind: u8, parts: &[&[u8]]) -> Result<Vec<u8>> {
+    let body_bytes: usize = parts.iter().map(|part| part.len()).sum();
+    let head = serialize(&(SYNC, kind, body_bytes))?;
+    let mut packet = memory::with_capacity(head.len() + 1 + body_bytes + CRC_BYTES)?;
+    packet.extend(&head);
+    packet.push(crc32fast::hash(&head) as u8);
+    parts.iter().for_each(|part| packet.extend_from_slice(part));
+    packet.extend(crc32fast::hash(&packet).to_le_bytes());
+    Ok(packet)
+}
+
+/// The checksum that ends a packet.
+pub(super) fn checksum(packet: &[u8]) -> [u8; CRC_BYTES] {
+    packet.last_chunk().copied().unwrap_or_default()
+}
+
+pub(super) fn is_sealed(packet: &[u8]) -> bool {
+    crc32fast::hash(&packet[..packet.len() - CRC_BYTES]).to_le_bytes() == checksum(packet)
+}
+
+/// The start of a packet.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Head {
+    pub kind: u8,
+    head_bytes: usize,
+    pub packet_bytes: usize,
+}
+
+pub(super) enum Probe {
+    Found(Head),
+    /// More bytes may make it one.
+    TooShort,
+    NotAPacket,
+}
+
+impl Head {
+    /// The head has a check byte of its own, so that a damaged length rarely sends a reader far ahead.
+    pub fn read(bytes: &[u8]) -> Probe {
+        if !(bytes.starts_with(&SYNC) || SYNC.starts_with(bytes)) {
+            return Probe::NotAPacket;
+        }
+        match postcard::take_from_bytes::<([u8; 2], u8, u32, u8)>(bytes) {
+            Ok(((_, kind, body_bytes, check), rest)) => {
+                let (head_bytes, body_bytes) = (bytes.len() - rest.len(), body_bytes as usize);
+                if body_bytes > limits::PACKET_BYTES.most || crc32fast::hash(&bytes[..head_bytes - 1]) as u8 != check {
+                    return Probe::NotAPacket;
+                }
+                Probe::Found(Self { kind, head_bytes, packet_bytes: head_bytes + body_bytes + CRC_BYTES })
+            }
+            Err(postcard::Error::DeserializeUnexpectedEnd) => Probe::TooShort,
+            Err(_) => Probe::NotAPacket,
+        }
+    }
+
+    pub fn body(self, packet: &[u8]) -> &[u8] {
+        &packet[self.head_bytes..self.packet_bytes - CRC_BYTES]
+    }
+}
+
+fn serialize(value: &impl Serialize) -> Result<Vec<u8>> {
+    postcard::to_allocvec(value).map_err(|error| Error::new(ErrorKind::Internal, format!("a packet's field: {error}")))
+}
+
+fn take<'a, T: Deserialize<'a>>(rest: &mut &'a [u8]) -> Result<T> {
+    let Ok((value, after)) = postcard::take_from_bytes(rest) else {
+        fail!(Corrupt, "the packet's fields are malformed")
+    };
+    *rest = after;
+    Ok(value)
+}

@@ -1,0 +1,181 @@
+//! A whole frame as tiles: the state that an encoder and its decoder keep alike.
+
+use std::sync::{Mutex, PoisonError};
+
+use fearless_simd::Level;
+
+use super::coder::{BLOCK, Grid, Mode, Quantizer, Scratch, Tile};
+use super::frame::{Frame, Geometry};
+use super::packet::Parameters;
+use crate::base::{Control, Result, ensure, memory};
+
+/// The largest tile. One this size takes milliseconds, keeps its wavefronts in the cache, and loses about 0.2 % at its
+/// edges.
+const TILE_WIDTH: usize = 512;
+const TILE_HEIGHT: usize = 128;
+
+/// Where a tile lies in the frame.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
+    left: usize,
+    top: usize,
+    grid: Grid,
+}
+
+/// What one thread needs to code a tile.
+#[derive(Debug, Default)]
+pub(super) struct Workspace {
+    pub scratch: Scratch,
+    pub source: Vec<u16>,
+}
+
+/// The last frame of a stream, as decoded.
+#[derive(Debug)]
+pub struct Picture {
+    parameters: Parameters,
+    /// The size of every tile but those on the right and bottom edges.
+    tile_size: (usize, usize),
+    /// A tile is made when it is first coded, so a false claim of a large frame costs no memory.
+    tiles: Vec<(Place, Option<Tile>)>,
+    idle: Mutex<Vec<Workspace>>,
+    level: Level,
+}
+
+impl Picture {
+    /// Readies `slot` for a key frame, and keeps its memory if the parameters are the same.
+    pub(super) fn restart(slot: &mut Option<Self>, parameters: Parameters, level: Level) -> &mut Self {
+        slot.take_if(|picture| picture.parameters != parameters);
+        let picture = slot.get_or_insert_with(|| Self::new(parameters, level));
+        picture.tiles.iter_mut().filter_map(|(_, tile)| tile.as_mut()).for_each(Tile::forget);
+        picture
+    }
+
+    fn new(parameters: Parameters, level: Level) -> Self {
+        let (width, height) = (parameters.geometry.width(), parameters.geometry.height());
+        let even = |side: usize, most: usize| side.div_ceil(side.div_ceil(most)).next_multiple_of(BLOCK);
+        let tile_size = (even(width, TILE_WIDTH), even(height, TILE_HEIGHT));
+        let channels = parameters.geometry.format().channels();
+        let mut tiles = Vec::new();
+        for top in (0..height).step_by(tile_size.1) {
+            for left in (0..width).step_by(tile_size.0) {
+                let grid =
+                    Grid { width: tile_size.0.min(width - left), height: tile_size.1.min(height - top), channels };
+                tiles.push((Place { left, top, grid }, None));
+            }
+        }
+        Self { parameters, tile_size, tiles, idle: Mutex::default(), level }
+    }
+
+    /// The size, the bound and the model.
+    pub fn parameters(&self) -> Parameters {
+        self.parameters
+    }
+
+    fn geometry(&self) -> Geometry {
+        self.parameters.geometry
+    }
+
+    /// Writes the pixels in rows that start `stride` bytes apart; 0 stands for rows without padding. Padding is left
+    /// as it is.
+    pub fn write(&self, pixels: &mut [u8], stride: usize) -> Result<()> {
+        let stride = self.geometry().check_buffer(pixels.len(), stride)?;
+        let (format, lattice) = (self.geometry().format(), self.parameters.lattice);
+        for (Place { left, top, grid }, tile) in self.coded_tiles() {
+            for (channel, samples) in tile.decoded.chunks_exact(grid.pixels()).enumerate() {
+                for (y, row) in samples.chunks_exact(grid.width).enumerate() {
+                    let pixels = &mut pixels[(top + y) * stride + left * format.pixel_bytes()..];
+                    format.write_row(row.iter().map(|&index| lattice.value(index)), channel, pixels);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The pixels, in rows without padding.
+    pub fn to_vec(&self) -> Result<Vec<u8>> {
+        let mut pixels = memory::filled(0, self.geometry().frame_bytes())?;
+        self.write(&mut pixels, 0)?;
+        Ok(pixels)
+    }
+
+    /// Writes a byte per pixel, row by row: 1 where it was copied from the frame before, and 0 where it was coded.
+    pub fn write_dropped(&self, mask: &mut [u8]) -> Result<()> {
+        let (len, needed) = (mask.len(), self.geometry().pixels());
+        ensure!(len >= needed, BufferTooSmall, "the mask has room for {len} and needs {needed}");
+        for (Place { left, top, grid }, tile) in self.coded_tiles() {
+            for (block, &mode) in tile.modes().iter().enumerate() {
+                let (columns, rows) = grid.extent(block);
+                for y in rows {
+                    mask[(top + y) * self.geometry().width() + left..][columns.clone()]
+                        .fill((mode == Mode::Drop).into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The share of the pixels that were copied from the frame before.
+    pub fn dropped_share(&self) -> f64 {
+        let mut dropped = 0;
+        for (Place { grid, .. }, tile) in self.coded_tiles() {
+            let blocks = tile.modes().iter().enumerate().filter(|&(_, &mode)| mode == Mode::Drop);
+            dropped += blocks.map(|(block, _)| grid.extent(block)).map(|(x, y)| x.len() * y.len()).sum::<usize>();
+        }
+        dropped as f64 / self.geometry().pixels() as f64
+    }
+
+    /// The first channel of the pixel at `(x, y)`.
+    pub(super) fn sample(&self, x: usize, y: usize) -> u16 {
+        let (width, height) = self.tile_size;
+        let (Place { left, top, grid }, tile) =
+            &self.tiles[y / height * self.geometry().width().div_ceil(width) + x / width];
+        self.parameters.lattice.value(tile.as_ref().map_or(0, |tile| tile.decoded[(y - top) * grid.width + x - left]))
+    }
+
+    fn coded_tiles(&self) -> impl Iterator<Item = (Place, &Tile)> {
+        self.tiles.iter().filter_map(|(place, tile)| Some((*place, tile.as_ref()?)))
+    }
+
+    pub(super) fn tile_count(&self) -> usize {
+        self.tiles.len()
+    }
+
+    /// Runs `work` on each tile with its item, side by side.
+    pub(super) fn map_tiles<I: Send, T: Send>(
+        &mut self,
+        items: impl ExactSizeIterator<Item = I> + Send,
+        control: &Control,
+        work: impl Fn(Place, &mut Tile, I, &mut Workspace) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let Parameters { geometry, kept_error, lattice, .. } = self.parameters;
+        let quantizer =
+            Quantizer { peak: lattice.index(geometry.format().peak()), max_error: kept_error / lattice.step };
+        let (idle, level) = (|| self.idle.lock().unwrap_or_else(PoisonError::into_inner), self.level);
+        control.map(self.tiles.iter_mut().zip(items), |((place, slot), item), _| {
+            let tile = match slot {
+                Some(tile) => tile,
+                None => slot.insert(Tile::new(place.grid, quantizer, level)?),
+            };
+            let mut workspace = idle().pop().unwrap_or_default();
+            let result = work(*place, tile, item, &mut workspace);
+            idle().push(workspace);
+            result
+        })
+    }
+}
+
+impl Place {
+    /// Copies this tile's samples out of a frame.
+    pub(super) fn read(self, frame: &Frame, parameters: &Parameters, source: &mut Vec<u16>) {
+        let (format, lattice) = (parameters.geometry.format(), parameters.lattice);
+        source.resize(self.grid.samples(), 0);
+        for (channel, samples) in source.chunks_exact_mut(self.grid.pixels()).enumerate() {
+            for (y, row) in samples.chunks_exact_mut(self.grid.width).enumerate() {
+                format.read_row(&frame.row(self.top + y)[self.left * format.pixel_bytes()..], channel, row);
+            }
+        }
+        if lattice.step > 1 {
+            source.iter_mut().for_each(|sample| *sample = lattice.index(*sample));
+        }
+    }
+}
