@@ -12,6 +12,11 @@ use crate::simulated::*;
 
 const START_S: usize = 1_700_000_040;
 
+/// Generation, in watts.
+fn sun(row: usize) -> f64 {
+    (row * 37 % 900) as f64
+}
+
 struct Desk(TempDir);
 
 impl Desk {
@@ -97,7 +102,7 @@ fn a_series_too_long_for_one_batch_is_streamed_to_the_same_rows() {
     let (desk, mains) = (Desk::new(), home(2, 9000).mains);
     let mut text = String::from("timestamp,mains,solar\n");
     for (row, watts) in mains.iter().enumerate() {
-        writeln!(text, "{},{},{}", START_S + 60 * row, watts.round() - (row % 500) as f64, row % 500).unwrap();
+        writeln!(text, "{},{},{}", START_S + 60 * row, watts.round() - sun(row), sun(row)).unwrap();
     }
     fs::write(desk.0.path().join("short.csv"), &text).unwrap();
     fs::write(desk.0.path().join("long.csv"), format!("{text}{},100,0\n", START_S + 60 * 1_500_000)).unwrap();
@@ -112,7 +117,6 @@ fn generation_and_finer_readings_give_the_plain_files_result() {
     let rows = |repeats: usize| mains.iter().flat_map(move |watts| std::iter::repeat_n(watts.round(), repeats));
     desk.table("plain.csv", "mains", 60, rows(1).map(|watts| vec![watts]));
     desk.table("fine.csv", "mains (kW)", 20, rows(3).map(|watts| vec![watts / 1000.0]));
-    let sun = |row: usize| (row * 37 % 900) as f64;
     desk.table("solar.csv", "PV,mains", 60, rows(1).enumerate().map(|(row, watts)| vec![sun(row), watts - sun(row)]));
     let [plain, fine, solar] =
         ["plain", "fine", "solar"].map(|name| desk.run(&format!("fhmm decode model {name}.csv")).stdout);

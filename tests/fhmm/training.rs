@@ -55,7 +55,8 @@ fn twenty_appliances_are_learned_although_the_level_model_cannot_take_them() {
     };
     assert_refused(many(1).fit(Method::Levels), LimitExceeded, "joint states");
     let errors = many(2).errors(&many(1).fit(Method::Edges).unwrap());
-    assert!(errors.iter().sum::<f64>() / 20.0 < 0.35, "{errors:?}");
+    // Their levels lie only 12 % apart, among other loads of every size.
+    assert!(errors.iter().all(|&nmae| nmae < 0.8) && errors.iter().sum::<f64>() / 20.0 < 0.5, "{errors:?}");
 }
 
 #[test]

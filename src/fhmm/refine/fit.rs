@@ -60,8 +60,10 @@ impl Refiner {
 
         let mut fitted = control.part(0.3, 1.0).map(0..2 * count, |job, control| {
             let truth = folds.iter().flat_map(|fold| fold.truth.iter().skip(job / 2).step_by(count));
-            let truth = memory::collect(truth.copied())?;
-            if model.parameters.chains[job / 2].states.len() == 1 || truth.iter().all(|watts| watts.is_nan()) {
+            let states = &model.parameters.chains[job / 2].states;
+            let root = |watts: f64| if watts < states[0].watts { 0.0 } else { (watts - states[0].watts).sqrt() };
+            let truth = memory::collect(truth.map(|&watts| if job % 2 == 0 { watts } else { root(watts) }))?;
+            if states.len() == 1 || truth.iter().all(|watts| watts.is_nan()) {
                 return Ok(None);
             }
             grow([&plain, &stacked][job % 2], &truth, options.seed.wrapping_add(job as u64), control).map(Some)

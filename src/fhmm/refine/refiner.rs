@@ -10,10 +10,12 @@ use crate::fhmm::estimate::Estimate;
 use crate::fhmm::survey::Appliance;
 use crate::learn::boost::{Binned, Binning, Ensemble, StoredBinning, StoredEnsemble};
 
-/// The trees of all appliances. They estimate scaled watts.
+/// The trees of all appliances.
 pub struct Refiner {
     pub(super) binning: Binning,
-    /// For each appliance that switches: trees that see mains alone, and trees that also see the edge model.
+    /// For each appliance that switches: trees that see mains alone and estimate scaled watts, and trees that also see
+    /// the edge model and estimate the square root of scaled watts above off. A doubtful run then counts for the square
+    /// of its chance, which is much nearer to the median that absolute error asks for.
     pub(super) trees: Vec<Option<[Ensemble; 2]>>,
 }
 
@@ -57,17 +59,19 @@ impl Refiner {
             let off_watts = model.parameters.chains[index].states[0].watts / scale;
             // Trees seldom say exactly nothing, and a little all day adds up to more than the appliance's real use.
             let least_watts = off_watts.midpoint(appliance.on_watts);
-            let vote = |score: f64| if score / scale < least_watts { off_watts } else { score / scale };
+            let vote = |watts: f64| if watts < least_watts { off_watts } else { watts };
+            let of_plain = |score: f64| vote(score / scale);
+            let of_stacked = |root: f64| vote(off_watts + root * root.max(0.0) / scale);
 
             plain_trees.score(binned, &mut plain[..rows]);
-            let agree = |row: usize| estimates[row * appliances.len() + index].watts == vote(plain[row]);
+            let agree = |row: usize| estimates[row * appliances.len() + index].watts == of_plain(plain[row]);
             if block.present().all(agree) {
                 continue;
             }
             stacked_trees.score(binned, &mut stacked[..rows]);
             for row in block.present() {
                 let watts = &mut estimates[row * appliances.len() + index].watts;
-                let (a, b) = (vote(plain[row]), vote(stacked[row]));
+                let (a, b) = (of_plain(plain[row]), of_stacked(stacked[row]));
                 *watts = if a < b { watts.clamp(a, b) } else { watts.clamp(b, a) };
             }
         }

@@ -84,22 +84,27 @@ impl Settling {
         );
         self.held.insert(place, reading);
         if self.held.len() > LATE_READINGS {
-            self.let_go(model, readings, 1, false).inspect_err(|_| _ = self.held.remove(place))?;
+            self.let_go(model, readings, false).inspect_err(|_| _ = self.held.remove(place))?;
         }
         Ok(())
     }
 
     pub fn flush(&mut self, model: &Model, readings: &resample::Options) -> Result<()> {
-        self.let_go(model, readings, self.held.len(), true)
+        // One at a time, so that if the queue fills, the caller can empty it and go on.
+        while !self.held.is_empty() {
+            self.let_go(model, readings, false)?;
+        }
+        self.let_go(model, readings, true)
     }
 
-    /// Resamples and decodes the oldest `count` readings. With `finish`, it then settles everything.
-    fn let_go(&mut self, model: &Model, readings: &resample::Options, count: usize, finish: bool) -> Result<()> {
+    /// Resamples and decodes the oldest reading, if there is one. With `finish`, it then settles everything.
+    fn let_go(&mut self, model: &Model, readings: &resample::Options, finish: bool) -> Result<()> {
         let start = match (self.grid, self.held.first()) {
             (Some(grid), _) => grid,
             (None, Some(&(time_ms, _))) => grid_from(time_ms, model.period_ms, readings)?,
             (None, None) => return Ok(()),
         };
+        let count = self.held.len().min(1);
         let going = &self.held[..count];
         let resample = |emit: &mut dyn FnMut(Run)| {
             let mut grid = start;

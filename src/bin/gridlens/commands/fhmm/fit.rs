@@ -87,9 +87,9 @@ impl Fit {
             on_watts: by_appliance(&self.on_watts, &names, f64::NAN).context("--on-watts")?,
             seed: self.seed,
         };
-        let split =
-            |home: Home<'_>| self.holdout.map_or(home.mains.len(), |share| home.split(share, period_ms).0.mains.len());
-        let training: Vec<Home> = tables.iter().map(homes::home).map(|home| home.rows(0..split(home))).collect();
+        // With no holdout, a home is both learned from and drawn whole.
+        let split = |home| self.holdout.map_or((home, home), |share| Home::split(&home, share, period_ms));
+        let (training, ends): (Vec<Home>, Vec<Home>) = tables.iter().map(homes::home).map(split).unzip();
         let model =
             context.with_progress("fitting", |control| Model::fit(&training, &names, period_ms, &options, control))?;
 
@@ -98,11 +98,8 @@ impl Fit {
         let mut summary = summary.listing("appliances", describe::appliances(&model));
         let mut trial = Trial::new(&model, report.is_some());
         let tried = if self.holdout.is_some() { tables.len() } else { usize::from(report.is_some()) };
-        for (table, path) in tables.iter().zip(&self.homes).take(tried) {
-            let held = self
-                .holdout
-                .map_or(table.mains.len(), |share| homes::home(table).split(share, period_ms).1.mains.len());
-            trial.add(context, path, table, table.mains.len() - held)?;
+        for ((table, path), end) in tables.iter().zip(&self.homes).zip(&ends).take(tried) {
+            trial.add(context, path, table, table.mains.len() - end.mains.len())?;
         }
         if self.holdout.is_some() {
             summary = trial.means(summary).listing("holdout", trial.listing());

@@ -105,7 +105,9 @@ impl<'a> Picture<'a> {
     pub fn draw(&self, page: &mut Page) {
         let named = || self.model.names().iter().zip(&self.appliances).enumerate();
         page.heading("Power");
-        page.figure(self.stack("Mains and appliances", &self.whole).caption("The space under the line is other load."));
+        page.figure(
+            self.stack("Mains and appliances", &self.whole).caption("The empty space under the line is other load."),
+        );
         page.figure(self.stack("The appliances' busiest day", self.busiest.rows()));
         page.heading("Energy").figure(self.shares());
         if self.has_truth {
