@@ -6,8 +6,8 @@ use gridlens::Control;
 use gridlens::diagnosis::{Evaluation, Model};
 use ndarray::{Array2, s};
 
-/// Enough rows for a batch to be swept, where one row is walked.
-const ROWS: usize = 32;
+/// Enough rows for a batch to be swept, which one row is not.
+const ROWS: usize = 64;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Ok(model) = Model::load(&gridlens_fuzz::resealed(input)) else { return };

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayView1, ArrayView2};
 
-use crate::base::{Names, Result, ensure, fail};
+use crate::base::{Control, Names, Result, ensure, fail};
 
 /// Labelled rows to learn from.
 #[derive(Clone, Debug)]
@@ -39,10 +39,11 @@ impl<'a> Examples<'a> {
 }
 
 /// Refuses rows of the wrong width, or with an infinite value.
-pub(super) fn check_rows(rows: ArrayView2<f64>, columns: &Names) -> Result<()> {
+pub(super) fn check_rows(rows: ArrayView2<f64>, columns: &Names, control: &Control) -> Result<()> {
     let (given, named) = (rows.ncols(), columns.len());
     ensure!(given == named, InvalidArgument, "the rows have {given} columns where the model has {named}");
     for (index, row) in rows.rows().into_iter().enumerate() {
+        control.check()?;
         if let Some(column) = row.iter().position(|value| value.is_infinite()) {
             fail!(BadData, "row {index}, column {:?} is infinite; a missing value is NaN", &columns[column]);
         }

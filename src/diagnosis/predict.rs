@@ -29,7 +29,7 @@ impl Model {
     /// As [`Model::predict`], into the caller's slice, one row after another. One row of up to 256 columns and 32
     /// classes allocates nothing, and gets the same bits as in a batch.
     pub fn predict_into(&self, rows: ArrayView2<f64>, probabilities: &mut [f64], control: &Control) -> Result<()> {
-        check_rows(rows, &self.columns)?;
+        check_rows(rows, &self.columns, control)?;
         let (classes, stages) = (self.classes.len(), &self.core.stages);
         let (room, needed) = (probabilities.len(), rows.nrows().saturating_mul(classes));
         ensure!(room >= needed, BufferTooSmall, "probabilities has room for {room} and needs {needed}");

@@ -67,7 +67,7 @@ fn a_hostile_file_is_refused_or_gives_probabilities() {
     for (name, ..) in GOLDEN {
         for model in hostile_copies(&golden(name), 500).filter_map(|file| Model::load(&file).ok()) {
             loaded += 1;
-            for count in [1, 30] {
+            for count in [1, 70] {
                 let probabilities = model.predict(probes.slice(ndarray::s![1..=count, ..]), Control::NONE).unwrap();
                 assert!(probabilities.rows().into_iter().all(|row| (row.sum() - 1.0).abs() < 1e-9));
             }

@@ -28,7 +28,7 @@ impl<'a> Lesson<'a> {
         ensure!(rows.nrows() > 0, BadData, "there are no rows to learn from");
         ensure!(rows.ncols() > 0, BadData, "there are no columns to learn from");
         limits::BOOST_SCORES.check(rows.nrows() as u64 * logits::outputs(classes) as u64)?;
-        check_rows(rows, columns)?;
+        check_rows(rows, columns, control)?;
         check_labels(labels, rows.nrows(), classes)?;
 
         let weights = weights_of(examples)?;

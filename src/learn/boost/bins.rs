@@ -4,6 +4,8 @@
 //! many rows each. Cuts lie halfway between neighbouring values. Training and scoring both see only
 //! bins, found by the same double-precision comparison, so they cannot disagree about a row.
 
+use std::hint::select_unpredictable;
+
 use ndarray::{ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +24,9 @@ const SAMPLE_ROWS: usize = 200_000;
 /// Columns lie this much further apart than they are long, or their blocks would all compete for
 /// the same few lines of the cache.
 const COLUMN_GAP: usize = 64;
+
+/// A step of a binary search waits for the one before, so this many searches go in step.
+const SEARCHES: usize = 8;
 
 /// Rows binned between two looks at the cancel flag.
 const ROWS_PER_POLL: usize = 16 * BLOCK_ROWS;
@@ -76,7 +81,7 @@ impl Binning {
     /// Bins one row into `bins`, which has a byte for each feature. Allocates nothing.
     pub fn bin_row(&self, row: impl IntoIterator<Item = f64>, bins: &mut [u8]) {
         for ((bin, value), cuts) in bins.iter_mut().zip(row).zip(&self.cuts) {
-            *bin = bin_of(cuts, value);
+            [*bin] = bins_of(cuts, [value]);
         }
     }
 
@@ -99,8 +104,11 @@ impl Binning {
             let block = rows.slice(ndarray::s![first..rows.nrows().min(first + BLOCK_ROWS), ..]);
             let columns = binned.bytes.chunks_exact_mut(stride).zip(block.columns());
             for ((bins, values), cuts) in columns.zip(&self.cuts) {
-                for (bin, &value) in bins[first..].iter_mut().zip(values) {
-                    *bin = bin_of(cuts, value.into());
+                // The last searches may run into the padding, on the last row again.
+                let value = |row: usize| values[row.min(values.len() - 1)].into();
+                let groups = bins[first..].as_chunks_mut::<SEARCHES>().0;
+                for (bins, row) in groups.iter_mut().zip((0..values.len()).step_by(SEARCHES)) {
+                    *bins = bins_of(cuts, std::array::from_fn(|index| value(row + index)));
                 }
             }
         }
@@ -126,10 +134,18 @@ impl Binning {
     }
 }
 
+/// The number of cuts below each value, by binary searches that go in step.
 #[inline(always)]
-fn bin_of(cuts: &[f64], value: f64) -> u8 {
-    let bin = cuts.partition_point(|&cut| cut < value) as u8;
-    if value.is_nan() { MISSING } else { bin }
+fn bins_of<const N: usize>(cuts: &[f64], values: [f64; N]) -> [u8; N] {
+    let (mut firsts, mut span) = ([0; N], cuts.len() + 1);
+    while span > 1 {
+        let half = span / 2;
+        for (first, &value) in firsts.iter_mut().zip(&values) {
+            *first = select_unpredictable(cuts[*first + half - 1] < value, *first + half, *first);
+        }
+        span -= half;
+    }
+    std::array::from_fn(|index| select_unpredictable(values[index].is_nan(), MISSING, firsts[index] as u8))
 }
 
 /// The finite values of a column, or of one row drawn from each stretch of a long one.

@@ -139,8 +139,9 @@ impl<'a> Booster<'a> {
 
     pub fn finish(self) -> Fitted {
         let Loss { centre, scale, .. } = *self.loss;
-        let sum =
-            |(&constant, trees): (&f32, &Vec<_>)| Sum::rounded(centre + scale * f64::from(constant), scale, trees);
+        let sum = |(&constant, trees): (&f32, &Vec<_>)| {
+            Sum::rounded(centre + scale * f64::from(constant), scale, trees, self.data.features())
+        };
         let sums = self.constants.iter().zip(&self.trees).map(sum).collect();
         let total = self.gains.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         Fitted {

@@ -6,21 +6,44 @@
 
 use fearless_simd::Level;
 
+use super::across::Across;
 use super::bins::{BLOCK_ROWS, Binned};
 use super::sweep;
-use super::tree::{self, Tree};
-use super::walk::{Nodes, WALKS};
+use super::tree::Tree;
+use super::walk::Walks;
 use crate::base::{Control, Result};
 
 /// The sizes of the trees' largest leaves add up to this many steps. A step is then a millionth of
 /// a typical leaf or less, and rounding every leaf cannot carry the sum past `i32::MAX`.
 const STEPS: f64 = (1 << 30) as f64;
 
-/// Below this many rows, walking each is quicker than sweeping a whole block.
-const FEWEST_SWEPT_ROWS: usize = 24;
-
 /// The rows that a thread takes at a time.
 const ROWS_PER_ITEM: usize = 4 * BLOCK_ROWS;
+
+/// The trees, laid out for the quickest kernel that can score a row on its own.
+#[derive(Clone, Debug, PartialEq)]
+enum Alone {
+    Across(Across),
+    Walks(Walks),
+}
+
+impl Alone {
+    #[inline(always)]
+    fn sum(&self, level: Level, bin: impl Fn(usize) -> u8) -> i32 {
+        match self {
+            Self::Across(across) => across.sum(level, bin),
+            Self::Walks(walks) => walks.sum(bin),
+        }
+    }
+
+    /// From this many rows on, sweeping a whole block is quicker than scoring each on its own.
+    fn fewest_swept_rows(&self) -> usize {
+        match self {
+            Self::Across(_) => 64,
+            Self::Walks(_) => 24,
+        }
+    }
+}
 
 /// The score of one output: `constant + step * (the sum of the trees' values)`.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,30 +51,18 @@ pub(super) struct Sum {
     pub constant: f64,
     pub step: f64,
     pub trees: Vec<Tree<i32>>,
-    nodes: Nodes<i32>,
-    /// The roots of trees of like depth, with the greatest of those depths.
-    groups: Vec<([u32; WALKS], u32)>,
+    alone: Alone,
 }
 
 impl Sum {
-    pub fn new(constant: f64, step: f64, trees: Vec<Tree<i32>>) -> Self {
-        let mut by_depth: Vec<_> = trees.iter().map(|t| (tree::depth(&t.splits), t)).collect();
-        by_depth.sort_by_key(|&(depth, _)| std::cmp::Reverse(depth));
-        let mut nodes = Nodes::default();
-        let nothing = nodes.push(&[], &[0]);
-        let lay_out = |group: &[(u32, &Tree<i32>)]| {
-            let mut roots = [nothing; WALKS];
-            for (root, (_, tree)) in roots.iter_mut().zip(group) {
-                *root = nodes.push(&tree.splits, &tree.values);
-            }
-            (roots, group[0].0)
-        };
-        let groups = by_depth.chunks(WALKS).map(lay_out).collect();
-        Self { constant, step, trees, nodes, groups }
+    pub fn new(constant: f64, step: f64, trees: Vec<Tree<i32>>, features: usize) -> Self {
+        let across = Across::is_quick().then(|| Across::new(&trees, features)).flatten();
+        let alone = across.map_or_else(|| Alone::Walks(Walks::new(&trees)), Alone::Across);
+        Self { constant, step, trees, alone }
     }
 
     /// Rounds trees, whose values are in units of `scale`, to whole steps.
-    pub fn rounded(constant: f64, scale: f64, trees: &[Tree<f32>]) -> Self {
+    pub fn rounded(constant: f64, scale: f64, trees: &[Tree<f32>], features: usize) -> Self {
         let largest = |tree: &Tree<f32>| tree.values.iter().fold(0.0, |a: f32, b| a.max(b.abs()));
         let reach: f64 = trees.iter().map(|tree| f64::from(largest(tree))).sum();
         let step = if reach > 0.0 { reach / STEPS } else { 1.0 };
@@ -59,16 +70,7 @@ impl Sum {
             splits: tree.splits.clone(),
             values: tree.values.iter().map(|&v| libm::round(f64::from(v) / step) as i32).collect(),
         };
-        Self::new(constant, step * scale, trees.iter().map(round).collect())
-    }
-
-    #[inline(always)]
-    fn walk(&self, bin: impl Fn(usize) -> u8) -> i32 {
-        let mut steps = 0;
-        for &(roots, depth) in &self.groups {
-            steps += self.nodes.walk(roots, depth, |_, feature| bin(feature)).iter().sum::<i32>();
-        }
-        steps
+        Self::new(constant, step * scale, trees.iter().map(round).collect(), features)
     }
 
     fn score(&self, steps: i32) -> f64 {
@@ -130,11 +132,11 @@ impl Ensemble {
             let rows = block.len() / outputs;
             for (output, sum) in self.sums.iter().enumerate() {
                 let mut steps = [0; BLOCK_ROWS];
-                if rows >= FEWEST_SWEPT_ROWS {
+                if rows >= sum.alone.fewest_swept_rows() {
                     sweep::add_trees(level, &sum.trees, data, first_row, &mut steps);
                 } else {
                     for (steps, row) in steps[..rows].iter_mut().zip(first_row..) {
-                        *steps = sum.walk(|feature| data.column(feature)[row]);
+                        *steps = sum.alone.sum(level, |feature| data.column(feature)[row]);
                     }
                 }
                 for (row, steps) in block.chunks_exact_mut(outputs).zip(steps) {
@@ -152,7 +154,7 @@ impl Ensemble {
     pub fn score_row(&self, bins: &[u8], scores: &mut [f64]) {
         assert_eq!((bins.len(), scores.len()), (self.features, self.outputs()));
         for (score, sum) in scores.iter_mut().zip(&self.sums) {
-            *score = sum.score(sum.walk(|feature| bins[feature]));
+            *score = sum.score(sum.alone.sum(Level::new(), |feature| bins[feature]));
         }
     }
 }

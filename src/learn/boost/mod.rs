@@ -29,6 +29,7 @@
 //! # Ok::<(), gridlens::Error>(())
 //! ```
 
+mod across;
 mod bins;
 mod booster;
 mod ensemble;

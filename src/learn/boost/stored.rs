@@ -75,7 +75,7 @@ impl StoredSum {
             return Err(damaged("have a value out of range"));
         }
         let trees = self.trees.into_iter().map(|tree| tree.check(features));
-        Ok(Sum::new(self.constant, self.step, trees.collect::<Result<_>>()?))
+        Ok(Sum::new(self.constant, self.step, trees.collect::<Result<_>>()?, features))
     }
 }
 

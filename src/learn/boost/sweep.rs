@@ -15,9 +15,13 @@ use super::walk::{Nodes, WALKS};
 use crate::base::dispatch;
 
 /// The most leaves that a byte can number.
-const MOST_LEAVES: usize = 256;
+pub(super) const MOST_LEAVES: usize = 256;
 
-const LANES: usize = 32;
+/// Bytes to a vector.
+pub(super) const LANES: usize = 32;
+
+/// Flipping the top bit turns an unsigned comparison into the signed one that x86 has.
+pub(super) const SIGN: u8 = 0x80;
 
 /// Adds each tree's values to `scores`, which covers whole blocks of `data` from `first_row` on.
 pub(super) fn add_trees<V: Copy + Default + AddAssign>(
@@ -47,9 +51,6 @@ pub(super) fn add_trees<V: Copy + Default + AddAssign>(
 
 #[inline(always)]
 fn find_leaves<S: Simd>(simd: S, splits: &[Split], data: &Binned, first_row: usize, found: &mut [u8; BLOCK_ROWS]) {
-    /// Flipping the top bit turns an unsigned comparison into the signed one that x86 has.
-    const SIGN: u8 = 0x80;
-
     let mut leaves = [u8x32::splat(simd, 0); BLOCK_ROWS / LANES];
     for (index, &Split { leaf, test }) in splits.iter().enumerate() {
         let divided = u8x32::splat(simd, leaf as u8);

@@ -137,15 +137,18 @@ fn a_deep_tree_fits_every_row() {
 
 #[test]
 fn a_row_gets_the_same_bits_alone_in_a_batch_on_every_level_and_after_storing() {
-    let (rows, labels) = noisy(1290, 7);
-    let (binning, data) = binned(&rows, 255);
-    let task = Task::new(&data, Target::Classes { labels: &labels, classes: 3 });
-    for (size, thresholds) in [(Size::Leaves(256), Thresholds::Random), (Size::Depth(16), Thresholds::Best)] {
-        let options = Options { rounds: 5, size, thresholds, row_share: 0.9, feature_share: 0.7, ..one_tree(size) };
-        let options = Options { rate: 0.1, ..options };
+    // Between them the cases reach every kernel: one shuffle, several, rows too wide to shuffle, trees too large.
+    let cases =
+        [(7, Size::Leaves(256), 5), (40, Size::Leaves(9), 35), (130, Size::Leaves(40), 3), (7, Size::Depth(16), 3)];
+    for (features, size, rounds) in cases {
+        let (rows, labels) = noisy(1290, features);
+        let (binning, data) = binned(&rows, 255);
+        let task = Task::new(&data, Target::Classes { labels: &labels, classes: 3 });
+        let thresholds = if rounds == 5 { Thresholds::Random } else { Thresholds::Best };
+        let options = Options { rounds, rate: 0.1, thresholds, row_share: 0.9, feature_share: 0.7, ..one_tree(size) };
         let model = fit(&task, &options, Control::NONE).unwrap().ensemble;
         assert_eq!(fit::fit_on(Level::fallback(), &task, &options, Control::NONE).unwrap().ensemble, model);
-        assert_eq!(Ensemble::from_stored(model.to_stored(), 7, 3).unwrap(), model);
+        assert_eq!(Ensemble::from_stored(model.to_stored(), features, 3).unwrap(), model);
 
         let (batch, mut plain) = (scores(&model, &data), vec![0.0; 3 * 1290]);
         model.score_from(Level::fallback(), &data, 0, &mut plain);
@@ -154,7 +157,7 @@ fn a_row_gets_the_same_bits_alone_in_a_batch_on_every_level_and_after_storing() 
         model.score_long(&data, &mut threaded, &Control::new(2)).unwrap();
         assert_eq!(batch, threaded);
         for (row, expected) in rows.rows().into_iter().zip(batch.chunks(3)) {
-            let (mut bins, mut alone) = ([0; 7], [0.0; 3]);
+            let (mut bins, mut alone) = (vec![0; features], [0.0; 3]);
             binning.bin_row(row.iter().copied(), &mut bins);
             model.score_row(&bins, &mut alone);
             assert_eq!(alone, expected);

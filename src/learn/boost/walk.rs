@@ -2,9 +2,9 @@
 //!
 //! A step is two dependent loads and no branch, so eight independent walks keep the CPU busy. A
 //! leaf points at itself, which lets short walks wait for the longest. The cost is the tree's
-//! depth. This serves single rows, and trees too large for [`super::sweep`].
+//! depth. This serves the trees, rows and CPUs that the vector kernels do not.
 
-use super::tree::{Split, Test};
+use super::tree::{self, Split, Test, Tree};
 
 /// How many walks go in step.
 pub(super) const WALKS: usize = 8;
@@ -76,5 +76,37 @@ impl<V: Copy + Default> Nodes<V> {
             }
         }
         places.map(|place| self.values[place as usize])
+    }
+}
+
+/// Trees laid out to be walked by one row.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Walks {
+    nodes: Nodes<i32>,
+    /// The roots of trees of like depth, with the greatest of those depths.
+    groups: Vec<([u32; WALKS], u32)>,
+}
+
+impl Walks {
+    pub fn new(trees: &[Tree<i32>]) -> Self {
+        let mut by_depth: Vec<_> = trees.iter().map(|tree| (tree::depth(&tree.splits), tree)).collect();
+        by_depth.sort_by_key(|&(depth, _)| std::cmp::Reverse(depth));
+        let mut nodes = Nodes::default();
+        let nothing = nodes.push(&[], &[0]);
+        let lay_out = |group: &[(u32, &Tree<i32>)]| {
+            let mut roots = [nothing; WALKS];
+            for (root, (_, tree)) in roots.iter_mut().zip(group) {
+                *root = nodes.push(&tree.splits, &tree.values);
+            }
+            (roots, group[0].0)
+        };
+        let groups = by_depth.chunks(WALKS).map(lay_out).collect();
+        Self { nodes, groups }
+    }
+
+    /// The sum of the trees' values for the row in which `bin` gives each feature's bin.
+    #[inline(always)]
+    pub fn sum(&self, bin: impl Fn(usize) -> u8) -> i32 {
+        self.groups.iter().flat_map(|&(roots, depth)| self.nodes.walk(roots, depth, |_, feature| bin(feature))).sum()
     }
 }

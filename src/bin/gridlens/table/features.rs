@@ -1,6 +1,7 @@
 //! Tables of features: which columns to learn from, and the same columns found again by name.
 
 use std::collections::{HashMap, HashSet};
+use std::mem::take;
 use std::path::Path;
 
 use anyhow::{Error, Result, anyhow, ensure};
@@ -13,6 +14,9 @@ use super::options::TableOptions;
 use super::reader::Table;
 use super::{limits, names, number, units};
 use crate::output::{count, note};
+
+/// A chunk holds about 2 MB of values, which keeps every thread busy.
+pub(super) const CHUNK_VALUES: usize = 1 << 18;
 
 /// Fewer whole numbers than this may count up by chance.
 const SHORTEST_COUNTER: usize = 8;
@@ -62,8 +66,13 @@ impl Features {
         gridlens::base::limits::COLUMNS.check(columns.len())?;
 
         let mut tallies: Vec<Tally> = columns.iter().map(|_| Tally::default()).collect();
-        let (mut values, labels) =
-            read_rows(&mut table, &columns, label, |table, place| tallies[place].read(table, columns[place]))?;
+        let (mut values, labels) = read_rows(
+            &mut table,
+            &columns,
+            label,
+            |table, place| tallies[place].read(table, columns[place]),
+            keep_all,
+        )?;
         let (width, is_chosen) = (columns.len(), !options.columns.is_empty());
         let (mut kept, mut left_out) = (Vec::new(), Vec::new());
         for (place, tally) in tallies.into_iter().enumerate() {
@@ -100,8 +109,29 @@ impl Features {
         let mut table = Table::open(path, options)?;
         let label = label.map(|name| table.column(&[name])).transpose()?;
         let columns = bind(&table, names)?;
-        let (values, labels) = read_rows(&mut table, &columns, label, |table, place| table.value(columns[place]))?;
+        let (values, labels) =
+            read_rows(&mut table, &columns, label, |table, place| table.value(columns[place]), keep_all)?;
         Ok(Self::assemble(names.to_vec(), values, labels))
+    }
+
+    /// As [`Features::named`] with a label, in flat memory: the rows are handed to `each` a chunk at a time.
+    pub fn labelled_chunks(
+        path: &Path,
+        options: &TableOptions,
+        names: &Names,
+        label: &str,
+        mut each: impl FnMut(Self) -> Result<()>,
+    ) -> Result<()> {
+        let mut table = Table::open(path, options)?;
+        let (label, columns) = (table.column(&[label])?, bind(&table, names)?);
+        let mut hand_over = |values, labels| each(Self::assemble(names.to_vec(), values, labels));
+        let after_row = |values: &mut Vec<f64>, labels: &mut Vec<String>| match values.len() {
+            ..CHUNK_VALUES => Ok(()),
+            _ => hand_over(take(values), take(labels)),
+        };
+        let read = |table: &Table, place: usize| table.value(columns[place]);
+        let (values, labels) = read_rows(&mut table, &columns, Some(label), read, after_row)?;
+        hand_over(values, labels)
     }
 
     fn assemble(names: Vec<String>, values: Vec<f64>, labels: Vec<String>) -> Self {
@@ -138,6 +168,7 @@ fn read_rows(
     columns: &[usize],
     label: Option<usize>,
     mut read: impl FnMut(&Table, usize) -> Result<f64>,
+    mut after_row: impl FnMut(&mut Vec<f64>, &mut Vec<String>) -> Result<()>,
 ) -> Result<(Vec<f64>, Vec<String>)> {
     let (mut values, mut labels, mut any_rows) = (Vec::new(), Vec::new(), false);
     while table.advance()? {
@@ -151,9 +182,14 @@ fn read_rows(
             limits::reserve(&mut labels, 1)?;
             labels.push(without_zero_fraction(text).to_owned());
         }
+        after_row(&mut values, &mut labels)?;
     }
     ensure!(any_rows, "{} has no rows", table.name());
     Ok((values, labels))
+}
+
+fn keep_all(_: &mut Vec<f64>, _: &mut Vec<String>) -> Result<()> {
+    Ok(())
 }
 
 /// Class 1 is written `1.0` by a program that holds it as a float.

@@ -7,13 +7,12 @@ use anyhow::{Result, ensure};
 use gridlens::base::Names;
 use ndarray::ArrayView2;
 
-use super::features;
+use super::features::{self, CHUNK_VALUES};
 use super::options::TableOptions;
 use super::reader::Table;
 use crate::output::{CsvWriter, note};
 
-/// A chunk holds about 2 MB of values, which keeps every thread busy, and as much carried text.
-const CHUNK_VALUES: usize = 1 << 18;
+/// A chunk holds as much carried text as it does values.
 const CHUNK_TEXT_BYTES: usize = 2 << 20;
 
 /// The rows of a table, a chunk at a time. Columns that the model does not use are carried to the output:

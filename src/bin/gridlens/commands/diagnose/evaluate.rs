@@ -42,13 +42,13 @@ impl Evaluate {
         let model = summary::load(&self.model, self.threshold)?;
         let page = self.report.as_ref().map(|path| context.output(path, [&self.model, &self.test])).transpose()?;
         let label = self.label.as_deref().or(model.label_name()).unwrap_or("label");
-        let table = Features::named(&self.test, &self.table, model.columns(), Some(label))?;
-        let file = self.test.display().to_string();
-        let labels =
-            Finder::new(model.classes()).all(&table.labels).with_context(|| format!("{file}, column {label:?}"))?;
-
+        let (file, finder, control) =
+            (self.test.display().to_string(), Finder::new(model.classes()), context.control());
         let mut evaluation = Evaluation::new(&model);
-        context.with_progress("scoring", |control| evaluation.add(table.rows.view(), &labels, control))?;
+        Features::labelled_chunks(&self.test, &self.table, model.columns(), label, |chunk| {
+            let labels = finder.all(&chunk.labels).with_context(|| format!("{file}, column {label:?}"))?;
+            Ok(evaluation.add(chunk.rows.view(), &labels, &control)?)
+        })?;
         ensure!(evaluation.confusion().rows() > 0, "{file}: no row has a value in any of the model's columns");
         if let Some(page) = page {
             report::write(page, &model, &evaluation, &file)?;
