@@ -2,22 +2,13 @@
 
 use crate::base::{Names, Result, ensure};
 
-/// What people call the class without a fault, in lower case and without spaces or punctuation.
-const HEALTHY_NAMES: [&str; 13] = [
-    "healthy",
-    "normal",
-    "ok",
-    "good",
-    "nofault",
-    "nofailure",
-    "faultfree",
-    "none",
-    "false",
-    "no",
-    "0",
-    "正常",
-    "无故障",
-];
+/// What people call the class without a fault, in lower case and as one word.
+const HEALTHY_NAMES: [&str; 10] =
+    ["healthy", "normal", "ok", "good", "nofault", "nofailure", "faultfree", "none", "正常", "无故障"];
+
+/// Labels that answer a question. It is "Is there a fault?", unless the labels are called `healthy` or the like.
+const NO: [&str; 3] = ["0", "no", "false"];
+const YES: [&str; 3] = ["1", "yes", "true"];
 
 /// How a verdict is reached.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,8 +51,11 @@ impl Rule {
 }
 
 /// The one class whose name says that it is healthy.
-pub(super) fn healthy_by_name(classes: &Names) -> Option<usize> {
-    let letters = |name: &str| name.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
-    let mut named = (0..classes.len()).filter(|&class| HEALTHY_NAMES.contains(&letters(&classes[class]).as_str()));
+pub(super) fn healthy_by_name(classes: &Names, label_name: Option<&str>) -> Option<usize> {
+    let plain = |name: &str| name.replace([' ', '_'], "").to_lowercase();
+    let asks_for_health = label_name.is_some_and(|name| HEALTHY_NAMES.contains(&plain(name).trim_start_matches("is")));
+    let answers = if asks_for_health { YES } else { NO };
+    let is_healthy = |name: String| answers.contains(&&*name) || HEALTHY_NAMES.contains(&&*name.replace('-', ""));
+    let mut named = (0..classes.len()).filter(|&class| is_healthy(plain(&classes[class])));
     named.next().filter(|_| named.next().is_none())
 }

@@ -32,7 +32,7 @@ fn effects_are_the_mean_changes_over_all_orders_of_replacement() {
     }
     let found = effects(model, &row, Some(2));
     assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-12), "{found:?} {expected:?}");
-    assert!(found[1] > 0.2 && found[2] > 0.2 && found[3].abs() < 0.1, "{found:?}");
+    assert!(found[1] > found[2] && found[2] > 0.1 && found[3].abs() < 0.05, "{found:?}");
 
     let bound = model.bind(&["noise", "heat", "drive", "supply"]).unwrap().bind_classes(&["stuck", "hot", "healthy"]);
     let moved = effects(&bound.unwrap(), &row.select(Axis(1), &[3, 0, 1, 2]), Some(0));

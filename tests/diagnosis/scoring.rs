@@ -87,6 +87,11 @@ fn the_healthy_class_is_found_by_its_name_or_given() {
     assert_eq!(healthy(["arcing", "abnormal"], None), None);
     assert_eq!(healthy(["0", "ok"], None), None);
     assert_eq!(healthy(["0", "1"], Some(1)), Some(1));
+
+    for (label_name, class) in [("failure", 0), ("is_healthy", 1)] {
+        let examples = Examples { classes: vec!["0", "1"], label_name: Some(label_name), ..machines.examples() };
+        assert_eq!(Model::fit(&examples, &rounds(1), Control::NONE).unwrap().healthy(), Some(class));
+    }
 }
 
 #[test]

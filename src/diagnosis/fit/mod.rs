@@ -35,7 +35,11 @@ impl Model {
         limits::CLASSES.check(examples.classes.len())?;
         let (columns, classes) = (Names::new(&examples.columns, "column")?, Names::new(&examples.classes, "class")?);
         Names::new(examples.label_name.as_slice(), "label")?;
-        let rule = Rule::new(classes.len(), options.healthy.or_else(|| healthy_by_name(&classes)), options.threshold)?;
+        let rule = Rule::new(
+            classes.len(),
+            options.healthy.or_else(|| healthy_by_name(&classes, examples.label_name)),
+            options.threshold,
+        )?;
         let lesson = Lesson::new(examples, &columns, options.seed, &control.part(0.0, 0.01))?;
 
         let fitting = control.part(0.01, 0.99);

@@ -37,7 +37,7 @@ fn confusion(model: &Model, evaluation: &Evaluation) -> Figure {
     let (names, counts) = (model.classes().to_vec(), evaluation.confusion().counts());
     let counts = Array2::from_shape_fn((names.len(), names.len()), |(row, at)| counts[row * names.len() + at] as f64);
     heat_map("Confusion matrix", ("True class", &names), ("Verdict", &names), counts.view())
-        .caption("Rows of each class by their verdict. The diagonal is right.")
+        .caption("Rows of each class by their verdict. Those on the diagonal got the right one.")
 }
 
 fn precision_recall(model: &Model, evaluation: &Evaluation) -> Figure {
@@ -56,12 +56,18 @@ fn precision_recall(model: &Model, evaluation: &Evaluation) -> Figure {
 }
 
 fn calibration(evaluation: &Evaluation) -> Figure {
-    let points: Vec<_> = evaluation.calibration().iter().map(|band| (band.stated, band.observed)).collect();
+    let bands = evaluation.calibration();
+    let points: Vec<_> = bands.iter().map(|band| (band.stated, band.observed)).collect();
+    let chance = bands.iter().map(|band| {
+        let two_errors = 2.0 * (band.stated * (1.0 - band.stated) / band.rows as f64).sqrt();
+        (band.stated, band.stated - two_errors, band.stated + two_errors)
+    });
     Chart::new("Calibration", share("Stated probability of a fault"), share("Share that had it"))
+        .band("within chance", Color::GREY, chance)
         .dashed("ideal", Color::GREY, [(0.0, 0.0), (1.0, 1.0)])
         .line("this model", Color::BLUE, points.iter().copied())
         .dots("", Color::BLUE, points)
-        .caption("Probabilities can be taken at their word where the curve follows the diagonal.")
+        .caption("Probabilities hold where the curve stays in the band.")
 }
 
 fn thresholds(model: &Model, evaluation: &Evaluation) -> Option<Figure> {
