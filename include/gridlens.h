@@ -1234,8 +1234,8 @@ gridlens_status gridlens_diagnoser_fit(const double *rows, size_t n_rows, size_t
 
 // Writes the probability of each class: `n_rows` rows, one column for each class. A row with nothing in it gets NaN.
 //
-// One row of up to 256 columns and 32 classes allocates nothing. A batch is several times faster for each row, and
-// gives the same bits.
+// One row of up to 256 columns and 32 classes allocates nothing. A batch is faster for each row, and gives the
+// same bits.
 gridlens_status gridlens_diagnoser_predict(const gridlens_diagnoser *model, const double *rows, size_t n_rows,
                                            size_t n_cols, double *probabilities, size_t probabilities_len,
                                            gridlens_control *control, gridlens_error *error);
