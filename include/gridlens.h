@@ -749,7 +749,7 @@ gridlens_status gridlens_panel_forget_before(gridlens_panel *panel, int32_t date
 // Ordinary variation could change the grade.
 #define GRIDLENS_NOTE_NEAR_BOUNDARY 8
 
-// The meter read zero, or stood still, as it did on no reference day.
+// The meter read zero for hours, or stood still all day, which is not its habit.
 #define GRIDLENS_NOTE_SUSPECT_METER 9
 
 // The site's own cut would give another grade than its cluster's.

@@ -61,14 +61,14 @@ pub const ISOLATION_TREES: Limit = Limit { most: 4096, of: "trees in an isolatio
 pub const ISOLATION_SAMPLE: Limit = Limit { most: 1 << 20, of: "sampled rows in an isolation forest" };
 /// The nodes of all its trees together.
 pub const ISOLATION_NODES: Limit = Limit { most: 1 << 21, of: "nodes in an isolation forest" };
-/// Its stored size, which no forest within the other limits reaches.
-pub const ISOLATION_BYTES: Limit = Limit { most: 32 << 20, of: "bytes in a stored isolation forest" };
 /// The height of one tree.
 pub const ISOLATION_DEPTH: Limit = Limit { most: 64, of: "levels in an isolation tree" };
 /// The sites of a panel.
 pub const SITES: Limit = Limit { most: 1 << 22, of: "sites in a panel" };
 /// The orders of a panel; an order to one site counts as one.
 pub const ORDERS: Limit = Limit { most: 1 << 24, of: "orders in a panel" };
+/// The orders to one site alone.
+pub const SITE_ORDERS: Limit = Limit { most: 4096, of: "orders to one site" };
 /// The length of one order: three years.
 pub const ORDER_DAYS: Limit = Limit { most: 1096, of: "days in an order" };
 /// The rows of one analysis: 100,000 sites for a year.

@@ -73,9 +73,28 @@ fn a_dead_meter_is_not_graded_as_compliant() {
     let rows = grade(&mut panel(4, DAY + 1, kw), order(DAY, DAY, 0.5));
     let unmeasured = (Grade::NoData, Note::LowCoverage);
     assert_eq!(verdicts(&rows[..3]), [(Grade::NoData, Note::NoLoad), unmeasured, unmeasured]);
-    assert!(rows[..3].iter().all(|row| row.cut.is_nan()));
-    // Zeros for part of a day may be a main switch or a fault, so the grade is given, and doubted.
-    assert_eq!(rows[3].note, Note::SuspectMeter);
+    assert_eq!(verdicts(&rows[3..]), [(Grade::NoData, Note::SuspectMeter)]);
+    assert!(rows.iter().all(|row| row.cut.is_nan()));
+}
+
+#[test]
+fn hours_of_zero_are_a_cut_only_at_a_site_that_often_reads_zero() {
+    let kw = |site, day, hour| match (site, day, hour) {
+        (_, DAY, 8..12) | (1, _, 23) => 0.0,
+        _ => shifts(day, hour),
+    };
+    let rows = grade(&mut panel(2, DAY + 1, kw), order(DAY, DAY, 0.25));
+    assert_near(rows[0].cut, 0.0);
+    assert_near(rows[1].cut, 800.0 / 2840.0);
+}
+
+#[test]
+fn a_meter_that_stands_still_gives_no_confident_grade() {
+    let rows = grade(
+        &mut panel(1, DAY + 1, |_, day, hour| shifts(day, if day == DAY { 0 } else { hour })),
+        order(DAY, DAY, 0.5),
+    );
+    assert_eq!(verdicts(&rows), [(Grade::Full, Note::SuspectMeter)]);
 }
 
 #[test]

@@ -34,7 +34,7 @@ pub const GRIDLENS_NOTE_UNTESTED: u32 = 6;
 pub const GRIDLENS_NOTE_CUT_TOO_SMALL: u32 = 7;
 /// Ordinary variation could change the grade.
 pub const GRIDLENS_NOTE_NEAR_BOUNDARY: u32 = 8;
-/// The meter read zero, or stood still, as it did on no reference day.
+/// The meter read zero for hours, or stood still all day, which is not its habit.
 pub const GRIDLENS_NOTE_SUSPECT_METER: u32 = 9;
 /// The site's own cut would give another grade than its cluster's.
 pub const GRIDLENS_NOTE_UNLIKE_CLUSTER: u32 = 10;

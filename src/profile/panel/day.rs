@@ -40,6 +40,17 @@ impl DayLoad {
         self.is_covered() && self.mean_kw > 0.0
     }
 
+    /// The same day, with each hour that read exactly zero taken as unmeasured.
+    pub fn without_zero_hours(mut self) -> Self {
+        let measured = |minutes: &[u16; 24]| f64::from(minutes.iter().sum::<u16>());
+        let before = measured(&self.minutes);
+        for (kw, minutes) in self.curve.iter_mut().zip(&mut self.minutes).filter(|(kw, _)| **kw == 0.0) {
+            (*kw, *minutes) = (f32::NAN, 0);
+        }
+        let kept = measured(&self.minutes) / before;
+        Self { mean_kw: self.mean_kw / kept, coverage: self.coverage * kept, ..self }
+    }
+
     pub fn peak_kw(&self) -> f64 {
         self.curve.iter().fold(0.0, |peak: f32, &kw| peak.max(kw)).into()
     }

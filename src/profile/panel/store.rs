@@ -12,12 +12,13 @@ use super::series::Series;
 use super::site::{Order, Site};
 use crate::base::{Result, ensure, fail, limits, memory};
 
-/// What is laid down for all sites, or for one.
+/// What the panel holds for one site.
 #[derive(Clone, Debug, Default)]
-struct Rules {
+struct Own {
+    load: Series,
     calendar: Calendar,
-    /// The strictest order of each day, by its number.
-    orders: BTreeMap<Date, usize>,
+    /// The numbers of the orders to this site alone.
+    orders: Vec<usize>,
 }
 
 /// Sites with their calendar, orders and interval load.
@@ -29,9 +30,10 @@ pub struct Panel {
     /// Shared with results, which name their sites by position.
     sites: Arc<Vec<Site>>,
     positions: HashMap<String, usize>,
-    loads: Vec<Series>,
-    own_rules: Vec<Rules>,
-    general_rules: Rules,
+    own: Vec<Own>,
+    calendar: Calendar,
+    /// The number of each day's strictest order to all sites.
+    general_orders: BTreeMap<Date, usize>,
     orders: Vec<Order>,
     /// The days on which any site has a reading.
     dates: BTreeSet<Date>,
@@ -50,24 +52,22 @@ impl Panel {
         limits::SITES.check(self.sites.len() + 1)?;
         let sites = Arc::make_mut(&mut self.sites);
         memory::reserve(sites, 1)?;
-        memory::reserve(&mut self.loads, 1)?;
-        memory::reserve(&mut self.own_rules, 1)?;
+        memory::reserve(&mut self.own, 1)?;
         self.positions.insert(site.id.clone(), sites.len());
         sites.push(site);
-        self.loads.push(Series::default());
-        self.own_rules.push(Rules::default());
+        self.own.push(Own::default());
         Ok(())
     }
 
     /// Says which days of the week are not worked.
     pub fn set_weekend(&mut self, site: Option<&str>, weekend: Weekend) -> Result<()> {
-        self.rules_mut(self.optional_position(site)?).calendar.weekend = Some(weekend);
+        self.calendar_mut(site)?.weekend = Some(weekend);
         Ok(())
     }
 
     /// Makes a day a holiday, or a working day.
     pub fn set_day(&mut self, site: Option<&str>, date: Date, kind: DayKind) -> Result<()> {
-        self.rules_mut(self.optional_position(site)?).calendar.exceptions.insert(date, kind);
+        self.calendar_mut(site)?.exceptions.insert(date, kind);
         Ok(())
     }
 
@@ -75,16 +75,21 @@ impl Panel {
     /// general one, and otherwise the stricter holds. Add past orders too: their days are no part of any baseline.
     pub fn add_order(&mut self, site: Option<&str>, order: Order) -> Result<()> {
         order.check()?;
-        let site = self.optional_position(site)?;
+        let site = site.map(|id| self.position(id)).transpose()?;
         let number = limits::ORDERS.check(self.orders.len() + 1)? - 1;
         memory::reserve(&mut self.orders, 1)?;
-        self.orders.push(order);
-        for date in order.first.through(order.last) {
-            let held = self.rules_mut(site).orders.get(&date).copied();
-            if held.is_none_or(|held| self.orders[held].required_cut < order.required_cut) {
-                self.rules_mut(site).orders.insert(date, number);
+        if let Some(site) = site {
+            limits::SITE_ORDERS.check(self.own[site].orders.len() + 1)?;
+            self.own[site].orders.push(number);
+        } else {
+            for date in order.first.through(order.last) {
+                let held = self.general_orders.get(&date);
+                if held.is_none_or(|&held| self.orders[held].required_cut < order.required_cut) {
+                    self.general_orders.insert(date, number);
+                }
             }
         }
+        self.orders.push(order);
         Ok(())
     }
 
@@ -92,7 +97,7 @@ impl Panel {
     pub fn add_load(&mut self, site: &str, readings: Readings) -> Result<()> {
         let position = self.position(site)?;
         let placed = readings.place().map_err(|error| error.within(format_args!("site {site:?}")))?;
-        self.loads[position].add(&placed, readings.interval_ms)?;
+        self.own[position].load.add(&placed, readings.interval_ms)?;
         let mut latest = None;
         for date in placed.iter().filter_map(Placed::date) {
             if latest.replace(date) != Some(date) {
@@ -104,7 +109,7 @@ impl Panel {
 
     /// Drops the load of days before `date`, so that a panel fed for years stays the same size.
     pub fn forget_before(&mut self, date: Date) {
-        self.loads.iter_mut().for_each(|series| series.forget_before(date));
+        self.own.iter_mut().for_each(|own| own.load.forget_before(date));
         self.dates = self.dates.split_off(&date);
     }
 
@@ -153,36 +158,35 @@ impl Panel {
     }
 
     pub(crate) fn day(&self, site: usize, date: Date) -> DayLoad {
-        self.loads[site].day(date)
+        self.own[site].load.day(date)
     }
 
     pub(crate) fn class(&self, site: usize, date: Date) -> DayClass {
-        self.own_rules[site].calendar.class(&self.general_rules.calendar, date)
+        self.own[site].calendar.class(&self.calendar, date)
     }
 
     /// The number of the order that binds a site on a day.
     pub(crate) fn order_on(&self, site: usize, date: Date) -> Option<usize> {
-        self.own_rules[site].orders.get(&date).or_else(|| self.general_rules.orders.get(&date)).copied()
+        let own = self.own[site].orders.iter().copied();
+        let in_force = own.filter(|&number| (self.orders[number].first..=self.orders[number].last).contains(&date));
+        let strictest = in_force.min_by(|&a, &b| self.orders[b].required_cut.total_cmp(&self.orders[a].required_cut));
+        strictest.or_else(|| self.general_orders.get(&date).copied())
     }
 
     /// Those of `days` on which a site is under an order, ascending.
     pub(crate) fn ordered_days(&self, site: usize, days: &RangeInclusive<Date>) -> Vec<Date> {
-        let rules = [&self.own_rules[site], &self.general_rules];
-        let mut dates: Vec<Date> =
-            rules.iter().flat_map(|rules| rules.orders.range(days.clone()).map(|(&date, _)| date)).collect();
+        let own = self.own[site].orders.iter().map(|&number| self.orders[number]);
+        let own = own.flat_map(|order| order.first.max(*days.start()).through(order.last.min(*days.end())));
+        let mut dates: Vec<Date> = self.general_orders.range(days.clone()).map(|(&date, _)| date).chain(own).collect();
         dates.sort();
         dates.dedup();
         dates
     }
 
-    fn optional_position(&self, site: Option<&str>) -> Result<Option<usize>> {
-        site.map(|id| self.position(id)).transpose()
-    }
-
-    fn rules_mut(&mut self, site: Option<usize>) -> &mut Rules {
-        match site {
-            Some(position) => &mut self.own_rules[position],
-            None => &mut self.general_rules,
-        }
+    fn calendar_mut(&mut self, site: Option<&str>) -> Result<&mut Calendar> {
+        Ok(match site.map(|id| self.position(id)).transpose()? {
+            Some(position) => &mut self.own[position].calendar,
+            None => &mut self.calendar,
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! Grades one site on one day.
 
 use super::grade::{Grade, Note, Row};
-use super::reference::{Baseline, Reference, has_dead_spell};
+use super::reference::{Baseline, Reference};
 use crate::profile::baseline::LEAST_REFERENCE_DAYS;
 use crate::profile::panel::{Date, DayLoad, Panel};
 
@@ -21,7 +21,10 @@ pub(super) fn judge(
     reference: &Reference,
     silent_is_full: bool,
 ) -> Row {
-    let (load, class) = (panel.day(site, date), panel.class(site, date));
+    let (read, class) = (panel.day(site, date), panel.class(site, date));
+    // A meter that dies during the day often reports zeros, which must no more pass for a cut than a gap does.
+    let doubts_zeros = read.is_usable() && !silent_is_full && !reference.often_reads_zero();
+    let load = if doubts_zeros { read.without_zero_hours() } else { read };
     let baseline = reference.baseline(class, &load);
     let enough_days = baseline.n_days >= LEAST_REFERENCE_DAYS;
     let capacity_kw = panel.sites()[site].capacity_kw.unwrap_or(baseline.peak_kw);
@@ -44,7 +47,7 @@ pub(super) fn judge(
     (row.grade, row.note) = if silent_is_full && fell_silent(panel, site, date, &load) {
         (Grade::Full, Note::Silent)
     } else if !load.is_covered() {
-        (Grade::NoData, Note::LowCoverage)
+        (Grade::NoData, if read.is_covered() { Note::SuspectMeter } else { Note::LowCoverage })
     } else if !load.is_usable() {
         (Grade::NoData, Note::NoLoad)
     } else if !enough_days {
@@ -68,7 +71,7 @@ fn fell_silent(panel: &Panel, site: usize, date: Date, load: &DayLoad) -> bool {
 fn doubt(row: &Row, load: &DayLoad, baseline: &Baseline) -> Note {
     let margin = ERRORS * row.baseline_error;
     let grade_at = |factor: f64| Grade::of(1.0 - (1.0 - row.cut) * factor, row.required_cut);
-    if has_dead_spell(load) && !baseline.has_dead_spells {
+    if load.constant && !baseline.ever_stood_still {
         Note::SuspectMeter
     } else if margin.is_nan() {
         Note::Untested

@@ -30,8 +30,8 @@ pub(super) struct Baseline {
     /// Over the hours that were measured on the judged day, or all hours if there are none.
     pub mean_kw: f64,
     pub peak_kw: f64,
-    /// Whether any of its days has an hour without load, or stands still.
-    pub has_dead_spells: bool,
+    /// Whether any of its days has one reading throughout.
+    pub ever_stood_still: bool,
 }
 
 impl Reference {
@@ -64,8 +64,13 @@ impl Reference {
             curve,
             mean_kw: baseline::median(&curves.iter().map(over_same_hours).collect::<Vec<_>>(), &weights),
             peak_kw: self.days.iter().map(|day| day.load.peak_kw()).fold(0.0, f64::max),
-            has_dead_spells: days.iter().any(|day| has_dead_spell(&day.load)),
+            ever_stood_still: days.iter().any(|day| day.load.constant),
         }
+    }
+
+    /// Whether an hour of exactly zero is something that this site does, and not only a failing meter.
+    pub fn often_reads_zero(&self) -> bool {
+        self.days.iter().filter(|day| day.load.curve.contains(&0.0)).count() >= LEAST_REFERENCE_DAYS
     }
 
     /// The RMS relative error with which the last days of this class follow from their own past; NaN when none has
@@ -93,9 +98,4 @@ impl Reference {
 
 fn weights(days: &[&PastDay], judged: DayClass) -> [i32; REFERENCE_DAYS] {
     baseline::weights(days.iter().map(|day| (day.date, day.class)), judged)
-}
-
-/// Meters that fail often report zeros, or repeat their last value.
-pub(super) fn has_dead_spell(load: &DayLoad) -> bool {
-    load.constant || load.curve.contains(&0.0)
 }
