@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::calibration::Calibration;
-use crate::base::envelope::{Kind, Reader, Tag, Writer};
+use crate::base::envelope::{AtMost, Kind, Reader, Tag, Writer};
 use crate::base::{Names, Result, ensure, limits, memory};
 use crate::learn::isolation::{Forest, Node, Split, Tree};
 
@@ -20,7 +20,8 @@ struct StoredColumn<'a> {
 #[derive(Serialize, Deserialize)]
 struct StoredTrees {
     sample_rows: u32,
-    trees: Vec<Vec<StoredNode>>,
+    /// Tree after tree. One ends when each of its splits has both children.
+    nodes: AtMost<StoredNode, { limits::ISOLATION_NODES.most }>,
 }
 
 /// Nodes lie level by level, so the children of a tree's i-th split are its nodes 2i + 1 and 2i + 2.
@@ -46,26 +47,25 @@ pub(super) fn save(columns: &Names, forest: &Forest, calibration: &Calibration) 
             missing_right,
         }),
     };
-    let trees =
-        forest.trees().iter().map(|tree| memory::collect(tree.nodes().iter().map(store))).collect::<Result<_>>()?;
+    let mut nodes = memory::with_capacity(forest.trees().iter().map(|tree| tree.nodes().len()).sum())?;
+    nodes.extend(forest.trees().iter().flat_map(Tree::nodes).map(store));
     let columns: Vec<_> =
         columns.iter().zip(&calibration.ranges).map(|(name, &range)| StoredColumn { name, range }).collect();
     let mut file = Writer::new(Kind::Iforest);
     file.required(COLUMNS, &columns)?;
     file.required(THRESHOLD, &calibration.threshold)?;
-    file.required(TREES, &StoredTrees { sample_rows: forest.sample_rows(), trees })?;
+    file.required(TREES, &StoredTrees { sample_rows: forest.sample_rows(), nodes: AtMost(nodes) })?;
     Ok(file.finish())
 }
 
 pub(super) fn load(file: &[u8]) -> Result<(Names, Forest, Calibration)> {
     let reader = Reader::open(file, Kind::Iforest, &[COLUMNS, THRESHOLD, TREES])?;
-    limits::ISOLATION_BYTES.check(file.len())?;
     read(&reader).map_err(|error| error.into_corrupt())
 }
 
 fn read(reader: &Reader) -> Result<(Names, Forest, Calibration)> {
-    let columns: Vec<StoredColumn> = reader.required(COLUMNS)?;
-    let n_columns = limits::COLUMNS.check(columns.len())?;
+    let AtMost::<StoredColumn, { limits::COLUMNS.most }>(columns) = reader.required(COLUMNS)?;
+    let n_columns = columns.len();
     let names = Names::new(&columns.iter().map(|column| column.name).collect::<Vec<_>>(), "column")?;
     let mut calibration = Calibration::unranged(reader.required(THRESHOLD)?, n_columns)?;
     for (StoredColumn { name, range }, place) in columns.into_iter().zip(&mut calibration.ranges) {
@@ -74,23 +74,27 @@ fn read(reader: &Reader) -> Result<(Names, Forest, Calibration)> {
         *place = range;
     }
 
-    let StoredTrees { sample_rows, trees } = reader.required(TREES)?;
-    limits::ISOLATION_TREES.check(trees.len())?;
-    limits::ISOLATION_NODES.check(trees.iter().map(Vec::len).sum::<usize>())?;
-    let trees = trees.into_iter().enumerate().map(|(number, nodes)| {
-        read_tree(nodes, n_columns).map_err(|error| error.within(format_args!("tree {number}")))
-    });
-    Ok((names, Forest::new(trees.collect::<Result<_>>()?, n_columns, sample_rows)?, calibration))
+    let StoredTrees { sample_rows, nodes } = reader.required(TREES)?;
+    let (mut nodes, mut trees) = (nodes.0.into_iter(), Vec::new());
+    while nodes.len() > 0 {
+        let number = limits::ISOLATION_TREES.check(trees.len() + 1)? - 1;
+        trees.push(read_tree(&mut nodes, n_columns).map_err(|error| error.within(format_args!("tree {number}")))?);
+    }
+    Ok((names, Forest::new(trees, n_columns, sample_rows)?, calibration))
 }
 
-fn read_tree(stored: Vec<StoredNode>, n_columns: usize) -> Result<Tree> {
-    let mut last_child = 0;
-    let nodes = memory::collect(stored.into_iter().map(|StoredNode { rows, split }| {
+fn read_tree(stored: &mut impl Iterator<Item = StoredNode>, n_columns: usize) -> Result<Tree> {
+    let (mut nodes, mut last_child) = (Vec::new(), 0);
+    for StoredNode { rows, split } in stored {
         let split = split.map(|StoredSplit { column, threshold, missing_right }| {
             last_child += 2;
             Split { column: column as usize, threshold, missing_right, children: [last_child - 1, last_child] }
         });
-        Node { rows, split }
-    }))?;
+        memory::reserve(&mut nodes, 1)?;
+        nodes.push(Node { rows, split });
+        if nodes.len() > last_child {
+            break;
+        }
+    }
     Tree::new(&nodes, n_columns)
 }

@@ -4,7 +4,7 @@
 //! refuses a required one, so a later release can add to a file without being misread by an earlier one. A section's
 //! body is one `postcard` value. The envelope proves that the bytes are whole; the job still checks what they say.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de};
 
 use super::error::{Error, ErrorKind, Result, ensure, fail};
 use super::{limits, memory};
@@ -108,6 +108,34 @@ impl Writer {
         self.file.resize(start + body_bytes, 0);
         postcard::to_slice(value, &mut self.file[start..]).map_err(unwritable)?;
         Ok(())
+    }
+}
+
+/// A stored list that is malformed when it has more than `MOST` items, so that small items cannot fill memory.
+#[derive(Debug, Serialize)]
+pub struct AtMost<T, const MOST: usize>(pub Vec<T>);
+
+impl<'a, T: Deserialize<'a>, const MOST: usize> Deserialize<'a> for AtMost<T, MOST> {
+    fn deserialize<D: de::Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self(Vec::new()))
+    }
+}
+
+impl<'a, T: Deserialize<'a>, const MOST: usize> de::Visitor<'a> for AtMost<T, MOST> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "at most {MOST} items")
+    }
+
+    fn visit_seq<A: de::SeqAccess<'a>>(mut self, mut items: A) -> Result<Self, A::Error> {
+        while let Some(item) = items.next_element()? {
+            if self.0.len() == MOST {
+                return Err(de::Error::invalid_length(MOST + 1, &self));
+            }
+            self.0.push(item);
+        }
+        Ok(self)
     }
 }
 

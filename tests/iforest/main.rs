@@ -1,5 +1,7 @@
 //! The isolation forest, from Rust and from the tool.
 
+#[path = "../common/allocations.rs"]
+mod allocations;
 #[path = "../common/mod.rs"]
 mod common;
 

@@ -3,6 +3,7 @@ use gridlens::base::Rng;
 use gridlens::{Control, ErrorKind};
 use ndarray::{Array2, Axis, array, s};
 
+use crate::allocations::bytes_allocated_by;
 use crate::{fit, gaussian, score_bits, try_fit};
 
 fn flagged_share(model: &Model, rows: &Array2<f64>) -> f64 {
@@ -68,6 +69,17 @@ fn threads_and_memory_layout_change_no_bit() {
     assert_eq!(model.score(by_column.slice(s![..3, ..]), &control).unwrap(), expected[..3]);
     control.cancel();
     assert_eq!(model.score(rows.view(), &control).unwrap_err().kind(), ErrorKind::Cancelled);
+}
+
+#[test]
+fn one_row_of_256_columns_is_judged_without_allocating() {
+    let model = fit(&gaussian(100, 256, 1));
+    let (rows, mut score) = (Array2::from_elem((1, 256), 3.0), [0.0]);
+    let bytes = bytes_allocated_by(|| {
+        model.score_into(rows.view(), &mut score, Control::NONE).unwrap();
+        assert!(matches!(model.judge_row(rows.row(0)).unwrap().reason, Reason::Isolated { .. }));
+    });
+    assert_eq!(bytes, 0);
 }
 
 #[test]

@@ -1,7 +1,9 @@
 use gridlens::anomaly::{Model, Options};
+use gridlens::base::envelope::{Kind, Writer};
 use gridlens::{Control, ErrorKind};
 use ndarray::Array2;
 
+use crate::allocations::bytes_allocated_by;
 use crate::common::hostile_copies;
 use crate::{fit, gaussian, score_bits, try_fit};
 
@@ -44,6 +46,14 @@ fn a_hostile_file_is_refused_or_scores_within_bounds() {
         opened += 1;
     }
     assert!((500..4500).contains(&opened), "{opened} copies opened");
+}
+
+#[test]
+fn a_file_of_countless_tiny_columns_is_refused_before_it_fills_memory() {
+    let mut file = Writer::new(Kind::Iforest);
+    file.required(*b"COLS", &vec![("", None::<u8>); 1_000_000]).unwrap();
+    let file = file.finish();
+    assert!(bytes_allocated_by(|| assert_eq!(Model::load(&file).unwrap_err().kind(), ErrorKind::Corrupt)) < file.len());
 }
 
 #[test]
