@@ -23,9 +23,9 @@ static void check_stored(gridlens_control *control) {
     free(file.data);
     if (!loaded) return;
     if (EXPECT_OK(gridlens_iforest_score(forest, rows, ROWS, COLS, scores, ROWS, control, &failure)))
-        expect_hash(hash_doubles(scores, ROWS), 0x1u, "the stored forest's scores");
+        expect_hash(hash_doubles(scores, ROWS), 0x8402745F169FC010u, "the stored forest's scores");
     if (EXPECT_OK(gridlens_iforest_explain(forest, rows, ROWS, COLS, shares, ROWS * COLS, control, &failure)))
-        expect_hash(hash_doubles(shares, ROWS * COLS), 0x2u, "its explanations");
+        expect_hash(hash_doubles(shares, ROWS * COLS), 0x0D0E0C96F4163FFDu, "its explanations");
 
     int alike = 1;
     for (int i = 0; i < ROWS; i++)
@@ -42,7 +42,7 @@ static void check_fitting(gridlens_control *control) {
     gridlens_buffer file;
     if (!EXPECT_OK(gridlens_iforest_fit(rows, ROWS, COLS, NULL, NULL, &forest, control, &failure))) return;
     if (EXPECT_OK(gridlens_iforest_save(forest, &file, &failure)))
-        expect_hash(hash_bytes(file.data, file.len), 0x3u, "a fitted forest's bytes");
+        expect_hash(hash_bytes(file.data, file.len), 0xFF4663AAE7A81E0Au, "a fitted forest's bytes");
     gridlens_buffer_free(&file);
     gridlens_iforest_free(forest);
 }

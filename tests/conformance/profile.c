@@ -56,7 +56,7 @@ static void check_response(const gridlens_panel *panel, gridlens_control *contro
         }
         for (int k = 0; k < 9; k++) *number++ = trials[k].silhouette, *number++ = trials[k].sse;
         expect(right && !strcmp(rows[0].grade_name, "full"), "each site gets the grade that was planted");
-        expect_hash(hash_doubles(numbers, sizeof numbers / sizeof *numbers), 0x4u, "cuts, baselines and clusters");
+        expect_hash(hash_doubles(numbers, sizeof numbers / sizeof *numbers), 0x102DD3B6A037FE46u, "cuts, baselines and clusters");
     }
     gridlens_response_free(response);
 }
@@ -76,7 +76,7 @@ static void check_abnormal(const gridlens_panel *panel, gridlens_control *contro
             numbers[site][8] = rows[site].score, numbers[site][9] = rows[site].peer_correlation;
         }
         expect(flagged == 1 && rows[0].reason == GRIDLENS_REASON_NIGHT_LOAD, "the night shift alone is flagged");
-        expect_hash(hash_doubles(*numbers, 10 * SITES), 0x5u, "scores of abnormal production");
+        expect_hash(hash_doubles(*numbers, 10 * SITES), 0xE998921B07F4DB6Du, "scores of abnormal production");
     }
     gridlens_abnormal_free(abnormal);
 }
