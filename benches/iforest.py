@@ -92,10 +92,12 @@ def growth(values: Values) -> Iterator[Row]:
         score(forest, rows, scores)
         LIBRARY.gridlens_iforest_free(forest)
 
-    small, large = seconds(lambda: work(values), lambda: work(tenfold), turns=3)
+    small, large = seconds(lambda: work(values), lambda: work(tenfold))
     yield Row("Fitting and scoring ten times shuttle", large / small, "times the time", most=12)
     small, large = added_peak_bytes(lambda: work(values)), added_peak_bytes(lambda: work(tenfold))
-    yield Row("Its memory beyond input and output", large / 1e6, "MB", detail=f"{small / 1e6:.1f} MB for shuttle itself")
+    yield Row(
+        "Its memory beyond input and output", large / 1e6, "MB", detail=f"{small / 1e6:.1f} MB for shuttle itself"
+    )
 
 
 def rows() -> Iterator[Row]:
