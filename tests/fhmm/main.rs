@@ -6,6 +6,7 @@ mod common;
 #[path = "../common/allocations.rs"]
 mod allocations;
 mod batch;
+mod golden;
 mod real;
 mod simulated;
 mod stored;

@@ -1,0 +1,69 @@
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "conformance.h"
+
+/* Long enough for two threads. The golden streams were saved after the first SAVED_AT readings. */
+enum { N = 9000, WIDTH = 3, CELLS = N * WIDTH, GAP_START = 700, GAP_END = 720, SAVED_AT = 500, PERIOD_MS = 60000 };
+static double mains[N], watts[CELLS], on[CELLS];
+static int64_t times[N];
+
+/* The same series as in tests/fhmm/golden.rs. */
+static void simulate(void) {
+    for (int t = 0; t < N; t++) {
+        int phase = t % 251, dishwasher = phase < 200 ? 0 : phase >= 212 && phase < 229 ? 1900 : 80;
+        int total = 90 + t * t % 7 + (t % 61 < 22 ? 130 : 0) + (t % 173 > 169 ? 2700 : 0) + (t % 419 > 330 ? 260 : 0);
+        mains[t] = t >= GAP_START && t < GAP_END ? NAN : (double)(total + dishwasher);
+    }
+}
+
+static gridlens_fhmm *load(const char *method) {
+    char name[64];
+    snprintf(name, sizeof name, "fhmm/%s.model", method);
+    golden_file file = golden_read(name);
+    gridlens_fhmm *model;
+    EXPECT_OK(gridlens_fhmm_load(file.data, file.len, &model, &failure));
+    free(file.data);
+    return model;
+}
+
+static void check_batch(const char *method, uint64_t watts_hash, uint64_t on_hash, gridlens_control *control) {
+    gridlens_fhmm *model = load(method);
+    if (EXPECT_OK(gridlens_fhmm_decode_details(model, mains, N, PERIOD_MS, watts, CELLS, NULL, 0, on, CELLS, NULL,
+                                               control, &failure))) {
+        expect_hash(hash_doubles(watts, CELLS), watts_hash, "a disaggregation model gives the recorded power");
+        expect_hash(hash_doubles(on, CELLS), on_hash, "a disaggregation model gives the recorded probabilities");
+    }
+    gridlens_fhmm_free(model);
+}
+
+static void check_stream(const char *method, uint64_t watts_hash) {
+    char name[64];
+    snprintf(name, sizeof name, "fhmm/%s.stream", method);
+    golden_file file = golden_read(name);
+    gridlens_fhmm *model = load(method);
+    gridlens_fhmm_stream *stream;
+    gridlens_status status = gridlens_fhmm_stream_load(model, file.data, file.len, &stream, &failure);
+    gridlens_fhmm_free(model);
+    free(file.data);
+
+    size_t n_rows = 0;
+    for (int t = SAVED_AT; t < N && !status; t++)
+        status = gridlens_fhmm_stream_push(stream, (int64_t)t * PERIOD_MS, mains[t], &failure);
+    if (expect_ok(status, "a saved stream goes on") && EXPECT_OK(gridlens_fhmm_stream_flush(stream, &failure)) &&
+        EXPECT_OK(gridlens_fhmm_stream_take(stream, times, N, watts, CELLS, NULL, 0, NULL, 0, &n_rows, &failure))) {
+        expect(n_rows == N - (GAP_END - GAP_START), "a stream settles every sample that was present");
+        expect_hash(hash_doubles(watts, n_rows * WIDTH), watts_hash, "a saved stream gives the recorded power");
+    }
+    gridlens_fhmm_stream_free(stream);
+}
+
+void check_fhmm(gridlens_control *control) {
+    simulate();
+    check_batch("edges", UINT64_C(0x4AEC5766592C156D), UINT64_C(0xF476C439A374CE58), control);
+    check_batch("refined", UINT64_C(0x1FCB03BAC90F6C1D), UINT64_C(0xF476C439A374CE58), control);
+    check_batch("levels", UINT64_C(0x2DB9FC87B432C1D0), UINT64_C(0x84A0CAA000BF64B8), control);
+    check_stream("refined", UINT64_C(0xF0D9AF58244543BD));
+    check_stream("levels", UINT64_C(0x8632647D5237A130));
+}

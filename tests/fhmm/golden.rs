@@ -1,0 +1,72 @@
+//! Files from the first release, made from simulated data. They must open and give the same bits for ever.
+
+use std::fs;
+use std::path::PathBuf;
+
+use gridlens::Control;
+use gridlens::base::envelope;
+use gridlens::fhmm::{Method, Model, Stream, StreamOptions};
+
+use crate::simulated::{MINUTE_MS, home};
+
+const SAVED_AT: usize = 500;
+
+/// The same series as in tests/conformance/fhmm.c.
+fn mains() -> Vec<f64> {
+    let sample = |t: u32| {
+        let dishwasher = match t % 251 {
+            ..200 => 0,
+            212..229 => 1900,
+            _ => 80,
+        };
+        let loads = [(t % 61 < 22, 130), (t % 173 > 169, 2700), (t % 419 > 330, 260)];
+        let total = 90 + t * t % 7 + dishwasher + loads.iter().filter(|load| load.0).map(|load| load.1).sum::<u32>();
+        if (700..720).contains(&t) { f64::NAN } else { f64::from(total) }
+    };
+    (0..9000).map(sample).collect()
+}
+
+fn path(method: Method, extension: &str) -> PathBuf {
+    format!("tests/golden/fhmm/{}.{extension}", method.name()).into()
+}
+
+fn hash<'a>(values: impl IntoIterator<Item = &'a f64>) -> u64 {
+    let bytes = values.into_iter().flat_map(|&value| if value.is_nan() { f64::NAN } else { value }.to_le_bytes());
+    envelope::id(&bytes.collect::<Vec<u8>>())
+}
+
+/// The hashes of a batch's power and probabilities, and of the power that the saved stream goes on to settle.
+fn hashes(method: Method) -> [u64; 3] {
+    let (model, mains) = (Model::load(&fs::read(path(method, "model")).unwrap()).unwrap(), mains());
+    let decoded = model.decode(&mains, MINUTE_MS, Control::NONE).unwrap();
+    let mut stream = Stream::restore(&model, &fs::read(path(method, "stream")).unwrap()).unwrap();
+    (SAVED_AT..mains.len()).for_each(|t| stream.push(t as i64 * MINUTE_MS, mains[t]).unwrap());
+    stream.flush().unwrap();
+    let mut settled = Vec::new();
+    while let Some(row) = stream.next_settled() {
+        settled.extend(row.estimates.iter().map(|estimate| estimate.watts));
+    }
+    [hash(&decoded.watts), hash(&decoded.on_probability), hash(&settled)]
+}
+
+#[test]
+fn golden_files_give_the_recorded_bits() {
+    assert_eq!(hashes(Method::Edges), [0x4AEC_5766_592C_156D, 0xF476_C439_A374_CE58, 0x8E2F_9BE0_7E69_024D]);
+    assert_eq!(hashes(Method::Refined), [0x1FCB_03BA_C90F_6C1D, 0xF476_C439_A374_CE58, 0xF0D9_AF58_2445_43BD]);
+    assert_eq!(hashes(Method::Levels), [0x2DB9_FC87_B432_C1D0, 0x84A0_CAA0_00BF_64B8, 0x8632_647D_5237_A130]);
+}
+
+#[test]
+#[ignore = "writes the golden files that are missing"]
+fn write_golden_files() {
+    for method in [Method::Edges, Method::Refined, Method::Levels] {
+        if !path(method, "model").exists() {
+            let model = home(1, 1500).fit(method).unwrap();
+            let mut stream = Stream::new(&model, &StreamOptions::default()).unwrap();
+            (0..).zip(&mains()[..SAVED_AT]).for_each(|(t, &watts)| stream.push(t * MINUTE_MS, watts).unwrap());
+            fs::write(path(method, "model"), model.save().unwrap()).unwrap();
+            fs::write(path(method, "stream"), stream.save().unwrap()).unwrap();
+        }
+        println!("{} {:016X?}", method.name(), hashes(method));
+    }
+}
