@@ -1,11 +1,11 @@
 # make            the libraries, headers and tool, in build/stage
-# make demo       every job on simulated input, with reports
+# make demo       every job on simulated input, with its report
 # make test       all tests; installs the Debian packages that they need
 # make install    PREFIX=/usr/local, DESTDIR=
 # make dist       that tree as a tarball, with the licences of the linked crates
-# make lint, bench, cross, fuzz, header: see CONTRIBUTING.md
 #
-# QUICK=1 builds the shared library with the tool, without LTO, and no static one.
+# CONTRIBUTING.md has the rest: lint, header, bench, cross, fuzz, soak.
+# QUICK=1 takes the shared library from the tool's build, without LTO, and makes no static one.
 
 PREFIX ?= /usr/local
 CARGO ?= cargo
@@ -14,12 +14,10 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 STAGE := $(CURDIR)/build/stage
 JOBS ?= fhmm iforest profile diagnosis codec
 
-WARNINGS := -Wall -Wextra -Wpedantic -Werror
-LINK_GRIDLENS := -I"$(STAGE)/include" -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lgridlens -lm -pthread
-BUILD_C = mkdir -p $(@D) && $(CC) -std=c99 -O2 -g $(WARNINGS) $(CFLAGS) $(filter %.c,$^) -o $@ $(LINK_GRIDLENS)
-LIBRARIES := $(CARGO_TARGET_DIR)/$(if $(QUICK),release,dist)
+COMPILE_C = mkdir -p $(@D) && $(CC) -std=c99 -O2 -g -Wall -Wextra -Wpedantic -Werror $(CFLAGS) -Iinclude $(filter %.c,$^) -o $@
+BUILD_C = $(COMPILE_C) -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lgridlens -lm -pthread
 
-.PHONY: stage header install demo bench test-table test-conformance
+.PHONY: stage header install dist demo bench cross fuzz lint
 
 stage:
 	$(CARGO) build --locked --release
@@ -27,39 +25,50 @@ ifndef QUICK
 	@# Cargo skips LTO when it also builds an rlib, so the C libraries are built on their own.
 	$(CARGO) rustc --locked --profile dist --lib --no-default-features --crate-type cdylib,staticlib
 endif
-	@packaging/stage.sh $(VERSION) $(LIBRARIES) $(CARGO_TARGET_DIR)/release/gridlens "$(STAGE)"
+	@packaging/stage.sh $(VERSION) $(CARGO_TARGET_DIR)/$(if $(QUICK),release,dist) $(CARGO_TARGET_DIR)/release/gridlens "$(STAGE)"
 
 header:
 	GRIDLENS_WRITE_HEADER=1 $(CARGO) test --test header
 
+# Old files are unlinked and not overwritten, as a running program may have the library mapped.
+install: stage
+	mkdir -p "$(DESTDIR)$(PREFIX)"
+	cp -RP --remove-destination "$(STAGE)"/* "$(DESTDIR)$(PREFIX)/"
+
+dist: NAME = gridlens-$(VERSION)-$(shell rustc --print host-tuple)
+dist: stage
+	rm -rf build/dist && mkdir -p build/dist && cp -RP "$(STAGE)" build/dist/$(NAME)
+	python3 packaging/licences.py build/dist/$(NAME)/share/doc/gridlens/licences
+	tar -C build/dist --owner=0 --group=0 -czf build/dist/$(NAME).tar.gz $(NAME)
+
 build/sample: stage
-	rm -rf $@
-	build/stage/bin/gridlens sample $@
+	@rm -rf $@ && build/stage/bin/gridlens sample $@ >/dev/null
 
 build/examples/c/%: examples/c/%.c stage
-	$(BUILD_C)
+	@$(BUILD_C)
 
 demo: build/sample $(JOBS:%=build/examples/c/%)
 	@for job in $(JOBS); do printf '\n== examples/c/%s.c\n' $$job; build/examples/c/$$job build/sample || exit; done
-
-build/tests/table: tests/abi/table.c $(wildcard tests/abi/rows/*.c) stage
-	$(BUILD_C)
-
-build/tests/conformance: $(wildcard tests/conformance/*.c) stage
-	$(BUILD_C)
-
-test-table: build/tests/table
-	$< include/gridlens.h $(GROUP)
-
-test-conformance: build/tests/conformance
-	$< tests/golden
+	@examples/reports.sh build/stage/bin/gridlens build/sample build/reports
 
 PYTHON ?= build/bench-venv/bin/python
 
 build/bench-venv/bin/python: benches/requirements.txt
+	scripts/need.sh ffmpeg g++ golang-go pkg-config
 	python3 -m venv build/bench-venv
 	build/bench-venv/bin/pip install --quiet -r $<
 	touch -h $@
 
 bench: stage $(PYTHON)
 	$(PYTHON) benches/run.py $(BENCH)
+
+cross: stage
+	scripts/cross.sh $(PLATFORMS)
+
+fuzz:
+	scripts/fuzz.sh 600 $(TARGETS)
+
+lint:
+	scripts/lint.sh
+
+include tests/tests.mk

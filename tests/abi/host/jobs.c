@@ -1,0 +1,195 @@
+#include "jobs.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { SAMPLES = 1 << 21, FEW = 4000, COLS = 2, PERIOD_MS = 60000, SIDE = 2048, TILE = 32, SITES = 3000, HOURS = 60 * 24 };
+static const char *const names[COLS] = {"fridge", "kettle"}, *const classes[2] = {"healthy", "fault"};
+static const int64_t JANUARY_2025_MS = INT64_C(1735689600000);
+
+static double mains[SAMPLES], rows[SAMPLES * COLS], results[SAMPLES * COLS];
+static int32_t labels[SAMPLES];
+static uint8_t pixels[SIDE * SIDE];
+static gridlens_fhmm *fhmm;
+static gridlens_fhmm_stream *stream;
+static gridlens_iforest *forest;
+static gridlens_diagnoser *diagnoser;
+static gridlens_codec *codec;
+static gridlens_panel *panel;
+static gridlens_footage *footage;
+
+#define MUST(call) (EXPECT_OK(call) ? (void)0 : exit(1))
+/* The body of a function that makes a handle and frees it. */
+#define MAKE_AND_FREE(type, call) \
+    type *made; \
+    gridlens_status status = call; \
+    type##_free(made); \
+    return status
+
+static void simulate(void) {
+    uint64_t state = 1;
+    for (size_t t = 0; t < SAMPLES; t++) {
+        rows[COLS * t] = (t % 50 < 20) * 120 + random_below(&state, 5);
+        rows[COLS * t + 1] = (t % 173 > 168) * 2000 + random_below(&state, 3);
+        mains[t] = rows[COLS * t] + rows[COLS * t + 1] + 80 + random_below(&state, 30);
+        labels[t] = rows[COLS * t] > random_below(&state, 150);
+    }
+    for (size_t i = 0; i < sizeof pixels; i++) pixels[i] = (uint8_t)(i % SIDE / 16 + random_below(&state, 8));
+
+    static int64_t hours[HOURS];
+    for (int64_t hour = 0; hour < HOURS; hour++) hours[hour] = JANUARY_2025_MS + hour * 3600000;
+    MUST(gridlens_panel_new(&panel, &failure));
+    for (size_t site = 0; site < SITES; site++) {
+        char id[16];
+        snprintf(id, sizeof id, "%zu", site);
+        if (gridlens_panel_add_site(panel, id, "steel", NULL, 3000, NULL) ||
+            gridlens_panel_add_load(panel, id, hours, NULL, mains + site, HOURS, 3600000, NULL))
+            exit(1);
+    }
+    MUST(gridlens_panel_add_order(panel, NULL, 20250120, 20250228, 0.5, &failure));
+    MUST(gridlens_footage_new(&footage, &failure));
+    for (size_t frame = 0; frame < 8; frame++)
+        MUST(gridlens_footage_add(footage, pixels + frame, 256 * SIDE, 256, 256, GRIDLENS_PIXELS_GREY8, SIDE, 0, &failure));
+}
+
+static gridlens_status fit_fhmm(gridlens_control *control) {
+    MAKE_AND_FREE(gridlens_fhmm, gridlens_fhmm_fit(mains, rows, SAMPLES, COLS, names, PERIOD_MS, NULL, 0, NULL, NULL, NULL,
+                                                   &made, control, NULL));
+}
+static gridlens_status decode(gridlens_control *control) {
+    return gridlens_fhmm_decode(fhmm, mains, SAMPLES, PERIOD_MS, results, SAMPLES * COLS, control, NULL);
+}
+static gridlens_status adapt(gridlens_control *control) {
+    MAKE_AND_FREE(gridlens_fhmm, gridlens_fhmm_adapt(fhmm, mains, SAMPLES, PERIOD_MS, &made, control, NULL));
+}
+static gridlens_status fit_forest(gridlens_control *control) {
+    MAKE_AND_FREE(gridlens_iforest, gridlens_iforest_fit(rows, SAMPLES, COLS, names, NULL, &made, control, NULL));
+}
+static gridlens_status grade(gridlens_control *control) {
+    MAKE_AND_FREE(gridlens_response, gridlens_panel_response(panel, 20250120, 20250228, NULL, &made, control, NULL));
+}
+static gridlens_status find_abnormal(gridlens_control *control) {
+    MAKE_AND_FREE(gridlens_abnormal, gridlens_panel_abnormal(panel, 20250120, 20250228, NULL, &made, control, NULL));
+}
+static gridlens_status fit_diagnoser(gridlens_control *control) {
+    MAKE_AND_FREE(gridlens_diagnoser, gridlens_diagnoser_fit(rows, SAMPLES / 4, COLS, names, labels, NULL, classes, 2, NULL,
+                                                             &made, control, NULL));
+}
+static gridlens_status predict(gridlens_control *control) {
+    return gridlens_diagnoser_predict(diagnoser, rows, SAMPLES, COLS, results, SAMPLES * 2, control, NULL);
+}
+static gridlens_status fit_codec(gridlens_control *control) {
+    MAKE_AND_FREE(gridlens_codec, gridlens_codec_fit(footage, NULL, &made, control, NULL));
+}
+
+static gridlens_status encode_square(uint32_t side, gridlens_buffer *packet, gridlens_control *control) {
+    gridlens_encoder *encoder;
+    gridlens_status status = gridlens_encoder_new(codec, NULL, &encoder, NULL);
+    if (status == GRIDLENS_OK)
+        status = gridlens_encoder_encode(encoder, pixels, sizeof pixels, side, side, GRIDLENS_PIXELS_GREY8, SIDE, 0, NULL, 0,
+                                         packet, control, NULL);
+    gridlens_encoder_free(encoder);
+    return status;
+}
+static gridlens_status encode(gridlens_control *control) {
+    gridlens_buffer packet = {NULL, 0};
+    gridlens_status status = encode_square(SIDE, &packet, control);
+    gridlens_buffer_free(&packet);
+    return status;
+}
+
+const long_call long_calls[] = {
+    {"fhmm_fit", fit_fhmm},           {"fhmm_decode", decode},        {"fhmm_adapt", adapt},
+    {"iforest_fit", fit_forest},      {"panel_response", grade},      {"panel_abnormal", find_abnormal},
+    {"diagnoser_fit", fit_diagnoser}, {"diagnoser_predict", predict}, {"codec_fit", fit_codec},
+    {"encoder_encode", encode},
+};
+
+static int push(size_t turn) {
+    static int64_t time_ms;
+    int64_t times[8];
+    double watts[8 * COLS];
+    size_t n_rows;
+    return !gridlens_fhmm_stream_push(stream, time_ms += PERIOD_MS, mains[turn % SAMPLES], NULL) &&
+           !gridlens_fhmm_stream_live(stream, NULL, watts, COLS, NULL, 0, NULL, 0, NULL) &&
+           !gridlens_fhmm_stream_take(stream, times, 8, watts, 8 * COLS, NULL, 0, NULL, 0, &n_rows, NULL);
+}
+static int judge_row(size_t turn) {
+    gridlens_iforest_verdict verdict;
+    return !gridlens_iforest_judge(forest, rows + turn % SAMPLES * COLS, 1, COLS, &verdict, 1, sizeof verdict, NULL, NULL);
+}
+static int predict_row(size_t turn) {
+    double probabilities[2];
+    return !gridlens_diagnoser_predict(diagnoser, rows + turn % SAMPLES * COLS, 1, COLS, probabilities, 2, NULL, NULL);
+}
+
+const hot_call hot_calls[] = {{"fhmm_stream_push", push}, {"iforest_judge", judge_row}, {"diagnoser_predict", predict_row}};
+
+uint64_t use_shared_models(void) {
+    enum { N = 300 };
+    double found[N * (COLS + 1 + 2)];
+    gridlens_buffer packet = {NULL, 0};
+    if (gridlens_fhmm_decode(fhmm, mains, N, PERIOD_MS, found, N * COLS, NULL, NULL) ||
+        gridlens_iforest_score(forest, rows, N, COLS, found + N * COLS, N, NULL, NULL) ||
+        gridlens_diagnoser_predict(diagnoser, rows, N, COLS, found + N * (COLS + 1), N * 2, NULL, NULL) ||
+        encode_square(TILE, &packet, NULL))
+        return 0;
+    uint64_t hash = hash_doubles(found, sizeof found / sizeof *found) ^ hash_bytes(packet.data, packet.len);
+    gridlens_buffer_free(&packet);
+    return hash;
+}
+
+static gridlens_status load_fhmm(const uint8_t *bytes, size_t len) {
+    MAKE_AND_FREE(gridlens_fhmm, gridlens_fhmm_load(bytes, len, &made, NULL));
+}
+static gridlens_status load_stream(const uint8_t *bytes, size_t len) {
+    MAKE_AND_FREE(gridlens_fhmm_stream, gridlens_fhmm_stream_load(fhmm, bytes, len, &made, NULL));
+}
+static gridlens_status load_forest(const uint8_t *bytes, size_t len) {
+    MAKE_AND_FREE(gridlens_iforest, gridlens_iforest_load(bytes, len, &made, NULL));
+}
+static gridlens_status load_diagnoser(const uint8_t *bytes, size_t len) {
+    MAKE_AND_FREE(gridlens_diagnoser, gridlens_diagnoser_load(bytes, len, &made, NULL));
+}
+static gridlens_status load_codec(const uint8_t *bytes, size_t len) {
+    MAKE_AND_FREE(gridlens_codec, gridlens_codec_load(bytes, len, &made, NULL));
+}
+static gridlens_status load_packet(const uint8_t *bytes, size_t len) {
+    gridlens_frame_info info;
+    return gridlens_packet_inspect(bytes, len, &info, sizeof info, NULL);
+}
+
+stored_kind stored_kinds[] = {
+    {"fhmm", {NULL, 0}, load_fhmm},           {"stream", {NULL, 0}, load_stream}, {"iforest", {NULL, 0}, load_forest},
+    {"diagnoser", {NULL, 0}, load_diagnoser}, {"codec", {NULL, 0}, load_codec},   {"packet", {NULL, 0}, load_packet},
+};
+
+void jobs_begin(void) {
+    simulate();
+    gridlens_fhmm_options refined;
+    gridlens_fhmm_options_init(&refined, sizeof refined);
+    refined.method = GRIDLENS_FHMM_METHOD_REFINED;
+    MUST(gridlens_fhmm_fit(mains, rows, FEW, COLS, names, PERIOD_MS, NULL, 0, NULL, NULL, &refined, &fhmm, NULL, &failure));
+    MUST(gridlens_fhmm_stream_new(fhmm, NULL, NULL, &stream, &failure));
+    MUST(gridlens_iforest_fit(rows, FEW, COLS, names, NULL, &forest, NULL, &failure));
+    MUST(gridlens_diagnoser_fit(rows, FEW / 8, COLS, names, labels, NULL, classes, 2, NULL, &diagnoser, NULL, &failure));
+    MUST(gridlens_codec_builtin(&codec, &failure));
+
+    MUST(gridlens_fhmm_save(fhmm, &stored_kinds[0].file, &failure));
+    MUST(gridlens_fhmm_stream_save(stream, &stored_kinds[1].file, &failure));
+    MUST(gridlens_iforest_save(forest, &stored_kinds[2].file, &failure));
+    MUST(gridlens_diagnoser_save(diagnoser, &stored_kinds[3].file, &failure));
+    MUST(gridlens_codec_save(codec, &stored_kinds[4].file, &failure));
+    MUST(encode_square(TILE, &stored_kinds[5].file, NULL));
+}
+
+void jobs_end(void) {
+    for (size_t kind = 0; kind < N_STORED_KINDS; kind++) gridlens_buffer_free(&stored_kinds[kind].file);
+    gridlens_fhmm_free(fhmm);
+    gridlens_fhmm_stream_free(stream);
+    gridlens_iforest_free(forest);
+    gridlens_diagnoser_free(diagnoser);
+    gridlens_codec_free(codec);
+    gridlens_panel_free(panel);
+    gridlens_footage_free(footage);
+}

@@ -1,0 +1,73 @@
+# The parts of `make test`, each of which also runs alone.
+
+TESTS := rust table conformance host reload panic symbols examples docs cpp go languages modbus install
+CHECKS := $(filter-out %/main.c,$(wildcard tests/conformance/*.c))
+VALGRIND := valgrind --quiet --leak-check=full --errors-for-leak-kinds=definite --error-exitcode=1
+
+.PHONY: test test-packages soak $(TESTS:%=test-%)
+
+test: test-packages $(TESTS:%=test-%)
+
+test-packages:
+	@scripts/need.sh abigail-tools chromium cmake g++ golang-go libmodbus-dev locales pkg-config python3 valgrind
+
+test-rust:
+	$(CARGO) test --locked
+
+build/tests/table: tests/abi/table.c $(wildcard tests/abi/rows/*.c) stage
+	@$(BUILD_C)
+
+test-table: build/tests/table
+	$< include/gridlens.h $(GROUP)
+
+build/tests/conformance: tests/conformance/main.c $(CHECKS) stage
+	@$(BUILD_C)
+
+test-conformance: build/tests/conformance
+	$< tests/golden
+
+build/tests/host: $(wildcard tests/abi/host/*.c) $(CHECKS) stage
+	@$(BUILD_C)
+
+build/locales/de_DE.UTF-8:
+	@mkdir -p $(@D) && localedef -i de_DE -f UTF-8 $@
+
+test-host: SOAK_TURNS := 200000
+soak: SOAK_TURNS := 10000000
+test-host soak: build/tests/host build/locales/de_DE.UTF-8
+	LOCPATH=build/locales $< tests/golden $(SOAK_TURNS)
+
+build/tests/reload: tests/abi/reload.c
+	@$(COMPILE_C) -ldl -pthread
+
+test-reload: build/tests/reload stage
+	$< "$(STAGE)/lib/libgridlens.so"
+
+build/tests/panic: tests/abi/panic.c $(CHECKS) stage
+	$(CARGO) build --locked --profile plain --lib --no-default-features --features inject-panic
+	@ln -sf libgridlens.so $(CARGO_TARGET_DIR)/plain/libgridlens.so.1
+	@$(COMPILE_C) -L$(CARGO_TARGET_DIR)/plain -lgridlens -lm
+
+test-panic: build/tests/panic
+	LD_LIBRARY_PATH=$(CARGO_TARGET_DIR)/plain $<
+
+test-symbols: stage
+	tests/abi/symbols.sh "$(STAGE)"
+
+test-examples: demo
+	for job in $(JOBS); do $(VALGRIND) build/examples/c/$$job build/sample >/dev/null || exit; done
+
+test-docs: stage
+	tests/docs.sh "$(STAGE)"
+
+test-cpp test-go: build/sample
+	tests/$(@:test-%=%).sh "$(STAGE)" "$(CURDIR)/build/sample"
+
+test-languages: stage
+	tests/languages/run.sh "$(STAGE)"
+
+test-modbus: build/sample
+	tests/modbus/run.sh "$(STAGE)" "$(CURDIR)/build/sample"
+
+test-install: stage
+	tests/install/run.sh
