@@ -20,3 +20,7 @@ fi
 sed "s/@VERSION@/$version/" packaging/gridlens.pc.in >"$tree/lib/pkgconfig/gridlens.pc"
 sed "s/@VERSION@/$version/" packaging/gridlensConfigVersion.cmake.in >"$tree/lib/cmake/gridlens/gridlensConfigVersion.cmake"
 cp packaging/gridlensConfig.cmake "$tree/lib/cmake/gridlens/"
+
+mkdir -p "$tree/share/doc/gridlens" "$tree/share/gridlens/conformance"
+cp -R README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT docs "$tree/share/doc/gridlens/"
+cp -R tests/conformance/* tests/golden "$tree/share/gridlens/conformance/"

@@ -14,6 +14,6 @@ cargo install --quiet --locked --path "$work"/gridlens-* --root "$work/from-crat
 for origin in from-git from-crate; do
     cd "$work/$origin"
     bin/gridlens sample sample
-    bin/gridlens codec encode sample/@FRAMES@ -o archive
+    bin/gridlens codec encode sample/codec/frames -o archive
     bin/gridlens inspect archive
 done
