@@ -1,28 +1,28 @@
-//! A new home's density of a step while no appliance changes.
+//! The background of a home: the steps of mains while no appliance changes.
 //!
-//! It is the mean of two densities. One, by the load that the appliances leave unexplained, is the home's alone. The
-//! other, by the active state that jitters most, leans on training, where sub-meters showed what that state is like.
+//! In a new home their density is part the trained one and part the home's own. Only training knows what mains does
+//! while an appliance runs, and that an appliance's edges are no background; only the home knows its other loads.
 
-use super::counts::{BINS_PER_KNOT, HomeCounts, KNOTS, StillCounts};
+use super::counts::{BINS_PER_KNOT, KNOTS, Knots, StillCounts, add_step};
 use crate::base::Result;
-use crate::fhmm::edge::{BINS, ROOM_CLASSES, StillTable, VOLATILITY_CLASSES};
+use crate::fhmm::edge::{BINS, Parameters, ROOM_CLASSES, StillTable, VOLATILITY_CLASSES};
 
+/// With much more, the background explains the appliances away. With none, they are blamed for every new load.
+const OWN_SHARE: f32 = 1.0 / 3.0;
 /// Four bins share a row of the table, which makes it a quarter of the size for each open meter.
 const ROW_SHIFT: u32 = 2;
 const BINS_PER_ROW: usize = 1 << ROW_SHIFT;
 const ROWS: usize = BINS.div_ceil(BINS_PER_ROW);
 /// With the spread of a step over two knots, this smooths by five bins, as training does.
 const SMOOTHING_BINS: f64 = 4.0;
-/// The steps that a room class needs before it trusts itself as much as its prior.
+/// The steps that a room class needs before it trusts itself as much as all the classes together.
 const ROOM_PRIOR_STEPS: f64 = 30.0;
-/// The same for a state, whose steps are only believed to be its own.
-const STATE_PRIOR_STEPS: f64 = 1000.0;
 
 /// The mass of one bin in each row.
 type Density = [f64; ROWS];
 
-pub(super) fn table(trained: &StillTable, counts: &HomeCounts) -> Result<StillTable> {
-    let states = counts.by_state.len() / VOLATILITY_CLASSES;
+/// The table for a home with these counts, by volatility and room class.
+pub(super) fn table(trained: &StillTable, counts: &[StillCounts]) -> Result<StillTable> {
     let bells: Vec<Density> = (0..KNOTS).map(bell).collect();
     let smoothed = |counts: &StillCounts| {
         let mut sum = [0.0; ROWS];
@@ -31,33 +31,32 @@ pub(super) fn table(trained: &StillTable, counts: &HomeCounts) -> Result<StillTa
         }
         sum
     };
-    let share = 0.5;
-    let (mut by_room, mut by_state) = (Vec::new(), Vec::new());
-    for (volatility, (rooms, states)) in
-        counts.by_room.chunks(ROOM_CLASSES).zip(counts.by_state.chunks(states)).enumerate()
-    {
-        let prior = |state| {
-            let mut rows = trained.of_state(volatility, state).chunks(BINS_PER_ROW);
-            std::array::from_fn(|_| {
-                rows.next().map_or(0.0, |bins| f64::from(bins.iter().sum::<f32>()) / BINS_PER_ROW as f64)
-            })
-        };
+    let mut densities = Vec::new();
+    for rooms in counts.chunks(ROOM_CLASSES) {
         let rooms: Vec<Density> = rooms.iter().map(smoothed).collect();
-        let overall =
-            blend(&std::array::from_fn(|row| rooms.iter().map(|room| room[row]).sum()), &prior(0), ROOM_PRIOR_STEPS);
-        by_room.extend(rooms.iter().map(|room| blend(room, &overall, ROOM_PRIOR_STEPS)));
-        by_state.extend(
-            states.iter().enumerate().map(|(state, counts)| blend(&smoothed(counts), &prior(state), STATE_PRIOR_STEPS)),
-        );
+        let pooled = std::array::from_fn(|row| rooms.iter().map(|room| room[row]).sum());
+        let overall = blend(&pooled, &normalised([1.0; ROWS]), 1.0);
+        densities.extend(rooms.iter().map(|room| blend(room, &overall, ROOM_PRIOR_STEPS)));
     }
-    trained.with_masses(ROW_SHIFT, |volatility, row, masses| {
-        let of_states: Vec<f32> =
-            by_state[volatility * states..][..states].iter().map(|state| ((1.0 - share) * state[row]) as f32).collect();
-        for (masses, room) in masses.chunks_mut(states).zip(&by_room[volatility * ROOM_CLASSES..]) {
-            let of_room = (share * room[row]) as f32;
-            masses.iter_mut().zip(&of_states).for_each(|(mass, of_state)| *mass = (of_room + of_state).max(1e-30));
-        }
-    })
+    trained.mixed(ROW_SHIFT, OWN_SHARE, |volatility, row, room| densities[volatility * ROOM_CLASSES + room][row] as f32)
+}
+
+/// How unlike the trained background a home's is, from 0 to 1: the Hellinger distance of volatility and step.
+///
+/// The room classes are pooled, since they shift with the season more than from home to home.
+pub(super) fn distance(trained: &Parameters, counts: &[Knots]) -> f64 {
+    let (mut own, mut known) = ([[0.0; KNOTS]; VOLATILITY_CLASSES], [[0.0; KNOTS]; VOLATILITY_CLASSES]);
+    for (context, knots) in counts.iter().enumerate() {
+        own[context / ROOM_CLASSES].iter_mut().zip(knots).for_each(|(sum, count)| *sum += count);
+    }
+    for still in &trained.still {
+        let knots = &mut known[usize::from(still.volatility)];
+        still.steps.0.iter().for_each(|&(bin, count)| add_step(knots, bin, count.into()));
+    }
+    let (own, known) = (own.as_flattened(), known.as_flattened());
+    let shared: f64 = own.iter().zip(known).map(|(a, b)| (a * b).sqrt()).sum();
+    let total = (own.iter().sum::<f64>() * known.iter().sum::<f64>()).sqrt();
+    if total > 0.0 { (1.0 - shared / total).max(0.0).sqrt() } else { 1.0 }
 }
 
 /// One step at a knot, spread over the rows.

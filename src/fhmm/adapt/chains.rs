@@ -23,11 +23,11 @@ pub(super) fn behaviour(chain: &Chain) -> Behaviour {
     Behaviour { watts: of_states(|state| state.watts), dwelling: of_states(|state| state.samples), steps }
 }
 
-/// The chain with its power above off multiplied by `scale`. With a scale of 0 it never leaves off.
+/// The chain with its power above off multiplied by `scale`. With a scale of 0 it is always off, and draws nothing.
 pub(super) fn scaled(chain: &Chain, scale: f64) -> Chain {
     if scale == 0.0 {
-        let mut states = chain.states.clone();
-        states[1..].iter_mut().for_each(|state| (state.samples, state.stays) = (0.0, 0.0));
+        let mut states = vec![State::default(); chain.states.len()];
+        states[0] = State { watts: 0.0, mean_watts: 0.0, ..chain.states[0] };
         return Chain { states, transitions: Vec::new() };
     }
     let off = chain.states[0].watts;

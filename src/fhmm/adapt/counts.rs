@@ -8,6 +8,17 @@ use crate::fhmm::edge::{BINS, Parameters, ROOM_CLASSES, VOLATILITY_CLASSES};
 pub(super) const BINS_PER_KNOT: usize = 8;
 pub(super) const KNOTS: usize = BINS.div_ceil(BINS_PER_KNOT) + 1;
 
+/// Counts of steps, by knot.
+pub(super) type Knots = [f64; KNOTS];
+
+/// Shares a step between the knots on each side of its bin.
+pub(super) fn add_step(knots: &mut Knots, bin: u16, count: f64) {
+    let (knot, upper) =
+        (usize::from(bin) / BINS_PER_KNOT, f64::from(bin % BINS_PER_KNOT as u16) / BINS_PER_KNOT as f64);
+    knots[knot] += count * (1.0 - upper);
+    knots[knot + 1] += count * upper;
+}
+
 /// A count in a byte: 0, or eight codes to the octave from 1/16.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Count(u8);
@@ -40,7 +51,7 @@ pub(super) struct StillCounts {
 }
 
 impl StillCounts {
-    pub(super) fn new(knots: &[f64; KNOTS]) -> Self {
+    pub(super) fn new(knots: &Knots) -> Self {
         let knots = knots.map(Count::new);
         let seen = |count: &Count| count.0 > 0;
         let run = knots.iter().position(seen).zip(knots.iter().rposition(seen));
@@ -58,9 +69,7 @@ impl StillCounts {
 pub(super) struct HomeCounts {
     pub edges: Vec<EdgeCounts>,
     /// `[volatility][room class]`.
-    pub by_room: Vec<StillCounts>,
-    /// `[volatility][dominant state]`.
-    pub by_state: Vec<StillCounts>,
+    pub still: Vec<StillCounts>,
 }
 
 impl HomeCounts {
@@ -76,12 +85,7 @@ impl HomeCounts {
         let key = |edge: &EdgeCounts| (edge.appliance, edge.from, edge.to);
         self.edges.iter().all(fits)
             && self.edges.is_sorted_by(|a, b| key(a) < key(b))
-            && self.by_room.len() == VOLATILITY_CLASSES * ROOM_CLASSES
-            && self.by_state.len() == VOLATILITY_CLASSES * trained.states().count()
-            && self
-                .by_room
-                .iter()
-                .chain(&self.by_state)
-                .all(|still| usize::from(still.first) + still.knots.len() <= KNOTS)
+            && self.still.len() == VOLATILITY_CLASSES * ROOM_CLASSES
+            && self.still.iter().all(|still| usize::from(still.first) + still.knots.len() <= KNOTS)
     }
 }

@@ -8,14 +8,16 @@ use super::counts::HomeCounts;
 use super::expect::Expectation;
 use super::matching::PulseCounts;
 use super::{background, chains};
-use crate::base::{Control, Result};
+use crate::base::{Control, Result, ensure};
 use crate::fhmm::edge::{EdgeModel, Parameters, Tables};
 
 /// Further rounds raise the likelihood by handing unmetered loads to the appliances.
 const ROUNDS: usize = 2;
-/// A home is new if relearning gains this many nats a step. The home of training gains under half as much, even in
-/// weeks that training did not see, and other homes twice as much or more.
-const NEW_HOME_GAIN: f64 = 0.05;
+/// A home is new from this [`background::distance`]. Other weeks of the home of training measured 0.04 to 0.09, and
+/// other homes 0.10 and more. Taking one for the other costs little.
+const NEW_HOME_DISTANCE: f64 = 0.07;
+/// Whatever a home has, the largest step of its mains is over the first of these, and the mean one under the second.
+const HOME_STEP_WATTS: (f64, f64) = (20.0, 5000.0);
 /// In the home of training, a scale must gain this many nats in all, as a few clear runs do.
 const RESCALING_GAIN: f64 = 20.0;
 
@@ -31,31 +33,29 @@ pub struct EdgeChanges {
 impl EdgeChanges {
     pub fn learn(trained: &EdgeModel, mains: &[f64], control: &Control) -> Result<Self> {
         let Parameters { scale, chains, .. } = &*trained.parameters;
+        check_unit(mains, *scale)?;
         let pulses = PulseCounts::of(mains, *scale, trained.tables.period_ms, control)?;
         let scale_of = |chain| Ok(pulses.scale_of(&chains::behaviour(chain), control)?.unwrap_or(0.0) as f32);
         let scales = chains.iter().map(scale_of).collect::<Result<Vec<f32>>>()?;
-        let stage =
-            |pass: usize| control.part(pass as f64 / (ROUNDS + 4) as f64, (pass + 1) as f64 / (ROUNDS + 4) as f64);
+        let unchanged = Expectation::of(trained, mains, &control.part(0.0, 0.25))?;
+        let control = &control.part(0.25, 1.0);
+        if background::distance(&trained.parameters, &unchanged.still) < NEW_HOME_DISTANCE {
+            Self::for_known_home(trained, &scales, unchanged.log_likelihood, mains, control)
+        } else {
+            Self::for_new_home(trained, scales, mains, control)
+        }
+    }
 
+    fn for_new_home(trained: &EdgeModel, scales: Vec<f32>, mains: &[f64], control: &Control) -> Result<Self> {
         // At first every step is put down to unmetered load, so an appliance has to earn each one that it claims.
-        let silent = Self { scales: vec![0.0; scales.len()], home: None }.apply(trained)?;
-        let mut home = Expectation::of(&silent, mains, &stage(0))?.counts(&silent.tables);
-        home.by_state.fill(Default::default());
-        let mut changes = Self { scales, home: Some(home) };
-        let mut relearned_fit = f64::NEG_INFINITY;
-        for round in 0..ROUNDS {
+        let mut changes = Self { scales: vec![0.0; scales.len()], home: None };
+        for pass in 0..=ROUNDS {
             let model = changes.apply(trained)?;
-            let expected = Expectation::of(&model, mains, &stage(1 + round))?;
-            changes.home = Some(expected.counts(&model.tables));
-            relearned_fit = expected.log_likelihood;
+            let share = |pass: usize| pass as f64 / (ROUNDS + 1) as f64;
+            let expected = Expectation::of(&model, mains, &control.part(share(pass), share(pass + 1)))?;
+            changes = Self { scales: scales.clone(), home: Some(expected.counts(&model.tables)) };
         }
-
-        let unchanged = Expectation::of(trained, mains, &stage(1 + ROUNDS))?;
-        if relearned_fit - unchanged.log_likelihood > NEW_HOME_GAIN * unchanged.steps {
-            return Ok(changes);
-        }
-        let control = control.part((ROUNDS + 2) as f64 / (ROUNDS + 4) as f64, 1.0);
-        Self::for_known_home(trained, &changes.scales, unchanged.log_likelihood, mains, &control)
+        Ok(changes)
     }
 
     /// Sub-meters taught more than mains can, so the model stays as trained but for scales that mains bears out.
@@ -105,12 +105,30 @@ impl EdgeChanges {
             }
         };
         let chains = trained.parameters.chains.iter().zip(&self.scales).enumerate().map(chain).collect();
-        let parameters = Parameters { chains, still: Vec::new(), ..*trained.parameters };
+        // The base load is measured from mains, so the standby power of what is absent must still be counted.
+        let absent = trained.parameters.chains.iter().zip(&self.scales).filter(|(_, scale)| **scale == 0.0);
+        let idle_watts = absent.fold(trained.parameters.idle_watts, |watts, (chain, _)| watts + chain.states[0].watts);
+        let parameters = Parameters { idle_watts, chains, still: Vec::new(), ..*trained.parameters };
         let still = match &self.home {
-            Some(home) => Arc::new(background::table(&trained.tables.still, home)?),
+            Some(home) => Arc::new(background::table(&trained.tables.still, &home.still)?),
             None => trained.tables.still.clone(),
         };
         let tables = Tables::around(still, &parameters, trained.tables.period_ms);
         Ok(EdgeModel { parameters: Arc::new(parameters), tables: Arc::new(tables) })
     }
+}
+
+/// Mains in kilowatts would otherwise look like a home that has none of the appliances.
+fn check_unit(mains: &[f64], scale: f64) -> Result<()> {
+    let sizes = mains.windows(2).map(|pair| (pair[1] - pair[0]).abs() * scale).filter(|size| !size.is_nan());
+    let (largest, sum, count) =
+        sizes.fold((0.0, 0.0, 0.0), |(largest, sum, n), size| (size.max(largest), sum + size, n + 1.0));
+    let (small, large) = (largest < HOME_STEP_WATTS.0, sum > HOME_STEP_WATTS.1 * count);
+    let size = if small { "smaller" } else { "larger" };
+    ensure!(
+        !small && !large,
+        BadData,
+        "the steps of mains are far {size} than the model's loads: is it in another unit?"
+    );
+    Ok(())
 }

@@ -1,8 +1,9 @@
 //! The expectation step: decodes a home's mains and counts what probably happened, as sub-meters would have.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use super::counts::{BINS_PER_KNOT, Count, EdgeCounts, HomeCounts, KNOTS, StillCounts};
+use super::counts::{Count, EdgeCounts, HomeCounts, KNOTS, Knots, StillCounts, add_step};
 use crate::base::{Control, Result};
 use crate::fhmm::edge::{BLOCK, Block, EdgeModel, ROOM_CLASSES, Tables, VOLATILITY_CLASSES};
 
@@ -12,23 +13,20 @@ const LEAST_CHANGE_PROBABILITY: f32 = 1e-3;
 const MOST_EDGE_BINS: usize = 768;
 /// A bin with less than this is a doubt about one event.
 const LEAST_EDGE_COUNT: f64 = 0.25;
-/// Fewer steps than this in a state would hardly move its trained density.
-const FEWEST_STATE_STEPS: f64 = 50.0;
 
 /// Expected counts, and how well the model fitted.
 pub(super) struct Expectation {
     /// By index in [`Tables::edges`] and bin.
     edges: BTreeMap<(usize, u16), f64>,
-    by_room: Vec<[f64; KNOTS]>,
-    by_state: Vec<[f64; KNOTS]>,
+    /// `[volatility][room class]`.
+    pub still: Vec<Knots>,
     pub log_likelihood: f64,
-    pub steps: f64,
 }
 
 impl Expectation {
     pub(super) fn of(model: &EdgeModel, mains: &[f64], control: &Control) -> Result<Self> {
         let tables = &*model.tables;
-        let mut whole = Self::nothing(tables);
+        let mut whole = Self::nothing();
         // A few segments at a time, so that the memory for their counts does not grow with the series.
         let starts: Vec<usize> = (0..mains.len()).step_by(model.segment_samples()).collect();
         let batches = starts.chunks(4 * control.threads());
@@ -36,7 +34,7 @@ impl Expectation {
         for (done, starts) in batches.enumerate() {
             let parts =
                 control.part(done as f64 * share, (done + 1) as f64 * share).map(starts, |&start, control| {
-                    let mut part = Self::nothing(tables);
+                    let mut part = Self::nothing();
                     model.smooth(mains, start, control, |block| part.count(tables, block))?;
                     Ok(part)
                 })?;
@@ -45,23 +43,19 @@ impl Expectation {
         Ok(whole)
     }
 
-    fn nothing(tables: &Tables) -> Self {
+    fn nothing() -> Self {
         Self {
             edges: BTreeMap::new(),
-            by_room: vec![[0.0; KNOTS]; VOLATILITY_CLASSES * ROOM_CLASSES],
-            by_state: vec![[0.0; KNOTS]; VOLATILITY_CLASSES * tables.levels.len()],
+            still: vec![[0.0; KNOTS]; VOLATILITY_CLASSES * ROOM_CLASSES],
             log_likelihood: 0.0,
-            steps: 0.0,
         }
     }
 
     fn add(&mut self, part: Self) {
         part.edges.into_iter().for_each(|(key, count)| *self.edges.entry(key).or_default() += count);
-        for (sums, counts) in [(&mut self.by_room, part.by_room), (&mut self.by_state, part.by_state)] {
-            sums.as_flattened_mut().iter_mut().zip(counts.as_flattened()).for_each(|(sum, count)| *sum += count);
-        }
+        let sums = self.still.as_flattened_mut().iter_mut();
+        sums.zip(part.still.as_flattened()).for_each(|(sum, count)| *sum += count);
         self.log_likelihood += part.log_likelihood;
-        self.steps += part.steps;
     }
 
     fn count(&mut self, tables: &Tables, block: &Block) {
@@ -74,20 +68,11 @@ impl Expectation {
         for (row, now) in seen.iter().enumerate() {
             let Some(log_likelihood) = block.log_likelihood(row) else { continue };
             self.log_likelihood += log_likelihood;
-            self.steps += 1.0;
             let earlier = block.window[..block.rows.start + row].iter().rfind(|seen| seen.is_present());
             let Some(before) = earlier else { continue };
-            let (watts, dominant) = likeliest(tables, block.marginals(row.saturating_sub(1)));
-            let room = usize::from(tables.room.at(before.level - watts).class);
-
-            let (volatility, bin, weight) =
-                (usize::from(now.volatility), usize::from(now.bin), unchanged[row].max(0.0));
-            let upper = (bin % BINS_PER_KNOT) as f64 / BINS_PER_KNOT as f64;
-            let by_room = &mut self.by_room[volatility * ROOM_CLASSES + room];
-            for knots in [by_room, &mut self.by_state[volatility * tables.levels.len() + dominant]] {
-                knots[bin / BINS_PER_KNOT] += weight * (1.0 - upper);
-                knots[bin / BINS_PER_KNOT + 1] += weight * upper;
-            }
+            let room = tables.room.at(before.level - likeliest_watts(tables, block.marginals(row.saturating_sub(1))));
+            let context = usize::from(now.volatility) * ROOM_CLASSES + usize::from(room.class);
+            add_step(&mut self.still[context], now.bin, unchanged[row].max(0.0));
         }
     }
 
@@ -105,31 +90,16 @@ impl Expectation {
             let steps = bins.iter().map(|&(&(_, bin), &count)| (bin, Count::new(count))).collect();
             EdgeCounts { appliance: appliance as u8, from, to, steps }
         });
-        let if_enough = |knots: &[f64; KNOTS]| {
-            if knots.iter().sum::<f64>() < FEWEST_STATE_STEPS {
-                StillCounts::default()
-            } else {
-                StillCounts::new(knots)
-            }
-        };
-        HomeCounts {
-            edges: edges.collect(),
-            by_room: self.by_room.iter().map(StillCounts::new).collect(),
-            by_state: self.by_state.iter().map(if_enough).collect(),
-        }
+        HomeCounts { edges: edges.collect(), still: self.still.iter().map(StillCounts::new).collect() }
     }
 }
 
-/// With each appliance in its likeliest state: the level that they and idle load add up to, and the dominant state.
-fn likeliest(tables: &Tables, marginals: &[f32]) -> (f32, usize) {
-    let (mut watts, mut dominant, mut jitter) = (tables.idle_watts, 0, 0.0);
-    for states in &tables.chains {
-        let state = states.clone().max_by(|&a, &b| marginals[a].total_cmp(&marginals[b])).unwrap_or(states.start);
-        let level = &tables.levels[state];
-        watts += level.watts;
-        if level.jitter_watts > jitter {
-            (dominant, jitter) = (state, level.jitter_watts);
-        }
-    }
-    (watts, dominant)
+/// The level that idle load and the appliances add up to, with each in its likeliest state.
+fn likeliest_watts(tables: &Tables, marginals: &[f32]) -> f32 {
+    let likeliest = |states: &Range<usize>| states.clone().max_by(|&a, &b| marginals[a].total_cmp(&marginals[b]));
+    tables
+        .chains
+        .iter()
+        .filter_map(likeliest)
+        .fold(tables.idle_watts, |watts, state| watts + tables.levels[state].watts)
 }

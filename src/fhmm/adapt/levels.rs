@@ -116,21 +116,25 @@ impl LevelChanges {
     }
 
     fn chains(&self, trained: &LevelModel) -> (Vec<Chain>, Chain) {
-        let scaled = |(chain, &scale): (&Chain, &f32)| {
+        let (mut chains, mut base_watts) = (Vec::new(), self.base_watts);
+        for (chain, &scale) in trained.appliances().iter().zip(&self.scales) {
             let (off, states) = (off_state(chain), chain.states());
-            let means = above_off(chain, scale.into()).map(|watts| chain.means[off] + watts).collect();
             let only_off = |len: usize| (0..len).map(|n| f64::from(n % states == off)).collect();
+            let mut scaled = chain.clone();
             if scale == 0.0 {
-                Chain { means, initial: only_off(states), transitions: only_off(states * states), ..chain.clone() }
-            } else {
-                Chain { means, ..chain.clone() }
+                (scaled.initial, scaled.transitions) = (only_off(states), only_off(states * states));
+                scaled.means.fill(0.0);
+                base_watts += chain.means[off];
+            } else if scale != 1.0 {
+                scaled.means = above_off(chain, scale.into()).map(|watts| chain.means[off] + watts).collect();
             }
-        };
+            chains.push(scaled);
+        }
         let nothing = Chain { means: vec![0.0], variances: vec![1e-30], initial: vec![1.0], transitions: vec![1.0] };
         let mut unmetered = trained.unmetered().cloned().unwrap_or(nothing);
-        unmetered.means.iter_mut().for_each(|mean| *mean += self.base_watts);
+        unmetered.means.iter_mut().for_each(|mean| *mean += base_watts);
         unmetered.variances.iter_mut().for_each(|variance| *variance += self.noise_variance);
-        (trained.appliances().iter().zip(&self.scales).map(scaled).collect(), unmetered)
+        (chains, unmetered)
     }
 }
 

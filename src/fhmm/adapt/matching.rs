@@ -25,10 +25,10 @@ const FURTHEST_SHIFT: usize = 40;
 const CHANCE_REACH: usize = 20;
 /// Pulses under this share of the main level are pumps and part samples, which any home has plenty of.
 const LEAST_SHARE_OF_MAIN: f64 = 0.6;
-/// Few homes use an appliance less than a tenth as often as another.
-const LEAST_USE: f64 = 0.1;
-/// When chance explains over half of the overlap, reporting the appliance would be wrong more often than right.
-const MOST_CHANCE_SHARE: f64 = 0.5;
+/// Few homes use an appliance less than an eighth as often as another.
+const LEAST_USE: f64 = 0.125;
+/// When chance explains well over half of the overlap, reporting the appliance would be wrong more often than right.
+const MOST_CHANCE_SHARE: f64 = 0.6;
 /// With fewer pulses expected, finding none says nothing.
 const FEWEST_EXPECTED: f64 = 1.0;
 /// A simulation ends after this many changes of state or samples, whichever comes first.

@@ -24,15 +24,12 @@ pub struct StillTable {
     /// A row serves 2^`shift` bins.
     shift: u32,
     masses: Vec<f32>,
-    /// By volatility, dominant state and bin, whatever the room: the part that carries over to another home.
-    by_state: Vec<f32>,
 }
 
 impl StillTable {
     pub fn new(histograms: &[Still], states: usize, scale: &Scale) -> Result<Self> {
         let contexts = ROOM_CLASSES * states;
         let mut masses = memory::filled(0.0, VOLATILITY_CLASSES * BINS * contexts)?;
-        let mut of_states = Vec::new();
         let (kernel, prior) = (Kernel::new(SMOOTHING_WIDTH), scale.cauchy(0.0, PRIOR_WIDTH_WATTS));
         for (volatility, table) in masses.chunks_mut(BINS * contexts).enumerate() {
             let mut counts = memory::filled([0.0; BINS], contexts)?;
@@ -43,7 +40,6 @@ impl StillTable {
             let overall = blend(counts.iter(), &prior, COARSE_PRIOR_STEPS);
             let of_state = |state| blend(counts[state..].iter().step_by(states), &overall, COARSE_PRIOR_STEPS);
             let by_state: Vec<Density> = (0..states).map(of_state).collect();
-            of_states.extend(by_state.as_flattened().iter().map(|&mass| (mass as f32).max(1e-30)));
             for (room, counts) in counts.chunks(states).enumerate() {
                 let by_room = blend(counts.iter(), &overall, COARSE_PRIOR_STEPS);
                 for (state, counts) in counts.iter().enumerate() {
@@ -54,20 +50,25 @@ impl StillTable {
                 }
             }
         }
-        Ok(Self { contexts, shift: 0, masses, by_state: of_states })
+        Ok(Self { contexts, shift: 0, masses })
     }
 
-    /// The mass of each bin given the volatility and the dominant state alone. Only a table from `new` has it.
-    pub fn of_state(&self, volatility: usize, state: usize) -> &[f32] {
-        &self.by_state[(volatility * self.contexts / ROOM_CLASSES + state) * BINS..][..BINS]
-    }
-
-    /// A table for the same states, whose rows serve 2^`shift` bins each and are filled by volatility and row.
-    pub fn with_masses(&self, shift: u32, mut fill: impl FnMut(usize, usize, &mut [f32])) -> Result<Self> {
+    /// A mixture of this table, which must come from `new`, and a `share` of other masses by volatility, row and room
+    /// class. A row of the result serves 2^`shift` bins.
+    pub fn mixed(&self, shift: u32, share: f32, other: impl Fn(usize, usize, usize) -> f32) -> Result<Self> {
         let (contexts, rows) = (self.contexts, BINS.div_ceil(1 << shift));
+        let own_share = (1.0 - share) / (1 << shift) as f32;
         let mut masses = memory::filled(0.0, VOLATILITY_CLASSES * rows * contexts)?;
-        masses.chunks_mut(contexts).enumerate().for_each(|(n, masses)| fill(n / rows, n % rows, masses));
-        Ok(Self { contexts, shift, masses, by_state: Vec::new() })
+        let own_rows = self.masses.chunks(BINS * contexts).flat_map(|bins| bins.chunks(contexts << shift));
+        for (n, (row, own_bins)) in masses.chunks_mut(contexts).zip(own_rows).enumerate() {
+            for (room, cells) in row.chunks_mut(contexts / ROOM_CLASSES).enumerate() {
+                cells.fill(share * other(n / rows, n % rows, room));
+            }
+            for own in own_bins.chunks(contexts) {
+                row.iter_mut().zip(own).for_each(|(mass, own)| *mass += own_share * own);
+            }
+        }
+        Ok(Self { contexts, shift, masses })
     }
 
     /// The mass of the observed step, by room class times the number of states plus dominant state.
