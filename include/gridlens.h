@@ -498,6 +498,36 @@ gridlens_status gridlens_fhmm_stream_load(const gridlens_fhmm *model, const uint
 void gridlens_fhmm_stream_free(gridlens_fhmm_stream *stream);
 
 // =====================================================================================================================
+// Disaggregation: homes that have no sub-meters
+// =====================================================================================================================
+
+// Fits a model to another home, or to its own after a change, from mains alone. The result has the same columns.
+//
+// `mains` is `n` samples, `period_ms` apart, which must be the model's period. With under two days of them, or under
+// 1,000, the status is `GRIDLENS_ERROR_BAD_DATA` and there is no model; two weeks are much better. A model that is already
+// adapted starts again from the one that was trained.
+gridlens_status gridlens_fhmm_adapt(const gridlens_fhmm *model, const double *mains, size_t n, int64_t period_ms,
+                                    gridlens_fhmm **out, gridlens_control *control, gridlens_error *error);
+
+// Writes each appliance's power in the home that the model was adapted to, over its trained power.
+//
+// It is 0 for an appliance that the home seems to lack, which is always decoded as off. It is 1 for every appliance of
+// a model that is not adapted.
+gridlens_status gridlens_fhmm_scales(const gridlens_fhmm *model, double *scales, size_t scales_len,
+                                     gridlens_error *error);
+
+// Writes only what an adapted model differs by from the one that was trained: a few kilobytes, which name that model.
+//
+// A fleet stores the shared model once, and these bytes for each meter. `gridlens_fhmm_save` writes both as one file.
+gridlens_status gridlens_fhmm_save_adaptation(const gridlens_fhmm *model, gridlens_buffer *out, gridlens_error *error);
+
+// Makes a meter's model from the shared one and what `gridlens_fhmm_save_adaptation` wrote.
+//
+// The result has the columns of `model`, however that is bound. An adaptation of another model is refused.
+gridlens_status gridlens_fhmm_load_adaptation(const gridlens_fhmm *model, const uint8_t *bytes, size_t len,
+                                              gridlens_fhmm **out, gridlens_error *error);
+
+// =====================================================================================================================
 // Making, storing and describing an isolation forest
 // =====================================================================================================================
 

@@ -9,3 +9,5 @@ mod describe;
 mod decode;
 mod judge;
 mod stream;
+
+mod adapt;

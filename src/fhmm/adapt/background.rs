@@ -13,7 +13,7 @@ const OWN_SHARE: f32 = 1.0 / 3.0;
 const ROW_SHIFT: u32 = 2;
 const BINS_PER_ROW: usize = 1 << ROW_SHIFT;
 const ROWS: usize = BINS.div_ceil(BINS_PER_ROW);
-/// With the spread of a step over two knots, this smooths by five bins, as training does.
+/// With the spread of a step over two knots, this smooths by five bins: a quarter of a large step.
 const SMOOTHING_BINS: f64 = 4.0;
 /// The steps that a room class needs before it trusts itself as much as all the classes together.
 const ROOM_PRIOR_STEPS: f64 = 30.0;

@@ -24,7 +24,8 @@ pub fn describe(path: &Path) -> Result<Summary> {
         // Each job adds its own facts, as in `Kind::Iforest => iforest::describe(bytes, summary)`.
         match kind {
             Kind::Fhmm => super::fhmm::describe(bytes, summary),
-            Kind::FhmmStream | Kind::FhmmAdaptation => Ok(summary),
+            Kind::FhmmAdaptation => super::fhmm::describe_adaptation(bytes, summary),
+            Kind::FhmmStream => Ok(summary),
 
             Kind::Iforest => Ok(iforest::describe(&anomaly::Model::load(bytes)?, summary)),
 

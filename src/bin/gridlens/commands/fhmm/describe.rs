@@ -1,13 +1,19 @@
-//! What a model holds, for `fit` and `inspect`.
+//! What a model holds, for `fit`, `adapt` and `inspect`.
 
-use gridlens::fhmm::Model;
+use gridlens::fhmm::{Adaptation, Model};
 
 use crate::output::{Cell, Listing, Summary, row};
 use crate::table::duration_text;
 
 pub fn describe(bytes: &[u8], summary: Summary) -> gridlens::Result<Summary> {
     let model = Model::load(bytes)?;
-    Ok(facts(&model, summary).listing("appliances", appliances(&model)))
+    let summary = facts(&model, summary).fact("family", format!("{:016x}", model.family()?));
+    let summary = summary.listing("appliances", appliances(&model));
+    Ok(if model.adaptation()?.is_some() { summary.listing("adapted", adapted(&model)) } else { summary })
+}
+
+pub fn describe_adaptation(bytes: &[u8], summary: Summary) -> gridlens::Result<Summary> {
+    Ok(summary.fact("family", format!("{:016x}", Adaptation::load(bytes)?.family())))
 }
 
 pub fn facts(model: &Model, summary: Summary) -> Summary {
@@ -23,6 +29,15 @@ pub fn appliances(model: &Model) -> Listing {
         let [missing, on] = [Cell::number(appliance.missing_share, 3), Cell::number(appliance.on_watts, decimals)];
         let states: Vec<Cell> = states.iter().map(|&watts| Cell::number(watts, decimals)).collect();
         listing.push(row![name, appliance.runs, missing, appliance.finding.describe(), on, states]);
+    }
+    listing
+}
+
+/// What adaptation found of each appliance.
+pub fn adapted(model: &Model) -> Listing {
+    let mut listing = Listing::new(["appliance", "finding", "scale"]);
+    for (name, scale) in model.names().iter().zip(model.scales()) {
+        listing.push(row![name, if scale > 0.0 { "present" } else { "not found" }, Cell::number(scale, 2)]);
     }
     listing
 }

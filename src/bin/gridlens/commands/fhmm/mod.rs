@@ -1,5 +1,6 @@
 //! `gridlens fhmm`: load disaggregation.
 
+mod adapt;
 mod decode;
 mod describe;
 mod evaluate;
@@ -11,7 +12,7 @@ use anyhow::Result;
 use clap::Subcommand;
 
 use crate::context::Context;
-pub use describe::describe;
+pub use describe::{describe, describe_adaptation};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -25,6 +26,10 @@ pub enum Command {
     )]
     Decode(decode::Decode),
 
+    /// Fit a model to a home that has no sub-meters, from its mains alone
+    #[command(after_help = "Example:\n  gridlens fhmm adapt home.model demo/fhmm/mains.csv -o adapted.model")]
+    Adapt(adapt::Adapt),
+
     /// Score a model against sub-meters
     #[command(after_help = "Example:\n  gridlens fhmm evaluate home.model demo/fhmm/test.csv --report scores.html")]
     Evaluate(evaluate::Evaluate),
@@ -35,6 +40,7 @@ impl Command {
         match self {
             Self::Fit(command) => command.run(context),
             Self::Decode(command) => command.run(context),
+            Self::Adapt(command) => command.run(context),
             Self::Evaluate(command) => command.run(context),
         }
     }
