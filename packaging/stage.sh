@@ -9,6 +9,7 @@ rm -rf "$tree"
 mkdir -p "$tree/bin" "$tree/include" "$tree/lib/pkgconfig" "$tree/lib/cmake/gridlens"
 "${STRIP:-strip}" -o "$tree/bin/gridlens" "$tool"
 cp include/gridlens.h "$tree/include/"
+cp -R bindings/cpp/gridlens.hpp bindings/cpp/gridlens "$tree/include/"
 
 "${STRIP:-strip}" --strip-unneeded -o "$tree/lib/$shared" "$built/libgridlens.so"
 ln -s "$shared" "$tree/lib/libgridlens.so.1"

@@ -1,0 +1,154 @@
+// Fault diagnosis.
+
+#ifndef GRIDLENS_DIAGNOSIS_HPP
+#define GRIDLENS_DIAGNOSIS_HPP
+
+#include <optional>
+
+#include "control.hpp"
+
+namespace gridlens {
+
+using DiagnoserOptions = Options<gridlens_diagnoser_options, gridlens_diagnoser_options_init>;
+
+/// A model that turns a machine's signals into a fault class with probabilities.
+class Diagnoser : public Handle<gridlens_diagnoser, gridlens_diagnoser_free> {
+public:
+    using Signal = gridlens_diagnoser_signal;
+    using Scores = gridlens_diagnoser_scores;
+
+    struct Info : gridlens_diagnoser_info {
+        /// The training rows of each class.
+        std::vector<std::uint64_t> class_rows;
+    };
+
+    struct Evaluation {
+        std::vector<Scores> stages;
+        /// The last stage's counts: a row for each true class, a column for each verdict.
+        Matrix<std::uint64_t> confusion;
+    };
+
+    using Handle::Handle;
+
+    /// Fits to labelled rows. A label is a position in `classes`. `names` and `weights` may be empty.
+    static Diagnoser fit(Rows rows, const Names& names, Span<const std::int32_t> labels, const Names& classes,
+                         const DiagnoserOptions& options = {}, Span<const double> weights = {},
+                         Control* control = nullptr) {
+        detail::require_count("labels, one for each row", labels.size(), rows.rows());
+        return detail::make<Diagnoser>(
+            gridlens_diagnoser_fit, rows.data(), rows.rows(), rows.columns(),
+            detail::or_null("names, one for each column", names, rows.columns()), labels.data(),
+            detail::or_null("weights, one for each row", weights, rows.rows()), classes.data(), classes.size(),
+            &options, detail::out, detail::native(control));
+    }
+
+    static Diagnoser load(Bytes file) {
+        return detail::make<Diagnoser>(gridlens_diagnoser_load, file.data(), file.size(), detail::out);
+    }
+
+    std::vector<std::uint8_t> save() const { return detail::bytes(gridlens_diagnoser_save, native(), detail::out); }
+
+    /// Another handle to the same diagnoser.
+    Diagnoser share() const { return detail::make<Diagnoser>(gridlens_diagnoser_retain, native(), detail::out); }
+
+    /// A diagnoser that takes its columns in the order of `names`, and gives its classes in the order of `classes`.
+    [[nodiscard]] Diagnoser bind(const Names& names, const Names& classes) const {
+        return detail::make<Diagnoser>(gridlens_diagnoser_bind, native(), names.data(), names.size(), classes.data(),
+                                       classes.size(), detail::out);
+    }
+
+    [[nodiscard]] Diagnoser bind(const Names& names) const { return bind(names, class_names()); }
+
+    /// A diagnoser that calls a fault once all faults together are this probable.
+    [[nodiscard]] Diagnoser with_threshold(double threshold) const {
+        return detail::make<Diagnoser>(gridlens_diagnoser_with_threshold, native(), threshold, detail::out);
+    }
+
+    std::size_t column_count() const { return gridlens_diagnoser_column_count(native()); }
+    std::vector<std::string> column_names() const { return detail::names(gridlens_diagnoser_column_name, native()); }
+    std::size_t class_count() const { return gridlens_diagnoser_class_count(native()); }
+    std::vector<std::string> class_names() const { return detail::names(gridlens_diagnoser_class_name, native()); }
+    std::optional<std::size_t> healthy_class() const { return known(gridlens_diagnoser_healthy_class(native())); }
+
+    Info describe() const {
+        Info info{{}, std::vector<std::uint64_t>(class_count())};
+        detail::call(gridlens_diagnoser_describe, native(), &info, sizeof(gridlens_diagnoser_info),
+                     info.class_rows.data(), info.class_rows.size());
+        return info;
+    }
+
+    /// What fitting found out about each column. (Qt makes a macro of the plain word `signals`.)
+    std::vector<Signal> column_signals() const {
+        return detail::records<Signal>(column_count(), gridlens_diagnoser_signals, native());
+    }
+
+    /// Each stage's scores on the training rows that fitting held out.
+    std::vector<Scores> held_out_scores() const {
+        return detail::records<Scores>(describe().stages, gridlens_diagnoser_held_out_scores, native());
+    }
+
+    Evaluation evaluate(Rows rows, Span<const std::int32_t> labels, Control* control = nullptr) const {
+        detail::require_count("labels, one for each row", labels.size(), rows.rows());
+        Evaluation found{std::vector<Scores>(describe().stages), {class_count(), class_count()}};
+        detail::call(gridlens_diagnoser_evaluate, native(), rows.data(), rows.rows(), rows.columns(), labels.data(),
+                     found.stages.data(), found.stages.size(), sizeof(Scores), found.confusion.values.data(),
+                     found.confusion.values.size(), detail::native(control));
+        return found;
+    }
+
+    /// A column for each class. A row with nothing in it gets NaN.
+    Matrix<double> predict(Rows rows, Control* control = nullptr) const {
+        Matrix<double> probabilities(rows.rows(), class_count());
+        predict_into(rows, probabilities.values, control);
+        return probabilities;
+    }
+
+    void predict_into(Rows rows, Span<double> probabilities, Control* control = nullptr) const {
+        detail::call(gridlens_diagnoser_predict, native(), rows.data(), rows.rows(), rows.columns(),
+                     probabilities.data(), probabilities.size(), detail::native(control));
+    }
+
+    /// Each row's verdict by the model's threshold: a class, or `GRIDLENS_NO_CLASS` if the row had nothing in it.
+    std::vector<std::int32_t> decide(Rows probabilities) const {
+        std::vector<std::int32_t> classes(probabilities.rows());
+        decide_into(probabilities, classes);
+        return classes;
+    }
+
+    void decide_into(Rows probabilities, Span<std::int32_t> classes) const {
+        detail::call(gridlens_diagnoser_decide, native(), probabilities.data(), probabilities.rows(),
+                     probabilities.columns(), classes.data(), classes.size());
+    }
+
+    /// Writes one row's probabilities, and returns its verdict unless it had nothing in it.
+    std::optional<std::size_t> diagnose_row(Span<const double> row, Span<double> probabilities) const {
+        predict_into({row, row.size()}, probabilities);
+        std::size_t n_classes = class_count();
+        std::int32_t verdict;
+        decide_into({{probabilities.data(), n_classes}, n_classes}, {&verdict, 1});
+        return known(verdict);
+    }
+
+    /// How much each column raised the probability of each row's class in `classes`, usually its verdict.
+    Matrix<double> explain(Rows rows, Span<const std::int32_t> classes, Control* control = nullptr) const {
+        Matrix<double> effects(rows.rows(), rows.columns());
+        explain_into(rows, classes, effects.values, control);
+        return effects;
+    }
+
+    void explain_into(Rows rows, Span<const std::int32_t> classes, Span<double> effects,
+                      Control* control = nullptr) const {
+        detail::require_count("classes, one for each row", classes.size(), rows.rows());
+        detail::call(gridlens_diagnoser_explain, native(), rows.data(), rows.rows(), rows.columns(), classes.data(),
+                     effects.data(), effects.size(), detail::native(control));
+    }
+
+private:
+    static std::optional<std::size_t> known(std::int32_t position) noexcept {
+        return position == GRIDLENS_NO_CLASS ? std::nullopt : std::optional(static_cast<std::size_t>(position));
+    }
+};
+
+}  // namespace gridlens
+
+#endif

@@ -1,0 +1,60 @@
+#include "check.hpp"
+
+// A part is worn when it is over 30 degrees. 40 of the 60 are not.
+struct Parts {
+    Parts() {
+        for (int i = 0; i < 60; i++) {
+            signals.insert(signals.end(), {i % 3 * 1.0, i < 40 ? 20.0 : 40.0});
+            labels.push_back(i >= 40);
+        }
+        options.preset = GRIDLENS_PRESET_SINGLE;
+        options.rounds = 30;
+    }
+
+    Diagnoser fit(Span<const double> weights = {}, Control* control = nullptr) const {
+        return Diagnoser::fit({signals, 2}, {"noise", "heat"}, labels, {"ok", "worn"}, options, weights, control);
+    }
+
+    Numbers signals;
+    std::vector<std::int32_t> labels;
+    DiagnoserOptions options;
+};
+
+TEST(a_diagnoser_describes_itself) {
+    Parts parts;
+    Diagnoser model = Diagnoser::load(parts.fit().share().save());
+    EXPECT(model.column_names() == Strings{"noise", "heat"} && model.class_names() == Strings{"ok", "worn"});
+    EXPECT(model.healthy_class() == 0u && model.column_signals().at(1).typical == 20);
+    auto info = model.with_threshold(0.25).describe();
+    EXPECT(info.threshold == 0.25 && info.class_rows == std::vector<std::uint64_t>{40, 20});
+    EXPECT(model.held_out_scores().size() == 1);
+    auto found = model.evaluate({parts.signals, 2}, parts.labels);
+    EXPECT(found.stages.at(0).accuracy == 1 && found.confusion.values == std::vector<std::uint64_t>{40, 0, 0, 20});
+}
+
+TEST(a_diagnoser_follows_the_order_that_it_is_bound_to) {
+    Diagnoser model = Parts().fit().bind({"heat", "noise"}).bind({"heat", "noise"}, {"worn", "ok"});
+    Numbers rows = {40, 1, 20, 1, NAN, NAN};
+    auto probabilities = model.predict({rows, 2});
+    auto verdicts = model.decide(probabilities);
+    EXPECT(probabilities(0, 0) > 0.5 && verdicts == std::vector<std::int32_t>{0, 1, GRIDLENS_NO_CLASS});
+    EXPECT(model.explain({rows, 2}, verdicts)(0, 0) > 0.5);
+    EXPECT_REFUSED("", model.bind({}));
+
+    double roomy[8];
+    std::size_t before = n_allocations;
+    EXPECT(model.diagnose_row({20, 1}, roomy) == 1u && roomy[1] == probabilities(1, 1));
+    EXPECT(!model.diagnose_row({NAN, NAN}, roomy) && n_allocations == before);
+    EXPECT_ERROR(buffer_too_small, "", model.diagnose_row({20, 1}, {roomy, 1}));
+}
+
+TEST(every_row_needs_its_label_and_weight) {
+    Parts parts;
+    Diagnoser model = parts.fit(Numbers(60, 2));
+    EXPECT_ERROR(cancelled, "", parts.fit({}, cancelled()));
+    EXPECT_REFUSED("weights", parts.fit({1, 2}));
+    parts.labels.pop_back();
+    EXPECT_REFUSED("labels", parts.fit());
+    EXPECT_REFUSED("labels", model.evaluate({parts.signals, 2}, parts.labels));
+    EXPECT_REFUSED("classes", model.explain({parts.signals, 2}, parts.labels));
+}
