@@ -1,0 +1,145 @@
+package gridlens
+
+// #include <gridlens.h>
+import "C"
+
+import (
+	"context"
+	"io"
+)
+
+// A Diagnoser turns a machine's signals into a fault class with probabilities. A class is a position in Classes.
+type Diagnoser struct {
+	handle           handle[*C.gridlens_diagnoser]
+	columns, classes []string
+	healthy          int
+}
+
+// NoClass stands in place of a class where there is none.
+const NoClass = C.GRIDLENS_NO_CLASS
+
+func wrapDiagnoser(model *C.gridlens_diagnoser) *Diagnoser {
+	return &Diagnoser{
+		columns: namesOf(C.gridlens_diagnoser_column_count(model), func(i size) *C.char { return C.gridlens_diagnoser_column_name(model, i) }),
+		classes: namesOf(C.gridlens_diagnoser_class_count(model), func(i size) *C.char { return C.gridlens_diagnoser_class_name(model, i) }),
+		healthy: int(C.gridlens_diagnoser_healthy_class(model)),
+		handle:  own(model, func(p *C.gridlens_diagnoser) { C.gridlens_diagnoser_free(p) }),
+	}
+}
+
+// LoadDiagnoser reads a diagnoser that Save or the tool wrote.
+func LoadDiagnoser(r io.Reader) (*Diagnoser, error) {
+	c := begin()
+	defer c.end()
+	var out *C.gridlens_diagnoser
+	stored := c.readAll(r)
+	c.do(func(e errorPointer) status {
+		return C.gridlens_diagnoser_load(octets(stored), sizeOf(stored), &out, e)
+	})
+	return built(c, out, wrapDiagnoser)
+}
+
+// Save writes the diagnoser, with its threshold and the present order of its columns and classes.
+func (d *Diagnoser) Save(w io.Writer) error {
+	return save(w, d.handle, func(model *C.gridlens_diagnoser, out *C.gridlens_buffer, e errorPointer) status {
+		return C.gridlens_diagnoser_save(model, out, e)
+	})
+}
+
+// Bind makes a diagnoser that takes its columns, and gives its classes, in these orders. A nil list keeps that order. A
+// name that only one side has is an error.
+func (d *Diagnoser) Bind(columns, classes []string) (*Diagnoser, error) {
+	c := begin()
+	defer c.end()
+	var out *C.gridlens_diagnoser
+	model, names, classNames := d.handle.read(c), c.names(columns), c.names(classes)
+	c.do(func(e errorPointer) status {
+		return C.gridlens_diagnoser_bind(model, names, sizeOf(columns), classNames, sizeOf(classes), &out, e)
+	})
+	return built(c, out, wrapDiagnoser)
+}
+
+// WithThreshold makes a diagnoser with the same trees and another threshold, as in [DiagnoserOptions].
+func (d *Diagnoser) WithThreshold(threshold float64) (*Diagnoser, error) {
+	c := begin()
+	defer c.end()
+	var out *C.gridlens_diagnoser
+	model := d.handle.read(c)
+	c.do(func(e errorPointer) status {
+		return C.gridlens_diagnoser_with_threshold(model, C.double(threshold), &out, e)
+	})
+	return built(c, out, wrapDiagnoser)
+}
+
+// Retain gives another reference to the diagnoser, which has its own Close. A request that holds one can finish with it
+// while a retrained model is swapped in.
+func (d *Diagnoser) Retain() (*Diagnoser, error) {
+	c := begin()
+	defer c.end()
+	var out *C.gridlens_diagnoser
+	model := d.handle.read(c)
+	c.do(func(e errorPointer) status { return C.gridlens_diagnoser_retain(model, &out, e) })
+	return built(c, out, wrapDiagnoser)
+}
+
+// Close ends this reference to the diagnoser.
+func (d *Diagnoser) Close() error { return d.handle.close() }
+
+// Columns names the signals, in the order in which the diagnoser takes them.
+func (d *Diagnoser) Columns() []string { return clone(d.columns) }
+
+// Classes names the classes.
+func (d *Diagnoser) Classes() []string { return clone(d.classes) }
+
+// HealthyClass is the class that means healthy, or NoClass.
+func (d *Diagnoser) HealthyClass() int { return d.healthy }
+
+// Predict gives each row's probability of each class. A row with nothing in it gets NaN.
+func (d *Diagnoser) Predict(ctx context.Context, rows Matrix, how ...CallOption) (Matrix, error) {
+	c := begin()
+	defer c.end()
+	model, n := d.handle.read(c), c.rows("rows", rows)
+	p := newMatrix[float64](n, len(d.classes))
+	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
+		return C.gridlens_diagnoser_predict(model, doubles(rows.Values), size(n), size(rows.Cols), doubles(p.Values), sizeOf(p.Values), control, e)
+	})
+	return result(c, p)
+}
+
+// Decide turns what Predict gave into a class for each row, by the model's threshold. A row of NaN gets NoClass.
+func (d *Diagnoser) Decide(probabilities Matrix) ([]int, error) {
+	c := begin()
+	defer c.end()
+	model, classes := d.handle.read(c), make([]C.int32_t, c.rows("probabilities", probabilities))
+	c.do(func(e errorPointer) status {
+		return C.gridlens_diagnoser_decide(model, doubles(probabilities.Values), sizeOf(classes), size(probabilities.Cols), first(classes), sizeOf(classes), e)
+	})
+	return result(c, each(classes, func(class C.int32_t) int { return int(class) }))
+}
+
+// Explain gives how much each column raised each row's probability of its class in classes, usually its verdict.
+//
+// A row's effects add up to that probability less the typical row's. A row costs as much as predicting 250 to 1,000;
+// one of NoClass costs nothing, and gets NaN.
+func (d *Diagnoser) Explain(ctx context.Context, rows Matrix, classes []int, how ...CallOption) (Matrix, error) {
+	c := begin()
+	defer c.end()
+	model, n := d.handle.read(c), c.rows("rows", rows)
+	explained, effects := c.classes("classes", classes, n), newMatrix[float64](n, rows.Cols)
+	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
+		return C.gridlens_diagnoser_explain(model, doubles(rows.Values), size(n), size(rows.Cols), explained,
+			doubles(effects.Values), sizeOf(effects.Values), control, e)
+	})
+	return result(c, effects)
+}
+
+// classes narrows a class for each of n rows.
+func (c *call) classes(name string, classes []int, n int) *C.int32_t {
+	c.length(name, len(classes), n)
+	return first(each(classes, func(class int) C.int32_t {
+		if class != int(int32(class)) {
+			c.fail(ErrInvalidArgument, "%s holds %d, which is no class", name, class)
+		}
+		return C.int32_t(class)
+	}))
+}

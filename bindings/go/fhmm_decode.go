@@ -1,0 +1,144 @@
+package gridlens
+
+// #include <gridlens.h>
+import "C"
+
+import (
+	"context"
+	"time"
+)
+
+// Decode splits mains into watts: a row for each sample and a column for each appliance, NaN where mains is NaN.
+// The samples are period apart, which must be the model's (see [Resample]).
+func (m *FHMM) Decode(ctx context.Context, mains []float64, period time.Duration, how ...CallOption) (Matrix, error) {
+	c := begin()
+	defer c.end()
+	model, periodMs := m.handle.read(c), c.millis("period", period)
+	watts := newMatrix[float64](len(mains), len(m.appliances))
+	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
+		return C.gridlens_fhmm_decode(model, doubles(mains), sizeOf(mains), periodMs, doubles(watts.Values), sizeOf(watts.Values), control, e)
+	})
+	return result(c, watts)
+}
+
+// MissingState is the state of every appliance while mains is missing.
+const MissingState = C.GRIDLENS_FHMM_MISSING_STATE
+
+// Details are all that decoding finds, with a row for each sample and a column for each appliance.
+type Details struct {
+	Watts         Matrix
+	States        MatrixOf[uint8] // Positions in an [Appliance]'s StateWatts, or MissingState.
+	OnProbability Matrix
+	// LogLikelihood is the mean for a step of mains, in nats; NaN for a level model. Higher is better, and a fall for
+	// one meter means that its home has changed.
+	LogLikelihood float64
+}
+
+func newDetails(rows, cols int) Details {
+	return Details{Watts: newMatrix[float64](rows, cols), States: newMatrix[uint8](rows, cols), OnProbability: newMatrix[float64](rows, cols)}
+}
+
+// DecodeDetails is Decode with more results.
+func (m *FHMM) DecodeDetails(ctx context.Context, mains []float64, period time.Duration, how ...CallOption) (Details, error) {
+	c := begin()
+	defer c.end()
+	model, periodMs := m.handle.read(c), c.millis("period", period)
+	d := newDetails(len(mains), len(m.appliances))
+	var logLikelihood C.double
+	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
+		n := sizeOf(d.Watts.Values)
+		return C.gridlens_fhmm_decode_details(model, doubles(mains), sizeOf(mains), periodMs, doubles(d.Watts.Values), n,
+			octets(d.States.Values), n, doubles(d.OnProbability.Values), n, &logLikelihood, control, e)
+	})
+	d.LogLikelihood = float64(logLikelihood)
+	return result(c, d)
+}
+
+// A Meter is one of a fleet.
+type Meter struct {
+	Mains      []float64
+	Adaptation []byte // What SaveAdaptation wrote for it, if anything.
+}
+
+// A DecodedMeter has the fields of [Details] that a fleet gives.
+type DecodedMeter struct {
+	Watts         Matrix
+	LogLikelihood float64
+}
+
+// DecodeFleet decodes many meters side by side, each as Decode would alone.
+func (m *FHMM) DecodeFleet(ctx context.Context, meters []Meter, period time.Duration, how ...CallOption) ([]DecodedMeter, error) {
+	c := begin()
+	defer c.end()
+	model, periodMs := m.handle.read(c), c.millis("period", period)
+	mains, lengths := joined(meters, func(meter Meter) []float64 { return meter.Mains })
+	adaptations, adaptationLengths := joined(meters, func(meter Meter) []byte { return meter.Adaptation })
+	watts, logLikelihoods := newMatrix[float64](len(mains), len(m.appliances)), make([]float64, len(meters))
+	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
+		return C.gridlens_fhmm_decode_fleet(model, doubles(mains), sizeOf(mains), periodMs, first(lengths), sizeOf(lengths),
+			octets(adaptations), sizeOf(adaptations), first(adaptationLengths), doubles(watts.Values), sizeOf(watts.Values),
+			doubles(logLikelihoods), sizeOf(logLikelihoods), control, e)
+	})
+	decoded, start := make([]DecodedMeter, len(meters)), 0
+	for i, meter := range meters {
+		decoded[i] = DecodedMeter{watts.Slice(start, start+len(meter.Mains)), logLikelihoods[i]}
+		start += len(meter.Mains)
+	}
+	return result(c, decoded)
+}
+
+// A Run is one use of an appliance.
+type Run struct {
+	Appliance  string
+	Start, End int // The first row in which it was on, and the row after the last.
+	KWh        float64
+}
+
+// Runs finds the runs in decoded watts, by appliance and then by time. A run is a stretch at or above the appliance's
+// OnWatts, joined across pauses of up to 20 minutes.
+func (m *FHMM) Runs(watts Matrix) ([]Run, error) {
+	c := begin()
+	defer c.end()
+	model, rows := m.handle.read(c), size(c.rowsOf("watts", watts, len(m.appliances)))
+	raw := list(c, func(runs *C.gridlens_fhmm_run, room size, n *size, e errorPointer) status {
+		return C.gridlens_fhmm_runs(model, doubles(watts.Values), rows, runs, room, bytesOf(runs), n, e)
+	})
+	return result(c, each(raw, func(run C.gridlens_fhmm_run) Run {
+		return Run{m.appliances[run.appliance], int(run.start), int(run.end), float64(run.kwh)}
+	}))
+}
+
+// An ApplianceScore holds one appliance's errors, over the rows where truth and estimate are both known. A ratio with
+// nothing to divide by is NaN.
+type ApplianceScore struct {
+	Appliance    string
+	NMAE         float64 // The absolute error over the true energy. Always saying zero scores 1.
+	OnNMAE       float64 // The same, over the rows in which the appliance was on.
+	F1           float64 // Of on against off, row by row.
+	EnergyError  float64 // The error of the total over the true total; negative when the estimate is too low.
+	TrueKWh      float64
+	EstimatedKWh float64
+	ErrorKWh     float64 // The absolute error of power, added up over time.
+	OnRows       int
+}
+
+// Evaluate scores decoded watts against truth, the sub-meters, which have the same shape.
+func (m *FHMM) Evaluate(truth, watts Matrix) ([]ApplianceScore, error) {
+	c := begin()
+	defer c.end()
+	model, n := m.handle.read(c), c.rowsOf("watts", watts, len(m.appliances))
+	c.length("a column of truth", c.rowsOf("truth", truth, len(m.appliances)), n)
+	raw := make([]C.gridlens_fhmm_score, len(m.appliances))
+	c.do(func(e errorPointer) status {
+		return C.gridlens_fhmm_evaluate(model, doubles(truth.Values), doubles(watts.Values), size(n), first(raw), sizeOf(raw), bytesOf(first(raw)), e)
+	})
+	scores := make([]ApplianceScore, len(raw))
+	for i, s := range raw {
+		scores[i] = ApplianceScore{
+			Appliance: m.appliances[i], NMAE: float64(s.nmae), OnNMAE: float64(s.on_nmae), F1: float64(s.f1),
+			EnergyError: float64(s.energy_error), TrueKWh: float64(s.true_kwh), EstimatedKWh: float64(s.estimated_kwh),
+			ErrorKWh: float64(s.error_kwh), OnRows: int(s.n_on_rows),
+		}
+	}
+	return result(c, scores)
+}

@@ -1,0 +1,3 @@
+module gridlens
+
+go 1.19

@@ -1,0 +1,209 @@
+package gridlens
+
+// #include <gridlens.h>
+import "C"
+
+import "context"
+
+// A Response holds the grades of a period.
+type Response struct {
+	handle handle[*C.gridlens_response]
+	sites  []Site
+}
+
+// ResponseOptions say how to grade.
+type ResponseOptions struct {
+	// Clusters groups each day's sites by seven ratios, and grades a site by its cluster's median cut and not its own.
+	Clusters bool
+	// SilentIsFull grades a site that is silent, but had load in the last 30 days, as full. By default it has no grade.
+	SilentIsFull bool
+	DaysBefore   int    // For clusters: the days before the order that the first ratio compares with; 3 by default.
+	Seed         uint64 // For clusters.
+}
+
+// Response grades each site on each of these days on which it is under an order. Judging a day uses no later day. It is
+// an error when no order is in force then, or one lies outside the data.
+func (p *Panel) Response(ctx context.Context, firstDay, lastDay Date, options *ResponseOptions, how ...CallOption) (*Response, error) {
+	c := begin()
+	defer c.end()
+	o, raw := orZero(options), new(C.gridlens_response_options)
+	c.initialized(C.gridlens_response_options_init(raw, bytesOf(raw)))
+	if o.Clusters {
+		raw.method = C.GRIDLENS_RESPONSE_CLUSTERS
+	}
+	raw.silent_is_full, raw.seed = flag(o.SilentIsFull), C.uint64_t(o.Seed)
+	c.setCount(&raw.days_before, "DaysBefore", o.DaysBefore)
+
+	var out *C.gridlens_response
+	panel := p.handle.read(c)
+	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
+		return C.gridlens_panel_response(panel, C.int32_t(firstDay), C.int32_t(lastDay), raw, &out, control, e)
+	})
+	return built(c, out, func(response *C.gridlens_response) *Response {
+		return &Response{own(response, func(r *C.gridlens_response) { C.gridlens_response_free(r) }), *p.sites}
+	})
+}
+
+// ResponseCurves gives a site's load on an ordered day, and its baseline.
+func (p *Panel) ResponseCurves(site string, date Date) (load, baseline Curve, err error) {
+	c := begin()
+	defer c.end()
+	panel, kw := p.handle.read(c), make([]float64, 2*len(load))
+	if c.err != nil {
+		return load, baseline, c.err
+	}
+	number, known := p.numbers[site]
+	c.require(known, "the panel has no site %q", site)
+	if c.do(func(e errorPointer) status {
+		return C.gridlens_panel_response_curves(panel, number, C.int32_t(date), doubles(kw), sizeOf(kw), e)
+	}) == nil {
+		load, baseline = *(*Curve)(kw), *(*Curve)(kw[len(load):])
+	}
+	return load, baseline, c.err
+}
+
+// Close ends the grades.
+func (r *Response) Close() error { return r.handle.close() }
+
+// A Grade says how far a site met an order on one day.
+type Grade uint32
+
+const (
+	GradeNoData     Grade = C.GRIDLENS_GRADE_NO_DATA     // The meter gave too little to judge by.
+	GradeNoBaseline Grade = C.GRIDLENS_GRADE_NO_BASELINE // The site has no usable history.
+	GradeNone       Grade = C.GRIDLENS_GRADE_NONE        // It cut less than 0.3 of what was required.
+	GradePartial    Grade = C.GRIDLENS_GRADE_PARTIAL     // It cut more than that, but not enough.
+	GradeFull       Grade = C.GRIDLENS_GRADE_FULL        // It cut what was required, or 0.9 of its load.
+)
+
+// String is the grade as the tool writes it.
+func (g Grade) String() string { return spell(g, "no_data", "no_baseline", "none", "partial", "full") }
+
+// A Note says that a grade is confident, or why not.
+type Note uint32
+
+const (
+	NoteConfident        Note = C.GRIDLENS_NOTE_CONFIDENT          // It survives twice the baseline's error either way.
+	NoteLowCoverage      Note = C.GRIDLENS_NOTE_LOW_COVERAGE       // Under 80 % of the day was measured.
+	NoteNoLoad           Note = C.GRIDLENS_NOTE_NO_LOAD            // The meter read zero or less.
+	NoteFewReferenceDays Note = C.GRIDLENS_NOTE_FEW_REFERENCE_DAYS // There are under three.
+	NoteTinyBaseline     Note = C.GRIDLENS_NOTE_TINY_BASELINE      // It is under 0.5 % of capacity.
+	NoteSilent           Note = C.GRIDLENS_NOTE_SILENT             // The meter was silent, which the options count as full.
+	NoteUntested         Note = C.GRIDLENS_NOTE_UNTESTED           // The history is too short to test the baseline.
+	NoteCutTooSmall      Note = C.GRIDLENS_NOTE_CUT_TOO_SMALL      // The required cut is within ordinary variation.
+	NoteNearBoundary     Note = C.GRIDLENS_NOTE_NEAR_BOUNDARY      // Ordinary variation could change the grade.
+	NoteSuspectMeter     Note = C.GRIDLENS_NOTE_SUSPECT_METER      // It read zero, or stood still, as on no reference day.
+	NoteUnlikeCluster    Note = C.GRIDLENS_NOTE_UNLIKE_CLUSTER     // The site's own cut would give another grade.
+)
+
+// A ResponseRow is one site on one ordered day. A number that could not be found is NaN.
+type ResponseRow struct {
+	Site          string
+	Date          Date
+	Grade         Grade
+	Note          Note
+	NoteWords     string  // Empty when the grade is confident.
+	Cut           float64 // 1 - load / baseline; negative when the site drew more than usual.
+	RequiredCut   float64
+	LoadKW        float64 // Mean power over the measured part of the day.
+	BaselineKW    float64 // The usual mean power over the same hours.
+	BaselineError float64 // The baseline's RMS relative error on its last ten days.
+	Coverage      float64 // The share of the day that was measured.
+	Hours         float64 // The length of the day: 23 or 25 when the clocks change.
+	Order         int     // The order that bound the site, counted from 0 as they were added.
+	ReferenceDays int     // How many days the baseline rests on.
+	Cluster       int     // Its position in Clusters, or -1.
+}
+
+// Rows lists each site and ordered day, by day and then by site. None is left out.
+func (r *Response) Rows() ([]ResponseRow, error) {
+	c := begin()
+	defer c.end()
+	response := r.handle.read(c)
+	raw := list(c, func(rows *C.gridlens_response_row, room size, n *size, e errorPointer) status {
+		return C.gridlens_response_rows(response, rows, room, bytesOf(rows), n, e)
+	})
+	return result(c, each(raw, func(row C.gridlens_response_row) ResponseRow {
+		return ResponseRow{
+			Site: r.sites[row.site].ID, Date: Date(row.date), Grade: Grade(row.grade), Note: Note(row.note),
+			NoteWords: C.GoString(row.note_words), Cut: float64(row.cut), RequiredCut: float64(row.required_cut),
+			LoadKW: float64(row.load_kw), BaselineKW: float64(row.baseline_kw), BaselineError: float64(row.baseline_error),
+			Coverage: float64(row.coverage), Hours: float64(row.hours), Order: int(row.order),
+			ReferenceDays: int(row.reference_days), Cluster: int(row.cluster),
+		}
+	}))
+}
+
+// A ResponseTotal sums up a group of rows. Counts are of site-days.
+type ResponseTotal struct {
+	Group                                   string // The site's ID, the day, the region or the industry.
+	Full, Partial, None, NoData, NoBaseline int
+	ConfidentFailures                       int     // Those graded none or partial with confidence.
+	LoadKWh, BaselineKWh                    float64 // On the days that have a cut.
+	Cut                                     float64 // 1 - load / baseline; NaN when no day has a cut.
+}
+
+// Totals lists the rows summed up.
+func (r *Response) Totals(by Grouping) ([]ResponseTotal, error) {
+	c := begin()
+	defer c.end()
+	response := r.handle.read(c)
+	raw := list(c, func(totals *C.gridlens_response_total, room size, n *size, e errorPointer) status {
+		return C.gridlens_response_totals(response, C.uint32_t(by), totals, room, bytesOf(totals), n, e)
+	})
+	return result(c, each(raw, func(t C.gridlens_response_total) ResponseTotal {
+		return ResponseTotal{
+			Group: by.name(r.sites[t.site], Date(t.date)), Full: int(t.full), Partial: int(t.partial), None: int(t.none),
+			NoData: int(t.no_data), NoBaseline: int(t.no_baseline), ConfidentFailures: int(t.confident_failures),
+			LoadKWh: float64(t.load_kwh), BaselineKWh: float64(t.baseline_kwh), Cut: float64(t.cut),
+		}
+	}))
+}
+
+// A Cluster is a kind of response on one day.
+type Cluster struct {
+	Date  Date
+	Grade Grade
+	Sites int
+	Cut   float64 // Its members' median.
+	// Centre holds its seven mean ratios, NaN for one that was screened out: the day's energy over that of the days
+	// before the order, of last week, of last month and of the same day last month; the month's mean over last month's
+	// peak day; the day's mean power over that of the week before the order, and of last week.
+	Centre []float64
+}
+
+// Clusters lists each day's clusters, from the deepest cut to the shallowest, if the options asked for them.
+func (r *Response) Clusters() ([]Cluster, error) {
+	c := begin()
+	defer c.end()
+	response := r.handle.read(c)
+	raw := list(c, func(clusters *C.gridlens_response_cluster, room size, n *size, e errorPointer) status {
+		return C.gridlens_response_clusters(response, clusters, room, bytesOf(clusters), n, e)
+	})
+	return result(c, each(raw, func(k C.gridlens_response_cluster) Cluster {
+		centre := each(k.centre[:], func(ratio C.double) float64 { return float64(ratio) })
+		return Cluster{Date(k.date), Grade(k.grade), int(k.sites), float64(k.cut), centre}
+	}))
+}
+
+// A ClusterTrial says how well one number of clusters fits one day.
+type ClusterTrial struct {
+	Date       Date
+	K          int
+	Silhouette float64
+	SSE        float64 // The sum of squared distances to the centres, in standard deviations.
+	Chosen     bool
+}
+
+// Trials lists every number of clusters that was tried on each day.
+func (r *Response) Trials() ([]ClusterTrial, error) {
+	c := begin()
+	defer c.end()
+	response := r.handle.read(c)
+	raw := list(c, func(trials *C.gridlens_response_trial, room size, n *size, e errorPointer) status {
+		return C.gridlens_response_trials(response, trials, room, bytesOf(trials), n, e)
+	})
+	return result(c, each(raw, func(t C.gridlens_response_trial) ClusterTrial {
+		return ClusterTrial{Date(t.date), int(t.k), float64(t.silhouette), float64(t.sse), t.chosen != 0}
+	}))
+}

@@ -1,0 +1,40 @@
+#!/bin/sh
+# Tests the Go binding, its examples and its numbers. Usage, from the project's root: tests/go.sh STAGE SAMPLE_FOLDER
+set -eu
+
+root=$PWD
+stage=$(cd "$1" && pwd)
+sample=$(cd "$2" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+export PKG_CONFIG_PATH="$stage/lib/pkgconfig" LD_LIBRARY_PATH="$stage/lib"
+# Go's cache sees neither the header nor what pkg-config says. It does see a package's flags, and this one does nothing.
+checksum=$(echo "$stage" | cat - "$stage/include/gridlens.h" | cksum | cut -d' ' -f1)
+export GOFLAGS="-buildvcs=false -gcflags=gridlens=-D=$checksum"
+
+(cd bindings/go && go test -race -count=1 .)
+(cd examples/go && go test -race -count=1 ./service)
+
+(cd examples/go && go build -o "$work/" ./fhmm ./iforest ./profile ./diagnosis ./codec)
+for job in fhmm iforest profile diagnosis codec; do
+    "$work/$job" "$sample" >"$work/$job.txt"
+    echo "ok  examples/go/$job"
+done
+
+# shellcheck disable=SC2046 # pkg-config gives several words.
+"${CC:-cc}" -std=c99 tests/languages/numbers.c -o "$work/numbers" $(pkg-config --cflags --libs gridlens) -lm
+"$work/numbers" tests/golden >"$work/numbers-c.txt"
+(cd tests/languages/go && go run . "$root/tests/golden") >"$work/numbers-go.txt"
+diff "$work/numbers-c.txt" "$work/numbers-go.txt"
+echo "ok  Go gives the numbers that C gives"
+
+# A user's module, made as docs/go.md says, with the program on that page.
+mkdir "$work/outside"
+awk '/^```$/ { inside = 0 } inside { print } /^```go$/ { inside = 1 }' docs/go.md >"$work/outside/main.go"
+cd "$work/outside"
+go mod init outside 2>/dev/null
+go mod edit -require gridlens@v0.0.0 -replace "gridlens=$root/bindings/go"
+go run . >output.txt
+grep -qx 'true out of range volts' output.txt
+echo "ok  a module outside the checkout"

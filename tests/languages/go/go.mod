@@ -1,0 +1,7 @@
+module numbers
+
+go 1.19
+
+require gridlens v0.0.0
+
+replace gridlens => ../../../bindings/go
