@@ -50,30 +50,31 @@ TEST(runs_and_scores_need_the_shape_of_the_model) {
 }
 
 TEST(a_fitted_model_adapts_to_a_larger_heater) {
-    Numbers heater, trained_home, other_home;
+    Numbers submeters, trained_home, other_home;
     for (int i = 0; i < 1000; i++) {
-        heater.push_back(i % 20 < 5 ? 1000 + i % 7 : 0);
-        trained_home.push_back(50 + i % 3 + heater.back());
-        other_home.push_back(50 + i % 3 + 1.2 * heater.back());
+        double heater = i % 20 < 5 ? 1000 + i % 7 : 0, pump = i % 31 < 9 ? 300 + i % 5 : 0;
+        submeters.insert(submeters.end(), {heater, pump});
+        trained_home.push_back(50 + i % 3 + heater + pump);
+        other_home.push_back(50 + i % 3 + 1.2 * heater + pump);
     }
     FhmmOptions options;
     options.method = GRIDLENS_FHMM_METHOD_EDGES;
     options.home_lengths = {400, 600};
-    options.states = {2};
-    options.on_watts = {321};
-    Fhmm model = Fhmm::fit(trained_home, {heater, 1}, {"heater"}, 5min, options);
+    options.states = {2, 0};
+    options.on_watts = {321, NAN};
+    Fhmm model = Fhmm::fit(trained_home, {submeters, 2}, {"heater", "pump"}, 5min, options);
     EXPECT(model.method() == GRIDLENS_FHMM_METHOD_EDGES && model.appliances().at(0).on_watts == 321);
 
     auto adaptation = model.adapt(other_home, 5min).save_adaptation();
     Fhmm adapted = model.load_adaptation(adaptation);
-    EXPECT(model.scales() == Numbers{1} && near(adapted.scales().at(0), 1.2, 0.05));
+    EXPECT(model.scales() == Numbers{1, 1} && near(adapted.scales().at(0), 1.2, 0.05));
     Span<const double> morning(other_home.data(), 50);
     EXPECT(model.decode_fleet(morning, 5min, {50}, {adaptation}).watts.values == adapted.decode(morning, 5min).values);
 
     EXPECT_REFUSED("rows of sub-meters", Fhmm::fit(trained_home, {mains, 1}, {"heater"}, 5min));
-    EXPECT_REFUSED("names", Fhmm::fit(trained_home, {heater, 1}, {"heater", "oven"}, 5min));
-    options.states = {2, 2};
-    EXPECT_REFUSED("states", Fhmm::fit(trained_home, {heater, 1}, {"heater"}, 5min, options));
+    EXPECT_REFUSED("names", Fhmm::fit(trained_home, {submeters, 2}, {"heater"}, 5min));
+    options.states = {2};
+    EXPECT_REFUSED("states", Fhmm::fit(trained_home, {submeters, 2}, {"heater", "pump"}, 5min, options));
 }
 
 TEST(a_stream_outlives_its_model_and_a_restart) {
