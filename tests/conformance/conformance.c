@@ -14,6 +14,7 @@ gridlens_error failure;
 void check_every_job(gridlens_control *control) {
     check_resample(control);
     check_fhmm(control);
+    check_adaptation(control);
 
     check_iforest(control);
     check_profile(control);

@@ -3,10 +3,12 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod adaptation;
 #[path = "../common/allocations.rs"]
 mod allocations;
 mod batch;
 mod golden;
+mod levels;
 mod real;
 mod simulated;
 mod stored;

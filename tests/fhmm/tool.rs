@@ -181,3 +181,17 @@ fn bad_input_is_refused_with_its_cause_and_writes_nothing() {
     assert!(!desk.0.path().join("out").exists());
     desk.json("fhmm evaluate model lacking.csv --appliances fridge");
 }
+
+#[test]
+fn adapt_writes_a_whole_model_and_a_small_difference_or_else_nothing() {
+    let (desk, meters) = (Desk::new(), home(7, 9000).times(1.1));
+    desk.table("mains.csv", "mains", 60, meters.mains.iter().map(|&watts| vec![watts]));
+    let found = desk.json("fhmm adapt model mains.csv -o adapted --adaptation meter");
+    assert!((found["appliances"][1]["scale"].as_f64().unwrap() - 1.1).abs() < 0.03, "{found}");
+    assert_eq!(desk.json("inspect adapted")["adapted"], found["appliances"]);
+    assert_eq!(desk.json("inspect meter")["family"], desk.json("inspect model")["family"]);
+
+    desk.table("day.csv", "mains", 60, meters.mains[..1440].iter().map(|&watts| vec![watts]));
+    desk.refuses("fhmm adapt model day.csv -o nothing", "day.csv: there is too little mains");
+    assert!(!desk.0.path().join("nothing").exists());
+}

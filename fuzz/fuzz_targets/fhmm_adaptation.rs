@@ -1,0 +1,25 @@
+//! Loads a meter's adaptation onto the model that it names, then decodes with it.
+
+#![no_main]
+
+use std::sync::LazyLock;
+
+use gridlens::Control;
+use gridlens::fhmm::{Adaptation, Model};
+
+static MODELS: LazyLock<[Model; 2]> = LazyLock::new(|| {
+    let files: [&[u8]; 2] = [
+        include_bytes!("../../tests/golden/fhmm/adapted-edges.model"),
+        include_bytes!("../../tests/golden/fhmm/adapted-levels.model"),
+    ];
+    files.map(|file| Model::load(file).unwrap())
+});
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let Ok(adaptation) = Adaptation::load(&gridlens_fuzz::resealed(input)) else { return };
+    for model in MODELS.iter().filter_map(|model| model.adapted(&adaptation).ok()) {
+        let mains = [90.0, 220.0, 2900.0, 2901.0, 215.0, 1e15, -40.0, 90.0];
+        let decoded = model.decode(&mains, model.period_ms(), Control::NONE).unwrap();
+        assert!(decoded.watts.iter().all(|watts| watts.is_finite()));
+    }
+});
