@@ -34,7 +34,8 @@ def handle(name: str, *arguments: Any) -> ctypes.c_void_p:
 MODEL = handle("codec_builtin")
 
 
-def packets(frames: Iterable[np.ndarray[Any, Any]], max_error: int = 0, threads: Any = None) -> Iterator[bytes]:
+def packets(frames: Iterable[np.ndarray[Any, Any]], max_error: int = 0, threads: Any = None) -> Iterator[Buffer]:
+    """Each packet lives until the next is asked for."""
     encoder, packet = handle("encoder_new", MODEL, EncoderOptions(8, max_error)), Buffer()
     for frame in frames:
         height, width = frame.shape[:2]
@@ -42,13 +43,13 @@ def packets(frames: Iterable[np.ndarray[Any, Any]], max_error: int = 0, threads:
         call(
             "encoder_encode", encoder, frame, frame.nbytes, width, height, pixel_format, 0, 0, None, 0, threads, packet
         )
-        yield ctypes.string_at(packet.data, packet.len)
+        yield packet
         LIBRARY.gridlens_buffer_free(ctypes.byref(packet))
     LIBRARY.gridlens_encoder_free(encoder)
 
 
 def encode(frames: Iterable[np.ndarray[Any, Any]], max_error: int = 0, threads: Any = None) -> int:
-    return sum(map(len, packets(frames, max_error, threads)))
+    return sum(packet.len for packet in packets(frames, max_error, threads))
 
 
 def decode(stream: list[bytes], frame: np.ndarray[Any, Any]) -> None:
@@ -74,7 +75,8 @@ def x265(folder: Path, frames: Frames, *codec: str) -> None:
 def beside_x265(name: str) -> list[float]:
     """CPU seconds of x265 less ffmpeg's own start and copying, then of our library, our tool and our decoder."""
     frames = read(name)
-    stream, decoded = list(packets(frames)), np.zeros_like(frames[0])
+    stream = [ctypes.string_at(packet.data, packet.len) for packet in packets(frames)]
+    decoded = np.zeros_like(frames[0])
     lossless = "lossless=1:pools=none:frame-threads=1:log-level=error"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

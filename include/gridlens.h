@@ -1540,10 +1540,10 @@ void gridlens_footage_free(gridlens_footage *footage);
 typedef struct gridlens_codec_options {
     // Set by `gridlens_codec_options_init`.
     uint32_t struct_size;
-    // The predictor's training steps, of about 0.1 ms each; 100,000 by default, and at most one for every 8 pixels
+    // The predictor's training steps, of about 0.3 ms each; 40,000 by default, and at most one for every 8 pixels
     // of footage. 0 keeps the built-in predictor.
     uint32_t steps;
-    // The gate's training steps, of about 5 ms each. The default, 0, keeps the built-in gate.
+    // The gate's training steps, of about 10 ms each. The default, 0, keeps the built-in gate.
     uint32_t gate_steps;
     // The bound to do best at. The default, -1, fits the model to all bounds; it works at any either way.
     int32_t max_error;

@@ -8,6 +8,7 @@ mod bound;
 mod commands;
 mod fitting;
 mod gate;
+mod golden;
 mod interrupted;
 mod packets;
 mod scenes;

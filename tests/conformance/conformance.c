@@ -21,7 +21,7 @@ void check_every_job(gridlens_control *control) {
 
     check_diagnosis(control);
 
-    /* check_codec(control); */
+    check_codec(control);
 }
 
 golden_file golden_read(const char *name) {

@@ -2,7 +2,7 @@
 //!
 //! The network's inputs depend on its own earlier predictions, so training runs in a closed loop: the integer coder,
 //! with the weights as they stand, codes short random clips; some of the samples that it meets go into a replay buffer;
-//! and Adam takes its batches from there. A step takes about 0.1 ms.
+//! and Adam takes its batches from there. A step takes about 0.3 ms.
 
 mod clips;
 mod loss;

@@ -5,7 +5,7 @@ use crate::base::{Result, ensure, limits};
 /// How a model is fitted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FitOptions {
-    /// The predictor's training steps, 100,000 by default, and at most one for every 8 pixels of footage. 0 keeps
+    /// The predictor's training steps, 40,000 by default, and at most one for every 8 pixels of footage. 0 keeps
     /// the built-in predictor.
     pub steps: u32,
     /// The gate's training steps. The default, 0, keeps the built-in gate.
@@ -20,7 +20,7 @@ pub struct FitOptions {
 
 impl Default for FitOptions {
     fn default() -> Self {
-        Self { steps: 100_000, gate_steps: 0, max_error: None, from_scratch: false, seed: 0 }
+        Self { steps: 40_000, gate_steps: 0, max_error: None, from_scratch: false, seed: 0 }
     }
 }
 

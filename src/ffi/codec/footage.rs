@@ -60,10 +60,10 @@ pub unsafe extern "C" fn gridlens_footage_free(footage: *mut gridlens_footage) {
 pub struct gridlens_codec_options {
     /// Set by `gridlens_codec_options_init`.
     pub struct_size: u32,
-    /// The predictor's training steps, of about 0.1 ms each; 100,000 by default, and at most one for every 8 pixels
+    /// The predictor's training steps, of about 0.3 ms each; 40,000 by default, and at most one for every 8 pixels
     /// of footage. 0 keeps the built-in predictor.
     pub steps: u32,
-    /// The gate's training steps, of about 5 ms each. The default, 0, keeps the built-in gate.
+    /// The gate's training steps, of about 10 ms each. The default, 0, keeps the built-in gate.
     pub gate_steps: u32,
     /// The bound to do best at. The default, -1, fits the model to all bounds; it works at any either way.
     pub max_error: i32,

@@ -10,7 +10,7 @@ use super::{folder, inspect};
 use crate::context::Context;
 use crate::output::Summary;
 
-/// Training looks at some 100 million samples, so more footage than this would go unseen.
+/// The default training looks at some 40 million pixels, so more footage than this would go unseen.
 const FOOTAGE_BYTES: usize = 512 << 20;
 
 #[derive(Args)]

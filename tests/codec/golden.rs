@@ -1,0 +1,73 @@
+//! Stored files, which must open for ever. They hold simulated frames; `GRIDLENS_WRITE_GOLDEN=1` makes any that are
+//! missing.
+
+use std::fs;
+use std::path::Path;
+
+use gridlens::base::{Rng, envelope};
+use gridlens::codec::PixelFormat::{Grey8, Grey16, Rgb8};
+use gridlens::codec::{EncoderOptions, GateOptions, Model};
+
+use crate::archives::salvage;
+use crate::packets::site_model;
+use crate::scenes::*;
+
+fn golden(name: &str, make: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+    let path = Path::new("tests/golden/codec").join(name);
+    if std::env::var_os("GRIDLENS_WRITE_GOLDEN").is_some() && !path.exists() {
+        fs::write(&path, make()).unwrap();
+    }
+    fs::read(path).unwrap()
+}
+
+fn check(name: &str, model: &Model, options: EncoderOptions, shots: &[Shot], recorded: u64) {
+    let archive =
+        golden(name, || [model.archive_header(true).unwrap(), encode(model, &options, shots).concat()].concat());
+    let decoded: Vec<Shot> =
+        salvage(&archive, 4096, &builtin()).0.into_iter().map(|found| found.shot.unwrap()).collect();
+    assert_eq!(decoded.len(), shots.len());
+    assert!(shots.iter().zip(&decoded).all(|(shot, decoded)| shot.largest_error(decoded) <= options.max_error));
+    let samples: Vec<u8> =
+        decoded.iter().flat_map(|shot| &shot.samples).flat_map(|sample| sample.to_le_bytes()).collect();
+    assert_eq!(envelope::id(&samples), recorded, "{name}: {:#018x}", envelope::id(&samples));
+}
+
+#[test]
+fn the_builtin_model_never_changes() {
+    assert_eq!(builtin().id(), 0x8d7c_b974_27e5_0dd2, "builtin: {:#018x}", builtin().id());
+}
+
+#[test]
+fn a_lossless_archive_of_two_tiles_with_noise_and_saturation_decodes() {
+    let (mut shots, mut rng) = (camera(geometry(520, 5, Grey8), 7, 1), Rng::new(1));
+    shots[3]
+        .samples
+        .iter_mut()
+        .enumerate()
+        .filter(|(at, _)| at % 520 >= 264)
+        .for_each(|(_, sample)| *sample = rng.below(256) as u16);
+    shots[5].samples.iter_mut().for_each(|sample| *sample = (*sample * 5).saturating_sub(300).min(255));
+    check("grey8.glv", &builtin(), within(0), &shots, 0x092c_ae86_412f_6c6d);
+}
+
+#[test]
+fn a_thermal_archive_with_padded_counts_and_its_own_model_decodes() {
+    let model = Model::load(&golden("site.model", || site_model().save().unwrap())).unwrap();
+    let (mut shots, mut rng) = (camera(geometry(30, 19, Grey16), 12, 2), Rng::new(2));
+    shots[9].samples.iter_mut().for_each(|sample| *sample += rng.below(900) as u16);
+    shots.iter_mut().flat_map(|shot| &mut shot.samples).for_each(|sample| *sample = *sample * 4 + 1);
+    check("grey16.glv", &model, EncoderOptions { key_interval: 7, ..within(5) }, &shots, 0xc212_0e70_9980_9680);
+}
+
+#[test]
+fn a_gated_colour_archive_with_flat_blocks_decodes() {
+    let mut shots = camera(geometry(35, 27, Rgb8), 11, 3);
+    for (time, shot) in shots.iter_mut().enumerate() {
+        shot.samples[35 * 16 * 3..]
+            .iter_mut()
+            .enumerate()
+            .for_each(|(at, sample)| *sample = (time / 4 * 30 + at % 3 * 70) as u16);
+    }
+    let gate = Some(GateOptions { kept_error: 1, threshold: 0.6 });
+    check("rgb8.glv", &builtin(), EncoderOptions { gate, ..within(8) }, &shots, 0xdb58_b3b1_cadc_731c);
+}

@@ -1,0 +1,94 @@
+#include <stdlib.h>
+
+#include "conformance.h"
+
+/* The largest golden frame, and the most samples in an archive. */
+enum { FRAME_BYTES = 4096, ALL_SAMPLES = 32768 };
+
+typedef struct recording {
+    const char *name;
+    /* Of the decoded samples as little-endian 16-bit numbers, and of the packets when those are encoded again. */
+    uint64_t samples_hash, packets_hash;
+    /* The id of a model fitted to them. */
+    uint64_t fitted_id;
+} recording;
+
+static const recording recordings[] = {
+    {"codec/grey8.glv", 0x092CAE86412F6C6Du, 0xF8CB748534EBE3FCu, 0xECBEBC8CEC357E65u},
+    {"codec/grey16.glv", 0xC2120E7099809680u, 0x6DA1C6E0BB234B7Bu, 0xFF7A989ED493356Du},
+    {"codec/rgb8.glv", 0xDB58B3B1CADC731Cu, 0x1ADA8B9198D86FC9u, 0xE078E6103716734Au},
+};
+
+static void check_fit(const gridlens_footage *footage, const recording *recorded, gridlens_control *control) {
+    gridlens_codec_options options;
+    gridlens_codec_options_init(&options, sizeof options);
+    options.steps = 4;
+    gridlens_codec *fitted;
+    if (EXPECT_OK(gridlens_codec_fit(footage, &options, control, &fitted, &failure)))
+        expect_hash(gridlens_codec_id(fitted), recorded->fitted_id, "a codec model is fitted");
+    gridlens_codec_free(fitted);
+}
+
+/* Decodes an archive, encodes its frames again through the gate, and fits a model to them. */
+static void check_archive(const recording *recorded, gridlens_control *control) {
+    gridlens_reader *reader = NULL;
+    gridlens_codec *model = NULL;
+    gridlens_decoder *decoder = NULL;
+    gridlens_encoder *encoder = NULL;
+    gridlens_footage *footage = NULL;
+    gridlens_encoder_options options;
+    gridlens_encoder_options_init(&options, sizeof options);
+    options.max_error = 9, options.gate = 1, options.kept_error = 1;
+    golden_file file = golden_read(recorded->name);
+    uint8_t *samples = malloc(2 * ALL_SAMPLES);
+    size_t n_samples = 0;
+    uint64_t packets_hash = 0;
+    int ok = samples && EXPECT_OK(gridlens_reader_new(&reader, &failure)) &&
+             EXPECT_OK(gridlens_reader_feed(reader, file.data, file.len, &failure)) &&
+             EXPECT_OK(gridlens_footage_new(&footage, &failure));
+    while (ok) {
+        gridlens_buffer packet, again = {NULL, 0};
+        gridlens_reader_entry entry;
+        gridlens_frame_info info;
+        uint16_t pixels[FRAME_BYTES / 2];
+        if (!EXPECT_OK(gridlens_reader_next(reader, &packet, &entry, sizeof entry, &failure)) || !packet.len) break;
+        ok = model || (EXPECT_OK(gridlens_reader_model(reader, &model, &failure)) &&
+                       EXPECT_OK(gridlens_decoder_new(model, NULL, &decoder, &failure)) &&
+                       EXPECT_OK(gridlens_encoder_new(model, &options, &encoder, &failure)));
+        ok = ok &&
+             EXPECT_OK(gridlens_decoder_decode(decoder, packet.data, packet.len, &info, sizeof info, control, &failure)) &&
+             EXPECT_OK(gridlens_decoder_pixels(decoder, pixels, sizeof pixels, 0, &failure)) &&
+             EXPECT_OK(gridlens_encoder_encode(encoder, pixels, sizeof pixels, info.width, info.height, info.format, 0,
+                                               info.time_ms, info.tag, info.tag_len, control, &again, &failure)) &&
+             EXPECT_OK(gridlens_footage_add(footage, pixels, sizeof pixels, info.width, info.height, info.format, 0, 0,
+                                            &failure));
+        int wide = ok && info.format == GRIDLENS_PIXELS_GREY16;
+        for (size_t i = 0; ok && i < info.frame_bytes >> wide && n_samples < ALL_SAMPLES; i++, n_samples++) {
+            unsigned sample = wide ? pixels[i] : ((const uint8_t *)pixels)[i];
+            samples[2 * n_samples] = (uint8_t)sample, samples[2 * n_samples + 1] = (uint8_t)(sample >> 8);
+        }
+        packets_hash = packets_hash * 31 + hash_bytes(again.data, again.len);
+        gridlens_buffer_free(&again);
+        gridlens_buffer_free(&packet);
+    }
+    expect_hash(hash_bytes(samples, 2 * n_samples), recorded->samples_hash, recorded->name);
+    expect_hash(packets_hash, recorded->packets_hash, "its frames are encoded again");
+    check_fit(footage, recorded, control);
+    gridlens_footage_free(footage);
+    gridlens_encoder_free(encoder);
+    gridlens_decoder_free(decoder);
+    gridlens_codec_free(model);
+    gridlens_reader_free(reader);
+    free(samples);
+    free(file.data);
+}
+
+void check_codec(gridlens_control *control) {
+    golden_file file = golden_read("codec/site.model");
+    gridlens_codec *model;
+    if (EXPECT_OK(gridlens_codec_load(file.data, file.len, &model, &failure)))
+        expect_hash(gridlens_codec_id(model), 0x8736238CE741B1B8u, "a codec model opens");
+    gridlens_codec_free(model);
+    free(file.data);
+    for (size_t i = 0; i < sizeof recordings / sizeof *recordings; i++) check_archive(&recordings[i], control);
+}
