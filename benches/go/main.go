@@ -1,7 +1,7 @@
 // Times batch calls through the Go binding beside bare cgo calls, and prints the CPU seconds of each as JSON lines.
 //
-// The bare call reuses its output and has no control. The binding allocates its result, pays for collecting it, and
-// watches a context that could be cancelled.
+// The bare call reuses its output and has no control. The binding watches a context that could be cancelled and, but
+// for the Into methods, allocates its result and pays for collecting it.
 package main
 
 // #cgo pkg-config: gridlens
@@ -78,11 +78,11 @@ func iforest(ctx context.Context, rows gridlens.Matrix) {
 	file, size := stored(model)
 	check(C.gridlens_iforest_load(file, size, &bare, nil))
 	scores := make([]float64, rowCount)
-	compare("score 20,000 rows",
-		func() {
-			check(C.gridlens_iforest_score(bare, doubles(rows.Values), rowCount, cols, doubles(scores), rowCount, nil, nil))
-		},
-		func() { must(model.Score(ctx, rows)) })
+	score := func() {
+		check(C.gridlens_iforest_score(bare, doubles(rows.Values), rowCount, cols, doubles(scores), rowCount, nil, nil))
+	}
+	compare("Score, 20,000 rows", score, func() { must(model.Score(ctx, rows)) })
+	compare("ScoreInto, 20,000 rows", score, func() { must(0, model.ScoreInto(ctx, scores, rows)) })
 }
 
 func diagnosis(ctx context.Context, data gridlens.LabelledRows) {
@@ -90,12 +90,12 @@ func diagnosis(ctx context.Context, data gridlens.LabelledRows) {
 	var bare *C.gridlens_diagnoser
 	file, size := stored(model)
 	check(C.gridlens_diagnoser_load(file, size, &bare, nil))
-	rows, p := data.Rows, make([]float64, 2*rowCount)
-	compare("diagnose 20,000 rows",
-		func() {
-			check(C.gridlens_diagnoser_predict(bare, doubles(rows.Values), rowCount, cols, doubles(p), 2*rowCount, nil, nil))
-		},
-		func() { must(model.Predict(ctx, rows)) })
+	rows, p := data.Rows, gridlens.Matrix{Values: make([]float64, 2*rowCount), Cols: 2}
+	predict := func() {
+		check(C.gridlens_diagnoser_predict(bare, doubles(rows.Values), rowCount, cols, doubles(p.Values), 2*rowCount, nil, nil))
+	}
+	compare("Predict, 20,000 rows", predict, func() { must(model.Predict(ctx, rows)) })
+	compare("PredictInto, 20,000 rows", predict, func() { must(0, model.PredictInto(ctx, p, rows)) })
 }
 
 func fhmm(ctx context.Context, random *rand.Rand) {
@@ -119,7 +119,7 @@ func fhmm(ctx context.Context, random *rand.Rand) {
 	file, size := stored(model)
 	check(C.gridlens_fhmm_load(file, size, &bare, nil))
 	watts := make([]float64, samples*appliances)
-	compare("disaggregate 30 days of minutes",
+	compare("Decode, 30 days of minutes",
 		func() {
 			check(C.gridlens_fhmm_decode(bare, doubles(home.Mains), samples, 60000, doubles(watts), samples*appliances, nil, nil))
 		},
@@ -137,7 +137,7 @@ func codec(ctx context.Context, random *rand.Rand) {
 	var bare *C.gridlens_encoder
 	check(C.gridlens_codec_builtin(&model, nil))
 	check(C.gridlens_encoder_new(model, nil, &bare, nil))
-	compare("encode two 320x240 frames", func() {
+	compare("Encode, two 320x240 frames", func() {
 		for _, samples := range frames {
 			var packet C.gridlens_buffer
 			check(C.gridlens_encoder_encode(bare, unsafe.Pointer(&samples[0]), 2*width*height, width, height, C.GRIDLENS_PIXELS_GREY16,

@@ -27,7 +27,12 @@ func Progress(report func(fraction float64)) CallOption {
 	return func(o *callOptions) { o.progress = report }
 }
 
-const progressInterval = 100 * time.Millisecond
+const (
+	progressInterval = 100 * time.Millisecond
+	// Waking a goroutine and waiting for it costs a short call more than all else here, so only a call that lasts this
+	// long is watched. It is small beside the 100 ms that the library may take to stop.
+	watchDelay = 20 * time.Millisecond
+)
 
 type control = handle[controlPointer]
 
@@ -98,7 +103,7 @@ func recycle(control *control, threads int) {
 // watch passes on a context's end and a control's progress. Once stop returns, it has let go of the control.
 func watch(ctx context.Context, control controlPointer, report func(float64)) (stop func(succeeded bool)) {
 	finished := make(chan struct{})
-	go func() {
+	watcher := time.AfterFunc(watchDelay, func() {
 		var ticks <-chan time.Time
 		if report != nil {
 			ticker := time.NewTicker(progressInterval)
@@ -116,9 +121,11 @@ func watch(ctx context.Context, control controlPointer, report func(float64)) (s
 				report(float64(C.gridlens_control_progress(control)))
 			}
 		}
-	}()
+	})
 	return func(succeeded bool) {
-		finished <- struct{}{}
+		if !watcher.Stop() {
+			finished <- struct{}{}
+		}
 		if succeeded && report != nil {
 			report(1)
 		}

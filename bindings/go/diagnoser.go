@@ -96,14 +96,22 @@ func (d *Diagnoser) HealthyClass() int { return d.healthy }
 
 // Predict gives each row's probability of each class. A row with nothing in it gets NaN.
 func (d *Diagnoser) Predict(ctx context.Context, rows Matrix, how ...CallOption) (Matrix, error) {
+	p := newMatrix[float64](rows.Rows(), len(d.classes))
+	if err := d.PredictInto(ctx, p, rows, how...); err != nil {
+		return Matrix{}, err
+	}
+	return p, nil
+}
+
+// PredictInto is Predict into the caller's matrix, which has as many rows, and a column for each class.
+func (d *Diagnoser) PredictInto(ctx context.Context, probabilities, rows Matrix, how ...CallOption) error {
 	c := begin()
 	defer c.end()
-	model, n := d.handle.read(c), c.rows("rows", rows)
-	p := newMatrix[float64](n, len(d.classes))
-	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
-		return C.gridlens_diagnoser_predict(model, doubles(rows.Values), size(n), size(rows.Cols), doubles(p.Values), sizeOf(p.Values), control, e)
+	model, n, p := d.handle.read(c), c.rows("rows", rows), probabilities.Values
+	c.length("a column of probabilities", c.rowsOf("probabilities", probabilities, len(d.classes)), n)
+	return c.run(ctx, how, func(control controlPointer, e errorPointer) status {
+		return C.gridlens_diagnoser_predict(model, doubles(rows.Values), size(n), size(rows.Cols), doubles(p), sizeOf(p), control, e)
 	})
-	return result(c, p)
 }
 
 // Decide turns what Predict gave into a class for each row, by the model's threshold. A row of NaN gets NoClass.

@@ -93,13 +93,22 @@ func (f *IForest) Ranges() ([]Range, error) {
 
 // Score scores rows from 0 to 1. Larger is stranger, and 0.5 or less is ordinary.
 func (f *IForest) Score(ctx context.Context, rows Matrix, how ...CallOption) ([]float64, error) {
+	scores := make([]float64, rows.Rows())
+	if err := f.ScoreInto(ctx, scores, rows, how...); err != nil {
+		return nil, err
+	}
+	return scores, nil
+}
+
+// ScoreInto is Score into the caller's slice, which has an element for each row.
+func (f *IForest) ScoreInto(ctx context.Context, scores []float64, rows Matrix, how ...CallOption) error {
 	c := begin()
 	defer c.end()
-	model, scores := f.handle.read(c), make([]float64, c.rows("rows", rows))
-	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
+	model := f.handle.read(c)
+	c.length("scores", len(scores), c.rows("rows", rows))
+	return c.run(ctx, how, func(control controlPointer, e errorPointer) status {
 		return C.gridlens_iforest_score(model, doubles(rows.Values), sizeOf(scores), size(rows.Cols), doubles(scores), sizeOf(scores), control, e)
 	})
-	return result(c, scores)
 }
 
 // A VerdictReason says why a row is an anomaly or not.
