@@ -13,7 +13,7 @@ use crate::fhmm::home::Home;
 const MOST_AUTOMATIC_STATES: usize = 8;
 /// The joint states to spend when the loads would like more than the limit, as those of a real home do. Such loads
 /// have no few true levels, so more states would only slow decoding.
-const RATIONED_JOINT_STATES: u64 = 1024;
+const RATIONED_JOINT_STATES: u64 = 2048;
 /// The least noise that mains is taken to have, as a share of its root mean square.
 const LEAST_NOISE_SHARE: f64 = 1e-4;
 /// Enough steps for a steady median.
@@ -73,31 +73,19 @@ fn mains_noise_variance(homes: &[Home], control: &Control) -> Result<f64> {
 
 /// The chains that one load may start from, by rising state count up to the one that it would like.
 struct Menu {
-    choices: Vec<Choice>,
-}
-
-struct Choice {
-    tally: Tally,
-    bic: f64,
-}
-
-impl Choice {
-    fn states(&self) -> usize {
-        self.tally.states.len()
-    }
+    choices: Vec<Tally>,
 }
 
 impl Menu {
     fn new(channel: Channel, given: Option<usize>, least_variance: f64, control: &Control) -> Result<Self> {
-        let tallies = candidates(channel, given.unwrap_or(MOST_AUTOMATIC_STATES), control).map_err(|error| {
+        let mut choices = candidates(channel, given.unwrap_or(MOST_AUTOMATIC_STATES), control).map_err(|error| {
             match channel.load {
                 Load::Appliance(n) => error.within(format_args!("appliance {n}")),
                 Load::Unmetered => error,
             }
         })?;
-        let mut choices: Vec<Choice> =
-            tallies.into_iter().map(|tally| Choice { bic: tally.bic(least_variance), tally }).collect();
-        let best = (0..choices.len()).min_by(|&a, &b| choices[a].bic.total_cmp(&choices[b].bic)).unwrap_or(0);
+        let bic = |choice: usize| choices[choice].bic(least_variance);
+        let best = (0..choices.len()).min_by(|&a, &b| bic(a).total_cmp(&bic(b))).unwrap_or(0);
         let (least, most) = match (given, channel.load) {
             (Some(_), _) => (choices.len() - 1, choices.len() - 1),
             // An appliance that switches keeps two states, however scarce they are.
@@ -110,32 +98,27 @@ impl Menu {
     }
 }
 
-/// What each load would like if all of that fits; otherwise the states that gain most for what they cost.
+/// What each load would like if all of that fits; otherwise a ration of joint states, shared out.
+///
+/// The unmetered load, which is last, is served first: what it cannot take is blamed on the appliances. They then gain
+/// a state at a time, whichever has the fewest.
 fn choose(menus: &[Menu]) -> Result<Vec<&Tally>> {
-    let size = |picks: &[usize]| joint_states(menus.iter().zip(picks).map(|(menu, &pick)| menu.choices[pick].states()));
+    let size =
+        |picks: &[usize]| joint_states(menus.iter().zip(picks).map(|(menu, &pick)| menu.choices[pick].states.len()));
     let mut picks: Vec<usize> = menus.iter().map(|menu| menu.choices.len() - 1).collect();
     if limits::JOINT_STATES.check(size(&picks)).is_err() {
         picks.fill(0);
         limits::JOINT_STATES.check(size(&picks))?;
-        while let Some((load, pick)) = best_upgrade(menus, &picks, size(&picks)) {
-            picks[load] = pick;
+        loop {
+            let now = |load: usize| menus[load].choices[picks[load]].states.len() as u64;
+            let can_grow = |&load: &usize| {
+                picks[load] + 1 < menus[load].choices.len()
+                    && size(&picks) / now(load) * (now(load) + 1) <= RATIONED_JOINT_STATES
+            };
+            let turn = |&load: &usize| (load + 1 < menus.len(), now(load));
+            let Some(load) = (0..menus.len()).filter(can_grow).min_by_key(turn) else { break };
+            picks[load] += 1;
         }
     }
-    Ok(menus.iter().zip(picks).map(|(menu, pick)| &menu.choices[pick].tally).collect())
-}
-
-/// The load and choice that lower the BIC most for each doubling of the joint states, within the ration.
-fn best_upgrade(menus: &[Menu], picks: &[usize], joint_states: u64) -> Option<(usize, usize)> {
-    let mut best = (0.0, None);
-    for (load, (menu, &pick)) in menus.iter().zip(picks).enumerate() {
-        let now = &menu.choices[pick];
-        for (pick, choice) in menu.choices.iter().enumerate().skip(pick + 1) {
-            let grown = joint_states / now.states() as u64 * choice.states() as u64;
-            let worth = (now.bic - choice.bic) / libm::log2(grown as f64 / joint_states as f64);
-            if grown <= RATIONED_JOINT_STATES && worth > best.0 {
-                best = (worth, Some((load, pick)));
-            }
-        }
-    }
-    best.1
+    Ok(menus.iter().zip(picks).map(|(menu, pick)| &menu.choices[pick]).collect())
 }

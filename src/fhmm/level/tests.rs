@@ -319,8 +319,10 @@ fn homes_with_gaps_are_pooled_and_stored() {
 fn loads_that_want_too_many_states_are_rationed_or_refused() {
     let levels: Vec<f64> = (0..6).map(|level| f64::from(level) * 300.0).collect();
     let (watts, mains) = simulate(&mut Rng::new(12), &vec![sticky(&levels, 1.0); 6], 5000);
-    let rationed = fit(&watts, &mains, &[]);
-    assert!((513..=1024).contains(&rationed.trellis.joint_states()));
+    let rationed = fit(&watts.slice(ndarray::s![.., ..5]).to_owned(), &mains, &[]);
+    // The sixth load has no sub-meter and keeps its six states, and 6 · 4 · 3⁴ is just within 2,048.
+    let counts: Vec<usize> = rationed.appliances().iter().chain(rationed.unmetered()).map(Chain::states).collect();
+    assert_eq!(counts, [4, 3, 3, 3, 3, 6]);
     let given = LevelModel::fit(&[Home { mains: &mains, appliances: watts.view() }], &[6; 6], Control::NONE);
     assert!(given.unwrap_err().message().starts_with("46656 joint states"));
 }
