@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import reduce
 
 import numpy as np
+from harness import LIBRARY, Buffer, Row, added_peak_bytes, call, seconds
 from hmmlearn.hmm import GaussianHMM
 
 from fhmm import EDGES, MINUTE_MS, Floats, Handle, simulated
-from harness import LIBRARY, Buffer, Row, added_peak_bytes, call, seconds
 
 CHAINS = 5
 VARIANCE = 25.0
@@ -32,9 +32,10 @@ class Circuit:
 
     def peer(self) -> GaussianHMM:
         joint = self.states**CHAINS
+        digits = np.indices([self.states] * CHAINS).reshape(CHAINS, joint)
         peer = GaussianHMM(joint, "diag")
         peer.startprob_ = np.full(joint, 1 / joint)
-        peer.transmat_ = reduce(np.kron, [self.steps] * CHAINS)
+        peer.transmat_ = np.prod(self.steps[digits[:, :, None], digits[:, None, :]], axis=0)
         peer.means_ = reduce(np.add.outer, self.means).reshape(-1, 1)
         peer.covars_ = np.full((joint, 1), CHAINS * VARIANCE)
         return peer
