@@ -41,7 +41,7 @@ def packets(frames: Iterable[np.ndarray[Any, Any]], max_error: int = 0, threads:
         height, width = frame.shape[:2]
         pixel_format = RGB8 if frame.ndim == 3 else GREY16 if frame.itemsize == 2 else GREY8
         call(
-            "encoder_encode", encoder, frame, frame.nbytes, width, height, pixel_format, 0, 0, None, 0, threads, packet
+            "encoder_encode", encoder, frame, frame.nbytes, width, height, pixel_format, 0, 0, None, 0, packet, threads
         )
         yield packet
         LIBRARY.gridlens_buffer_free(ctypes.byref(packet))

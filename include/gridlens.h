@@ -58,7 +58,7 @@ typedef int32_t gridlens_status;
 // The call is right, but its data cannot be used: infinity, no usable rows, one class alone.
 #define GRIDLENS_ERROR_BAD_DATA 2
 
-// An output is shorter than its result. The message gives the length needed.
+// An output is shorter than its result, or pixels than their frame. The message gives the length needed.
 #define GRIDLENS_ERROR_BUFFER_TOO_SMALL 3
 
 // Stored bytes are cut, damaged or not ours.
@@ -310,7 +310,7 @@ uint32_t gridlens_fhmm_method(const gridlens_fhmm *model);
 int64_t gridlens_fhmm_period_ms(const gridlens_fhmm *model);
 
 // The number of appliances, which is the number of columns in every result; 0 for NULL.
-size_t gridlens_fhmm_n_appliances(const gridlens_fhmm *model);
+size_t gridlens_fhmm_appliance_count(const gridlens_fhmm *model);
 
 // An appliance's name, which lives as long as `model`; NULL past the last.
 const char *gridlens_fhmm_appliance_name(const gridlens_fhmm *model, size_t appliance);
@@ -471,7 +471,7 @@ gridlens_status gridlens_fhmm_stream_take(gridlens_fhmm_stream *stream, int64_t 
                                           gridlens_error *error);
 
 // The number of settled rows that wait to be taken; 0 for NULL.
-size_t gridlens_fhmm_stream_n_waiting(const gridlens_fhmm_stream *stream);
+size_t gridlens_fhmm_stream_waiting_count(const gridlens_fhmm_stream *stream);
 
 // Every sample that starts before this time is settled. It is `INT64_MIN` until the stream begins to settle.
 int64_t gridlens_fhmm_stream_settled_until(const gridlens_fhmm_stream *stream);
@@ -1375,8 +1375,8 @@ gridlens_status gridlens_encoder_new(const gridlens_codec *model, const gridlens
 // bytes and 3 for each tile of up to 512x128 pixels. The control's threads share the tiles.
 gridlens_status gridlens_encoder_encode(gridlens_encoder *encoder, const void *pixels, size_t pixels_len,
                                         uint32_t width, uint32_t height, uint32_t format, size_t stride,
-                                        int64_t time_ms, const uint8_t *tag, size_t tag_len, gridlens_control *control,
-                                        gridlens_buffer *packet, gridlens_error *error);
+                                        int64_t time_ms, const uint8_t *tag, size_t tag_len, gridlens_buffer *packet,
+                                        gridlens_control *control, gridlens_error *error);
 
 // Makes the next frame a key frame, as when a receiver joins or has lost a packet.
 gridlens_status gridlens_encoder_request_key(gridlens_encoder *encoder, gridlens_error *error);
@@ -1560,7 +1560,7 @@ gridlens_status gridlens_codec_options_init(gridlens_codec_options *options, siz
 
 // Fits a model to a site's cameras. It takes some seconds of one thread, and about 100 MB.
 gridlens_status gridlens_codec_fit(const gridlens_footage *footage, const gridlens_codec_options *options,
-                                   gridlens_control *control, gridlens_codec **out, gridlens_error *error);
+                                   gridlens_codec **out, gridlens_control *control, gridlens_error *error);
 
 // =====================================================================================================================
 // Image compression: measuring

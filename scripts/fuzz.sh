@@ -13,6 +13,6 @@ for target; do
     features=
     if [ "$target" = table ]; then features=table; fi
     # What is fuzzed is safe Rust, so a sanitizer would only slow it down.
-    cargo fuzz run --sanitizer none --features "$features" "$target" "fuzz/corpus/$target" tests/golden fuzz/seeds -- \
+    cargo fuzz run --sanitizer none --features table --features "$features" "$target" "fuzz/corpus/$target" tests/golden fuzz/seeds -- \
         -max_total_time="$seconds" -timeout=10 -malloc_limit_mb=1024 -print_final_stats=1
 done

@@ -27,3 +27,13 @@ pub mod profile;
 mod ffi;
 
 pub use base::{Control, Error, ErrorKind, Result};
+
+/// Runs the Rust blocks of the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/fhmm.md")]
+#[doc = include_str!("../docs/adaptation.md")]
+#[doc = include_str!("../docs/iforest.md")]
+#[doc = include_str!("../docs/profile.md")]
+#[doc = include_str!("../docs/diagnosis.md")]
+#[doc = include_str!("../docs/codec.md")]
+mod manual {}

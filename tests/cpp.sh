@@ -38,3 +38,6 @@ for source in examples/cpp/*.cpp; do
     diff "$out/$job-c.txt" "$out/$job.txt"
     echo "cpp: $source prints what examples/c/$job.c does"
 done
+
+compile tests/languages/numbers.cpp -o $out/numbers-cpp
+tests/languages/compare.sh $out/numbers-cpp

@@ -22,12 +22,8 @@ for job in fhmm iforest profile diagnosis codec; do
     echo "ok  examples/go/$job"
 done
 
-# shellcheck disable=SC2046 # pkg-config gives several words.
-"${CC:-cc}" -std=c99 tests/languages/numbers.c -o "$work/numbers" $(pkg-config --cflags --libs gridlens) -lm
-"$work/numbers" tests/golden >"$work/numbers-c.txt"
-(cd tests/languages/go && go run . "$root/tests/golden") >"$work/numbers-go.txt"
-diff "$work/numbers-c.txt" "$work/numbers-go.txt"
-echo "ok  Go gives the numbers that C gives"
+(cd tests/languages/go && go build -o "$work/numbers-go" .)
+tests/languages/compare.sh "$work/numbers-go"
 
 # A user's module, made as docs/go.md says, with the program on that page.
 mkdir "$work/outside"

@@ -1,6 +1,6 @@
 # The parts of `make test`, each of which also runs alone.
 
-TESTS := rust table conformance host reload panic symbols examples docs cpp go languages modbus install
+TESTS := rust table conformance host reload panic symbols examples docs cpp go modbus install
 CHECKS := $(filter-out %/main.c,$(wildcard tests/conformance/*.c))
 VALGRIND := valgrind --quiet --leak-check=full --errors-for-leak-kinds=definite --error-exitcode=1
 
@@ -60,11 +60,11 @@ test-examples: demo
 test-docs: stage
 	tests/docs.sh "$(STAGE)"
 
-test-cpp test-go: build/sample
-	tests/$(@:test-%=%).sh "$(STAGE)" "$(CURDIR)/build/sample"
+build/tests/numbers: tests/languages/numbers.c stage
+	@$(BUILD_C)
 
-test-languages: stage
-	tests/languages/run.sh "$(STAGE)"
+test-cpp test-go: build/sample build/tests/numbers
+	tests/$(@:test-%=%).sh "$(STAGE)" "$(CURDIR)/build/sample"
 
 test-modbus: build/sample
 	tests/modbus/run.sh "$(STAGE)" "$(CURDIR)/build/sample"

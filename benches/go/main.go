@@ -141,7 +141,7 @@ func codec(ctx context.Context, random *rand.Rand) {
 		for _, samples := range frames {
 			var packet C.gridlens_buffer
 			check(C.gridlens_encoder_encode(bare, unsafe.Pointer(&samples[0]), 2*width*height, width, height, C.GRIDLENS_PIXELS_GREY16,
-				0, 0, nil, 0, nil, &packet, nil))
+				0, 0, nil, 0, &packet, nil, nil))
 			C.gridlens_buffer_free(&packet)
 		}
 	}, func() {

@@ -58,7 +58,7 @@ func (en *Encoder) Encode(ctx context.Context, frame Frame, how ...CallOption) (
 	encoder, f := en.handle.change(c), c.frame(frame)
 	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
 		return C.gridlens_encoder_encode(encoder, unsafe.Pointer(&frame.Pixels[0]), sizeOf(frame.Pixels), f.width, f.height,
-			f.format, f.stride, timeMs, octets(frame.Tag), sizeOf(frame.Tag), control, &packet, e)
+			f.format, f.stride, timeMs, octets(frame.Tag), sizeOf(frame.Tag), &packet, control, e)
 	})
 	return result(c, taken(&packet))
 }

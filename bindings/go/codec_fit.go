@@ -73,7 +73,7 @@ func FitCodec(ctx context.Context, footage *Footage, options *CodecOptions, how 
 	var out *C.gridlens_codec
 	clips := footage.handle.read(c)
 	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
-		return C.gridlens_codec_fit(clips, raw, control, &out, e)
+		return C.gridlens_codec_fit(clips, raw, &out, control, e)
 	})
 	return built(c, out, wrapCodec)
 }

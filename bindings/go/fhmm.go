@@ -20,7 +20,7 @@ func wrapFHMM(model *C.gridlens_fhmm) *FHMM {
 	return &FHMM{
 		method:     FHMMMethod(C.gridlens_fhmm_method(model)),
 		period:     time.Duration(C.gridlens_fhmm_period_ms(model)) * time.Millisecond,
-		appliances: namesOf(C.gridlens_fhmm_n_appliances(model), func(i size) *C.char { return C.gridlens_fhmm_appliance_name(model, i) }),
+		appliances: namesOf(C.gridlens_fhmm_appliance_count(model), func(i size) *C.char { return C.gridlens_fhmm_appliance_name(model, i) }),
 		handle:     own(model, func(p *C.gridlens_fhmm) { C.gridlens_fhmm_free(p) }),
 	}
 }

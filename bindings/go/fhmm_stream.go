@@ -105,7 +105,7 @@ func (s *Stream) Take() ([]Sample, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	timesMs := make([]C.int64_t, C.gridlens_fhmm_stream_n_waiting(stream))
+	timesMs := make([]C.int64_t, C.gridlens_fhmm_stream_waiting_count(stream))
 	d := newDetails(len(timesMs), s.cols)
 	var rows size
 	c.do(func(e errorPointer) status {
@@ -136,7 +136,7 @@ func (s *Stream) Status() (StreamStatus, error) {
 		return StreamStatus{}, c.err
 	}
 	return StreamStatus{
-		Waiting:       int(C.gridlens_fhmm_stream_n_waiting(stream)),
+		Waiting:       int(C.gridlens_fhmm_stream_waiting_count(stream)),
 		SettledUntil:  timeOf(C.gridlens_fhmm_stream_settled_until(stream)),
 		LogLikelihood: float64(C.gridlens_fhmm_stream_log_likelihood(stream)),
 	}, nil

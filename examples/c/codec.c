@@ -20,7 +20,7 @@ static void record(const gridlens_codec *model, const uint16_t *frames, size_t n
     append(archive, &bytes);
     for (size_t i = 0; i < n_frames; i++) {
         CHECK(gridlens_encoder_encode(encoder, frames + i * PIXELS, PIXELS * sizeof *frames, WIDTH, HEIGHT,
-                                      GRIDLENS_PIXELS_GREY16, 0, (int64_t)i * FRAME_MS, NULL, 0, NULL, &bytes, &error));
+                                      GRIDLENS_PIXELS_GREY16, 0, (int64_t)i * FRAME_MS, NULL, 0, &bytes, NULL, &error));
         append(archive, &bytes);
     }
     gridlens_encoder_free(encoder);

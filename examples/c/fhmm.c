@@ -17,7 +17,7 @@ static gridlens_fhmm *fit(const char *folder) {
 }
 
 static void decode(const gridlens_fhmm *model, const double *mains, const double *truth, size_t n) {
-    size_t n_appliances = gridlens_fhmm_n_appliances(model);
+    size_t n_appliances = gridlens_fhmm_appliance_count(model);
     double *watts = allocate(n * n_appliances, sizeof *watts);
     gridlens_fhmm_score *scores = allocate(n_appliances, sizeof *scores);
     CHECK(gridlens_fhmm_decode(model, mains, n, PERIOD_MS, watts, n * n_appliances, NULL, &error));

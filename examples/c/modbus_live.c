@@ -68,7 +68,7 @@ static double read_watts(meter *m) {
 
 /* Announces each appliance whose state differs from `on`. While mains is missing, nothing is known to have changed. */
 static void announce_changes(const gridlens_fhmm *model, const double *watts, const double *on_probability, char *on) {
-    for (size_t i = 0; i < gridlens_fhmm_n_appliances(model); i++) {
+    for (size_t i = 0; i < gridlens_fhmm_appliance_count(model); i++) {
         if (isnan(watts[i]) || (on_probability[i] > 0.5) == on[i]) continue;
         on[i] = !on[i];
         char news[32] = "off";
@@ -88,7 +88,7 @@ static void watch(meter *m, const gridlens_fhmm *model, int64_t n_polls) {
     gridlens_fhmm_stream *stream;
     CHECK(gridlens_fhmm_stream_new(model, &readings, &options, &stream, &error));
 
-    size_t n = gridlens_fhmm_n_appliances(model);
+    size_t n = gridlens_fhmm_appliance_count(model);
     double *watts = allocate(n, sizeof *watts), *on_probability = allocate(n, sizeof *on_probability);
     char *on = allocate(n, sizeof *on);
     int64_t to_unix_ms = clock_ms(CLOCK_REALTIME) - clock_ms(CLOCK_MONOTONIC);

@@ -3,6 +3,7 @@
 use ndarray::{ArrayView1, ArrayView2};
 
 use super::rows;
+use crate::base::stats::known;
 use crate::base::{Control, Result, ensure, memory};
 use crate::learn::isolation::Forest;
 
@@ -52,9 +53,8 @@ impl Calibration {
             None if scores.len() < LEAST_RANKED_ROWS => GLARING_SCORE,
             None => score_with_above(&mut scores, USUAL_CONTAMINATION).clamp(ORDINARY_SCORE, GLARING_SCORE),
         };
-        let ranges = control.part(0.7, 1.0).map(0..rows.ncols(), |column, _| {
-            Ok(range(&mut memory::collect(rows.column(column).iter().copied().filter(|value| !value.is_nan()))?))
-        })?;
+        let ranges =
+            control.part(0.7, 1.0).map(0..rows.ncols(), |column, _| Ok(range(&mut known(rows.column(column))?)))?;
         Ok(Self { threshold, ranges })
     }
 

@@ -1,5 +1,10 @@
 //! Order statistics in linear time. Each reorders the slice that it is given, which must hold no NaN.
 
+use ndarray::ArrayView1;
+
+use super::error::Result;
+use super::memory;
+
 /// Makes the median absolute deviation of normal data equal its standard deviation.
 pub const MAD_TO_SIGMA: f64 = 1.4826;
 
@@ -32,4 +37,10 @@ pub fn median_and_sigma(values: &mut [f64]) -> (f64, f64) {
     let centre = median(values);
     values.iter_mut().for_each(|value| *value = (*value - centre).abs());
     (centre, MAD_TO_SIGMA * median(values))
+}
+
+/// A copy of a column's values that are not NaN, for the functions above.
+pub fn known(column: ArrayView1<f64>) -> Result<Vec<f64>> {
+    // By index: the optimiser tests an unused field of ndarray's iterator, which valgrind reports to the host.
+    memory::collect((0..column.len()).map(|row| column[row]).filter(|value| !value.is_nan()))
 }

@@ -4,7 +4,6 @@
 //! comments are written for a C reader. The contract that makes each export sound opens the header (`header.h.in`).
 
 #![allow(unsafe_code, non_camel_case_types, clippy::missing_safety_doc)]
-#![allow(dead_code)] // TODO(lead): remove once every job has landed
 
 mod args;
 mod float_mode;

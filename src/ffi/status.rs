@@ -13,7 +13,7 @@ pub const GRIDLENS_OK: gridlens_status = 0;
 pub const GRIDLENS_ERROR_INVALID_ARGUMENT: gridlens_status = 1;
 /// The call is right, but its data cannot be used: infinity, no usable rows, one class alone.
 pub const GRIDLENS_ERROR_BAD_DATA: gridlens_status = 2;
-/// An output is shorter than its result. The message gives the length needed.
+/// An output is shorter than its result, or pixels than their frame. The message gives the length needed.
 pub const GRIDLENS_ERROR_BUFFER_TOO_SMALL: gridlens_status = 3;
 /// Stored bytes are cut, damaged or not ours.
 pub const GRIDLENS_ERROR_CORRUPT: gridlens_status = 4;

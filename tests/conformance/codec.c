@@ -24,7 +24,7 @@ static void check_fit(const gridlens_footage *footage, const recording *recorded
     gridlens_codec_options_init(&options, sizeof options);
     options.steps = 4;
     gridlens_codec *fitted;
-    if (EXPECT_OK(gridlens_codec_fit(footage, &options, control, &fitted, &failure)))
+    if (EXPECT_OK(gridlens_codec_fit(footage, &options, &fitted, control, &failure)))
         expect_hash(gridlens_codec_id(fitted), recorded->fitted_id, "a codec model is fitted");
     gridlens_codec_free(fitted);
 }
@@ -59,7 +59,7 @@ static void check_archive(const recording *recorded, gridlens_control *control) 
              EXPECT_OK(gridlens_decoder_decode(decoder, packet.data, packet.len, &info, sizeof info, control, &failure)) &&
              EXPECT_OK(gridlens_decoder_pixels(decoder, pixels, sizeof pixels, 0, &failure)) &&
              EXPECT_OK(gridlens_encoder_encode(encoder, pixels, sizeof pixels, info.width, info.height, info.format, 0,
-                                               info.time_ms, info.tag, info.tag_len, control, &again, &failure)) &&
+                                               info.time_ms, info.tag, info.tag_len, &again, control, &failure)) &&
              EXPECT_OK(gridlens_footage_add(footage, pixels, sizeof pixels, info.width, info.height, info.format, 0, 0,
                                             &failure));
         int wide = ok && info.format == GRIDLENS_PIXELS_GREY16;

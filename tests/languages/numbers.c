@@ -191,7 +191,7 @@ static void codec(void) {
         gridlens_buffer packet;
         gridlens_frame_info info;
         CHECK(gridlens_encoder_encode(encoder, pixels, sizeof pixels, WIDTH, HEIGHT, GRIDLENS_PIXELS_GREY16, 0,
-                                      1000 * frame, NULL, 0, NULL, &packet, &error));
+                                      1000 * frame, NULL, 0, &packet, NULL, &error));
         print_bytes("codec.packet", packet);
         CHECK(gridlens_decoder_decode(decoder, packet.data, packet.len, &info, sizeof info, NULL, &error));
         CHECK(gridlens_decoder_pixels(decoder, pixels, sizeof pixels, 0, &error));

@@ -77,8 +77,8 @@ public:
 
     /// A model for one site's cameras.
     static Codec fit(const Footage& footage, const CodecOptions& options = {}, Control* control = nullptr) {
-        return detail::make<Codec>(gridlens_codec_fit, footage.native(), &options, detail::native(control),
-                                   detail::out);
+        return detail::make<Codec>(gridlens_codec_fit, footage.native(), &options, detail::out,
+                                   detail::native(control));
     }
 
     static Codec load(Bytes file) {

@@ -129,7 +129,7 @@ public:
     /// A `GRIDLENS_FHMM_METHOD_` constant.
     std::uint32_t method() const { return gridlens_fhmm_method(native()); }
     std::chrono::milliseconds period() const { return std::chrono::milliseconds(gridlens_fhmm_period_ms(native())); }
-    std::size_t appliance_count() const { return gridlens_fhmm_n_appliances(native()); }
+    std::size_t appliance_count() const { return gridlens_fhmm_appliance_count(native()); }
     std::vector<std::string> appliance_names() const { return detail::names(gridlens_fhmm_appliance_name, native()); }
 
     std::vector<Appliance> appliances() const {

@@ -71,7 +71,7 @@ public:
                                            detail::or_null(on_probability), on_probability.size(), detail::out);
     }
 
-    std::size_t waiting_count() const { return gridlens_fhmm_stream_n_waiting(native()); }
+    std::size_t waiting_count() const { return gridlens_fhmm_stream_waiting_count(native()); }
 
     /// Every sample that starts before this time is settled; nothing until the stream begins to settle.
     std::optional<std::int64_t> settled_until_ms() const { return known(gridlens_fhmm_stream_settled_until(native())); }

@@ -36,7 +36,7 @@ public:
                                                    Control* control = nullptr) {
         return detail::bytes(gridlens_encoder_encode, native(), frame.pixels_.data(), frame.pixels_.size(),
                              frame.width_, frame.height_, frame.format_, frame.stride_bytes_, time_ms,
-                             Bytes(tag).data(), tag.size(), detail::native(control), detail::out);
+                             Bytes(tag).data(), tag.size(), detail::out, detail::native(control));
     }
 
     /// Makes the next frame a key frame, as when a receiver joins or has lost a packet.

@@ -121,8 +121,8 @@ pub unsafe extern "C" fn gridlens_encoder_encode(
     time_ms: i64,
     tag: *const u8,
     tag_len: usize,
-    control: *mut gridlens_control,
     packet: *mut gridlens_buffer,
+    control: *mut gridlens_control,
     error: *mut gridlens_error,
 ) -> gridlens_status {
     // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.

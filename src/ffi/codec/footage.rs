@@ -112,8 +112,8 @@ pub unsafe extern "C" fn gridlens_codec_options_init(
 pub unsafe extern "C" fn gridlens_codec_fit(
     footage: *const gridlens_footage,
     options: *const gridlens_codec_options,
-    control: *mut gridlens_control,
     out: *mut *mut gridlens_codec,
+    control: *mut gridlens_control,
     error: *mut gridlens_error,
 ) -> gridlens_status {
     // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.

@@ -50,7 +50,7 @@ pub unsafe extern "C" fn gridlens_fhmm_period_ms(model: *const gridlens_fhmm) ->
 
 /// The number of appliances, which is the number of columns in every result; 0 for NULL.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn gridlens_fhmm_n_appliances(model: *const gridlens_fhmm) -> usize {
+pub unsafe extern "C" fn gridlens_fhmm_appliance_count(model: *const gridlens_fhmm) -> usize {
     // SAFETY: the header's contract covers the pointer.
     unsafe { peek(model, 0, |model| model.0.names().len()) }
 }

@@ -152,7 +152,7 @@ pub unsafe extern "C" fn gridlens_fhmm_stream_take(
 
 /// The number of settled rows that wait to be taken; 0 for NULL.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn gridlens_fhmm_stream_n_waiting(stream: *const gridlens_fhmm_stream) -> usize {
+pub unsafe extern "C" fn gridlens_fhmm_stream_waiting_count(stream: *const gridlens_fhmm_stream) -> usize {
     // SAFETY: the header's contract covers the pointer.
     unsafe { peek(stream, 0, |stream| stream.0.waiting()) }
 }

@@ -4,7 +4,7 @@
 //! spending every level on the heater.
 
 use super::parameters::{MAX_STATES, State};
-use crate::base::stats::{median_and_sigma, quantile};
+use crate::base::stats::{known, median_and_sigma, quantile};
 use crate::base::{Result, memory};
 use crate::fhmm::home::Home;
 use crate::fhmm::runs::runs;
@@ -29,7 +29,7 @@ pub fn label(homes: &[Home], appliance: usize, levels: usize, scale: f64, period
     let columns = || homes.iter().map(|home| home.appliances.column(appliance));
     let (mut thresholds, mut on) = (Vec::new(), Vec::new());
     for column in columns() {
-        let mut watts = memory::collect(column.iter().copied().filter(|watts| !watts.is_nan()))?;
+        let mut watts = known(column)?;
         let threshold = (quantile(&mut watts, OFF_SHARE) + ON_MARGIN_WATTS / scale).next_up();
         watts.retain(|&watts| watts >= threshold);
         memory::reserve(&mut on, watts.len())?;
@@ -43,7 +43,7 @@ pub fn label(homes: &[Home], appliance: usize, levels: usize, scale: f64, period
 
     let mut labels = Vec::new();
     for (column, threshold) in columns().zip(thresholds) {
-        let mut states = memory::collect(column.iter().map(|watts| if watts.is_nan() { UNKNOWN } else { 0 }))?;
+        let mut states = memory::collect((0..column.len()).map(|t| if column[t].is_nan() { UNKNOWN } else { 0 }))?;
         for sample in runs(column, threshold, period_ms).flat_map(|run| run.samples) {
             let watts = column[sample];
             if watts >= threshold {

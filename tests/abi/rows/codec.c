@@ -29,11 +29,11 @@ static void encoder_rows(const gridlens_codec *model, gridlens_buffer *key) {
     ROW(gridlens_encoder_new(PTR(model), OPTIONS(&options), PTR(&encoder), ERR),
         (gridlens_encoder_free(encoder), encoder = NULL));
     MUST(gridlens_encoder_new(model, &options, &encoder, NULL));
-    MUST(gridlens_encoder_encode(encoder, frames[0], PIXELS, WIDTH, HEIGHT, GRIDLENS_PIXELS_GREY8, 0, 0, NULL, 0, NULL,
-                                 key, NULL));
+    MUST(gridlens_encoder_encode(encoder, frames[0], PIXELS, WIDTH, HEIGHT, GRIDLENS_PIXELS_GREY8, 0, 0, NULL, 0, key,
+                                 NULL, NULL));
     ROW(gridlens_encoder_encode(PTR(encoder), BYTES(frames[1]), LEN(PIXELS), NUM(WIDTH), NUM(HEIGHT),
-                                CONSTANT(GRIDLENS_PIXELS_GREY8), LEN(WIDTH), NUM(1000), BYTES("tag"), LEN(3), OPT(NULL),
-                                PTR(&packet), ERR),
+                                CONSTANT(GRIDLENS_PIXELS_GREY8), LEN(WIDTH), NUM(1000), BYTES("tag"), LEN(3),
+                                PTR(&packet), OPT(NULL), ERR),
         gridlens_buffer_free(&packet));
     ROW(gridlens_encoder_request_key(PTR(encoder), ERR), (void)0);
     gridlens_encoder_free(encoder);
@@ -90,7 +90,7 @@ static void footage_rows(const gridlens_codec *model) {
     gridlens_codec_options options;
     OPTIONS_INIT(gridlens_codec_options_init, options);
     options.steps = 2;
-    ROW(gridlens_codec_fit(PTR(footage), OPTIONS(&options), OPT(NULL), PTR(&fitted), ERR),
+    ROW(gridlens_codec_fit(PTR(footage), OPTIONS(&options), PTR(&fitted), OPT(NULL), ERR),
         (gridlens_codec_free(fitted), fitted = NULL));
 
     gridlens_encoder_options coding;

@@ -48,7 +48,7 @@ static gridlens_fhmm *making_rows(void) {
 static void batch_rows(const gridlens_fhmm *model) {
     GETTER(gridlens_fhmm_method(PTR(model)));
     GETTER(gridlens_fhmm_period_ms(PTR(model)));
-    GETTER(gridlens_fhmm_n_appliances(PTR(model)));
+    GETTER(gridlens_fhmm_appliance_count(PTR(model)));
     GETTER(gridlens_fhmm_appliance_name(PTR(model), NUM(1)));
     gridlens_fhmm_appliance about[WIDTH];
     ROW(gridlens_fhmm_appliances(PTR(model), PTR(about), LEN(WIDTH), LEN(sizeof *about), ERR), (void)0);
@@ -106,7 +106,7 @@ static void stream_rows(const gridlens_fhmm *model) {
     ROW(gridlens_fhmm_stream_take(PTR(stream), PTR(times), LEN(N), PTR(watts), LEN(CELLS), BYTES(states), LEN(CELLS),
                                   PTR(on), LEN(CELLS), PTR(&n_rows), ERR),
         refill(stream));
-    GETTER(gridlens_fhmm_stream_n_waiting(PTR(stream)));
+    GETTER(gridlens_fhmm_stream_waiting_count(PTR(stream)));
     GETTER(gridlens_fhmm_stream_settled_until(PTR(stream)));
     GETTER(gridlens_fhmm_stream_log_likelihood(PTR(stream)));
     ROW(gridlens_fhmm_stream_flush(PTR(stream), ERR), (void)0);
