@@ -51,7 +51,7 @@ def blend_weights(logits: Floats, labels: NDArray[np.int32]) -> Floats:
 
 
 def fit_stack(rows: Floats, labels: NDArray[np.int32]) -> int:
-    """Fits the stack, and returns its number of leaves."""
+    """Fits the stack, and returns the number of leaves that it keeps. A member of weight 0 is fitted but not kept."""
     first_folds, second_folds = (
         list(StratifiedKFold(3, shuffle=True, random_state=seed).split(rows, labels)) for seed in (0, 1)
     )
@@ -61,9 +61,10 @@ def fit_stack(rows: Floats, labels: NDArray[np.int32]) -> int:
         for member in MEMBERS
     ]
     logits = np.column_stack([held_out for _, held_out in members])
-    blend = logits @ blend_weights(logits, labels)
+    weights = blend_weights(logits, labels)
+    blend, logits = logits @ weights, logits[:, weights > 0]
 
-    models = [model for model, _ in members]
+    models = [model for (model, _), weight in zip(members, weights, strict=True) if weight > 0]
     narrow, wide = np.column_stack([logits, blend]), np.column_stack([logits, blend, rows])
     for features, kinds in ((narrow, [(4, False)]), (wide, [(8, False), (8, True)])):
         data = lgb.Dataset(features, labels, init_score=blend, params=BINNING | {"max_bin": 63}, free_raw_data=False)
