@@ -5,25 +5,21 @@
 
 #[path = "../../src/bin/gridlens/table/mod.rs"]
 mod table;
-#[path = "../../src/bin/gridlens/output/mod.rs"]
-mod tool_output;
 
-/// The tool's output, without the notes that would flood the fuzzer's log.
+/// What the reader needs of the tool's output, without the notes that would flood the fuzzer's log.
+#[path = "../../src/bin/gridlens/output"]
 mod output {
-    pub use crate::tool_output::*;
+    mod csv;
+    mod file;
+    mod summary;
+    mod terminal;
+
+    pub use csv::CsvWriter;
+    pub use file::Output;
+    pub use terminal::{Bar, count};
 
     pub fn note(message: impl std::fmt::Display) {
         std::hint::black_box(message.to_string());
-    }
-
-    pub struct Bar;
-
-    impl Bar {
-        pub fn new(_: &str) -> Option<Self> {
-            None
-        }
-
-        pub fn set(&self, _: f64) {}
     }
 }
 

@@ -3,7 +3,7 @@
 //! A time without an offset is wall-clock time. `--timezone` places it; with no zone it is kept as it reads, as if in
 //! UTC. In the hour that autumn repeats, the order of the rows tells the first pass from the second.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -11,8 +11,8 @@ use jiff::tz::{AmbiguousOffset, TimeZone};
 
 use super::column::Kind;
 use super::datetime::{self, DAY_MS, WrittenTime};
-use super::names;
 use super::reader::Table;
+use super::{names, number};
 
 /// No zone has set its clocks back by more.
 const LONGEST_FOLD_MS: i64 = 3 * 3_600_000;
@@ -51,6 +51,8 @@ pub struct Clock {
     pub notation: Notation,
     pub zone: Option<TimeZone>,
     has_offsets: Cell<Option<bool>>,
+    /// The latest date as it was written, and its midnight.
+    last_day: RefCell<(String, i64)>,
 }
 
 /// One series' way through the hour that autumn repeats.
@@ -76,6 +78,7 @@ impl Clock {
             notation,
             zone: table.options.timezone.clone(),
             has_offsets: Cell::new(None),
+            last_day: RefCell::default(),
         };
         if clock.gives_only_days(table) {
             clock.time_of_day = table.columns().iter().position(|column| column.kind == Kind::TimeOfDay);
@@ -103,8 +106,8 @@ impl Clock {
     }
 
     /// The time of the table's current row.
+    #[inline]
     pub fn read(&self, table: &Table, passage: &mut Passage) -> Result<Moment> {
-        let cell = table.cell(self.column);
         let unreadable = || table.error(self.column, "is not a time like the others in its column");
         let (day_ms, mut time) = match self.notation {
             Notation::Unix { digits } => {
@@ -112,11 +115,7 @@ impl Clock {
                 return self.instant(unix_ms, 0).ok_or_else(unreadable);
             }
             Notation::Serial => (datetime::serial_ms(table.number(self.column)?).ok_or_else(unreadable)?, None),
-            Notation::Calendar | Notation::Compact(_) => {
-                let written = datetime::date_time(cell).or_else(|| datetime::compact(cell));
-                let (date, time) = written.ok_or_else(|| table.error(self.column, NOT_A_TIME))?;
-                (datetime::midnight_ms(table.settle_date(self.column, date)?), time)
-            }
+            Notation::Calendar | Notation::Compact(_) => self.calendar(table)?,
         };
         if let Some(at) = self.time_of_day {
             time = Some(datetime::time_of_day(table.cell(at)).ok_or_else(|| table.error(at, "is not a time of day"))?);
@@ -139,6 +138,7 @@ impl Clock {
     }
 
     /// The instant at which the zone's clocks showed `wall_ms`.
+    #[inline]
     pub fn place(&self, wall_ms: i64, passage: &mut Passage) -> Moment {
         let Some((zone, wall)) = self.zone.as_ref().and_then(|zone| Some((zone, datetime::civil(wall_ms)?))) else {
             return Moment { unix_ms: wall_ms, offset_s: 0 };
@@ -152,6 +152,25 @@ impl Clock {
         Moment { unix_ms: wall_ms - i64::from(offset.seconds()) * 1000, offset_s: offset.seconds() }
     }
 
+    /// The start of the row's day by the wall clock, and its time if the cell has one.
+    #[inline]
+    fn calendar(&self, table: &Table) -> Result<(i64, Option<WrittenTime>)> {
+        let cell = table.cell(self.column);
+        let (last_text, last_day_ms) = &mut *self.last_day.borrow_mut();
+        // Most rows are of the same day as the one before.
+        let same_day = |rest: &&str| !last_text.is_empty() && !rest.starts_with(|next: char| next.is_ascii_digit());
+        if let Some(time) = cell.strip_prefix(last_text.as_str()).filter(same_day).and_then(datetime::time_after_date) {
+            return Ok((*last_day_ms, time));
+        }
+        let written = datetime::date_time(cell).or_else(|| datetime::compact(cell));
+        let (date, time) = written.ok_or_else(|| table.error(self.column, NOT_A_TIME))?;
+        *last_day_ms = datetime::midnight_ms(table.settle_date(self.column, date)?);
+        let date_len = datetime::split_date(cell).map_or(0, |(_, rest)| cell.len() - rest.len());
+        cell[..date_len].clone_into(last_text);
+        Ok((*last_day_ms, time))
+    }
+
+    #[inline]
     fn instant(&self, unix_ms: i64, written_offset_s: i32) -> Option<Moment> {
         let time = Timestamp::from_millisecond(unix_ms).ok()?;
         let offset_s = self.zone.as_ref().map_or(written_offset_s, |zone| zone.to_offset(time).seconds());
@@ -211,9 +230,11 @@ fn numeric_notation(cells: &[&str]) -> Notation {
     Notation::Unix { digits: 3 * [1e11, 1e14, 1e17].iter().filter(|&&bound| middle >= bound).count() as u32 }
 }
 
+#[inline]
 fn unix_ms(table: &Table, column: usize, digits: u32) -> Result<Option<i64>> {
     let cell = table.cell(column);
-    if let Ok(whole) = cell.parse::<i64>() {
+    let short = number::parse_short(cell.as_bytes(), None).map(|whole| whole as i64);
+    if let Some(whole) = short.or_else(|| cell.parse().ok()) {
         return Ok(if digits == 0 { whole.checked_mul(1000) } else { Some(whole / 10_i64.pow(digits - 3)) });
     }
     // A spreadsheet shows 1615335300000 as 1.61534E+12, and saves what it shows.

@@ -1,6 +1,6 @@
 //! A column as its header and its first cells describe it.
 
-use super::number::{self, Evidence};
+use super::number::{self, Evidence, Mark};
 use super::records::Row;
 use super::units::{self, Unit};
 use super::{datetime, names};
@@ -17,7 +17,9 @@ pub enum Kind {
 
 impl Kind {
     pub fn of(cell: &str) -> Self {
-        if number::is_missing_number(cell) {
+        if number::parse_short(cell.as_bytes(), Some(Mark::Point)).is_some() {
+            Self::Number
+        } else if number::is_missing_number(cell) {
             Self::Empty
         } else if number::evidence(cell) != Evidence::NotANumber {
             Self::Number
@@ -97,6 +99,18 @@ impl Column {
         is_near
             && !key.is_empty()
             && [&self.name, &self.bare, self.metered().0].iter().any(|own| names::key(own) == key)
+    }
+
+    /// A cell without the unit that its header already gives: under `thd_percent`, `2.5 %` is 2.5.
+    pub fn without_its_unit<'a>(&self, cell: &'a str) -> &'a str {
+        let figure = cell.trim_end_matches(|last: char| !last.is_ascii_digit());
+        let written = cell[figure.len()..].trim_start();
+        if written.is_empty() {
+            return cell;
+        }
+        let own = self.unit.as_deref().or(self.bare.rsplit([' ', '_']).next()).unwrap_or_default();
+        let own = if names::is_one_of(own, &["percent", "pct"]) { "%" } else { own };
+        if written.replace('％', "%").eq_ignore_ascii_case(own) && units::is_unit(own) { figure } else { cell }
     }
 
     pub fn is_one_of(&self, keys: &[&str]) -> bool {

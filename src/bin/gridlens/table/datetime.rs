@@ -74,16 +74,33 @@ pub struct WrittenTime {
 
 /// Reads a date, and the time after it if there is one.
 pub fn date_time(cell: &str) -> Option<(WrittenDate, Option<WrittenTime>)> {
-    let mut rest = cell;
-    let date = take_date(&mut rest)?;
-    if rest.is_empty() {
-        return Some((date, None));
-    }
-    let time = match rest.strip_prefix(['T', 't']) {
-        Some(rest) => time(rest).or_else(|| compact_time(rest)),
-        None => time(rest.trim_start_matches([' ', ',', '_'])),
+    let (date, rest) = split_date(cell)?;
+    Some((date, time_after_date(rest)?))
+}
+
+/// Reads a date, and gives the text after it.
+pub fn split_date(mut cell: &str) -> Option<(WrittenDate, &str)> {
+    Some((take_date(&mut cell)?, cell))
+}
+
+/// Reads what follows a date, which may be nothing.
+#[inline]
+pub fn time_after_date(rest: &str) -> Option<Option<WrittenTime>> {
+    let pair = |tens: u8, ones: u8| {
+        (tens.is_ascii_digit() && ones.is_ascii_digit()).then(|| i64::from((tens - b'0') * 10 + (ones - b'0')))
     };
-    Some((date, Some(time?)))
+    let time = match *rest.as_bytes() {
+        [] => return Some(None),
+        // The two commonest forms, without the search for any other.
+        [b'T' | b' ', h, hh, b':', m, mm] => assemble(pair(h, hh)?, pair(m, mm)?, None, ""),
+        [b'T' | b' ', h, hh, b':', m, mm, b':', s, ss] => {
+            assemble(pair(h, hh)?, pair(m, mm)?, Some(pair(s, ss)? * 1000), "")
+        }
+        [b'T' | b't', ..] => time(&rest[1..]).or_else(|| compact_time(&rest[1..])),
+
+        _ => time(rest.trim_start_matches([' ', ',', '_'])),
+    };
+    time.map(Some)
 }
 
 /// Reads a time of day alone, or the start of a span such as `00:15-00:30`.
@@ -168,6 +185,7 @@ fn compact_time(mut rest: &str) -> Option<WrittenTime> {
     assemble(hour, minute, ms, rest)
 }
 
+#[inline]
 fn assemble(hour: i64, minute: i64, ms: Option<i64>, zone: &str) -> Option<WrittenTime> {
     let ms_of_day = (hour * 60 + minute) * 60_000 + ms.unwrap_or(0);
     let offset_s = if zone.is_empty() { None } else { Some(offset_s(zone.trim_start())?) };

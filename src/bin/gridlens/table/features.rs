@@ -205,7 +205,8 @@ fn without_zero_fraction(label: &str) -> &str {
 struct Tally {
     numbers: usize,
     words: usize,
-    zero_padded: usize,
+    has_fractions: bool,
+    is_zero_padded: bool,
     first_word: Option<Error>,
 }
 
@@ -213,14 +214,23 @@ impl Tally {
     #[inline]
     fn read(&mut self, table: &Table, at: usize) -> Result<f64> {
         let Some(value) = table.value_unless_text(at)? else {
-            let counter = if is_nearly_a_number(table.cell(at)) { &mut self.numbers } else { &mut self.words };
-            *counter += 1;
-            self.first_word.get_or_insert_with(|| anyhow!("{}, or --ignore the column", table.not_a_number(at)));
+            self.count_word(table, at);
             return Ok(f64::NAN);
         };
-        self.numbers += usize::from(!value.is_nan());
-        self.zero_padded += usize::from(matches!(table.cell(at).as_bytes(), [b'0', b'0'..=b'9', ..]));
+        if !value.is_nan() {
+            self.numbers += 1;
+            if !self.has_fractions {
+                self.has_fractions = value as i64 as f64 != value && value.fract() != 0.0;
+                self.is_zero_padded |= matches!(table.cell(at).as_bytes(), [b'0', b'0'..=b'9', ..]);
+            }
+        }
         Ok(value)
+    }
+
+    fn count_word(&mut self, table: &Table, at: usize) {
+        let counter = if is_nearly_a_number(table.cell(at)) { &mut self.numbers } else { &mut self.words };
+        *counter += 1;
+        self.first_word.get_or_insert_with(|| anyhow!("{}, or --ignore the column", table.not_a_number(at)));
     }
 
     fn reason_to_leave(
@@ -233,7 +243,7 @@ impl Tally {
             return Some(if column.kind > Kind::Number { "time" } else { "text" });
         }
         let values = values.filter(|value| !value.is_nan());
-        let is_whole = values.clone().all(|value| value.fract() == 0.0);
+        let is_whole = !self.has_fractions;
         // `time` alone is a stamp; `trip time` and `time (ms)` are measurements, unless they count from 1970.
         let mentions_time = ["time", "date", "stamp", "时间", "時間"].iter().any(|word| column.key.contains(word));
         let named_time = column.is_one_of(names::TIME) && column.unit.is_none() && column.bare.len() > 2;
@@ -245,7 +255,7 @@ impl Tally {
             Some("time")
         } else if column.is_one_of(names::LABEL) {
             Some("label")
-        } else if is_whole && column.unit.is_none() && (names::is_identifier(&column.name) || self.zero_padded > 0) {
+        } else if is_whole && column.unit.is_none() && (names::is_identifier(&column.name) || self.is_zero_padded) {
             Some("id")
         } else {
             (is_whole && is_counter(column, at, values)).then_some("row numbers")
@@ -262,7 +272,12 @@ fn is_nearly_a_number(cell: &str) -> bool {
 }
 
 /// Whether whole numbers number the rows: all of a run of them, each once, in any order.
-fn is_counter(column: &Column, at: usize, values: impl Iterator<Item = f64>) -> bool {
+fn is_counter(column: &Column, at: usize, values: impl Iterator<Item = f64> + Clone) -> bool {
+    // A measurement soon repeats itself, which spares sorting it.
+    let mut seen = HashSet::new();
+    if !values.clone().take(1000).all(|value| seen.insert(value.to_bits())) {
+        return false;
+    }
     let mut values: Vec<f64> = values.collect();
     values.sort_unstable_by(f64::total_cmp);
     let is_run = values.len() >= SHORTEST_COUNTER && values.windows(2).all(|pair| pair[1] - pair[0] == 1.0);

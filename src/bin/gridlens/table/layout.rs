@@ -17,7 +17,7 @@ use crate::output::{count, note};
 
 const HEAD_ROWS: usize = 400;
 /// A very wide table is judged from fewer rows.
-const HEAD_CELLS: usize = 200_000;
+const HEAD_CELLS: usize = 50_000;
 const FEWEST_HEAD_ROWS: usize = 16;
 /// An export's details above its table never hold so many rows in a row that look like data.
 const SURELY_DATA_ROWS: usize = 8;

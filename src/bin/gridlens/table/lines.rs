@@ -49,6 +49,20 @@ impl Lines {
         format!("{}, line {number}", self.name)
     }
 
+    /// The text that is decoded and not yet given.
+    #[inline]
+    pub fn unread(&self) -> &str {
+        &self.text[self.start..]
+    }
+
+    /// Passes over a line of [`Lines::unread`], ending included, and gives its number.
+    #[inline]
+    pub fn skip_line(&mut self, length: usize) -> u64 {
+        self.start += length;
+        self.number += 1;
+        self.number
+    }
+
     /// The next line, without its LF, CRLF or CR.
     pub fn next(&mut self) -> Result<Option<&str>> {
         let mut searched = 0;

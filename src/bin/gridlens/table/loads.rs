@@ -84,15 +84,18 @@ pub fn read_loads(path: &Path, options: &MeterOptions, mut take: impl FnMut(Site
             }
         }
         present.retain(|meter| !meter.values.is_empty());
-        take(conventions.sum(id.clone(), &present).with_context(place)?)?;
+        match &present[..] {
+            [only] if conventions.is_regular_kw(only) => take(conventions.as_it_is(id, present.remove(0)))?,
+            meters => take(conventions.sum(id.clone(), meters).with_context(place)?)?,
+        }
     }
     Ok(())
 }
 
 impl Present {
     fn of(series: &Series, entries: &[Entry], clock: &Clock) -> Result<Self> {
-        let mut readings: Vec<(Entry, f64)> =
-            entries.iter().copied().zip(series.values.iter().copied()).filter(|(_, value)| !value.is_nan()).collect();
+        let mut readings: Vec<(Entry, f64)> = entries.iter().copied().zip(series.values.iter().copied()).collect();
+        readings.retain(|(_, value)| !value.is_nan());
         readings.sort_by_key(|(entry, _)| entry.unix_ms);
         for [(one, first), (other, second)] in readings.array_windows() {
             if one.unix_ms == other.unix_ms && first != second {
@@ -165,6 +168,19 @@ impl<'a> Conventions<'a> {
         Ok(own
             .and_then(|own_ms| Some((own_ms, whole_minutes(own_ms)?)))
             .unwrap_or((self.interval_ms, self.interval_ms)))
+    }
+
+    /// Whether resampling would change nothing, as in most files.
+    fn is_regular_kw(&self, meter: &Present) -> bool {
+        self.meaning(meter.unit, self.interval_ms).0 == KILOWATT
+            && self.stamp == Stamp::Start
+            && meter.entries[0].wall_ms() % self.interval_ms == 0
+            && meter.times_ms.array_windows().all(|[earlier, later]| later - earlier == self.interval_ms)
+    }
+
+    fn as_it_is(&self, id: String, meter: Present) -> SiteLoad {
+        let utc_offsets_s = meter.entries.iter().map(|entry| entry.offset_s).collect();
+        SiteLoad { id, times_ms: meter.times_ms, utc_offsets_s, kw: meter.values, interval_ms: self.interval_ms }
     }
 
     fn sum(&self, id: String, meters: &[Present]) -> Result<SiteLoad> {

@@ -1,6 +1,6 @@
 //! One home's table: a time, the mains and a column per appliance, put on a regular grid in watts.
 //!
-//! A first pass checks every row and settles what the readings mean. A second resamples them.
+//! A first pass over the readings settles what they mean. A second resamples them.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -16,7 +16,7 @@ use super::metering::{self, MeterOptions, Multiplier};
 use super::reader::Table;
 use super::readings::Readings;
 use super::survey::Survey;
-use super::timestamps::{Spelling, Timestamps};
+use super::timestamps::Timestamps;
 use super::units::{Unit, WATT};
 use super::{limits, names};
 use crate::output::note;
@@ -36,7 +36,7 @@ pub enum Channels {
 /// A checked table, ready to be resampled.
 pub struct Meter {
     readings: Readings,
-    spelling: Spelling,
+
     survey: Survey,
     /// The mains, the appliances, and then any generation behind the meter.
     channels: Vec<Channel>,
@@ -54,6 +54,8 @@ pub struct Gridded {
 struct Channel {
     name: String,
     unit: Unit,
+    unit_is_stated: bool,
+
     options: resample::Options,
     /// Its empty cells belong to other channels' readings, and are no gap.
     has_own_clock: bool,
@@ -72,23 +74,18 @@ impl Meter {
             columns.push(at);
             columns.len() - 1
         });
-        let mut readings = Readings::new(table, clock, columns, multiplier);
+        let mut readings = Readings::read(table, clock, columns, &multiplier)?;
         let mut survey = Survey::new(readings.columns.len());
-        while !readings.pass(|time_ms, line, values| {
+        readings.pass(|time_ms, line, values| {
             survey.add(time_ms, line, values);
             Ok(())
-        })? {
-            readings.sort()?;
-            survey = Survey::new(readings.columns.len());
-        }
-        let spelling =
-            readings.spelling.clone().with_context(|| format!("{} has no readings", readings.table.name()))?;
-        let channels = settle_channels(&readings, &spelling, &survey, options)?;
+        })?;
+        let channels = settle_channels(&readings, &survey, options)?;
 
         let mut meanings: Vec<_> =
             channels.iter().map(|channel| metering::describe(channel.unit, &channel.options)).collect();
         meanings.dedup();
-        let meter = Self { readings, spelling, survey, channels, generation };
+        let meter = Self { readings, survey, channels, generation };
         let every = metering::duration_text(meter.interval_ms());
         note(format_args!("{}: read as {}, every {every}", meter.readings.table.name(), meanings.join(" and ")));
         Ok(meter)
@@ -102,6 +99,13 @@ impl Meter {
             .collect()
     }
 
+    /// The mean size of the mains in watts, if it was read as power, and whether its unit was stated or assumed.
+    pub fn mains_level(&self) -> Option<(f64, bool)> {
+        let mains = &self.channels[0];
+        let watts = self.survey.channels[0].mean() * mains.unit.scale;
+        (mains.options.quantity == Quantity::Power).then_some((watts, mains.unit_is_stated))
+    }
+
     /// The usual time between readings of the mains.
     pub fn interval_ms(&self) -> i64 {
         self.channels[0].options.interval_ms.expect("every channel has its interval")
@@ -113,14 +117,14 @@ impl Meter {
         let (first_ms, last_ms) = times.span_ms();
         if metering::is_stray_grid((last_ms - first_ms) / period_ms.max(self.interval_ms()), times.count) {
             let (gap_ms, line, end_ms) = self.survey.longest_gap;
-            let (from, to) = (self.spelling.text(end_ms - gap_ms), self.spelling.text(end_ms));
+            let (from, to) = (self.readings.spelling.text(end_ms - gap_ms), self.readings.spelling.text(end_ms));
             bail!(
                 "{name}, line {line}: the time jumps from {from} to {to}, far beyond the other readings; is one wrong?"
             );
         }
         let grid = Grid::covering(&[first_ms, last_ms], period_ms, options).with_context(|| name.to_owned())?;
         let at_ends = options.stamp == Stamp::End && options.quantity != Quantity::Register;
-        Ok(Timestamps::new(grid, self.spelling.clone(), at_ends))
+        Ok(Timestamps::new(grid, self.readings.spelling.clone(), at_ends))
     }
 
     /// Resamples every channel, in memory.
@@ -189,18 +193,20 @@ impl Meter {
             let clamp = |cell: i64| cell.min(grid.len as i64) as usize;
             runs.drain(..).try_for_each(|run| emit(channel, clamp(run.first)..clamp(run.first + run.count), run.power))
         };
-        let in_order = self.readings.pass(|time_ms, line, values| {
+        self.readings.pass(|time_ms, line, values| {
             for (at, (channel, &value)) in self.channels.iter().zip(values).enumerate() {
                 if !(value.is_nan() && channel.has_own_clock) {
                     let pushed = resamplers[at]
                         .push(time_ms, metering::rescale(value, channel.unit.scale), |run| runs.push(run));
                     pushed.with_context(|| format!("{name}, line {line}, column {:?}", channel.name))?;
-                    drain(at, &mut runs)?;
+                    if !runs.is_empty() {
+                        drain(at, &mut runs)?;
+                    }
                 }
             }
             Ok(())
         })?;
-        ensure!(in_order, "{name} changed while it was being read");
+
         for (at, resampler) in resamplers.iter_mut().enumerate() {
             resampler.finish(|run| runs.push(run));
             drain(at, &mut runs)?;
@@ -253,13 +259,8 @@ fn is_named_for_power(table: &Table, at: usize) -> bool {
     Unit::named(bare).is_some() || names::is_one_of(bare, names::LOAD) || names::is_one_of(bare, names::ENERGY)
 }
 
-fn settle_channels(
-    readings: &Readings,
-    spelling: &Spelling,
-    survey: &Survey,
-    options: &MeterOptions,
-) -> Result<Vec<Channel>> {
-    let table = &readings.table;
+fn settle_channels(readings: &Readings, survey: &Survey, options: &MeterOptions) -> Result<Vec<Channel>> {
+    let Readings { table, spelling, .. } = readings;
     let Some(row_interval_ms) = survey.times.usual_ms() else {
         bail!("{} has readings at only one time, so their interval is unknown", table.name());
     };
@@ -283,6 +284,7 @@ fn settle_channels(
         channels.push(Channel {
             name: table.columns()[at].metered().0.to_owned(),
             unit: stated.unwrap_or(WATT),
+            unit_is_stated: stated.is_some(),
             options: options.resampling(quantity, stamp, own_interval_ms.unwrap_or(row_interval_ms)),
             has_own_clock: own_interval_ms.is_some(),
         });

@@ -44,8 +44,41 @@ pub fn evidence(cell: &str) -> Evidence {
     }
 }
 
-/// The cell's value, if it is a finite number under `mark`.
+/// The value of nearly every cell, quickly: up to 15 digits, with a minus and a known mark at most.
+///
+/// Those digits and a power of ten are both exact in an `f64`, so their quotient is correctly rounded.
+#[inline(always)]
+pub fn parse_short(cell: &[u8], mark: Option<Mark>) -> Option<f64> {
+    const TENS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+
+    let negative = *cell.first()? == b'-';
+    let cell = &cell[usize::from(negative)..];
+    if cell.len() >= TENS.len() {
+        return None;
+    }
+    let (whole, fraction) = take_digits(cell, 0);
+    let size = match (fraction, mark) {
+        _ if fraction.len() == cell.len() => return None,
+        ([], _) => whole as f64,
+        ([b'.', fraction @ ..], Some(Mark::Point)) | ([b',', fraction @ ..], Some(Mark::Comma)) => {
+            let (digits, []) = take_digits(fraction, whole) else { return None };
+            digits as f64 / TENS[fraction.len()]
+        }
+        _ => return None,
+    };
+    Some(if negative { -size } else { size })
+}
+
+/// Appends the leading digits of `bytes` to `value`, and gives the bytes after them.
 #[inline]
+fn take_digits(mut bytes: &[u8], mut value: i64) -> (i64, &[u8]) {
+    while let [digit @ b'0'..=b'9', rest @ ..] = bytes {
+        (value, bytes) = (value * 10 + i64::from(digit - b'0'), rest);
+    }
+    (value, bytes)
+}
+
+/// The cell's value, if it is a finite number under `mark`.
 pub fn parse(cell: &str, mark: Mark) -> Option<f64> {
     let plain = || if mark == Mark::Point { fast_float2::parse(cell).ok() } else { None };
     plain().or_else(|| parse_dressed(cell, mark)).filter(|value: &f64| value.is_finite())
@@ -130,6 +163,17 @@ mod tests {
         }
         for (cell, value) in [("1.234,5", 1234.5), ("1\u{a0}234,5", 1234.5), ("1,5E-03", 0.0015)] {
             assert_eq!(parse(cell, Mark::Comma), Some(value), "{cell}");
+        }
+    }
+
+    #[test]
+    fn the_quick_way_gives_the_standard_library_s_bits() {
+        let mut rng = gridlens::base::Rng::new(0);
+        for _ in 0..20_000 {
+            let digits = (rng.bits() % 10_u64.pow(1 + rng.below(14) as u32)).to_string();
+            let (whole, fraction) = digits.split_at(1 + rng.below(digits.len()));
+            let cell = format!("{}{whole}.{fraction}", ["", "-"][rng.below(2)]);
+            assert_eq!(parse_short(cell.as_bytes(), Some(Mark::Point)), cell.parse().ok(), "{cell}");
         }
     }
 

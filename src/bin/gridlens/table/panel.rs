@@ -20,6 +20,9 @@ use super::units::{KILOWATT_HOUR, Unit};
 use super::{limits, names};
 use crate::output::note;
 
+/// Rows of a wide table are dealt to its sites this many at a time, so that each write fills whole cache lines.
+const BLOCK_ROWS: usize = 32;
+
 /// When a reading was taken, and where the file says so.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
@@ -101,16 +104,19 @@ impl Panel {
             series.push(Series { site: site.to_owned(), unit, entries: 0, values: Vec::new() });
         }
 
-        let (mut entries, mut passage) = (Vec::new(), Passage::default());
+        let (mut entries, mut passage, mut block) = (Vec::new(), Passage::default(), Vec::new());
         while table.advance()? {
             limits::check((entries.len() + 1).saturating_mul(sites.len()))?;
             limits::reserve(&mut entries, 1)?;
             entries.push(Entry::new(clock.read(table, &mut passage)?, table));
-            for (series, &at) in series.iter_mut().zip(&sites) {
-                limits::reserve(&mut series.values, 1)?;
-                series.values.push(table.value(at)?);
+            for &at in &sites {
+                block.push(table.value(at)?);
+            }
+            if entries.len().is_multiple_of(BLOCK_ROWS) {
+                deal(&mut block, &mut series)?;
             }
         }
+        deal(&mut block, &mut series)?;
         Ok(Self { entries: vec![entries], series, stamp: None })
     }
 
@@ -125,7 +131,7 @@ impl Panel {
         let header_unit = column_unit(table, &table.columns()[slots[0].0])?;
         let mut panel = Self { entries: Vec::new(), series: Vec::new(), stamp: None };
         let (mut numbers, mut passages) = (HashMap::<String, usize>::new(), Vec::new());
-        let (mut key, mut total) = (String::new(), 0);
+        let (mut key, mut last_key, mut number, mut total) = (String::new(), String::new(), 0, 0);
         while table.advance()? {
             let unit = match unit_column.filter(|&at| !table.cell(at).is_empty()) {
                 Some(at) => {
@@ -134,8 +140,12 @@ impl Panel {
                 None => header_unit,
             };
             key.clear();
-            key.extend([table.required_text(site)?, "\0", meter.map_or("", |at| table.cell(at))]);
-            let number = numbers.get(&key).copied().unwrap_or(panel.series.len());
+            key.push_str(table.required_text(site)?);
+            key.extend(meter.into_iter().flat_map(|at| ["\0", table.cell(at)]));
+            if key != last_key {
+                number = numbers.get(&key).copied().unwrap_or(panel.series.len());
+                last_key.clone_from(&key);
+            }
             if number == panel.series.len() {
                 numbers.insert(key.clone(), number);
                 panel.series.push(Series {
@@ -170,6 +180,17 @@ impl Panel {
         }
         Ok(panel)
     }
+}
+
+/// Empties a block of rows into the series, which are its columns.
+fn deal(block: &mut Vec<f64>, series: &mut [Series]) -> Result<()> {
+    let width = series.len();
+    for (column, series) in series.iter_mut().enumerate() {
+        limits::reserve(&mut series.values, block.len() / width)?;
+        series.values.extend(block.chunks_exact(width).map(|row| row[column]));
+    }
+    block.clear();
+    Ok(())
 }
 
 type Slot = (usize, Option<i64>);

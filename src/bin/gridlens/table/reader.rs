@@ -40,7 +40,7 @@ pub struct Table {
     source: Source,
     rows: Rows,
     allows_short_rows: bool,
-    is_first_pass: bool,
+    pub(super) keeps_rows_without_values: bool,
     marks: Vec<Cell<Option<Mark>>>,
     date_order: Cell<Option<DateOrder>>,
     totals_are_last: OnceCell<bool>,
@@ -54,7 +54,7 @@ impl Table {
         Ok(Self {
             rows: Rows::new(Records::new(&source, layout.delimiter).with_progress(&source)),
             allows_short_rows: source.format == Format::Sheet,
-            is_first_pass: true,
+            keeps_rows_without_values: false,
             marks: first_marks(&layout).map(|mark| Cell::new(options.decimal.or(mark))).collect(),
             date_order: Cell::new(options.date_order),
             totals_are_last: OnceCell::new(),
@@ -119,12 +119,10 @@ impl Table {
     }
 
     /// Moves to the next row of data, or returns false at the end.
+    #[inline]
     pub fn advance(&mut self) -> Result<bool> {
         while self.rows.advance(&self.source, &self.layout)? {
-            if self.is_total()? {
-                if self.is_first_pass {
-                    note(format_args!("{}: skipped a row of totals", self.place()));
-                }
+            if !self.rows.is_plain && self.is_skipped()? {
                 continue;
             }
             let (cells, width) = (self.rows.row.len(), self.columns().len());
@@ -136,12 +134,6 @@ impl Table {
             return Ok(true);
         }
         Ok(false)
-    }
-
-    /// Goes back to before the first row.
-    pub fn rewind(&mut self) {
-        self.rows = Rows::new(Records::new(&self.source, self.layout.delimiter).with_progress(&self.source));
-        self.is_first_pass = false;
     }
 
     pub fn line(&self) -> u64 {
@@ -193,20 +185,38 @@ impl Table {
     }
 
     /// A number, or NaN if it is missing.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, column: usize) -> Result<f64> {
         self.value_unless_text(column)?.ok_or_else(|| self.not_a_number(column))
     }
 
     /// As [`Table::value`], but `None` for a cell that is no number.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value_unless_text(&self, column: usize) -> Result<Option<f64>> {
+        match number::parse_short(self.rows.row.bytes(column), self.marks[column].get()) {
+            Some(value) => Ok(Some(value)),
+            None => self.unusual_value(column),
+        }
+    }
+
+    #[inline(never)]
+    fn unusual_value(&self, column: usize) -> Result<Option<f64>> {
         let cell = self.cell(column);
-        let value = match self.marks[column].get() {
-            Some(mark) => number::parse(cell, mark),
-            None => self.value_before_the_mark_is_known(column)?,
+        if number::is_missing_number(cell) {
+            return Ok(Some(f64::NAN));
+        }
+        let cell = self.columns()[column].without_its_unit(cell);
+        let mark = match self.marks[column].get() {
+            Some(mark) => mark,
+            None => match number::evidence(cell) {
+                Evidence::NotANumber => return Ok(None),
+                Evidence::Neutral(value) => return Ok(Some(value)),
+                Evidence::Shows(mark) => mark,
+                Evidence::Ambiguous => self.survey_marks(column)?,
+            },
         };
-        Ok(value.or_else(|| number::is_missing_number(cell).then_some(f64::NAN)))
+        self.marks[column].set(Some(mark));
+        Ok(number::parse(cell, mark))
     }
 
     /// Why [`Table::value_unless_text`] gave nothing.
@@ -282,21 +292,6 @@ impl Table {
         self.date_order.get()
     }
 
-    fn value_before_the_mark_is_known(&self, column: usize) -> Result<Option<f64>> {
-        let cell = self.cell(column);
-        if let Ok(whole) = cell.parse::<i32>() {
-            return Ok(Some(whole.into()));
-        }
-        let mark = match number::evidence(cell) {
-            Evidence::NotANumber => return Ok(None),
-            Evidence::Neutral(value) => return Ok(Some(value)),
-            Evidence::Shows(mark) => mark,
-            Evidence::Ambiguous => self.survey_marks(column)?,
-        };
-        self.marks[column].set(Some(mark));
-        Ok(number::parse(cell, mark))
-    }
-
     /// Settles the mark of every open column by the first number in the file that shows one.
     fn survey_marks(&self, column: usize) -> Result<Mark> {
         let numeric = |at: &usize| *at == column || matches!(self.columns()[*at].kind, Kind::Number | Kind::Empty);
@@ -315,6 +310,14 @@ impl Table {
         };
         open.iter().for_each(|&at| self.marks[at].set(Some(mark)));
         Ok(mark)
+    }
+
+    fn is_skipped(&self) -> Result<bool> {
+        if self.is_total()? {
+            note(format_args!("{}: skipped a row of totals", self.place()));
+            return Ok(true);
+        }
+        Ok(!self.keeps_rows_without_values && self.rows.row.cells().all(number::is_missing))
     }
 
     fn is_total(&self) -> Result<bool> {

@@ -1,8 +1,12 @@
 //! The rows of a meter's table in order of time, with repeats merged.
 //!
-//! A file in order is read again for each pass, in flat memory. Any other is sorted in memory once.
+//! The text is parsed once, into fixed records that spill to a temporary file, so passes over them take flat memory.
+//! Only a table that is out of order is held whole, to sort it.
 
-use anyhow::{Result, bail};
+use std::io::{Read, Seek, Write};
+
+use anyhow::{Context, Result, bail};
+use tempfile::SpooledTempFile;
 
 use super::clock::{Clock, Passage};
 use super::limits;
@@ -10,109 +14,122 @@ use super::metering::{self, Multiplier};
 use super::reader::Table;
 use super::timestamps::Spelling;
 
+/// Four months of readings at one a minute stay in memory.
+const SPILL_BYTES: usize = 4 << 20;
+const BLOCK_WORDS: usize = 1 << 14;
+const CANNOT_SPILL: &str = "cannot keep the readings in the temporary folder (TMPDIR sets another)";
+
+/// A record is a time, a line and a value for each column, of one word each.
+type Word = [u8; 8];
+
 pub struct Readings {
     pub table: Table,
     pub clock: Clock,
     pub columns: Vec<usize>,
-    /// Known once a row has been read.
-    pub spelling: Option<Spelling>,
-    multiplier: Multiplier,
-    sorted: Option<Sorted>,
-}
-
-struct Sorted {
-    /// Each row's time, line and place in `values`.
-    rows: Vec<(i64, u64, usize)>,
-    values: Vec<f64>,
-}
-
-/// The row that later rows with the same time may still fill in.
-struct Pending {
-    time_ms: i64,
-    line: u64,
-    values: Vec<f64>,
+    pub spelling: Spelling,
+    records: SpooledTempFile,
+    n_words: usize,
 }
 
 impl Readings {
-    pub fn new(table: Table, clock: Clock, columns: Vec<usize>, multiplier: Multiplier) -> Self {
-        Self { table, clock, columns, spelling: None, multiplier, sorted: None }
-    }
-
-    /// Shows `visit` each time with its line and values. Returns false, part way, if the file needs [`Self::sort`].
-    pub fn pass(&mut self, mut visit: impl FnMut(i64, u64, &[f64]) -> Result<()>) -> Result<bool> {
-        let mut pending: Option<Pending> = None;
-        let mut merge = |own: &Self, time_ms: i64, line: u64, values: &[f64]| {
-            match &mut pending {
-                Some(last) if time_ms < last.time_ms => return Ok(false),
-                Some(last) if time_ms == last.time_ms => own.fill_in(last, line, values)?,
-                Some(last) => {
-                    visit(last.time_ms, last.line, &last.values)?;
-                    (last.time_ms, last.line) = (time_ms, line);
-                    last.values.copy_from_slice(values);
+    pub fn read(mut table: Table, clock: Clock, columns: Vec<usize>, multiplier: &Multiplier) -> Result<Self> {
+        let (mut records, mut block, mut n_words) = (SpooledTempFile::new(SPILL_BYTES), Vec::<Word>::new(), 0);
+        let (mut passage, mut spelling, mut values) = (Passage::default(), None, vec![0.0; columns.len()]);
+        let (mut last_ms, mut in_order) = (i64::MIN, true);
+        while table.advance()? {
+            for (value, &at) in values.iter_mut().zip(&columns) {
+                *value = table.value(at)?;
+            }
+            if values.iter().all(|value| value.is_nan()) {
+                if table.text(Some(clock.column)).is_none() {
+                    continue;
                 }
-                None => pending = Some(Pending { time_ms, line, values: values.to_vec() }),
+            } else if !multiplier.columns.is_empty() {
+                let factor = multiplier.read(&table)?;
+                values.iter_mut().for_each(|value| *value = metering::rescale(*value, factor));
             }
-            Ok(true)
-        };
-        if let Some(Sorted { rows, values }) = &self.sorted {
-            for &(time_ms, line, start) in rows {
-                merge(self, time_ms, line, &values[start..][..self.columns.len()])?;
+            let moment = clock.read(&table, &mut passage)?;
+            spelling.get_or_insert_with(|| Spelling::of(&table, &clock)).observe(moment);
+            in_order &= std::mem::replace(&mut last_ms, moment.unix_ms) <= moment.unix_ms;
+
+            block.extend([moment.unix_ms.to_ne_bytes(), table.line().to_ne_bytes()]);
+            block.extend(values.iter().map(|value| value.to_ne_bytes()));
+            if block.len() >= BLOCK_WORDS {
+                n_words += spill(&mut block, &mut records)?;
             }
-        } else if !self.in_file_order(&mut merge)? {
-            return Ok(false);
         }
-        pending.map_or(Ok(()), |last| visit(last.time_ms, last.line, &last.values))?;
-        Ok(true)
+        n_words += spill(&mut block, &mut records)?;
+        let spelling = spelling.with_context(|| format!("{} has no readings", table.name()))?;
+        let mut readings = Self { table, clock, columns, spelling, records, n_words };
+        if !in_order {
+            readings.sort()?;
+        }
+        Ok(readings)
     }
 
-    pub fn sort(&mut self) -> Result<()> {
-        let mut sorted = Sorted { rows: Vec::new(), values: Vec::new() };
-        self.in_file_order(&mut |_, time_ms, line, values| {
-            limits::reserve(&mut sorted.rows, 1)?;
-            limits::reserve(&mut sorted.values, values.len())?;
-            sorted.rows.push((time_ms, line, sorted.values.len()));
-            sorted.values.extend_from_slice(values);
-            Ok(true)
-        })?;
-        sorted.rows.sort_unstable();
-        self.sorted = Some(sorted);
+    /// Shows `visit` each time, with its line and its values.
+    pub fn pass(&mut self, mut visit: impl FnMut(i64, u64, &[f64]) -> Result<()>) -> Result<()> {
+        let width = self.columns.len() + 2;
+        let mut block = vec![Word::default(); BLOCK_WORDS.next_multiple_of(width)];
+        // The row that later rows with the same time may still fill in.
+        let (mut pending, mut values) = (None, vec![0.0; self.columns.len()]);
+        self.records.rewind()?;
+        for start in (0..self.n_words).step_by(block.len()) {
+            block.truncate(self.n_words - start);
+            self.records.read_exact(block.as_flattened_mut())?;
+            for record in block.chunks_exact(width) {
+                let (time_ms, line) = (i64::from_ne_bytes(record[0]), u64::from_ne_bytes(record[1]));
+                match pending {
+                    Some((pending_ms, first_line)) if pending_ms == time_ms => {
+                        self.fill_in(&mut values, &record[2..], [first_line, line])?;
+                        continue;
+                    }
+                    Some((pending_ms, first_line)) => visit(pending_ms, first_line, &values)?,
+                    None => {}
+                }
+                pending = Some((time_ms, line));
+                values.iter_mut().zip(&record[2..]).for_each(|(value, &word)| *value = f64::from_ne_bytes(word));
+            }
+        }
+        pending.map_or(Ok(()), |(time_ms, line)| visit(time_ms, line, &values))
+    }
+
+    fn sort(&mut self) -> Result<()> {
+        let (mut words, mut order, width) = (Vec::<Word>::new(), Vec::new(), self.columns.len() + 2);
+        limits::reserve(&mut words, self.n_words)?;
+        limits::reserve(&mut order, self.n_words / width)?;
+        words.resize(self.n_words, Word::default());
+        self.records.rewind()?;
+        self.records.read_exact(words.as_flattened_mut())?;
+        order.extend((0..self.n_words).step_by(width).map(|start| (i64::from_ne_bytes(words[start]), start)));
+        order.sort_unstable();
+
+        self.records.rewind()?;
+        let mut block = Vec::new();
+        for rows in order.chunks(BLOCK_WORDS.div_ceil(width)) {
+            block.extend(rows.iter().flat_map(|&(_, start)| &words[start..start + width]));
+            spill(&mut block, &mut self.records)?;
+        }
         Ok(())
     }
 
-    fn in_file_order(&mut self, goes_on: &mut impl FnMut(&Self, i64, u64, &[f64]) -> Result<bool>) -> Result<bool> {
-        if self.spelling.is_some() {
-            self.table.rewind();
-        }
-        let (mut passage, mut values) = (Passage::default(), vec![0.0; self.columns.len()]);
-        while self.table.advance()? {
-            let table = &self.table;
-            for (value, &at) in values.iter_mut().zip(&self.columns) {
-                *value = table.value(at)?;
-            }
-            if values.iter().any(|value| !value.is_nan()) {
-                let multiplier = self.multiplier.read(table)?;
-                values.iter_mut().for_each(|value| *value = metering::rescale(*value, multiplier));
-            } else if table.text(Some(self.clock.column)).is_none() {
-                continue;
-            }
-            let moment = self.clock.read(table, &mut passage)?;
-            self.spelling.get_or_insert_with(|| Spelling::of(table, &self.clock)).observe(moment);
-            if !goes_on(self, moment.unix_ms, table.line(), &values)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    fn fill_in(&self, pending: &mut Pending, line: u64, values: &[f64]) -> Result<()> {
-        for ((known, &value), &at) in pending.values.iter_mut().zip(values).zip(&self.columns) {
+    fn fill_in(&self, values: &mut [f64], repeat: &[Word], lines: [u64; 2]) -> Result<()> {
+        for ((known, value), &at) in
+            values.iter_mut().zip(repeat.iter().map(|&word| f64::from_ne_bytes(word))).zip(&self.columns)
+        {
             if known.is_nan() {
                 *known = value;
             } else if *known != value && !value.is_nan() {
-                let problem = metering::disagreement(&self.clock, [pending.line, line], [*known, value]);
+                let problem = metering::disagreement(&self.clock, lines, [*known, value]);
                 bail!("{}, column {:?}: {problem}", self.table.name(), self.table.columns()[at].name);
             }
         }
         Ok(())
     }
+}
+
+/// Empties `block` into `records`, and gives the number of words moved.
+fn spill(block: &mut Vec<Word>, records: &mut SpooledTempFile) -> Result<usize> {
+    records.write_all(block.as_flattened()).context(CANNOT_SPILL)?;
+    Ok(block.drain(..).len())
 }

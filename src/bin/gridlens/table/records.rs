@@ -13,6 +13,9 @@ use crate::output::Bar;
 /// Stands for the delimiter of a table with one column, since no line contains it.
 pub const NO_DELIMITER: u8 = b'\n';
 
+/// A meter's row fits in one.
+const WINDOW_BYTES: usize = 32;
+
 #[derive(Clone, Debug, Default)]
 pub struct Row {
     /// The line on which the row starts, from 1.
@@ -33,6 +36,12 @@ impl Row {
         self.cells.get(at).map_or("", |&(start, end)| &self.text[start as usize..end as usize])
     }
 
+    /// As [`Row::cell`], without the cost of checking that it is whole characters.
+    #[inline]
+    pub fn bytes(&self, at: usize) -> &[u8] {
+        self.cells.get(at).map_or(&[], |&(start, end)| &self.text.as_bytes()[start as usize..end as usize])
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = &str> {
         (0..self.len()).map(|at| self.cell(at))
     }
@@ -46,20 +55,33 @@ impl Row {
         self.width() == 0
     }
 
-    #[inline]
-    fn push_cell(&mut self, mut start: usize, mut end: usize) {
-        let bytes = &self.text.as_bytes()[start..end];
-        let plain = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_graphic);
-        if !(plain(bytes.first()) && plain(bytes.last())) {
-            start = end - self.text[start..end].trim_start_matches(is_padding).len();
-            end = start + self.text[start..end].trim_end_matches(is_padding).len();
+    fn trim_cells(&mut self) {
+        for (start, end) in &mut self.cells {
+            let plain = |at: u32| self.text.as_bytes()[at as usize].is_ascii_graphic();
+            if start < end && !(plain(*start) && plain(*end - 1)) {
+                let cell = self.text[*start as usize..*end as usize].trim_start_matches(is_padding);
+                *start = *end - cell.len() as u32;
+                *end = *start + cell.trim_end_matches(is_padding).len() as u32;
+            }
         }
-        self.cells.push((start as u32, end as u32));
     }
 }
 
 fn is_padding(character: char) -> bool {
     character.is_whitespace() || matches!(character, '\0' | '\x1a' | '\u{feff}' | '\u{200b}')
+}
+
+/// A bit for each byte that is the delimiter, a quote or below it (spaces and line ends), or beyond ASCII.
+#[inline]
+fn notable_bytes(window: &[u8; WINDOW_BYTES], delimiter: u8) -> u32 {
+    /// Moves the lowest bit of each byte into the top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+
+    // The compiler makes vector instructions of this.
+    let mut flags = *window;
+    flags.iter_mut().for_each(|byte| *byte = u8::from((*byte as i8 <= b'"' as i8) | (*byte == delimiter)));
+    let words = flags.as_chunks().0.iter().rev().map(|word| u64::from_le_bytes(*word));
+    words.fold(0, |bits, word| bits << 8 | (word.wrapping_mul(GATHER) >> 56) as u32)
 }
 
 pub struct Records {
@@ -82,24 +104,10 @@ impl Records {
     }
 
     /// Fills `row` with the next row, or returns false at the end of the file.
+    #[inline]
     pub fn read(&mut self, row: &mut Row) -> Result<bool> {
-        row.text.clear();
-        row.cells.clear();
-        let Some(line) = self.lines.next()? else { return Ok(false) };
-        row.has_quotes = memchr::memchr(b'"', line.as_bytes()).is_some();
-        if row.has_quotes || self.delimiter == b' ' {
-            line.clone_into(&mut self.line);
-            row.line = self.lines.number;
-            self.split_quoted(row)?;
-        } else {
-            row.text.push_str(line);
-            let mut start = 0;
-            for (at, _) in line.bytes().enumerate().filter(|&(_, byte)| byte == self.delimiter) {
-                row.push_cell(start, at);
-                start = at + 1;
-            }
-            row.push_cell(start, line.len());
-            row.line = self.lines.number;
+        if self.split_simple(row).is_none() && !self.split_any(row)? {
+            return Ok(false);
         }
         ensure!(
             row.len() <= limits::COLUMNS,
@@ -110,7 +118,57 @@ impl Records {
         Ok(true)
     }
 
-    fn split_quoted(&mut self, row: &mut Row) -> Result<()> {
+    /// Splits a line a window at a time, if it is decoded already and any quotes only wrap whole cells.
+    #[inline]
+    fn split_simple(&mut self, row: &mut Row) -> Option<()> {
+        let (text, delimiter) = (self.lines.unread(), self.delimiter);
+        if delimiter == b' ' {
+            return None;
+        }
+        let bytes = text.as_bytes();
+        row.cells.clear();
+        row.has_quotes = false;
+        let (mut start, mut is_quoted, mut is_padded) = (0, false, false);
+        for (number, window) in bytes.as_chunks().0.iter().enumerate() {
+            let mut notable = notable_bytes(window, delimiter);
+            while notable != 0 {
+                let at = WINDOW_BYTES * number + notable.trailing_zeros() as usize;
+                notable &= notable - 1;
+                let ends_line = matches!(bytes[at], b'\n' | b'\r');
+                if ends_line || bytes[at] == delimiter && !is_quoted {
+                    let wrapped = usize::from(row.has_quotes && bytes[start] == b'"');
+                    row.cells.push(((start + wrapped) as u32, (at - wrapped) as u32));
+                    start = at + 1;
+                } else if bytes[at] == b'"' {
+                    let next = *bytes.get(at + 1)?;
+                    let closes = next == delimiter || matches!(next, b'\n' | b'\r');
+                    (is_quoted && closes || at == start).then_some(())?;
+                    (is_quoted, row.has_quotes) = (!is_quoted, true);
+                } else {
+                    // The space inside a date and time is no padding.
+                    let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
+                    is_padded |= !(is_digit(at.wrapping_sub(1)) && is_digit(at + 1));
+                }
+                if ends_line {
+                    let is_crlf = (bytes[at], *bytes.get(at + 1).filter(|_| !is_quoted)?) == (b'\r', b'\n');
+                    text[..at].clone_into(&mut row.text);
+                    row.line = self.lines.skip_line(at + 1 + usize::from(is_crlf));
+                    if is_padded {
+                        row.trim_cells();
+                    }
+                    return Some(());
+                }
+            }
+        }
+        None
+    }
+
+    fn split_any(&mut self, row: &mut Row) -> Result<bool> {
+        let Some(line) = self.lines.next()? else { return Ok(false) };
+        line.clone_into(&mut self.line);
+        row.text.clear();
+        row.cells.clear();
+        (row.line, row.has_quotes) = (self.lines.number, self.line.contains('"'));
         let delimiter = char::from(self.delimiter);
         let mut at = 0;
         loop {
@@ -127,9 +185,10 @@ impl Records {
                 bail!("{}: a quote opens here and is not closed", self.lines.place(row.line));
             }
             row.text.push_str(after_quote);
-            row.push_cell(start, row.text.len());
-            if end == self.line.len() {
-                return Ok(());
+            row.cells.push((start as u32, row.text.len() as u32));
+            if end == self.line.len() || row.len() > limits::COLUMNS {
+                row.trim_cells();
+                return Ok(true);
             }
             at = end + 1;
         }
@@ -157,6 +216,36 @@ impl Records {
             }
             row.text.push('"');
             at += quote + 2;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use gridlens::base::Rng;
+
+    use super::super::options::TableOptions;
+    use super::*;
+
+    #[test]
+    fn the_quick_way_splits_as_the_general_one_does() {
+        let pieces = ["a", "12", ",", ",", "\"", "\",\"", " ", "\n", "\r\n", "\r", "=", "é", "\u{a0}", "¬"];
+        for seed in 0..2000 {
+            let mut rng = Rng::new(seed);
+            let text: String = (0..40).map(|_| pieces[rng.below(pieces.len())]).collect();
+            let mut file = tempfile::NamedTempFile::new().unwrap();
+            write!(file, "\u{feff}\n{text}").unwrap();
+            let source = Source::open(file.path(), &TableOptions::default()).unwrap();
+            let [quick, general] = [Records::read, Records::split_any].map(|read| {
+                let (mut records, mut row, mut rows) = (Records::new(&source, b','), Row::default(), Vec::new());
+                while read(&mut records, &mut row).unwrap_or(false) {
+                    rows.push((row.line, row.has_quotes, row.cells().map(String::from).collect::<Vec<_>>()));
+                }
+                rows
+            });
+            assert_eq!(quick, general, "{text:?}");
         }
     }
 }

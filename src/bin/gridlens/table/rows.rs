@@ -12,20 +12,34 @@ pub struct Rows {
     pub row: Row,
     /// Rows of the table's full width, with nothing in them, that came just before this one.
     pub empty_rows_before: usize,
+    /// Set for a row that needs no second look: it is whole, and is no heading, total or row of missing values.
+    pub is_plain: bool,
 }
 
 impl Rows {
     pub fn new(records: Records) -> Self {
-        Self { records, row: Row::default(), empty_rows_before: 0 }
+        Self { records, row: Row::default(), empty_rows_before: 0, is_plain: false }
     }
 
     /// Moves to the next row that holds something, or returns false at the end.
+    #[inline]
     pub fn advance(&mut self, source: &Source, layout: &Layout) -> Result<bool> {
         self.empty_rows_before = 0;
         let width = layout.columns.len();
         while self.records.read(&mut self.row)? {
             let row = &self.row;
 
+            let first = row.bytes(0);
+            self.is_plain = row.len() == width
+                && row.line > layout.last_heading_line
+                && first.last().is_some_and(u8::is_ascii_digit)
+                && layout
+                    .header
+                    .as_ref()
+                    .is_none_or(|header| header.bytes(0).first() != first.first() || header.bytes(0) != first);
+            if self.is_plain {
+                return Ok(true);
+            }
             if row.line <= layout.last_heading_line || layout::is_fence(row) {
                 continue;
             }

@@ -43,7 +43,8 @@ pub struct FeatureStream {
 impl FeatureStream {
     /// Opens a table and finds a model's columns in it.
     pub fn open(path: &Path, options: &TableOptions, names: &Names) -> Result<Self> {
-        let table = Table::open(path, options)?;
+        let mut table = Table::open(path, options)?;
+        table.keeps_rows_without_values = true;
         let columns = features::bind(&table, names)?;
         let scored: HashSet<usize> = columns.iter().copied().collect();
         let carried: Vec<usize> = (0..table.columns().len()).filter(|at| !scored.contains(at)).collect();

@@ -59,10 +59,13 @@ fn choose(workbook: &mut Workbook, wanted: Option<&str>) -> Result<String> {
         if wanted.is_some_and(|wanted| wanted.to_lowercase() == sheet.name.to_lowercase()) {
             return Ok(sheet.name.clone());
         }
-        if sheet.visible == SheetVisible::Visible && has_two_rows(workbook, &sheet.name)? {
-            tables.push(sheet.name.clone());
+        if sheet.visible == SheetVisible::Visible {
+            tables.push((content(workbook, &sheet.name)?, sheet.name.clone()));
         }
     }
+    let best = tables.iter().map(|(content, _)| *content).max().filter(|&best| best > Content::Nothing);
+    let tables: Vec<String> =
+        tables.into_iter().filter(|(content, _)| Some(*content) == best).map(|(_, name)| name).collect();
     // A command applies `--sheet` to all its files, and one with a single table does not need it.
     match (&tables[..], wanted) {
         ([only], _) => Ok(only.clone()),
@@ -72,16 +75,31 @@ fn choose(workbook: &mut Workbook, wanted: Option<&str>) -> Result<String> {
     }
 }
 
-fn has_two_rows(workbook: &mut Workbook, name: &str) -> Result<bool> {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Content {
+    Nothing,
+    /// A column of text, which is a table only if the workbook has no other.
+    Prose,
+    Table,
+}
+
+fn content(workbook: &mut Workbook, name: &str) -> Result<Content> {
     let mut cells = workbook.worksheet_cells_reader(name)?;
-    let mut first_row = None;
+    let (mut first, mut content) = (None, Content::Nothing);
     while let Some(cell) = cells.next_cell()? {
-        let (row, _) = cell.get_position();
-        if *cell.get_value() != DataRef::Empty && *first_row.get_or_insert(row) != row {
-            return Ok(true);
+        if *cell.get_value() == DataRef::Empty {
+            continue;
+        }
+        let (row, column) = cell.get_position();
+        let (first_row, first_column) = *first.get_or_insert((row, column));
+        let is_text = matches!(cell.get_value(), DataRef::String(_) | DataRef::SharedString(_));
+        if row != first_row && (column != first_column || !is_text) {
+            return Ok(Content::Table);
+        } else if row != first_row {
+            content = Content::Prose;
         }
     }
-    Ok(false)
+    Ok(content)
 }
 
 fn write_value(csv: &mut impl Write, value: &DataRef) -> std::io::Result<()> {

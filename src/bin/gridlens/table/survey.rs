@@ -40,8 +40,12 @@ impl Survey {
         }
     }
 
+    #[inline]
     pub fn add(&mut self, time_ms: i64, line: u64, values: &[f64]) {
-        self.longest_gap = self.longest_gap.max((self.times.add(time_ms), line, time_ms));
+        let spacing_ms = self.times.add(time_ms);
+        if spacing_ms > self.longest_gap.0 {
+            self.longest_gap = (spacing_ms, line, time_ms);
+        }
         for (channel, &value) in self.channels.iter_mut().zip(values).filter(|(_, value)| !value.is_nan()) {
             channel.times.add(time_ms);
             channel.trend.count(channel.last.replace(value).unwrap_or(value), value);

@@ -61,6 +61,7 @@ impl Spelling {
     }
 
     /// Takes note of a row's offset.
+    #[inline]
     pub fn observe(&mut self, moment: Moment) {
         if self.last_offset_s.replace(moment.offset_s) != Some(moment.offset_s) {
             self.offsets_s.insert(moment.unix_ms, moment.offset_s);

@@ -89,6 +89,12 @@ fn scoring_binds_by_name_and_carries_the_rest_as_typed() {
 }
 
 #[test]
+fn a_percent_sign_divides_by_a_hundred_unless_the_header_counts_in_percent() {
+    let rows = stream("share,thd_pct,load (%)\n50%,2.5 %,80%\n", &["share", "thd_pct", "load"]).unwrap();
+    assert_eq!(rows[0].1, [Some(0.5), Some(2.5), Some(80.0)]);
+}
+
+#[test]
 fn an_empty_row_keeps_its_place_unless_an_id_ties_rows_to_results() {
     let values = |text, names| stream(text, names).unwrap().into_iter().map(|(_, row)| row[0]).collect::<Vec<_>>();
     assert_eq!(values("x\n1\n\n3\n\n", &["x"]), [Some(1.0), None, Some(3.0)]);

@@ -51,6 +51,9 @@ fn every_dress_gives_the_clean_values() {
     files.extend(["Total,,1232.25\n", "合计,,1232.25\n", ",,\n,,\n", "```\n"].map(|below| format!("{CLEAN}{below}")));
     files.extend([
         CLEAN.replace("kw\n", "kw\n,,[kW]\n"),
+        CLEAN.replace("kw\n", "kw\n,-,-\n"),
+        CLEAN.replace("1234.5", "1234.5 kW"),
+        format!("\"{}\"", CLEAN.trim_end().replace(',', "\",\"").replace('\n', "\"\n\"")),
         CLEAN.replace("b,", "site,date,kw\nb,"),
         CLEAN.replace("site,date,kw", " Site ID , DATE ,KW"),
         CLEAN.replace("00123,", "=\"00123\",").replace("1234.5", " \"1,234.5\""),
@@ -137,7 +140,8 @@ fn a_workbook_gives_the_same_values_and_its_own_row_numbers() {
         row(7, "c", 44269, "<c r='C7'><v>-2.25</v></c>"),
     ]
     .concat();
-    assert_eq!(read(workbook(&[("Empty", ""), ("Load", &sheet)]), "").unwrap(), expected());
+    let notes = format!("<row r='1'>{}</row><row r='2'>{}</row>", text("A1", "Exported"), text("A2", "today"));
+    assert_eq!(read(workbook(&[("Empty", ""), ("Notes", &notes), ("Load", &sheet)]), "").unwrap(), expected());
 
     let faulty = sheet.replace("<c r='C7'><v>-2.25", "<c r='C7' t='e'><v>#DIV/0!");
     let two = workbook(&[("March", &sheet), ("April", &faulty)]);

@@ -1,0 +1,114 @@
+"""Reading tables: the tool beside pandas.read_csv, on simulated files.
+
+No command only reads. So reading is timed on a copy whose last row is faulty: the command parses and stores every row
+before it, and stops there. The whole command, analysis and output included, is timed too.
+"""
+
+import re
+import resource
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from harness import TOOL, Row, seconds
+
+
+def command(*words: object) -> list[str]:
+    return [str(TOOL), *map(str, words), "--threads", "1"]
+
+
+def run(*words: object) -> None:
+    subprocess.run(command(*words), check=True, capture_output=True)
+
+
+def fine_cpu_seconds() -> float:
+    """As the harness's clock, but finer than its ticks of 10 ms, since reading takes about 100."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def peak_bytes(*words: object) -> int:
+    """The command's own peak memory. What the kernel reports at its exit would include this process's."""
+    peak_kb = 0
+    with subprocess.Popen(command(*words), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+                peak_kb = int(found[1])
+            time.sleep(0.002)
+    if process.returncode:
+        raise RuntimeError(f"{words} failed")
+    return 1024 * peak_kb
+
+
+def beside_pandas(work: str, path: Path, words: list[object], **options: Any) -> Row:
+    text, faulty = path.read_text(), path.with_suffix(".faulty")
+    faulty.write_text(text.rstrip() + "oops\n")
+
+    def read() -> None:
+        done = subprocess.run(command(*words, faulty, "-o", "/dev/null"), capture_output=True, text=True)
+        if f"line {n_lines}," not in done.stderr:
+            raise RuntimeError(f"the tool did not stop at the last row: {done.stderr}")
+
+    n_lines = text.count("\n")
+    ours, whole, theirs = seconds(
+        read, lambda: run(*words, path, "-o", "/dev/null"), lambda: pd.read_csv(path, **options), clock=fine_cpu_seconds
+    )
+    detail = f"{len(text) / 1e6:.0f} MB; the whole command takes {whole / theirs:.1f} times as long as pandas' reading"
+    return Row(work, theirs / ours, "times pandas", least=1, detail=detail)
+
+
+def growth(work: str, words: list[object], table: pd.DataFrame, path: Path) -> Row:
+    peaks = []
+    for part in (table[: len(table) // 10], table):
+        part.to_csv(path, index=False)
+        peaks.append(peak_bytes(*words, path, "-o", "/dev/null"))
+    detail = f"{peaks[1] / 1e6:.0f} MB for {len(table):,} rows"
+    return Row(f"{work}, ten times the rows", peaks[1] / peaks[0], "times the memory", most=1.5, detail=detail)
+
+
+def features(folder: Path, random: np.random.Generator) -> Iterator[Row]:
+    path, fit = folder / "rows.csv", ["iforest", "fit", "--trees", 1]
+    table = pd.DataFrame(random.normal(50, 20, (400_000, 10)).round(4)).add_prefix("x")
+    table.to_csv(path, index=False)
+    yield beside_pandas("Reading features", path, fit)
+    table.round().astype(int).to_csv(path, index=False)
+    yield beside_pandas("Reading whole numbers", path, fit)
+    table.to_csv(path, index=False, sep=";", decimal=",")
+    yield beside_pandas("Reading semicolons and decimal commas", path, fit, sep=";", decimal=",")
+    run("iforest", "fit", path, "-o", folder / "forest")
+    yield growth("Scoring", ["iforest", "score", folder / "forest"], table, path)
+
+
+def meter(folder: Path, random: np.random.Generator) -> Iterator[Row]:
+    path, times = folder / "meter.csv", pd.date_range("2024-01-01", periods=1_000_000, freq="s")
+    fridge = 120.0 * (np.arange(len(times)) % 3600 < 1200)
+    table = pd.DataFrame({"timestamp": times, "mains": (fridge + random.normal(200, 5, len(times))).round(1)})
+    table.assign(fridge=fridge)[::60].to_csv(path, index=False)
+    run("fhmm", "fit", path, "--method", "edges", "-o", folder / "home")
+    decode = ["fhmm", "decode", folder / "home"]
+    yield growth("Decoding", decode, table, path)
+    yield beside_pandas("Reading a meter with ISO times", path, decode, parse_dates=["timestamp"])
+    table.assign(timestamp=1_704_067_200 + table.index).to_csv(path, index=False)
+    yield beside_pandas("Reading a meter with Unix times", path, decode)
+
+
+def sites(folder: Path, random: np.random.Generator) -> Iterator[Row]:
+    path, times = folder / "load.csv", pd.date_range("2024-01-01", periods=60 * 24, freq="h", name="timestamp")
+    table = pd.DataFrame(random.uniform(50, 900, (len(times), 1000)).round(1), times).add_prefix("site")
+    judge = ["profile", "response", "--from", "2024-02-29", "--to", "2024-02-29", "--required-cut", 0.5]
+    table.to_csv(path)
+    yield beside_pandas("Reading site loads, wide", path, judge, parse_dates=["timestamp"])
+    table.melt(var_name="site", value_name="kw", ignore_index=False).to_csv(path)
+    yield beside_pandas("Reading site loads, long", path, judge, parse_dates=["timestamp"])
+
+
+def rows() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        for part in (features, meter, sites):
+            yield from part(Path(folder), np.random.default_rng(0))
