@@ -3,8 +3,6 @@
 //! Results go to stdout or `-o`; notes and progress go to stderr. The exit status is 0 on success, 1 on bad input and
 //! 2 on bad usage.
 
-#![allow(dead_code, unused_imports, unused_macros, reason = "the shared helpers precede the commands that use them")]
-
 mod commands;
 mod context;
 mod output;
@@ -60,13 +58,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_command_is_well_formed_and_its_help_ends_with_an_example() {
+    fn every_command_s_help_ends_with_an_example_that_parses() {
         Cli::command().debug_assert();
         let mut commands = vec![Cli::command()];
         while let Some(command) = commands.pop() {
             let ending = command.get_after_help().map(ToString::to_string).unwrap_or_default();
             let is_group = command.has_subcommands();
             assert!(is_group || ending.contains("Example"), "{} has no example", command.get_name());
+            for example in ending.lines().skip(1) {
+                let words = example.split(" > ").next().unwrap().split_whitespace();
+                Cli::try_parse_from(words).map(drop).unwrap_or_else(|error| panic!("{example}: {error}"));
+            }
             commands.extend(command.get_subcommands().cloned());
         }
     }

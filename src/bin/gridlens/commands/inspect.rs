@@ -21,16 +21,12 @@ pub fn describe(path: &Path) -> Result<Summary> {
             .fact("kind", kind.noun().split_once(' ').map(|(_article, noun)| noun))
             .fact("id", format!("{:016x}", envelope::id(bytes)))
             .fact("bytes", bytes.len());
-        // Each job adds its own facts, as in `Kind::Iforest => iforest::describe(bytes, summary)`.
         match kind {
             Kind::Fhmm => super::fhmm::describe(bytes, summary),
             Kind::FhmmAdaptation => super::fhmm::describe_adaptation(bytes, summary),
             Kind::FhmmStream => Ok(summary),
-
             Kind::Iforest => Ok(iforest::describe(&anomaly::Model::load(bytes)?, summary)),
-
             Kind::Diagnoser => super::diagnose::describe(bytes, summary),
-
             Kind::Codec => codec::describe_model(bytes, summary),
         }
     })

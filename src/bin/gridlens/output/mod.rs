@@ -11,4 +11,4 @@ pub use file::Output;
 pub use png::png;
 pub(crate) use summary::row;
 pub use summary::{Cell, Listing, Summary, words};
-pub use terminal::{Bar, count, note, printable};
+pub use terminal::{Bar, count, note};

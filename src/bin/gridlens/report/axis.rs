@@ -20,7 +20,7 @@ pub struct Axis {
 enum Kind {
     Linear,
     Whole,
-    Log,
+
     Time,
 }
 
@@ -31,7 +31,6 @@ pub(super) struct Scale {
     pub ticks: Vec<(f64, String)>,
     pub low: f64,
     pub high: f64,
-    is_log: bool,
 }
 
 impl Axis {
@@ -43,11 +42,6 @@ impl Axis {
     /// An axis of counts, with ticks at whole numbers only.
     pub fn whole(title: impl Into<String>) -> Self {
         Self { kind: Kind::Whole, ..Self::new(title) }
-    }
-
-    /// A logarithmic axis. Values that are not positive lie on its floor.
-    pub fn log(title: impl Into<String>) -> Self {
-        Self { kind: Kind::Log, ..Self::new(title) }
     }
 
     /// An axis of wall-clock milliseconds from 1970. Its title gains the first date.
@@ -63,13 +57,12 @@ impl Axis {
 
     /// Covers `values`. With `round_out`, the ends are ticks.
     pub(super) fn fit(&self, values: impl Iterator<Item = f64>, round_out: bool) -> Scale {
-        let is_log = self.kind == Kind::Log;
         // Beyond this, the span of an axis could overflow.
-        let usable = |value: &f64| value.abs() < 1e300 && (!is_log || *value > 0.0);
+        let usable = |value: &f64| value.abs() < 1e300;
         let fixed = self.fixed.filter(|(low, high)| usable(low) && usable(high) && low < high);
         let found = values.filter(usable).map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        let (mut low, mut high) = fixed.or(found).unwrap_or(if is_log { (1.0, 10.0) } else { (0.0, 1.0) });
-        if !is_log && high - low <= high.abs() * 1e-12 {
+        let (mut low, mut high) = fixed.or(found).unwrap_or((0.0, 1.0));
+        if high - low <= (high.abs() * 1e-12).max(1e-100) {
             let margin = if self.kind == Kind::Time {
                 (high.abs() / 1e6).max(DAY_MS / 2.0)
             } else {
@@ -87,13 +80,6 @@ impl Axis {
                 title.extend(civil(first.unwrap_or(low)).map(|first| format!(", from {}", first.date())));
                 ticks
             }
-            Kind::Log => {
-                // The floor lies below the least value, so that a count of one still has a bar.
-                (low, high) = fixed.unwrap_or((low / 2.0, high * 1.5));
-                let decades = low.log10().ceil() as i32..=high.log10().floor() as i32;
-                let stride = decades.clone().count() / STEPS as usize + 1;
-                decades.step_by(stride).map(|power| 10_f64.powi(power)).map(|at| (at, label(at, at))).collect()
-            }
             Kind::Linear | Kind::Whole => {
                 let step = round_step((high - low) / STEPS).max(if self.kind == Kind::Whole { 1.0 } else { 0.0 });
                 if round_out && fixed.is_none() {
@@ -102,15 +88,14 @@ impl Axis {
                 multiples(step, low, high).map(|at| (at, label(at, step))).collect()
             }
         };
-        Scale { title, ticks, low, high, is_log }
+        Scale { title, ticks, low, high }
     }
 }
 
 impl Scale {
     /// Where `value` lies, from 0 to 1. What is outside lies on the edge.
     pub fn share(&self, value: f64) -> f64 {
-        let along = |value: f64| if self.is_log { value.log10() } else { value };
-        (along(value.clamp(self.low, self.high)) - along(self.low)) / (along(self.high) - along(self.low))
+        (value.clamp(self.low, self.high) - self.low) / (self.high - self.low)
     }
 }
 

@@ -16,7 +16,7 @@ use super::path::Path;
 const BOX: (f64, f64) = (2000.0, 500.0);
 /// More bars than this are thinner than their gaps, and are drawn as an area.
 const MOST_BARS: usize = 400;
-const HISTOGRAM_BINS: usize = 60;
+
 /// Markers' labels take turns on this many lines, so that close ones stay apart.
 const LABEL_LINES: usize = 4;
 
@@ -91,19 +91,6 @@ impl Chart {
     pub fn band(self, name: &str, color: Color, points: impl IntoIterator<Item = (f64, f64, f64)>) -> Self {
         let (floor, points) = points.into_iter().map(|(x, low, high)| (low, (x, high))).unzip();
         self.with(name, color, Mark::Band, points, floor)
-    }
-
-    /// Counts `values` in equal bins, over the x axis's fixed range or else their own.
-    #[must_use]
-    pub fn histogram(self, name: &str, color: Color, values: impl IntoIterator<Item = f64, IntoIter: Clone>) -> Self {
-        let values = values.into_iter().filter(|value| value.is_finite());
-        let scale = self.x.fit(values.clone(), false);
-        let mut counts = [0.0; HISTOGRAM_BINS];
-        for value in values {
-            counts[((scale.share(value) * HISTOGRAM_BINS as f64) as usize).min(HISTOGRAM_BINS - 1)] += 1.0;
-        }
-        let width = (scale.high - scale.low) / HISTOGRAM_BINS as f64;
-        self.bars(name, color, width, (0..).map(|bin| scale.low + (f64::from(bin) + 0.5) * width).zip(counts))
     }
 
     /// A labelled vertical line, such as a threshold on a histogram.

@@ -31,6 +31,6 @@ pub use chart::Chart;
 pub use color::Color;
 pub use decimate::Decimator;
 pub use figure::Figure;
-pub use html::Html;
+
 pub use page::Page;
 pub use small::{Bars, badge, heat_map, sparkline};

@@ -15,7 +15,6 @@ fn chart(points: &[(f64, f64)], x: Axis, y: Axis) -> Chart {
         .band(HOSTILE, Color::GREY, points().map(|(x, y)| (x, 0.0, y)))
         .line(HOSTILE, Color::INK, points())
         .dots(HOSTILE, Color::RED, points())
-        .histogram(HOSTILE, Color::SKY, points().map(|(_, y)| y))
 }
 
 #[test]
@@ -26,7 +25,7 @@ fn text_is_escaped_wherever_it_goes() {
     let mut page = Page::new(HOSTILE, HOSTILE);
     page.heading(HOSTILE).text(HOSTILE).facts(&Summary::new().fact("name", HOSTILE));
     page.table_with(&listing, [HOSTILE], |_| [badge(HOSTILE, Color::RED)]).figures([
-        chart(&[(0.0, 1.0)], Axis::time(HOSTILE), Axis::log(HOSTILE))
+        chart(&[(0.0, 1.0)], Axis::time(HOSTILE), Axis::new(HOSTILE))
             .mark_x(HOSTILE, 0.0)
             .mark_y(HOSTILE, 1.0)
             .caption(HOSTILE),
@@ -39,7 +38,7 @@ fn text_is_escaped_wherever_it_goes() {
     ]);
     let html = page.html();
     let escaped = html.as_str().matches("&lt;script&gt;&quot;&#39;&amp;").count();
-    assert_eq!((escaped, html.as_str().matches("script").count()), (35, 35));
+    assert_eq!((escaped, html.as_str().matches("script").count()), (34, 34));
 }
 
 #[test]
@@ -67,7 +66,7 @@ fn ticks_fall_on_round_values() {
     assert_eq!(labels(Axis::new(""), [-0.1, 0.93]), "−0.2 0 0.2 0.4 0.6 0.8 1.0");
     assert_eq!(labels(Axis::new(""), [0.0, 41_000.0]), "0 10k 20k 30k 40k 50k");
     assert_eq!(labels(Axis::whole(""), [0.0, 2.0]), "0 1 2");
-    assert_eq!(labels(Axis::log(""), [0.0, 1.0]), "1");
+
     assert_eq!(labels(Axis::time(""), [0.0, 86_400e3]), "1 Jan 06:00 12:00 18:00 2 Jan");
     assert_eq!(labels(Axis::time(""), [0.0, 360.0 * 86_400e3]), "1970 Mar May Jul Sep Nov");
 }
@@ -77,7 +76,7 @@ fn no_data_however_odd_breaks_a_chart() {
     let odd = [f64::NAN, f64::INFINITY, f64::MAX, -1e299, 1e-320, 0.0, 1.0, 1e15];
     for (a, b) in odd.iter().flat_map(|&a| odd.map(|b| (a, b))) {
         let mut page = Page::new("", "");
-        for axis in [Axis::new(""), Axis::log(""), Axis::time("")] {
+        for axis in [Axis::new(""), Axis::whole(""), Axis::time("")] {
             page.figures(
                 [&[][..], &[(a, b), (b, a)]].map(|points| chart(points, axis.clone(), axis.clone()).mark_x("", a)),
             );

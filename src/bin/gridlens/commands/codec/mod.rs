@@ -24,11 +24,11 @@ pub enum Command {
     Encode(encode::Arguments),
 
     /// Write an archive's frames as PNG, under their own names
-    #[command(after_help = "Example:\n  gridlens codec decode camera.glv -o frames --from 100 --to 120")]
+    #[command(after_help = "Example:\n  gridlens codec decode camera.glv -o frames --from 10 --to 20")]
     Decode(decode::Arguments),
 
     /// Fit a model to a site's cameras, for smaller archives
-    #[command(after_help = "Example:\n  gridlens codec fit north-camera south-camera -o site.model")]
+    #[command(after_help = "Example:\n  gridlens codec fit demo/codec/frames -o site.model")]
     Fit(fit::Arguments),
 
     /// Show size, PSNR and largest error for each bound and gate threshold

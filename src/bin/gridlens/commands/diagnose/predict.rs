@@ -32,7 +32,7 @@ pub struct Predict {
     rows: PathBuf,
 
     /// The table to write: class, then p_<class> for each class
-    #[arg(short, long, value_name = "OUT.csv")]
+    #[arg(short, long, value_name = "OUT.csv", default_value = "-")]
     output: PathBuf,
 
     /// Call a fault once all faults together are this probable [default: as the model was fitted]

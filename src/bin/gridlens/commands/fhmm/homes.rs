@@ -22,7 +22,29 @@ pub fn load_model(path: &Path, chosen: &[String]) -> Result<Model> {
 pub fn open_for(model: &Model, path: &Path, options: &MeterOptions, wanted: Channels) -> Result<Meter> {
     let meter = Meter::open(path, options, wanted)?;
     fhmm::check_interval(meter.interval_ms(), model.period_ms()).with_context(|| path.display().to_string())?;
+    check_scale(model, &meter).with_context(|| path.display().to_string())?;
     Ok(meter)
+}
+
+/// Refuses a table that is in watts where the model's was in unlabelled kilowatts, or the reverse.
+fn check_scale(model: &Model, meter: &Meter) -> Result<()> {
+    /// No home averages less than this many watts, and hardly any more than this many kilowatts.
+    const BETWEEN_UNITS: f64 = 15.0;
+    /// A home's mean load and its largest appliance are closer than this.
+    const IMPLAUSIBLE_RATIO: f64 = 50.0;
+
+    let Some((mean, unit_is_stated)) = meter.mains_level() else { return Ok(()) };
+    let largest = (0..model.names().len()).flat_map(|column| model.state_watts(column)).fold(0.0, f64::max);
+    let far_below = |small: f64, large: f64| small > 0.0 && small < BETWEEN_UNITS && small * IMPLAUSIBLE_RATIO < large;
+    ensure!(
+        unit_is_stated || !far_below(mean, largest),
+        "mains averages {mean:.2}, far too little for appliances of {largest:.0} W; give its unit, such as --unit kW"
+    );
+    ensure!(
+        !far_below(largest, mean),
+        "mains averages {mean:.0} W, and the model's appliances reach {largest:.2} W; if they were in kW, fit with --unit kW"
+    );
+    Ok(())
 }
 
 /// Where a table has the appliance called `name`, whatever the case.

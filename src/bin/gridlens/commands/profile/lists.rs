@@ -25,8 +25,14 @@ pub fn add_sites(panel: &mut Panel, path: &Path, options: &TableOptions) -> Resu
     let (id, industry, region) = (table.column(names::SITE)?, table.find(INDUSTRY)?, table.find(REGION)?);
     let (capacity, weekend) = (table.find(CAPACITY)?, table.find(&["weekend"])?);
     let kw_per_unit = capacity.map_or(Ok(1.0), |column| kw_per_unit(&table, column))?;
+    // `Cement`, `CEMENT` and `cement.` are one group of peers, under the spelling that came first.
+    let mut spellings = HashMap::new();
     while table.advance()? {
-        let label = |column: Option<usize>| column.map_or("", |column| table.cell(column)).to_owned();
+        let mut label = |column: Option<usize>| {
+            let typed = column.map_or("", |column| table.cell(column));
+            let folded = typed.trim_end_matches(['.', '。']).to_lowercase();
+            spellings.entry((column, folded)).or_insert_with(|| typed.to_owned()).clone()
+        };
         let id = table.required_text(id)?;
         let capacity_kw = table.optional(capacity, Table::number)?.map(|capacity| capacity * kw_per_unit);
         let site = Site { id: id.to_owned(), industry: label(industry), region: label(region), capacity_kw };
@@ -64,10 +70,9 @@ pub fn add_orders(panel: &mut Panel, path: &Path, options: &TableOptions) -> Res
     let mut table = Table::open(path, options)?.typed_by_hand();
     let (from, to, cut) = (table.column(FROM)?, table.column(TO)?, table.column(REQUIRED_CUT)?);
     let (site, level) = (site_column(&table)?, table.find(LEVEL)?);
-    let in_percent = table.columns()[cut].unit.as_deref() == Some("%");
+    let whole = if table.columns()[cut].unit.as_deref() == Some("%") { 100.0 } else { 1.0 };
     let mut levels = Vec::new();
     while table.advance()? {
-        let whole = if in_percent && !table.cell(cut).ends_with(['%', '％']) { 100.0 } else { 1.0 };
         let order =
             Order { first: date(&table, from)?, last: date(&table, to)?, required_cut: table.number(cut)? / whole };
         panel.add_order(site_of(&table, site), order).with_context(|| table.place())?;

@@ -18,13 +18,13 @@ use crate::context::Context;
 pub enum Command {
     /// Grade each site's response to an order to cut load
     #[command(after_help = "Examples:\n  \
-        gridlens profile response load.csv --from 2025-03-03 --to 2025-03-06 --required-cut 0.5 -o grades.csv\n  \
-        gridlens profile response load.csv --sites sites.csv --orders orders.csv --by site --report list.html")]
+        gridlens profile response demo/profile/load.csv --from 2025-03-03 --to 2025-03-06 --required-cut 0.5\n  \
+        gridlens profile response demo/profile/load.csv --orders demo/profile/orders.csv --by site --report r.html")]
     Response(response::Arguments),
 
     /// Find the sites that are producing abnormally
     #[command(after_help = "Example:\n  \
-        gridlens profile abnormal load.csv --sites sites.csv --from 2025-02-24 --to 2025-02-28 -o scores.csv")]
+        gridlens profile abnormal demo/profile/load.csv --from 2025-02-24 --to 2025-02-28 -o scores.csv")]
     Abnormal(abnormal::Arguments),
 }
 
