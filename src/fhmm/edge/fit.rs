@@ -16,6 +16,8 @@ const SAMPLES_PER_POLL: usize = 1 << 14;
 /// Fits to homes that have been checked. `levels` is empty, or has a count or 0 for each appliance.
 pub fn fit(homes: &[Home], levels: &[usize], scale: f64, period_ms: i64, control: &Control) -> Result<Parameters> {
     let appliances = homes.first().map_or(0, |home| home.appliances.ncols());
+    // Valgrind takes ndarray's iterator over an empty column, once optimised, for a read of uninitialised memory.
+    let homes: &[Home] = &homes.iter().copied().filter(|home| !home.mains.is_empty()).collect::<Vec<_>>();
     let learned = control.part(0.0, 0.6).map(0..appliances, |appliance, control| {
         let labelled = label(homes, appliance, levels.get(appliance).copied().unwrap_or(0), scale, period_ms)?;
         control.check()?;
