@@ -3,7 +3,8 @@
 //! A median is found by weighing every value against every other. That is quadratic, but in at most 42 days, with no
 //! branch, and for all hours at once, which makes it several times faster than sorting each hour.
 
-use fearless_simd::Level;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, f32x8, i32x8};
 
 use super::panel::{Curve, Date, DayClass, mean_present};
 use crate::base::dispatch;
@@ -12,6 +13,9 @@ use crate::base::dispatch;
 pub(super) const REFERENCE_DAYS: usize = 42;
 /// The fewest days whose median survives one odd day.
 pub(super) const LEAST_REFERENCE_DAYS: usize = 3;
+
+/// Candidates for a median that share one pass over the days.
+const ABREAST: usize = 4;
 
 /// 2²⁴ × 0.5^(age / 7) for the first week. Weights are integers, so that their sums are exact in any order.
 const WEEK_WEIGHTS: [i32; 7] = [16_777_216, 15_195_522, 13_762_943, 12_465_424, 11_290_229, 10_225_828, 9_261_774];
@@ -41,29 +45,47 @@ pub(super) fn median(values: &[f64], weights: &[i32]) -> f64 {
 
 /// The lower weighted median of each of `N` values a day, with gaps left out; NaN where every day has one.
 pub(super) fn medians<const N: usize>(days: &[[f32; N]], weights: &[i32]) -> [f32; N] {
-    dispatch!(Level::new(), _ => lane_medians(days, weights))
+    const { assert!(N.is_multiple_of(8)) };
+    let (mut medians, level) = ([0.0; N], Level::new());
+    for (eighth, medians) in medians.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+        let mut lanes = [[f32::NAN; 8]; REFERENCE_DAYS.next_multiple_of(ABREAST)];
+        lanes.iter_mut().zip(days).for_each(|(lanes, day)| *lanes = day.as_chunks().0[eighth]);
+        let lanes = &lanes[..days.len().next_multiple_of(ABREAST)];
+        *medians = dispatch!(level, simd => lane_medians(simd, lanes, &weights[..days.len()]));
+    }
+    medians.map(|value| if value == f32::INFINITY { f32::NAN } else { value })
 }
 
+/// `days` is padded with gaps to whole groups. A lane that has no value gives infinity.
 #[inline(always)]
-fn lane_medians<const N: usize>(days: &[[f32; N]], weights: &[i32]) -> [f32; N] {
-    let totals = weights_up_to(days, weights, &[f32::INFINITY; N]);
-    let mut lowest = [f32::INFINITY; N];
-    for day in days {
-        let reached = weights_up_to(days, weights, day);
-        for lane in 0..N {
-            let lower = (reached[lane] >= totals[lane] - reached[lane]) & (day[lane] < lowest[lane]);
-            lowest[lane] = if lower { day[lane] } else { lowest[lane] };
+fn lane_medians<S: Simd>(simd: S, days: &[[f32; 8]], weights: &[i32]) -> [f32; 8] {
+    let mut lowest = f32x8::splat(simd, f32::INFINITY);
+    let [total] = weights_up_to(simd, days, weights, [lowest]);
+    for group in days.as_chunks::<ABREAST>().0 {
+        let mut candidates = [lowest; ABREAST];
+        for (candidate, day) in candidates.iter_mut().zip(group) {
+            *candidate = f32x8::from_slice(simd, day);
+        }
+        for (candidate, reached) in candidates.into_iter().zip(weights_up_to(simd, days, weights, candidates)) {
+            lowest = (reached.simd_ge(total - reached) & candidate.simd_lt(lowest)).select(candidate, lowest);
         }
     }
-    lowest.map(|value| if value == f32::INFINITY { f32::NAN } else { value })
+    lowest.into()
 }
 
 #[inline(always)]
-fn weights_up_to<const N: usize>(days: &[[f32; N]], weights: &[i32], bounds: &[f32; N]) -> [i32; N] {
-    let mut sums = [0_i32; N];
+fn weights_up_to<S: Simd, const N: usize>(
+    simd: S,
+    days: &[[f32; 8]],
+    weights: &[i32],
+    bounds: [f32x8<S>; N],
+) -> [i32x8<S>; N] {
+    let nothing = i32x8::splat(simd, 0);
+    let mut sums = [nothing; N];
     for (day, &weight) in days.iter().zip(weights) {
-        for lane in 0..N {
-            sums[lane] = sums[lane].wrapping_add(weight & -i32::from(day[lane] <= bounds[lane]));
+        let (day, weight) = (f32x8::from_slice(simd, day), i32x8::splat(simd, weight));
+        for (sum, bound) in sums.iter_mut().zip(bounds) {
+            *sum += day.simd_le(bound).select(weight, nothing);
         }
     }
     sums
