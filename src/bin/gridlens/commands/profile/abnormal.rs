@@ -16,7 +16,7 @@ use crate::output::{Cell, CsvWriter, Listing, Output, Summary, row};
 #[command(mut_arg("from", |from| from.help("The first day to judge, such as 2025-03-03 [default: the last alone]")))]
 pub struct Arguments {
     /// The seed of each day's forest
-    #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
+    #[arg(long, value_name = "N", default_value_t = Options::default().seed, display_order = 100)]
     seed: u64,
 
     #[command(flatten)]

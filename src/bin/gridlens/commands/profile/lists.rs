@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result, anyhow};
 use gridlens::profile::{Date, DayKind, Order, Panel, Site, Weekend};
 
+use crate::output::note;
 use crate::table::{Table, TableOptions, names};
 
 const INDUSTRY: &[&str] = &["industry", "sector", "行业", "行業", "所属行业", "行业类别"];
@@ -27,6 +28,7 @@ pub fn add_sites(panel: &mut Panel, path: &Path, options: &TableOptions) -> Resu
     let kw_per_unit = capacity.map_or(Ok(1.0), |column| kw_per_unit(&table, column))?;
     // `Cement`, `CEMENT` and `cement.` are one group of peers, under the spelling that came first.
     let mut spellings = HashMap::new();
+    note_unused(&table, &[Some(id), industry, region, capacity, weekend]);
     while table.advance()? {
         let mut label = |column: Option<usize>| {
             let typed = column.map_or("", |column| table.cell(column));
@@ -36,7 +38,9 @@ pub fn add_sites(panel: &mut Panel, path: &Path, options: &TableOptions) -> Resu
         let id = table.required_text(id)?;
         let capacity_kw = table.optional(capacity, Table::number)?.map(|capacity| capacity * kw_per_unit);
         let site = Site { id: id.to_owned(), industry: label(industry), region: label(region), capacity_kw };
-        panel.add_site(site).with_context(|| table.place())?;
+        if !panel.position(id).is_ok_and(|known| panel.sites()[known] == site) {
+            panel.add_site(site).with_context(|| table.place())?;
+        }
         if let Some(days) = weekend.map(|column| table.cell(column)).filter(|days| !days.is_empty()) {
             panel.set_weekend(Some(id), parse_weekend(days).with_context(|| table.place())?)?;
         }
@@ -46,7 +50,9 @@ pub fn add_sites(panel: &mut Panel, path: &Path, options: &TableOptions) -> Resu
 
 pub fn add_days(panel: &mut Panel, path: &Path, options: &TableOptions) -> Result<()> {
     let mut table = Table::open(path, options)?.typed_by_hand();
-    let (day, kind, site) = (table.column(names::DATE)?, table.find(KIND)?, site_column(&table)?);
+    let day = if table.columns().len() == 1 { 0 } else { table.column(names::DATE)? };
+    let (kind, site) = (table.find(KIND)?, site_column(&table)?);
+    note_unused(&table, &[Some(day), kind, site]);
     let mut said = HashMap::new();
     while table.advance()? {
         let (date, site) = (date(&table, day)?, site_of(&table, site));
@@ -71,6 +77,7 @@ pub fn add_orders(panel: &mut Panel, path: &Path, options: &TableOptions) -> Res
     let (from, to, cut) = (table.column(FROM)?, table.column(TO)?, table.column(REQUIRED_CUT)?);
     let (site, level) = (site_column(&table)?, table.find(LEVEL)?);
     let whole = if table.columns()[cut].unit.as_deref() == Some("%") { 100.0 } else { 1.0 };
+    note_unused(&table, &[Some(from), Some(to), Some(cut), site, level]);
     let mut levels = Vec::new();
     while table.advance()? {
         let order =
@@ -98,6 +105,14 @@ pub fn to_date(date: jiff::civil::Date) -> gridlens::Result<Date> {
 
 fn date(table: &Table, column: usize) -> Result<Date> {
     to_date(table.date(column)?).with_context(|| table.place())
+}
+
+/// A column under a name that we do not know may have been meant to count.
+fn note_unused(table: &Table, used: &[Option<usize>]) {
+    let unused: Vec<usize> = (0..table.columns().len()).filter(|&column| !used.contains(&Some(column))).collect();
+    if !unused.is_empty() {
+        note(format_args!("{}: not used: {}", table.name(), table.names_of(unused)));
+    }
 }
 
 /// In a list of days or of orders, a bare `id` numbers the list's own rows.

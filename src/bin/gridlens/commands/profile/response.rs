@@ -15,7 +15,7 @@ use crate::output::{Cell, CsvWriter, Listing, Output, Summary, row};
 #[command(group = ArgGroup::new("order").args(["required_cut", "orders"]).required(true).multiple(true))]
 pub struct Arguments {
     /// Order every site to give up this share of its usual energy, from --from to --to
-    #[arg(long, value_name = "SHARE", requires_all = ["from", "to"], allow_negative_numbers = true)]
+    #[arg(long, value_name = "SHARE", requires_all = ["from", "to"], allow_negative_numbers = true, value_parser = share)]
     required_cut: Option<f64>,
 
     /// Where a site's grade comes from
@@ -27,11 +27,11 @@ pub struct Arguments {
     silent_is_full: bool,
 
     /// For clusters: the days before the order that the first ratio compares with
-    #[arg(long, value_name = "N", default_value_t = Options::default().days_before)]
+    #[arg(long, value_name = "N", default_value_t = Options::default().days_before, display_order = 100)]
     days_before: usize,
 
     /// For clusters: the seed of k-means
-    #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
+    #[arg(long, value_name = "N", default_value_t = Options::default().seed, display_order = 100)]
     seed: u64,
 
     #[command(flatten)]
@@ -86,6 +86,14 @@ impl Arguments {
         }
         context.print(&summary)
     }
+}
+
+/// Reads `0.5` or `50%`.
+fn share(text: &str) -> Result<f64> {
+    Ok(match text.strip_suffix('%') {
+        Some(percent) => percent.trim().parse::<f64>()? / 100.0,
+        None => text.parse()?,
+    })
 }
 
 fn write_rows(output: Output, found: &Response, levels: &[String]) -> Result<()> {
