@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
+
 from harness import ROOT, Row, argument, call, compiled, seconds
 
 ROWS = 10_000

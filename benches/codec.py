@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import LIBRARY, TOOL, Buffer, Row, added_peak_bytes, call, control, data, seconds
 from PIL import Image
+
+from harness import LIBRARY, TOOL, Buffer, Row, added_peak_bytes, call, control, data, seconds
 
 Frames = list[np.ndarray[Any, Any]]
 

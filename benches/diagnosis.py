@@ -8,9 +8,10 @@ import lightgbm as lgb
 import numpy as np
 import pandas as pd
 import xgboost as xgb
+from numpy.typing import NDArray
+
 from diagnosis_peer import COMMON, Floats, fit_stack, leaves_of
 from harness import LIBRARY, Row, added_peak_bytes, argument, call, compiled, data, seconds
-from numpy.typing import NDArray
 
 ROUNDS, DEPTH = 150, 8
 STACK, SINGLE = 0, 1

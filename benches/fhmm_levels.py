@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import reduce
 
 import numpy as np
-from harness import LIBRARY, Buffer, Row, added_peak_bytes, call, seconds
 from hmmlearn.hmm import GaussianHMM
 
 from fhmm import EDGES, MINUTE_MS, Floats, Handle, simulated
+from harness import LIBRARY, Buffer, Row, added_peak_bytes, call, seconds
 
 CHAINS = 5
 VARIANCE = 25.0

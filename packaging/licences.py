@@ -27,7 +27,9 @@ def main(folder: Path) -> None:
         crate = package["name"], package["version"]
         if crate not in in_tool:
             continue
-        notices = [path for path in Path(package["manifest_path"]).parent.iterdir() if path.name.lower().startswith(NOTICES)]
+        notices = [
+            path for path in Path(package["manifest_path"]).parent.iterdir() if path.name.lower().startswith(NOTICES)
+        ]
         if not notices:
             sys.exit(f"{crate[0]} ships no licence file")
         target = folder / "-".join(crate)
