@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from functools import cache, reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -78,7 +79,8 @@ def joint_chain() -> GaussianHMM:
     rng = np.random.default_rng(0)
     model = GaussianHMM(243, "full")
     model.startprob_ = np.full(243, 1 / 243)
-    model.transmat_ = reduce(np.kron, [0.97 * np.eye(3) + 0.01] * 5)
+    chains: list[Any] = [0.97 * np.eye(3) + 0.01] * 5
+    model.transmat_ = reduce(np.kron, chains)
     model.means_ = reduce(np.add.outer, [np.r_[0, rng.uniform(50, 2000, 2)] for _ in range(5)]).reshape(-1, 1)
     model.covars_ = np.full((243, 1, 1), 5.0)
     return model

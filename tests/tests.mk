@@ -40,8 +40,9 @@ test-host soak: build/tests/host build/locales/de_DE.UTF-8
 build/tests/reload: tests/abi/reload.c
 	@$(COMPILE_C) -ldl -pthread
 
+# glibc counts the blocks in its per-thread cache as in use.
 test-reload: build/tests/reload stage
-	$< "$(STAGE)/lib/libgridlens.so"
+	GLIBC_TUNABLES=glibc.malloc.tcache_count=0 $< "$(STAGE)/lib/libgridlens.so"
 
 build/tests/panic: tests/abi/panic.c $(CHECKS) stage
 	$(CARGO) build --locked --profile plain --lib --no-default-features --features inject-panic

@@ -32,10 +32,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             _ => {
                 let interval_ms = [60, 30, 20, 15][usize::from(call / 8 % 4)] * 60_000;
                 let steps = 0..2 * i64::from(b);
-                let times_ms: Vec<i64> = steps.map(|step| FIRST_DAY_MS + i64::from(a) * 5_400_000 + step * interval_ms).collect();
+                let times_ms: Vec<i64> =
+                    steps.map(|step| FIRST_DAY_MS + i64::from(a) * 5_400_000 + step * interval_ms).collect();
                 let offset_s = |step: usize| 900 * i32::from(d as i8) - 3600 * i32::from(step > usize::from(site));
                 let utc_offsets_s: Vec<i32> = (0..times_ms.len()).map(offset_s).collect();
-                let kw: Vec<f64> = (0..times_ms.len()).map(|step| KW[usize::from(c >> (step / 7 % 2 * 3)) % 8]).collect();
+                let kw: Vec<f64> =
+                    (0..times_ms.len()).map(|step| KW[usize::from(c >> (step / 7 % 2 * 3)) % 8]).collect();
                 let readings = Readings { times_ms: &times_ms, utc_offsets_s: &utc_offsets_s, kw: &kw, interval_ms };
                 panel.add_load(SITES[usize::from(site % 4)], readings)
             }

@@ -143,7 +143,7 @@ impl Encoder {
                 }
                 watch.learn(tile.grid, source)?;
             }
-            Ok(tile.encode(self.model.predictor(), source, &modes, scratch))
+            tile.encode(self.model.predictor(), source, &modes, scratch)
         })?;
         let bytes = packet::write_frame(self.sequence, time_ms, tag, basis, &tiles)?;
         self.chain = Some((packet::checksum(&bytes), frames + 1));

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-enum { CYCLES = 1200, WARM_CYCLES = 10, ROWS = 64, CACHED_BYTES = 16 << 10 };
+enum { CYCLES = 1200, WARM_CYCLES = 10, ROWS = 64, SLACK_BYTES = 4096 };
 
 #define CALL(name) (__extension__(__typeof__(&gridlens_##name)) dlsym(library, "gridlens_" #name))
 
@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
     }
     pthread_key_t key;
     if (pthread_key_create(&key, NULL)) return puts("FAILED: the pthread keys are used up"), 1;
-    if (mallinfo2().uordblks > warm_bytes + CACHED_BYTES) return puts("FAILED: memory grows with each load"), 1;
+    if (mallinfo2().uordblks > warm_bytes + SLACK_BYTES) return puts("FAILED: memory grows with each load"), 1;
     printf("%d loads and unloads leave nothing behind\n", CYCLES);
     return 0;
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::ExitStatusExt;
 
-use crate::Desk;
+use crate::desk::Desk;
 
 const SCORE: &str = "gridlens iforest score model rows.csv --threads 1";
 

@@ -3,6 +3,8 @@
 //! The coder is a stack, so the encoder lists its symbols and then codes them backwards. Its state starts at zero
 //! and is stored in as few bytes as it needs, so a stream costs under two bytes more than its information.
 
+use crate::base::{Result, memory};
+
 /// Probabilities are whole multiples of 2⁻¹⁶.
 pub const PROBABILITY_BITS: u32 = 16;
 const WORD_BITS: u32 = 32;
@@ -24,8 +26,9 @@ impl Symbol {
 }
 
 /// The stream that a [`Reader`] reads these symbols from, in order.
-pub fn write(symbols: &[Symbol]) -> Vec<u8> {
-    let (mut state, mut words) = (0u64, Vec::new());
+pub fn write(symbols: &[Symbol]) -> Result<Vec<u8>> {
+    // A symbol is under two words, so these never grow.
+    let (mut state, mut words) = (0u64, memory::with_capacity(2 * symbols.len())?);
     let mut spill = |state: &mut u64| {
         words.push(*state as u32);
         *state >>= WORD_BITS;
@@ -42,10 +45,11 @@ pub fn write(symbols: &[Symbol]) -> Vec<u8> {
         }
         state = ((state / width) << PROBABILITY_BITS) + state % width + u64::from(symbol.start);
     }
-    let mut bytes = state.to_le_bytes()[..8 - state.leading_zeros() as usize / 8].to_vec();
-    bytes.reserve_exact(4 * words.len());
+    let head = &state.to_le_bytes()[..8 - state.leading_zeros() as usize / 8];
+    let mut bytes = memory::with_capacity(head.len() + 4 * words.len())?;
+    bytes.extend(head);
     bytes.extend(words.iter().rev().flat_map(|word| word.to_le_bytes()));
-    bytes
+    Ok(bytes)
 }
 
 /// Reads any bytes without failing; [`Reader::ended_exactly`] tells whether they were a stream.
@@ -116,7 +120,7 @@ mod tests {
                     (rng.below(0x1_0000 - usize::from(width)) as u16, width, rng.below(1 << count) as u32, count)
                 })
                 .collect();
-            let bytes = write(&parts.iter().map(|&(a, b, c, d)| Symbol::new(a, b, c, d)).collect::<Vec<_>>());
+            let bytes = write(&parts.iter().map(|&(a, b, c, d)| Symbol::new(a, b, c, d)).collect::<Vec<_>>()).unwrap();
             let (mut reader, mut information) = (Reader::new(&bytes), 0.0);
             for (start, width, bits, count) in parts {
                 assert!((start..start + width).contains(&reader.peek()));

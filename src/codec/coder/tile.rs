@@ -71,12 +71,18 @@ impl Tile {
     }
 
     /// Codes a frame. Noise that would take more than its plain samples is stored as those.
-    pub fn encode(&mut self, predictor: &Predictor, source: &[u16], modes: &[Mode], scratch: &mut Scratch) -> Vec<u8> {
+    pub fn encode(
+        &mut self,
+        predictor: &Predictor,
+        source: &[u16],
+        modes: &[Mode],
+        scratch: &mut Scratch,
+    ) -> Result<Vec<u8>> {
         let mut symbols = std::mem::take(&mut scratch.symbols);
         symbols.clear();
-        symbols.reserve_exact(source.len() + 4 * modes.len());
+        memory::reserve(&mut symbols, source.len() + 4 * modes.len())?;
         self.code(predictor, &mut Channel::Write(&mut symbols), source, modes, scratch);
-        let mut bytes = rans::write(&symbols);
+        let mut bytes = rans::write(&symbols)?;
         scratch.symbols = symbols;
         if bytes.len() >= self.plain_bytes() {
             bytes.clear();
@@ -84,7 +90,7 @@ impl Tile {
             self.decoded.copy_from_slice(source);
             self.restart_from_decoded(scratch);
         }
-        bytes
+        Ok(bytes)
     }
 
     /// Reads what [`Tile::encode`] wrote into [`Tile::decoded`].
