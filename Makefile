@@ -17,6 +17,9 @@ JOBS ?= fhmm iforest profile diagnosis codec
 COMPILE_C = mkdir -p $(@D) && $(CC) -std=c99 -O2 -g -Wall -Wextra -Wpedantic -Werror $(CFLAGS) -Iinclude $(filter %.c,$^) -o $@
 BUILD_C = $(COMPILE_C) -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lgridlens -lm -pthread
 
+# Cargo counts its own jobs, and would only complain of a job server that it cannot reach.
+unexport MAKEFLAGS MFLAGS
+
 .PHONY: stage header install dist demo bench cross fuzz lint
 
 stage:
@@ -68,7 +71,7 @@ cross: stage
 fuzz:
 	scripts/fuzz.sh 600 $(TARGETS)
 
-lint:
+lint: test-packages
 	scripts/lint.sh
 
 include tests/tests.mk

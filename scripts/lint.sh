@@ -2,7 +2,6 @@
 # Every linter, on all code. C and C++ are built with -Wall -Wextra -Werror by the tests. Usage, from the root: lint.sh
 set -euo pipefail
 
-scripts/need.sh g++ golang-go pkg-config python3-venv shellcheck
 venv=build/lint-venv
 if [ ! -x $venv/bin/mypy ]; then
     python3 -m venv $venv

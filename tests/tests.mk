@@ -9,7 +9,8 @@ VALGRIND := valgrind --quiet --leak-check=full --errors-for-leak-kinds=definite 
 test: test-packages $(TESTS:%=test-%)
 
 test-packages:
-	@scripts/need.sh abigail-tools chromium cmake g++ golang-go libmodbus-dev locales pkg-config python3 valgrind
+	@scripts/need.sh abigail-tools chromium cmake g++ golang-go libmodbus-dev locales pkg-config python3-venv \
+		shellcheck valgrind
 
 test-rust:
 	$(CARGO) test --locked
@@ -55,8 +56,12 @@ test-panic: build/tests/panic
 test-symbols: stage
 	tests/abi/symbols.sh "$(STAGE)"
 
+# valgrind is some fifty times slower, so it gets the start of each long input.
 test-examples: demo
-	for job in $(JOBS); do $(VALGRIND) build/examples/c/$$job build/sample >/dev/null || exit; done
+	@rm -rf build/short && cp -R build/sample build/short
+	@sed -i '3001,$$d' build/short/fhmm/*.csv && sed -i '301,$$d' build/short/piles-*.csv
+	@truncate --size=$$((4 * 160 * 120 * 2)) build/short/codec/thermal.raw
+	for job in $(JOBS); do $(VALGRIND) build/examples/c/$$job build/short >/dev/null || exit; done
 
 test-docs: stage
 	tests/docs.sh "$(STAGE)"

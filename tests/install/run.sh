@@ -5,7 +5,7 @@ project=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-make --silent install dist DESTDIR="$work/root" PREFIX=/opt/gridlens
+make --silent --assume-old=stage install dist DESTDIR="$work/root" PREFIX=/opt/gridlens
 cd "$work"
 prefix=$work/root/opt/gridlens
 suite=$prefix/share/gridlens/conformance
