@@ -70,6 +70,7 @@ for platform; do
         library $target x86_64-w64-mingw32-gcc -Zbuild-std=std,panic_unwind
         built=$work/target/$target/dist
         conformance x86_64-w64-mingw32-gcc "$built/gridlens.dll" "$built/conformance.exe"
+        x86_64-w64-mingw32-gcc -Wall -Wextra -Werror -shared scripts/wine-prng.c -o "$built/bcryptprimitives.dll"
         WINEPREFIX=$work/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' wine "$built/conformance.exe" tests/golden
         ;;
     *)

@@ -163,7 +163,7 @@ fn names_stay_text_in_reports_and_tables() {
 fn bad_input_is_refused_with_its_cause_and_writes_nothing() {
     let desk = Desk::new();
     desk.table("coarse.csv", "mains,fridge", 900, (0..50).map(|row| vec![f64::from(row % 3); 2]));
-    desk.table("lacking.csv", "mains,fridge", 60, (0..50).map(|row| vec![f64::from(row % 3); 2]));
+    desk.table("lacking.csv", "mains,fridge", 60, (0..50).map(|row| vec![f64::from(row % 3 * 120); 2]));
     desk.table("alone.csv", "mains", 60, (0..50).map(|row| vec![f64::from(row % 3)]));
     desk.table("blank.csv", "mains,fridge", 60, (0..50).map(|_| vec![f64::NAN, 1.0]));
     desk.refuses(

@@ -74,7 +74,8 @@ mod tests {
     #[test]
     fn a_pulse_is_found_inside_another_and_across_spread_edges() {
         let series = [50.0, 50.0, 900.0, 170.0, 170.0, 870.0, 2170.0, 2170.0, 670.0, 170.0, 170.0, 50.0, 50.0];
-        assert_eq!(pulses(&series), [(2000.0, 2), (120.0, 9)]);
+        // The compressor's inrush, from 900 down to 170, is a pulse of its own.
+        assert_eq!(pulses(&series), [(730.0, 1), (2000.0, 2), (120.0, 9)]);
     }
 
     #[test]
