@@ -132,6 +132,35 @@ impl Clock {
         }
     }
 
+    /// The time at the start of a line, and its length, if [`Clock::read`] would need nothing more to read it: a Unix
+    /// time, or a bare time on the same day as the row before.
+    #[inline(always)]
+    pub fn read_plain(&self, line: &str) -> Option<(Moment, usize)> {
+        if self.column != 0 || self.time_of_day.is_some() || self.zone.is_some() {
+            return None;
+        }
+        let (unix_ms, length) = match self.notation {
+            Notation::Unix { digits: digits @ (0 | 3) } => {
+                let (whole, rest) = number::take_digits(line.as_bytes(), 0);
+                let length = Some(line.len() - rest.len()).filter(|&length| length == 10 + digits as usize)?;
+                (if digits == 0 { whole * 1000 } else { whole }, length)
+            }
+            Notation::Calendar if self.has_offsets.get() == Some(false) => {
+                let (day, day_ms) = &*self.last_day.borrow();
+                let rest = line.strip_prefix(day.as_str()).filter(|_| !day.is_empty())?;
+                let length = match rest.as_bytes() {
+                    [b'T' | b' ', _, _, b':', _, _, b':', ..] => 9,
+                    [b'T' | b' ', _, _, b':', ..] => 6,
+                    _ => return None,
+                };
+                let time = datetime::time_after_date(rest.get(..length)?)??;
+                (day_ms + time.offset_s.is_none().then_some(time.ms_of_day)?, day.len() + length)
+            }
+            _ => return None,
+        };
+        Some((Moment { unix_ms, offset_s: 0 }, length))
+    }
+
     /// Whether the times read so far were wall-clock times that no zone placed.
     pub fn is_unplaced(&self) -> bool {
         self.zone.is_none() && !matches!(self.notation, Notation::Unix { .. }) && self.has_offsets.get() != Some(true)

@@ -70,7 +70,7 @@ impl Features {
             &mut table,
             &columns,
             label,
-            |table, place| tallies[place].read(table, columns[place]),
+            |table, place, swept| tallies[place].read(table, columns[place], swept),
             keep_all,
         )?;
         let (width, is_chosen) = (columns.len(), !options.columns.is_empty());
@@ -109,8 +109,7 @@ impl Features {
         let mut table = Table::open(path, options)?;
         let label = label.map(|name| table.column(&[name])).transpose()?;
         let columns = bind(&table, names)?;
-        let (values, labels) =
-            read_rows(&mut table, &columns, label, |table, place| table.value(columns[place]), keep_all)?;
+        let (values, labels) = read_rows(&mut table, &columns, label, strictly(&columns), keep_all)?;
         Ok(Self::assemble(names.to_vec(), values, labels))
     }
 
@@ -129,8 +128,7 @@ impl Features {
             ..CHUNK_VALUES => Ok(()),
             _ => hand_over(take(values), take(labels)),
         };
-        let read = |table: &Table, place: usize| table.value(columns[place]);
-        let (values, labels) = read_rows(&mut table, &columns, Some(label), read, after_row)?;
+        let (values, labels) = read_rows(&mut table, &columns, Some(label), strictly(&columns), after_row)?;
         hand_over(values, labels)
     }
 
@@ -163,19 +161,39 @@ pub(super) fn bind(table: &Table, names: &Names) -> Result<Vec<usize>> {
     Ok(names.positions_in(&given, "column").map_err(|error| error.within(table.name()))?)
 }
 
+/// Reads cells that must be numbers or missing.
+fn strictly(columns: &[usize]) -> impl FnMut(&Table, usize, Option<f64>) -> Result<f64> {
+    |table, place, swept| swept.map_or_else(|| table.value(columns[place]), Ok)
+}
+
+/// `read` gets a cell's place among `columns`, and its value if its row was taken in one sweep.
 fn read_rows(
     table: &mut Table,
     columns: &[usize],
     label: Option<usize>,
-    mut read: impl FnMut(&Table, usize) -> Result<f64>,
+    mut read: impl FnMut(&Table, usize, Option<f64>) -> Result<f64>,
     mut after_row: impl FnMut(&mut Vec<f64>, &mut Vec<String>) -> Result<()>,
 ) -> Result<(Vec<f64>, Vec<String>)> {
-    let (mut values, mut labels, mut any_rows) = (Vec::new(), Vec::new(), false);
-    while table.advance()? {
-        any_rows = true;
+    /// A column of measurements shows a fraction this soon.
+    const ROWS_TO_SHOW_FRACTIONS: usize = 64;
+
+    let (mut values, mut labels, mut n_rows) = (Vec::new(), Vec::new(), 0);
+    let mut cells = vec![0.0; table.columns().len()];
+    // A label, and a whole number that may be an id, are needed as they were typed.
+    let mut whole: Vec<usize> = (0..columns.len()).collect();
+    loop {
+        let swept = label.is_none() && whole.is_empty() && table.advance_numbers(&mut cells);
+        if !swept && !table.advance()? {
+            break;
+        }
+        n_rows += 1;
         limits::reserve(&mut values, columns.len())?;
-        for place in 0..columns.len() {
-            values.push(read(table, place)?);
+        for (place, &at) in columns.iter().enumerate() {
+            values.push(read(table, place, swept.then(|| cells[at]))?);
+        }
+        if n_rows <= ROWS_TO_SHOW_FRACTIONS {
+            let row = &values[values.len() - columns.len()..];
+            whole.retain(|&place| row[place].is_nan() || row[place].fract() == 0.0);
         }
         if let Some(at) = label {
             let text = table.text(label).ok_or_else(|| table.error(at, "is a missing label; every row needs one"))?;
@@ -184,7 +202,7 @@ fn read_rows(
         }
         after_row(&mut values, &mut labels)?;
     }
-    ensure!(any_rows, "{} has no rows", table.name());
+    ensure!(n_rows > 0, "{} has no rows", table.name());
     Ok((values, labels))
 }
 
@@ -212,7 +230,11 @@ struct Tally {
 
 impl Tally {
     #[inline]
-    fn read(&mut self, table: &Table, at: usize) -> Result<f64> {
+    fn read(&mut self, table: &Table, at: usize, swept: Option<f64>) -> Result<f64> {
+        if let Some(value) = swept {
+            self.numbers += usize::from(!value.is_nan());
+            return Ok(value);
+        }
         let Some(value) = table.value_unless_text(at)? else {
             self.count_word(table, at);
             return Ok(f64::NAN);

@@ -49,31 +49,33 @@ pub fn evidence(cell: &str) -> Evidence {
 /// Those digits and a power of ten are both exact in an `f64`, so their quotient is correctly rounded.
 #[inline(always)]
 pub fn parse_short(cell: &[u8], mark: Option<Mark>) -> Option<f64> {
-    const TENS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-
-    let negative = *cell.first()? == b'-';
-    let cell = &cell[usize::from(negative)..];
-    if cell.len() >= TENS.len() {
-        return None;
-    }
-    let (whole, fraction) = take_digits(cell, 0);
-    let size = match (fraction, mark) {
-        _ if fraction.len() == cell.len() => return None,
-        ([], _) => whole as f64,
-        ([b'.', fraction @ ..], Some(Mark::Point)) | ([b',', fraction @ ..], Some(Mark::Comma)) => {
-            let (digits, []) = take_digits(fraction, whole) else { return None };
-            digits as f64 / TENS[fraction.len()]
-        }
-        _ => return None,
-    };
-    Some(if negative { -size } else { size })
+    take_short(cell, mark).and_then(|(value, rest)| rest.is_empty().then_some(value))
 }
 
-/// Appends the leading digits of `bytes` to `value`, and gives the bytes after them.
+/// As [`parse_short`], for a number at the start of `bytes`. Gives the bytes after it too.
+#[inline(always)]
+pub fn take_short(bytes: &[u8], mark: Option<Mark>) -> Option<(f64, &[u8])> {
+    const TENS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+
+    let negative = *bytes.first()? == b'-';
+    let bytes = &bytes[usize::from(negative)..];
+    let (whole, fraction) = take_digits(bytes, 0);
+    let (size, rest) = match (fraction, mark) {
+        _ if fraction.len() == bytes.len() => return None,
+        ([b'.', fraction @ ..], Some(Mark::Point)) | ([b',', fraction @ ..], Some(Mark::Comma)) => {
+            let (digits, rest) = take_digits(fraction, whole);
+            (digits as f64 / TENS.get(fraction.len() - rest.len())?, rest)
+        }
+        _ => (whole as f64, fraction),
+    };
+    (bytes.len() - rest.len() < TENS.len()).then_some((if negative { -size } else { size }, rest))
+}
+
+/// Appends the leading digits of `bytes` to `value`, and gives the bytes after them. Past 18 digits it wraps.
 #[inline]
-fn take_digits(mut bytes: &[u8], mut value: i64) -> (i64, &[u8]) {
+pub fn take_digits(mut bytes: &[u8], mut value: i64) -> (i64, &[u8]) {
     while let [digit @ b'0'..=b'9', rest @ ..] = bytes {
-        (value, bytes) = (value * 10 + i64::from(digit - b'0'), rest);
+        (value, bytes) = (value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')), rest);
     }
     (value, bytes)
 }

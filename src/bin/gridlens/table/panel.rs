@@ -105,13 +105,23 @@ impl Panel {
         }
 
         let (mut entries, mut passage, mut block) = (Vec::new(), Passage::default(), Vec::new());
-        while table.advance()? {
+        let mut cells = vec![0.0; table.columns().len()];
+        loop {
+            let moment = match table.advance_plain(|line| clock.read_plain(line), &mut cells) {
+                Some(moment) => moment,
+                None if !table.advance()? => break,
+                None => {
+                    let moment = clock.read(table, &mut passage)?;
+                    for &at in &sites {
+                        cells[at] = table.value(at)?;
+                    }
+                    moment
+                }
+            };
             limits::check((entries.len() + 1).saturating_mul(sites.len()))?;
             limits::reserve(&mut entries, 1)?;
-            entries.push(Entry::new(clock.read(table, &mut passage)?, table));
-            for &at in &sites {
-                block.push(table.value(at)?);
-            }
+            entries.push(Entry::new(moment, table));
+            block.extend(sites.iter().map(|&at| cells[at]));
             if entries.len().is_multiple_of(BLOCK_ROWS) {
                 deal(&mut block, &mut series)?;
             }

@@ -36,19 +36,21 @@ impl Readings {
         let (mut records, mut block, mut n_words) = (SpooledTempFile::new(SPILL_BYTES), Vec::<Word>::new(), 0);
         let (mut passage, mut spelling, mut values) = (Passage::default(), None, vec![0.0; columns.len()]);
         let (mut last_ms, mut in_order) = (i64::MIN, true);
-        while table.advance()? {
-            for (value, &at) in values.iter_mut().zip(&columns) {
-                *value = table.value(at)?;
-            }
-            if values.iter().all(|value| value.is_nan()) {
-                if table.text(Some(clock.column)).is_none() {
-                    continue;
+        let mut cells = vec![0.0; table.columns().len()];
+        // The first row shows how times are spelled, and a multiplier needs its row's cells.
+        let can_sweep = multiplier.columns.is_empty() && !columns.contains(&0);
+        loop {
+            let may_sweep = can_sweep && spelling.is_some();
+            let swept = if may_sweep { table.advance_plain(|line| clock.read_plain(line), &mut cells) } else { None };
+            let moment = match swept {
+                Some(moment) => {
+                    values.iter_mut().zip(&columns).for_each(|(value, &at)| *value = cells[at]);
+                    moment
                 }
-            } else if !multiplier.columns.is_empty() {
-                let factor = multiplier.read(&table)?;
-                values.iter_mut().for_each(|value| *value = metering::rescale(*value, factor));
-            }
-            let moment = clock.read(&table, &mut passage)?;
+                None if !table.advance()? => break,
+                None if !read_values(&table, &clock, &columns, multiplier, &mut values)? => continue,
+                None => clock.read(&table, &mut passage)?,
+            };
             spelling.get_or_insert_with(|| Spelling::of(&table, &clock)).observe(moment);
             in_order &= std::mem::replace(&mut last_ms, moment.unix_ms) <= moment.unix_ms;
 
@@ -126,6 +128,27 @@ impl Readings {
         }
         Ok(())
     }
+}
+
+/// Fills `values` from the table's current row, or returns false if that has neither a time nor a value.
+fn read_values(
+    table: &Table,
+    clock: &Clock,
+    columns: &[usize],
+    multiplier: &Multiplier,
+    values: &mut [f64],
+) -> Result<bool> {
+    for (value, &at) in values.iter_mut().zip(columns) {
+        *value = table.value(at)?;
+    }
+    if values.iter().all(|value| value.is_nan()) {
+        return Ok(table.text(Some(clock.column)).is_some());
+    }
+    if !multiplier.columns.is_empty() {
+        let factor = multiplier.read(table)?;
+        values.iter_mut().for_each(|value| *value = metering::rescale(*value, factor));
+    }
+    Ok(true)
 }
 
 /// Empties `block` into `records`, and gives the number of words moved.

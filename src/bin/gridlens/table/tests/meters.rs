@@ -149,3 +149,25 @@ fn times_that_cannot_be_right_are_refused() {
     refused(read("t,mains\n0,1\n60,1\n,2\n", ""), &["line 4", "empty cell"]);
     refused(read("t,fridge\n0,1\n60,2\n", ""), &["\"mains\"", "t, fridge"]);
 }
+
+#[test]
+fn rows_taken_in_one_sweep_give_what_quoted_rows_give() {
+    let cells = ["12", "-3.25", "", "0.5", "NA", " 7", "1e2", "1234567890123456", "5.", "88", "007", "41.125"];
+    for seed in 0..60 {
+        let mut rng = gridlens::base::Rng::new(seed);
+        let time = |row: usize| match seed % 3 {
+            0 => (START_MS / 1000 + 3600 * row as i64).to_string(),
+            1 => format!("2021-03-{} {:02}:15", 10 + row / 24, row % 24),
+            _ => format!("2021-03-{}T{:02}:15:30", 10 + row / 24, row % 24),
+        };
+        let mut cell = || cells[rng.below(cells.len())].to_owned();
+        let rows: Vec<[String; 3]> = (0..60).map(|row| [time(row), cell(), cell()]).collect();
+        let [plain, quoted] = ["", "\""].map(|quote| {
+            let ending = ["\n", "\r\n"][seed as usize % 2];
+            let lines = rows.iter().map(|[time, mains, oven]| format!("{quote}{time}{quote},{mains},{oven}{ending}"));
+            let found = read(&format!("timestamp,mains,oven{ending}{}", lines.collect::<String>()), "").unwrap();
+            (found.timestamps.grid, known(&found.mains), known(&found.appliances))
+        });
+        assert_eq!(plain, quoted);
+    }
+}
