@@ -81,7 +81,8 @@ func iforest(ctx context.Context, rows gridlens.Matrix) {
 	score := func() {
 		check(C.gridlens_iforest_score(bare, doubles(rows.Values), rowCount, cols, doubles(scores), rowCount, nil, nil))
 	}
-	compare("Score, 20,000 rows", score, func() { must(model.Score(ctx, rows)) })
+	// Score returns a new slice, so its peer makes one too.
+	compare("Score, 20,000 rows", func() { scores = make([]float64, rowCount); score() }, func() { must(model.Score(ctx, rows)) })
 	compare("ScoreInto, 20,000 rows", score, func() { must(0, model.ScoreInto(ctx, scores, rows)) })
 }
 
@@ -94,7 +95,8 @@ func diagnosis(ctx context.Context, data gridlens.LabelledRows) {
 	predict := func() {
 		check(C.gridlens_diagnoser_predict(bare, doubles(rows.Values), rowCount, cols, doubles(p.Values), 2*rowCount, nil, nil))
 	}
-	compare("Predict, 20,000 rows", predict, func() { must(model.Predict(ctx, rows)) })
+	compare("Predict, 20,000 rows", func() { p.Values = make([]float64, 2*rowCount); predict() },
+		func() { must(model.Predict(ctx, rows)) })
 	compare("PredictInto, 20,000 rows", predict, func() { must(0, model.PredictInto(ctx, p, rows)) })
 }
 
