@@ -120,9 +120,9 @@ func fhmm(ctx context.Context, random *rand.Rand) {
 	var bare *C.gridlens_fhmm
 	file, size := stored(model)
 	check(C.gridlens_fhmm_load(file, size, &bare, nil))
-	watts := make([]float64, samples*appliances)
 	compare("Decode, 30 days of minutes",
 		func() {
+			watts := make([]float64, samples*appliances)
 			check(C.gridlens_fhmm_decode(bare, doubles(home.Mains), samples, 60000, doubles(watts), samples*appliances, nil, nil))
 		},
 		func() { must(model.Decode(ctx, home.Mains, time.Minute)) })
