@@ -95,7 +95,8 @@ fn examples<'a>(
                 for row in block.present() {
                     if passed.is_multiple_of(stride) {
                         let truth = home.appliances.row(block.first as usize + row);
-                        examples.truth.extend(truth.iter().map(|watts| watts * model.tables.scale));
+                        // By index, for the reason in `stats::known`.
+                        examples.truth.extend((0..truth.len()).map(|at| truth[at] * model.tables.scale));
                         examples.features.extend_from_slice(&features.rows[row * features.width..][..features.width]);
                     }
                     passed += 1;
