@@ -18,6 +18,8 @@ import pandas as pd
 
 from harness import TOOL, Row, seconds
 
+QUICK_FIT = ["--preset", "single", "--rounds", 1]
+
 
 def command(*words: object) -> list[str]:
     return [str(TOOL), *map(str, words), "--threads", "1"]
@@ -79,6 +81,8 @@ def features(folder: Path, random: np.random.Generator) -> Iterator[Row]:
     yield beside_pandas("Reading features", path, fit)
     table.round().astype(int).to_csv(path, index=False)
     yield beside_pandas("Reading whole numbers", path, fit)
+    table.assign(state=random.choice(["normal", "hot"], len(table)))[["state", *table]].to_csv(path, index=False)
+    yield beside_pandas("Reading labelled rows", path, ["diagnose", "fit", "--label", "state", *QUICK_FIT])
     table.to_csv(path, index=False, sep=";", decimal=",")
     yield beside_pandas("Reading semicolons and decimal commas", path, fit, sep=";", decimal=",")
     run("iforest", "fit", path, "-o", folder / "forest")

@@ -132,16 +132,19 @@ impl Clock {
         }
     }
 
-    /// The time at the start of a line, and its length, if [`Clock::read`] would need nothing more to read it: a Unix
+    /// Whether [`Clock::read_plain`] suits this column.
+    pub fn can_read_plain(&self) -> bool {
+        self.time_of_day.is_none() && self.zone.is_none()
+    }
+
+    /// The time at the start of `line`, and its length, if [`Clock::read`] would need nothing more to read it: a Unix
     /// time, or a bare time on the same day as the row before.
     #[inline(always)]
     pub fn read_plain(&self, line: &str) -> Option<(Moment, usize)> {
-        if self.column != 0 || self.time_of_day.is_some() || self.zone.is_some() {
-            return None;
-        }
         let (unix_ms, length) = match self.notation {
             Notation::Unix { digits: digits @ (0 | 3) } => {
-                let (whole, rest) = number::take_digits(line.as_bytes(), 0);
+                let (head, tail) = line.as_bytes().split_first_chunk()?;
+                let (whole, rest) = number::take_digits(tail, number::eight_digits(*head)?);
                 let length = Some(line.len() - rest.len()).filter(|&length| length == 10 + digits as usize)?;
                 (if digits == 0 { whole * 1000 } else { whole }, length)
             }
@@ -199,8 +202,9 @@ impl Clock {
         Ok((*last_day_ms, time))
     }
 
+    /// An instant with the zone's offset, or with the written one if there is no zone.
     #[inline]
-    fn instant(&self, unix_ms: i64, written_offset_s: i32) -> Option<Moment> {
+    pub fn instant(&self, unix_ms: i64, written_offset_s: i32) -> Option<Moment> {
         let time = Timestamp::from_millisecond(unix_ms).ok()?;
         let offset_s = self.zone.as_ref().map_or(written_offset_s, |zone| zone.to_offset(time).seconds());
         Some(Moment { unix_ms, offset_s })

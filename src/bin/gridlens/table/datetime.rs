@@ -84,7 +84,7 @@ pub fn split_date(mut cell: &str) -> Option<(WrittenDate, &str)> {
 }
 
 /// Reads what follows a date, which may be nothing.
-#[inline]
+#[inline(always)]
 pub fn time_after_date(rest: &str) -> Option<Option<WrittenTime>> {
     let pair = |tens: u8, ones: u8| {
         (tens.is_ascii_digit() && ones.is_ascii_digit()).then(|| i64::from((tens - b'0') * 10 + (ones - b'0')))
@@ -97,7 +97,6 @@ pub fn time_after_date(rest: &str) -> Option<Option<WrittenTime>> {
             assemble(pair(h, hh)?, pair(m, mm)?, Some(pair(s, ss)? * 1000), "")
         }
         [b'T' | b't', ..] => time(&rest[1..]).or_else(|| compact_time(&rest[1..])),
-
         _ => time(rest.trim_start_matches([' ', ',', '_'])),
     };
     time.map(Some)
@@ -185,7 +184,7 @@ fn compact_time(mut rest: &str) -> Option<WrittenTime> {
     assemble(hour, minute, ms, rest)
 }
 
-#[inline]
+#[inline(always)]
 fn assemble(hour: i64, minute: i64, ms: Option<i64>, zone: &str) -> Option<WrittenTime> {
     let ms_of_day = (hour * 60 + minute) * 60_000 + ms.unwrap_or(0);
     let offset_s = if zone.is_empty() { None } else { Some(offset_s(zone.trim_start())?) };

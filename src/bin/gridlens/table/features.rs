@@ -12,6 +12,7 @@ use ndarray::Array2;
 use super::column::{Column, Kind};
 use super::options::TableOptions;
 use super::reader::Table;
+use super::sweep::Sweep;
 use super::{limits, names, number, units};
 use crate::output::{count, note};
 
@@ -174,31 +175,30 @@ fn read_rows(
     mut read: impl FnMut(&Table, usize, Option<f64>) -> Result<f64>,
     mut after_row: impl FnMut(&mut Vec<f64>, &mut Vec<String>) -> Result<()>,
 ) -> Result<(Vec<f64>, Vec<String>)> {
-    /// A column of measurements shows a fraction this soon.
-    const ROWS_TO_SHOW_FRACTIONS: usize = 64;
-
     let (mut values, mut labels, mut n_rows) = (Vec::new(), Vec::new(), 0);
-    let mut cells = vec![0.0; table.columns().len()];
-    // A label, and a whole number that may be an id, are needed as they were typed.
-    let mut whole: Vec<usize> = (0..columns.len()).collect();
+    let (mut sweep, mut spellings) = (Sweep::new(table, None, label), HashMap::<String, String>::new());
     loop {
-        let swept = label.is_none() && whole.is_empty() && table.advance_numbers(&mut cells);
-        if !swept && !table.advance()? {
+        let look_up = |typed: &str| label.map_or(Some(None), |_| spellings.get(typed).cloned().map(Some));
+        let (row, mut class) = sweep.as_mut().and_then(|sweep| sweep.next_named(table, look_up)).unzip();
+        if row.is_none() && !table.advance()? {
             break;
         }
         n_rows += 1;
         limits::reserve(&mut values, columns.len())?;
         for (place, &at) in columns.iter().enumerate() {
-            values.push(read(table, place, swept.then(|| cells[at]))?);
+            values.push(read(table, place, row.map(|row| row.values[at]))?);
         }
-        if n_rows <= ROWS_TO_SHOW_FRACTIONS {
-            let row = &values[values.len() - columns.len()..];
-            whole.retain(|&place| row[place].is_nan() || row[place].fract() == 0.0);
+        if let Some(at) = label.filter(|_| row.is_none()) {
+            let typed = table.text(label).ok_or_else(|| table.error(at, "is a missing label; every row needs one"))?;
+            let name = without_zero_fraction(typed).to_owned();
+            if spellings.len() < gridlens::base::limits::CLASSES.most && !spellings.contains_key(typed) {
+                spellings.insert(typed.to_owned(), name.clone());
+            }
+            class = Some(Some(name));
         }
-        if let Some(at) = label {
-            let text = table.text(label).ok_or_else(|| table.error(at, "is a missing label; every row needs one"))?;
+        if let Some(class) = class.flatten() {
             limits::reserve(&mut labels, 1)?;
-            labels.push(without_zero_fraction(text).to_owned());
+            labels.push(class);
         }
         after_row(&mut values, &mut labels)?;
     }
@@ -231,11 +231,7 @@ struct Tally {
 impl Tally {
     #[inline]
     fn read(&mut self, table: &Table, at: usize, swept: Option<f64>) -> Result<f64> {
-        if let Some(value) = swept {
-            self.numbers += usize::from(!value.is_nan());
-            return Ok(value);
-        }
-        let Some(value) = table.value_unless_text(at)? else {
+        let Some(value) = swept.map_or_else(|| table.value_unless_text(at), |value| Ok(Some(value)))? else {
             self.count_word(table, at);
             return Ok(f64::NAN);
         };
@@ -243,7 +239,7 @@ impl Tally {
             self.numbers += 1;
             if !self.has_fractions {
                 self.has_fractions = value as i64 as f64 != value && value.fract() != 0.0;
-                self.is_zero_padded |= matches!(table.cell(at).as_bytes(), [b'0', b'0'..=b'9', ..]);
+                self.is_zero_padded |= swept.is_none() && matches!(table.cell(at).as_bytes(), [b'0', b'0'..=b'9', ..]);
             }
         }
         Ok(value)

@@ -9,7 +9,7 @@ use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use super::limits;
 use super::source::Source;
 
-const BLOCK_BYTES: u64 = 64 << 10;
+const BLOCK_BYTES: u64 = 256 << 10;
 
 pub struct Lines {
     /// The number of the last line given, from 1.
@@ -77,8 +77,13 @@ impl Lines {
                 None if self.ended => break (rest.len(), 0),
                 _ => searched = found.unwrap_or(rest.len()),
             }
+            if searched > limits::ROW_BYTES {
+                break (searched, 0);
+            }
             self.read_block().with_context(|| self.place(self.number + 1))?;
         };
+        let most = limits::ROW_BYTES;
+        ensure!(length <= most, "{}: the line is past the limit of {most} bytes", self.place(self.number + 1));
         let line = &self.text[self.start..][..length];
         self.start += length + ending;
         self.number += 1;
@@ -88,7 +93,6 @@ impl Lines {
     fn read_block(&mut self) -> Result<()> {
         ensure!(!self.malformed, "the text is not valid {}; name its encoding with --encoding", self.encoding().name());
         self.text.drain(..std::mem::take(&mut self.start));
-        ensure!(self.text.len() <= limits::ROW_BYTES, "the line is past the limit of {} bytes", limits::ROW_BYTES);
         self.block.clear();
         let read = self.bytes.by_ref().take(BLOCK_BYTES).read_to_end(&mut self.block);
         let last = read.context("the file is damaged or cut short")? < BLOCK_BYTES as usize;

@@ -199,7 +199,8 @@ impl<'a> Conventions<'a> {
             let values: Vec<f64> =
                 meter.values.iter().map(|&value| metering::rescale(value, unit.scale / KILOWATT.scale)).collect();
             let power = resample::resample(&meter.times_ms, &values, grid, &options)?;
-            // A meter that falls silent leaves the sum unknown, or it would pass for a cut. One that was replaced does not.
+            // A meter that falls silent leaves the sum unknown, or it would pass for a cut. One that was replaced does
+            // not.
             let (first_ms, last_ms) = meter.span_ms();
             let takes_over =
                 |other: &Present| other.span_ms().0 > first_ms && (other.span_ms().0 - last_ms).abs() <= DAY_MS;

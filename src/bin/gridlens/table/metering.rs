@@ -189,8 +189,21 @@ impl Multiplier {
         Ok(Self { columns })
     }
 
+    /// Reads some cells of the current row, times its multiplier. A row without values needs none.
+    #[inline]
+    pub fn read_values(&self, table: &Table, columns: &[usize], values: &mut [f64]) -> Result<()> {
+        for (value, &at) in values.iter_mut().zip(columns) {
+            *value = table.value(at)?;
+        }
+        if !self.columns.is_empty() && values.iter().any(|value| !value.is_nan()) {
+            let factor = self.read(table)?;
+            values.iter_mut().for_each(|value| *value = rescale(*value, factor));
+        }
+        Ok(())
+    }
+
     /// The current row's multiplier. A ratio may be written `200/5`.
-    pub fn read(&self, table: &Table) -> Result<f64> {
+    fn read(&self, table: &Table) -> Result<f64> {
         self.columns.iter().try_fold(1.0, |product, &at| {
             let ratio = match table
                 .cell(at)

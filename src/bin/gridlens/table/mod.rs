@@ -27,9 +27,11 @@ mod layout;
 pub mod names;
 mod number;
 mod reader;
+mod sweep;
 mod units;
 
 // From cells to what each job needs.
+mod daily;
 mod features;
 mod loads;
 mod meter;

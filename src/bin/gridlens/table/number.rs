@@ -80,6 +80,20 @@ pub fn take_digits(mut bytes: &[u8], mut value: i64) -> (i64, &[u8]) {
     (value, bytes)
 }
 
+/// The value of eight digits, in three multiplications: neighbours are joined into twos, fours and then eight.
+#[inline(always)]
+pub fn eight_digits(digits: [u8; 8]) -> Option<i64> {
+    const EACH_BYTE: u64 = u64::MAX / 0xFF;
+
+    let ones = u64::from_le_bytes(digits) ^ (0x30 * EACH_BYTE);
+    if (ones | ones.wrapping_add(6 * EACH_BYTE)) & (0xF0 * EACH_BYTE) != 0 {
+        return None;
+    }
+    let twos = (ones * 10 + (ones >> 8)) & 0x00FF_00FF_00FF_00FF;
+    let fours = (twos * 100 + (twos >> 16)) & 0x0000_FFFF_0000_FFFF;
+    Some(i64::from(fours.wrapping_mul(10_000).wrapping_add(fours >> 32) as u32))
+}
+
 /// The cell's value, if it is a finite number under `mark`.
 pub fn parse(cell: &str, mark: Mark) -> Option<f64> {
     let plain = || if mark == Mark::Point { fast_float2::parse(cell).ok() } else { None };
@@ -176,6 +190,8 @@ mod tests {
             let (whole, fraction) = digits.split_at(1 + rng.below(digits.len()));
             let cell = format!("{}{whole}.{fraction}", ["", "-"][rng.below(2)]);
             assert_eq!(parse_short(cell.as_bytes(), Some(Mark::Point)), cell.parse().ok(), "{cell}");
+            let eight: [u8; 8] = std::array::from_fn(|_| b'/' + rng.below(12) as u8);
+            assert_eq!(eight_digits(eight), str::from_utf8(&eight).unwrap().parse().ok());
         }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! - Wide: a time, then a column per site.
 //! - Long: a site, a time and a value in each row.
-//! - Daily: a site, a date and 24, 48 or 96 values in each row.
+//! - Daily: a site, a date and a value for each of its intervals in each row.
 //!
 //! The last two may have columns for the meter, its multiplier and its unit.
 
@@ -13,9 +13,10 @@ use gridlens::base::resample::Stamp;
 
 use super::clock::{Clock, Moment, Passage};
 use super::column::{Column, Kind};
-use super::datetime::{self, DAY_MS};
-use super::metering::{self, MeterOptions, Multiplier};
+use super::daily::Daily;
+use super::metering::{MeterOptions, Multiplier};
 use super::reader::Table;
+use super::sweep::Sweep;
 use super::units::{KILOWATT_HOUR, Unit};
 use super::{limits, names};
 use crate::output::note;
@@ -61,15 +62,10 @@ impl Panel {
     pub fn read(table: &mut Table, clock: &Clock, options: &MeterOptions) -> Result<Self> {
         let meter = table.find(names::METER)?;
         let site = table.find(names::SITE)?.or(meter);
-        let slots = day_slots(table).filter(|_| clock.gives_only_days(table));
-        match (site, slots) {
-            (Some(site), Some((slots, stamp))) => {
-                let panel = Self::by_rows(table, clock, (site, meter), &slots)?;
-                Ok(Self { stamp: Some(stamp), ..panel })
-            }
-            (Some(site), None) => {
-                Self::by_rows(table, clock, (site, meter), &[(load_column(table, clock, options)?, None)])
-            }
+        let daily = Daily::find(table).filter(|_| clock.gives_only_days(table));
+        match (site, daily) {
+            (Some(site), Some(daily)) => Self::daily(table, clock, (site, meter), &daily),
+            (Some(site), None) => Self::long(table, clock, (site, meter), load_column(table, clock, options)?),
             (None, Some(_)) => Err(table.lacks("column \"site\"")),
             (None, None) => Self::wide(table, clock),
         }
@@ -105,15 +101,18 @@ impl Panel {
         }
 
         let (mut entries, mut passage, mut block) = (Vec::new(), Passage::default(), Vec::new());
-        let mut cells = vec![0.0; table.columns().len()];
+        let mut sweep = Sweep::new(table, Some(clock), None);
         loop {
-            let moment = match table.advance_plain(|line| clock.read_plain(line), &mut cells) {
-                Some(moment) => moment,
+            let moment = match sweep.as_mut().and_then(|sweep| sweep.next(table)) {
+                Some(row) => {
+                    block.extend(sites.iter().map(|&at| row.values[at]));
+                    row.moment
+                }
                 None if !table.advance()? => break,
                 None => {
                     let moment = clock.read(table, &mut passage)?;
                     for &at in &sites {
-                        cells[at] = table.value(at)?;
+                        block.push(table.value(at)?);
                     }
                     moment
                 }
@@ -121,7 +120,6 @@ impl Panel {
             limits::check((entries.len() + 1).saturating_mul(sites.len()))?;
             limits::reserve(&mut entries, 1)?;
             entries.push(Entry::new(moment, table));
-            block.extend(sites.iter().map(|&at| cells[at]));
             if entries.len().is_multiple_of(BLOCK_ROWS) {
                 deal(&mut block, &mut series)?;
             }
@@ -130,65 +128,121 @@ impl Panel {
         Ok(Self { entries: vec![entries], series, stamp: None })
     }
 
-    /// Reads rows that each name their site. A slot is a column of values, with its time of day in the daily layout.
-    fn by_rows(
-        table: &mut Table,
-        clock: &Clock,
-        (site, meter): (usize, Option<usize>),
-        slots: &[Slot],
-    ) -> Result<Self> {
-        let (multiplier, unit_column) = (Multiplier::find(table)?, table.find(names::UNIT)?);
-        let header_unit = column_unit(table, &table.columns()[slots[0].0])?;
-        let mut panel = Self { entries: Vec::new(), series: Vec::new(), stamp: None };
-        let (mut numbers, mut passages) = (HashMap::<String, usize>::new(), Vec::new());
-        let (mut key, mut last_key, mut number, mut total) = (String::new(), String::new(), 0, 0);
-        while table.advance()? {
-            let unit = match unit_column.filter(|&at| !table.cell(at).is_empty()) {
-                Some(at) => {
-                    Some(Unit::named(table.cell(at)).ok_or_else(|| table.error(at, "is neither power nor energy"))?)
-                }
-                None => header_unit,
-            };
-            key.clear();
-            key.push_str(table.required_text(site)?);
-            key.extend(meter.into_iter().flat_map(|at| ["\0", table.cell(at)]));
-            if key != last_key {
-                number = numbers.get(&key).copied().unwrap_or(panel.series.len());
-                last_key.clone_from(&key);
-            }
-            if number == panel.series.len() {
-                numbers.insert(key.clone(), number);
-                panel.series.push(Series {
-                    site: table.cell(site).to_owned(),
-                    unit,
-                    entries: number,
-                    values: Vec::new(),
-                });
-                panel.entries.push(Vec::new());
-                passages.push(Passage::default());
-            }
-            let (series, entries, passage) =
-                (&mut panel.series[number], &mut panel.entries[number], &mut passages[number]);
-            ensure!(series.unit == unit, "{}: site {:?} changes its unit here", table.place(), series.site);
-
-            total += slots.len();
-            limits::check(total)?;
-            limits::reserve(entries, slots.len())?;
-            limits::reserve(&mut series.values, slots.len())?;
-            let moment = clock.read(table, passage)?;
-            let mut factor = None;
-            for &(at, ms_of_day) in slots {
-                let mut value = table.value(at)?;
-                if !value.is_nan() {
-                    value =
-                        metering::rescale(value, *factor.insert(factor.map_or_else(|| multiplier.read(table), Ok)?));
-                }
-                let moment = ms_of_day.map_or(moment, |ms| clock.place(moment.wall_ms() + ms, passage));
-                entries.push(Entry::new(moment, table));
-                series.values.push(value);
-            }
+    fn long(table: &mut Table, clock: &Clock, (site, meter): (usize, Option<usize>), load: usize) -> Result<Self> {
+        let mut meters = Meters::new(table, (site, meter), load)?;
+        let needs_cells = meter.is_some() || meters.unit_column.is_some() || !meters.multiplier.columns.is_empty();
+        let mut sweep = Sweep::new(table, Some(clock), Some(site)).filter(|_| !needs_cells);
+        loop {
+            let (number, moment, value) =
+                match sweep.as_mut().and_then(|sweep| sweep.next_named(table, |key| meters.number_of(key))) {
+                    Some((row, number)) => (number, row.moment, row.values[load]),
+                    None if !table.advance()? => return Ok(meters.panel),
+                    None => {
+                        let (number, mut value) = (meters.of_row(table)?, [0.0]);
+                        let moment = clock.read(table, &mut meters.passages[number])?;
+                        meters.multiplier.read_values(table, &[load], &mut value)?;
+                        (number, moment, value[0])
+                    }
+                };
+            meters.make_room(number, 1)?;
+            meters.panel.push(number, Entry::new(moment, table), value);
         }
-        Ok(panel)
+    }
+
+    fn daily(table: &mut Table, clock: &Clock, names: (usize, Option<usize>), daily: &Daily) -> Result<Self> {
+        let (mut meters, mut values) = (Meters::new(table, names, daily.columns[0])?, vec![0.0; daily.columns.len()]);
+        while table.advance()? {
+            let number = meters.of_row(table)?;
+            meters.multiplier.read_values(table, &daily.columns, &mut values)?;
+            meters.make_room(number, values.len())?;
+            let take = |moment, value| meters.panel.push(number, Entry::new(moment, table), value);
+            daily.place(table, clock, &mut meters.passages[number], &values, take)?;
+        }
+        Ok(Self { stamp: Some(daily.stamp), ..meters.panel })
+    }
+
+    #[inline(always)]
+    fn push(&mut self, number: usize, entry: Entry, value: f64) {
+        self.entries[number].push(entry);
+        self.series[number].values.push(value);
+    }
+}
+
+/// A panel being filled from rows that each name their site, and perhaps its meter.
+struct Meters {
+    panel: Panel,
+    site: usize,
+    meter: Option<usize>,
+    unit_column: Option<usize>,
+    header_unit: Option<Unit>,
+    multiplier: Multiplier,
+    /// For each series: its site and meter as one text, and its way through the hour that autumn repeats.
+    keys: Vec<String>,
+    passages: Vec<Passage>,
+    numbers: HashMap<String, usize>,
+    key: String,
+    latest: usize,
+    n_values: usize,
+}
+
+impl Meters {
+    fn new(table: &Table, (site, meter): (usize, Option<usize>), load: usize) -> Result<Self> {
+        let (keys, passages, numbers, key, latest, n_values) = Default::default();
+        let (multiplier, unit_column) = (Multiplier::find(table)?, table.find(names::UNIT)?);
+        let header_unit = column_unit(table, &table.columns()[load])?;
+        let panel = Panel { entries: Vec::new(), series: Vec::new(), stamp: None };
+        Ok(Self {
+            panel,
+            site,
+            meter,
+            unit_column,
+            header_unit,
+            multiplier,
+            keys,
+            passages,
+            numbers,
+            key,
+            latest,
+            n_values,
+        })
+    }
+
+    /// Rows come by site or by time, so the series is nearly always the latest or the one after it.
+    #[inline(always)]
+    fn number_of(&self, key: &str) -> Option<usize> {
+        let mut likely = self.latest..self.keys.len().min(self.latest + 2);
+        likely.find(|&number| self.keys[number] == key).or_else(|| self.numbers.get(key).copied())
+    }
+
+    /// The series of the table's current row, which may be a new one.
+    fn of_row(&mut self, table: &Table) -> Result<usize> {
+        let unit = match self.unit_column.filter(|&at| !table.cell(at).is_empty()) {
+            Some(at) => {
+                Some(Unit::named(table.cell(at)).ok_or_else(|| table.error(at, "is neither power nor energy"))?)
+            }
+            None => self.header_unit,
+        };
+        let site = table.required_text(self.site)?;
+        site.clone_into(&mut self.key);
+        self.key.extend(self.meter.into_iter().flat_map(|at| ["\0", table.cell(at)]));
+        let number = self.number_of(&self.key).unwrap_or(self.keys.len());
+        if number == self.keys.len() {
+            self.numbers.insert(self.key.clone(), number);
+            self.keys.push(self.key.clone());
+            self.passages.push(Passage::default());
+            self.panel.entries.push(Vec::new());
+            self.panel.series.push(Series { site: site.to_owned(), unit, entries: number, values: Vec::new() });
+        }
+        ensure!(self.panel.series[number].unit == unit, "{}: site {site:?} changes its unit here", table.place());
+        Ok(number)
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self, number: usize, more: usize) -> Result<()> {
+        (self.latest, self.n_values) = (number, self.n_values + more);
+        limits::check(self.n_values)?;
+        limits::reserve(&mut self.panel.entries[number], more)?;
+        limits::reserve(&mut self.panel.series[number].values, more)
     }
 }
 
@@ -201,39 +255,6 @@ fn deal(block: &mut Vec<f64>, series: &mut [Series]) -> Result<()> {
     }
     block.clear();
     Ok(())
-}
-
-type Slot = (usize, Option<i64>);
-
-/// The columns of the daily layout, if the header has them: times of day, or names numbered in a row.
-fn day_slots(table: &Table) -> Option<(Vec<Slot>, Stamp)> {
-    let columns = || table.columns().iter().enumerate();
-    let mut timed: Vec<(i64, usize)> =
-        columns().filter_map(|(at, column)| Some((datetime::time_of_day(column.metered().0)?.ms_of_day, at))).collect();
-    if timed.len() >= 24 {
-        // A day that starts at 00:15 ends at midnight, however that is written.
-        if let [(1.., _), (second_ms, _), .., (last_ms @ 0, _)] = &mut timed[..]
-            && *second_ms < DAY_MS / 4
-        {
-            *last_ms = DAY_MS;
-        }
-        let stamp = if timed.iter().any(|&(ms, _)| ms == 0) { Stamp::Start } else { Stamp::End };
-        return Some((timed.into_iter().map(|(ms, at)| (at, Some(ms))).collect(), stamp));
-    }
-
-    let mut families: HashMap<String, Vec<(i64, usize)>> = HashMap::new();
-    for (at, column) in columns() {
-        let (digits, pattern): (String, String) = column.bare.to_lowercase().chars().partition(char::is_ascii_digit);
-        if let Ok(number) = digits.parse() {
-            families.entry(pattern).or_default().push((number, at));
-        }
-    }
-    let mut days = families.into_values().filter(|family| [24, 48, 96, 144, 288].contains(&family.len()));
-    let mut numbered = days.next().filter(|_| days.next().is_none())?;
-    numbered.sort_unstable();
-    let step_ms = DAY_MS / numbered.len() as i64;
-    let slots = numbered.iter().zip(0..).map(|(&(_, at), slot)| (at, Some(slot * step_ms)));
-    Some((slots.collect(), Stamp::Start))
 }
 
 fn load_column(table: &Table, clock: &Clock, options: &MeterOptions) -> Result<usize> {

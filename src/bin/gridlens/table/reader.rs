@@ -136,48 +136,22 @@ impl Table {
         Ok(false)
     }
 
-    /// Takes the next row in one sweep, if it is as plain as most of a meter's: a time that `time` reads from the start
-    /// of the text, then a short number or nothing in every other column. Otherwise the row is left to
-    /// [`Table::advance`]. `values` gets each number at its column; the row's cells cannot be asked for.
+    /// The decoded text after this row, once the headings are behind.
     #[inline(always)]
-    pub(super) fn advance_plain<T>(
-        &mut self,
-        time: impl FnOnce(&str) -> Option<(T, usize)>,
-        values: &mut [f64],
-    ) -> Option<T> {
-        let (lines, delimiter) = (&self.rows.records.lines, self.layout.delimiter);
-        if lines.number < self.layout.last_heading_line || !matches!(delimiter, b',' | b';' | b'\t') {
-            return None;
-        }
-        let text = lines.unread();
-        let (moment, length) = time(text)?;
-        let mut rest = &text.as_bytes()[length..];
-        for (column, value) in values.iter_mut().enumerate().skip(1) {
-            rest = rest.strip_prefix(&[delimiter])?;
-            (*value, rest) = number::take_short(rest, self.unquoted_mark(column)).unwrap_or((f64::NAN, rest));
-        }
-        let ([b'\n', after @ ..] | [b'\r', b'\n', after @ ..]) = rest else { return None };
-        let length = text.len() - after.len();
-        self.rows.row.line = self.rows.records.lines.skip_line(length);
-        Some(moment)
+    pub(super) fn unread_rows(&self) -> Option<&str> {
+        let lines = &self.rows.records.lines;
+        (lines.number >= self.layout.last_heading_line).then(|| lines.unread())
     }
 
-    /// As [`Table::advance_plain`], for a row that starts with a number too.
+    /// Moves to the first line of [`Table::unread_rows`] without splitting it. `length` includes its ending.
     #[inline(always)]
-    pub(super) fn advance_numbers(&mut self, values: &mut [f64]) -> bool {
-        let (mark, header) = (self.unquoted_mark(0), self.layout.header.as_ref());
-        // A header of numbers, if it is repeated, would pass for data.
-        if header.is_some_and(|header| number::take_short(header.bytes(0), mark).is_some()) {
-            return false;
-        }
-        let first =
-            |line: &str| number::take_short(line.as_bytes(), mark).map(|(n, rest)| (n, line.len() - rest.len()));
-        self.advance_plain(first, values).map(|number| values[0] = number).is_some()
+    pub(super) fn pass_line(&mut self, length: usize) {
+        (self.rows.row.line, self.rows.empty_rows_before) = (self.rows.records.lines.skip_line(length), 0);
     }
 
     /// A column's decimal mark, unless only quotes could tell it from the delimiter.
     #[inline(always)]
-    fn unquoted_mark(&self, column: usize) -> Option<Mark> {
+    pub(super) fn unquoted_mark(&self, column: usize) -> Option<Mark> {
         self.marks[column].get().filter(|&mark| mark == Mark::Point || self.layout.delimiter != b',')
     }
 

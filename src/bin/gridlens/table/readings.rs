@@ -12,6 +12,7 @@ use super::clock::{Clock, Passage};
 use super::limits;
 use super::metering::{self, Multiplier};
 use super::reader::Table;
+use super::sweep::Sweep;
 use super::timestamps::Spelling;
 
 /// Four months of readings at one a minute stay in memory.
@@ -36,20 +37,23 @@ impl Readings {
         let (mut records, mut block, mut n_words) = (SpooledTempFile::new(SPILL_BYTES), Vec::<Word>::new(), 0);
         let (mut passage, mut spelling, mut values) = (Passage::default(), None, vec![0.0; columns.len()]);
         let (mut last_ms, mut in_order) = (i64::MIN, true);
-        let mut cells = vec![0.0; table.columns().len()];
-        // The first row shows how times are spelled, and a multiplier needs its row's cells.
-        let can_sweep = multiplier.columns.is_empty() && !columns.contains(&0);
+        let mut sweep = Sweep::new(&table, Some(&clock), None);
         loop {
-            let may_sweep = can_sweep && spelling.is_some();
-            let swept = if may_sweep { table.advance_plain(|line| clock.read_plain(line), &mut cells) } else { None };
-            let moment = match swept {
-                Some(moment) => {
-                    values.iter_mut().zip(&columns).for_each(|(value, &at)| *value = cells[at]);
-                    moment
+            // The first row shows how times are spelled, and a multiplier needs its row's cells.
+            let may_sweep = spelling.is_some() && multiplier.columns.is_empty();
+            let moment = match sweep.as_mut().filter(|_| may_sweep).and_then(|sweep| sweep.next(&mut table)) {
+                Some(row) => {
+                    values.iter_mut().zip(&columns).for_each(|(value, &at)| *value = row.values[at]);
+                    row.moment
                 }
                 None if !table.advance()? => break,
-                None if !read_values(&table, &clock, &columns, multiplier, &mut values)? => continue,
-                None => clock.read(&table, &mut passage)?,
+                None => {
+                    multiplier.read_values(&table, &columns, &mut values)?;
+                    if table.text(Some(clock.column)).is_none() && values.iter().all(|value| value.is_nan()) {
+                        continue;
+                    }
+                    clock.read(&table, &mut passage)?
+                }
             };
             spelling.get_or_insert_with(|| Spelling::of(&table, &clock)).observe(moment);
             in_order &= std::mem::replace(&mut last_ms, moment.unix_ms) <= moment.unix_ms;
@@ -128,27 +132,6 @@ impl Readings {
         }
         Ok(())
     }
-}
-
-/// Fills `values` from the table's current row, or returns false if that has neither a time nor a value.
-fn read_values(
-    table: &Table,
-    clock: &Clock,
-    columns: &[usize],
-    multiplier: &Multiplier,
-    values: &mut [f64],
-) -> Result<bool> {
-    for (value, &at) in values.iter_mut().zip(columns) {
-        *value = table.value(at)?;
-    }
-    if values.iter().all(|value| value.is_nan()) {
-        return Ok(table.text(Some(clock.column)).is_some());
-    }
-    if !multiplier.columns.is_empty() {
-        let factor = multiplier.read(table)?;
-        values.iter_mut().for_each(|value| *value = metering::rescale(*value, factor));
-    }
-    Ok(true)
 }
 
 /// Empties `block` into `records`, and gives the number of words moved.

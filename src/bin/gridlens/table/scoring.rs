@@ -10,6 +10,7 @@ use ndarray::ArrayView2;
 use super::features::{self, CHUNK_VALUES};
 use super::options::TableOptions;
 use super::reader::Table;
+use super::sweep::Sweep;
 use crate::output::{CsvWriter, note};
 
 /// A chunk holds as much carried text as it does values.
@@ -28,6 +29,7 @@ const CHUNK_TEXT_BYTES: usize = 2 << 20;
 /// ```
 pub struct FeatureStream {
     table: Table,
+    sweep: Option<Sweep<'static>>,
     columns: Vec<usize>,
     carried: Vec<usize>,
     values: Vec<f64>,
@@ -57,7 +59,20 @@ impl FeatureStream {
         }
         let (values, lines, text, text_ends) = Default::default();
         let (empty_rows_due, row_is_due, any_rows) = (0, false, false);
-        Ok(Self { table, columns, carried, values, lines, text, text_ends, empty_rows_due, row_is_due, any_rows })
+        let sweep = Sweep::new(&table, None, None).filter(|_| carried.is_empty());
+        Ok(Self {
+            table,
+            sweep,
+            columns,
+            carried,
+            values,
+            lines,
+            text,
+            text_ends,
+            empty_rows_due,
+            row_is_due,
+            any_rows,
+        })
     }
 
     /// The output's header: the carried columns, then `results`. A carried name that clashes gets `input_` before it.
@@ -87,6 +102,10 @@ impl FeatureStream {
                 self.empty_rows_due -= 1;
             } else if std::mem::take(&mut self.row_is_due) {
                 self.push_row()?;
+            } else if let Some(row) = self.sweep.as_mut().and_then(|sweep| sweep.next(&mut self.table)) {
+                self.values.extend(self.columns.iter().map(|&at| row.values[at]));
+                self.lines.push(self.table.line());
+                self.any_rows = true;
             } else if !self.advance()? {
                 break;
             }

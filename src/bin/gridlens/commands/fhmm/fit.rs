@@ -29,8 +29,8 @@ pub struct Fit {
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
 
-    /// `edges` suits real homes, and `refined` adds boosted trees to it; `levels` suits circuits whose appliances are the
-    /// whole load; `auto` tries on the end of the data
+    /// `edges` suits real homes, and `refined` adds boosted trees to it; `levels` suits circuits whose appliances are
+    /// the whole load; `auto` tries on the end of the data
     #[arg(long, default_value = "auto", value_parser = method())]
     method: Method,
 

@@ -116,6 +116,42 @@ fn a_day_of_25_hours_keeps_its_offsets() {
 }
 
 #[test]
+fn fifty_half_hours_count_from_midnight_on_the_days_that_the_clocks_change() {
+    let day = |date: &str, n_filled: usize, padding: &str| {
+        let cells = join(0..50, |n| if n < n_filled { format!(",{}", 1 + n % 7) } else { format!(",{padding}") });
+        format!("site,date{}\na,{date}{cells}\n", join(1..51, |n| format!(",HH{n}")))
+    };
+    // Each day's start in Unix seconds, and the offset of its last half hour, in London.
+    let days = [
+        ("2021-03-10", 48, 1_615_334_400, 0),
+        ("2021-03-28", 46, 1_616_889_600, 3600),
+        ("2021-10-31", 50, 1_635_634_800, 0),
+    ];
+    for (date, n_filled, start_s, last_offset_s) in days {
+        for padding in ["", "0"] {
+            let site = read(&day(date, n_filled, padding), "--timezone Europe/London").unwrap().remove(0);
+            assert_eq!(site.times_ms, Vec::from_iter((0..n_filled as i64).map(|n| (start_s + n * 1800) * 1000)));
+            assert_eq!(site.kw, Vec::from_iter((0..n_filled).map(|n| (1 + n % 7) as f64)));
+            assert_eq!(site.utc_offsets_s.last(), Some(&last_offset_s));
+        }
+    }
+    assert_eq!(read(&day("2021-03-10", 48, "0"), "").unwrap()[0].kw.len(), 48);
+    refused(read(&day("2021-10-31", 50, ""), ""), &["line 2", "50 values for 48", "--timezone"]);
+    refused(read(&day("2021-03-28", 46, ""), ""), &["46 values for 48", "--timezone"]);
+    refused(read(&day("2021-03-10", 50, ""), "--timezone Europe/London"), &["HH50", "past the end of its day"]);
+}
+
+#[test]
+fn long_rows_give_the_same_load_by_site_and_by_time_with_their_columns_in_any_order() {
+    let row = |site: usize, hour: usize| format!("{},2021-03-10 {hour:02}:00,{}\n", kw(site, hour), SITES[site]);
+    for rows in [by_site(|site, _| join(0..24, |hour| row(site, hour))), join(0..48, |n| row(n % 2, n / 2))] {
+        let sites = read(&format!("kw,timestamp,site\n{rows}"), "").unwrap();
+        let loads: Vec<_> = sites.iter().map(|site| (site.id.as_str(), site.kw.clone())).collect();
+        assert_eq!(loads, [0, 1].map(|site| (SITES[site], (0..24).map(|hour| kw(site, hour)).collect())));
+    }
+}
+
+#[test]
 fn a_silent_meter_leaves_its_site_unknown_and_a_replaced_one_does_not() {
     let rows = |meter: &str, hours| join(hours, |hour| format!("a,{meter},2021-03-10 {hour:02}:00,5\n"));
     let sum = |other| {

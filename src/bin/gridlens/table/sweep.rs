@@ -1,0 +1,80 @@
+//! The quick way through a row: its cells are read where they lie, without first being split, trimmed and copied.
+//!
+//! Nearly every row of a machine's export is plain enough: a time, a name that an earlier row had, and short numbers.
+//! Any other row is left untouched for [`Table::advance`], so the two ways can take turns.
+
+use super::clock::{Clock, Moment};
+use super::column::Kind;
+use super::number;
+use super::reader::Table;
+
+pub struct Sweep<'a> {
+    /// The numbers of the row last taken, each at its column. NaN is an empty cell.
+    pub values: Vec<f64>,
+    /// Its time, if there is a clock.
+    pub moment: Moment,
+    clock: Option<&'a Clock>,
+    name_column: Option<usize>,
+}
+
+impl<'a> Sweep<'a> {
+    /// A sweep for a table that has numbers in every column but the clock's and that of names.
+    pub fn new(table: &Table, clock: Option<&'a Clock>, name_column: Option<usize>) -> Option<Self> {
+        let is_read = |at: usize| Some(at) == name_column || clock.is_some_and(|clock| clock.column == at);
+        let mut others = table.columns().iter().enumerate().filter(|&(at, _)| !is_read(at));
+        // A header of numbers, if it is repeated, would pass for data.
+        let header = table.layout.header.as_ref();
+        let suits = others.all(|(_, column)| matches!(column.kind, Kind::Number | Kind::Empty))
+            && header.is_none_or(|header| header.cells().any(|cell| Kind::of(cell) == Kind::Text))
+            && clock.is_none_or(Clock::can_read_plain)
+            && matches!(table.layout.delimiter, b',' | b';' | b'\t');
+        let moment = Moment { unix_ms: 0, offset_s: 0 };
+        suits.then(|| Self { values: vec![f64::NAN; table.columns().len()], moment, clock, name_column })
+    }
+
+    /// Moves the table to its next row if that is plain. The table then has the row's line, but not its cells.
+    #[inline(always)]
+    pub fn next(&mut self, table: &mut Table) -> Option<&Self> {
+        self.next_named(table, |_| Some(())).map(|(row, ())| row)
+    }
+
+    /// As [`Sweep::next`], for a row whose name `look_up` knows.
+    #[inline(always)]
+    pub fn next_named<T>(&mut self, table: &mut Table, look_up: impl FnOnce(&str) -> Option<T>) -> Option<(&Self, T)> {
+        let (length, name) = self.read(table)?;
+        let known = look_up(name)?;
+        table.pass_line(length);
+        Some((self, known))
+    }
+
+    /// Reads the next line, and gives its length and its name.
+    #[inline(always)]
+    fn read<'t>(&mut self, table: &'t Table) -> Option<(usize, &'t str)> {
+        let (text, delimiter) = (table.unread_rows()?, table.layout.delimiter);
+        let clock_column = self.clock.map(|clock| clock.column);
+        let (mut rest, mut name, mut has_values) = (text.as_bytes(), "", self.clock.is_some());
+        for (column, value) in self.values.iter_mut().enumerate() {
+            if column > 0 {
+                rest = rest.strip_prefix(&[delimiter])?;
+            }
+            let start = text.len() - rest.len();
+            if Some(column) == clock_column {
+                let length;
+                (self.moment, length) = self.clock?.read_plain(&text[start..])?;
+                rest = &rest[length..];
+            } else if Some(column) == self.name_column {
+                let length = rest.iter().position(|&byte| byte == delimiter || matches!(byte, b'"' | b'\n' | b'\r'))?;
+                (name, rest) = (&text[start..start + length], &rest[length..]);
+            } else if let [b'0', b'0'..=b'9', ..] = rest {
+                // Leading zeros mark an id, which only the cell as typed can show.
+                return None;
+            } else {
+                let number = number::take_short(rest, table.unquoted_mark(column));
+                has_values |= number.is_some();
+                (*value, rest) = number.unwrap_or((f64::NAN, rest));
+            }
+        }
+        let ([b'\n', after @ ..] | [b'\r', b'\n', after @ ..]) = rest else { return None };
+        has_values.then_some((text.len() - after.len(), name))
+    }
+}
