@@ -4,7 +4,7 @@
 # make install    PREFIX=/usr/local, DESTDIR=
 # make dist       that tree as a tarball, with the licences of the linked crates
 #
-# CONTRIBUTING.md has the rest: lint, header, bench, cross, fuzz, soak.
+# CONTRIBUTING.md has the rest: lint, header, bench, cross, fuzz, soak, limits.
 # QUICK=1 takes the shared library from the tool's build, without LTO, and makes no static one.
 
 PREFIX ?= /usr/local
@@ -13,8 +13,11 @@ CARGO_TARGET_DIR ?= target
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 STAGE := $(CURDIR)/build/stage
 JOBS ?= fhmm iforest profile diagnosis codec
+BUILD_TOOL = $(CARGO) build --locked --release
+TOOL = $(CARGO_TARGET_DIR)/release/gridlens
 
-COMPILE_C = mkdir -p $(@D) && $(CC) -std=c99 -O2 -g -Wall -Wextra -Wpedantic -Werror $(CFLAGS) -Iinclude $(filter %.c,$^) -o $@
+COMPILE_C = mkdir -p $(@D) && $(CC) -std=c99 -O2 -g -Wall -Wextra -Wpedantic -Werror $(CFLAGS) -Iinclude \
+	$(filter %.c,$^) -o $@
 BUILD_C = $(COMPILE_C) -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lgridlens -lm -pthread
 
 # Cargo counts its own jobs, and would only complain of a job server that it cannot reach.
@@ -23,12 +26,12 @@ unexport MAKEFLAGS MFLAGS
 .PHONY: stage header install dist demo bench cross fuzz lint
 
 stage:
-	$(CARGO) build --locked --release
 ifndef QUICK
 	@# Cargo skips LTO when it also builds an rlib, so the C libraries are built on their own.
 	$(CARGO) rustc --locked --profile dist --lib --no-default-features --crate-type cdylib,staticlib
 endif
-	@packaging/stage.sh $(VERSION) $(CARGO_TARGET_DIR)/$(if $(QUICK),release,dist) $(CARGO_TARGET_DIR)/release/gridlens "$(STAGE)"
+	$(BUILD_TOOL)
+	@packaging/stage.sh $(VERSION) $(if $(QUICK),$(dir $(TOOL)),$(CARGO_TARGET_DIR)/dist) $(TOOL) "$(STAGE)"
 
 header:
 	GRIDLENS_WRITE_HEADER=1 $(CARGO) test --test header

@@ -380,7 +380,7 @@ typedef struct gridlens_fhmm_run {
 
 // One appliance's errors, over the rows where truth and estimate are both known. A ratio with nothing to divide by, as
 // for an appliance that never ran, is NaN.
-typedef struct gridlens_fhmm_score {
+typedef struct gridlens_fhmm_scores {
     // The absolute error over the true energy. Always saying zero scores 1.
     double nmae;
     // The same, over the rows in which the appliance was on.
@@ -397,7 +397,7 @@ typedef struct gridlens_fhmm_score {
     double error_kwh;
     // The rows in which the appliance was on.
     uint64_t n_on_rows;
-} gridlens_fhmm_score;
+} gridlens_fhmm_scores;
 
 // Finds the runs in `n` rows of decoded `watts`, by appliance and then by time. A run is a stretch at or above the
 // appliance's `on_watts`, joined across pauses of up to 20 minutes.
@@ -408,9 +408,9 @@ gridlens_status gridlens_fhmm_runs(const gridlens_fhmm *model, const double *wat
                                    size_t runs_len, size_t run_size, size_t *n_runs, gridlens_error *error);
 
 // Scores `n` rows of decoded `watts` against `truth`, the sub-meters, which have the same shape. `scores` gets one for
-// each appliance; pass `sizeof *scores` as `score_size`.
+// each appliance; pass `sizeof *scores` as `scores_size`.
 gridlens_status gridlens_fhmm_evaluate(const gridlens_fhmm *model, const double *truth, const double *watts, size_t n,
-                                       gridlens_fhmm_score *scores, size_t scores_len, size_t score_size,
+                                       gridlens_fhmm_scores *scores, size_t scores_len, size_t scores_size,
                                        gridlens_error *error);
 
 // =====================================================================================================================
@@ -562,14 +562,14 @@ gridlens_status gridlens_iforest_fit(const double *rows, size_t n_rows, size_t n
                                      gridlens_control *control, gridlens_error *error);
 
 // For `gridlens_iforest_from_trees`: a value is rounded to single precision before it is compared, as in scikit-learn.
-#define GRIDLENS_TREES_SINGLE_PRECISION 1
+#define GRIDLENS_IFOREST_SINGLE_PRECISION 1
 
 // Makes a forest of trees that were grown elsewhere, on `sample_rows` rows each.
 //
 // The arrays are those of scikit-learn's `tree_` objects, joined end to end. `tree_sizes` holds each tree's number of
 // nodes, and the next six hold `n_nodes` elements each. `left` and `right` are positions within a tree, or -1 at a
 // leaf. A value of `column` up to `split_at` goes left. `node_rows` counts the training rows that reached a node. When
-// `missing_left` is NULL, a missing value follows the larger child. `flags` is 0 or `GRIDLENS_TREES_SINGLE_PRECISION`.
+// `missing_left` is NULL, a missing value follows the larger child. `flags` is 0 or `GRIDLENS_IFOREST_SINGLE_PRECISION`.
 //
 // A score above `threshold` is an anomaly. The forest has no ranges until `gridlens_iforest_calibrate`.
 gridlens_status gridlens_iforest_from_trees(const int64_t *tree_sizes, size_t n_trees, const int64_t *left,
@@ -626,16 +626,16 @@ gridlens_status gridlens_iforest_score(const gridlens_iforest *model, const doub
                                        gridlens_error *error);
 
 // The row is no anomaly.
-#define GRIDLENS_IFOREST_ORDINARY 0
+#define GRIDLENS_IFOREST_REASON_ORDINARY 0
 
 // Every value is missing, so there is no verdict.
-#define GRIDLENS_IFOREST_EMPTY 1
+#define GRIDLENS_IFOREST_REASON_EMPTY 1
 
 // The score is above the threshold.
-#define GRIDLENS_IFOREST_ISOLATED 2
+#define GRIDLENS_IFOREST_REASON_ISOLATED 2
 
 // A value lies more than a whole range outside its column's training range, whatever the score.
-#define GRIDLENS_IFOREST_OUT_OF_RANGE 3
+#define GRIDLENS_IFOREST_REASON_OUT_OF_RANGE 3
 
 // What a forest says of a row.
 typedef struct gridlens_iforest_verdict {
@@ -643,7 +643,7 @@ typedef struct gridlens_iforest_verdict {
     double score;
     // 1 for an anomaly, else 0.
     uint32_t anomaly;
-    // A `GRIDLENS_IFOREST_` constant.
+    // A `GRIDLENS_IFOREST_REASON_` constant.
     uint32_t reason;
     // For an anomaly, the column that is most to blame; else -1.
     int64_t column;
@@ -738,52 +738,52 @@ gridlens_status gridlens_panel_forget_before(gridlens_panel *panel, int32_t date
 // =====================================================================================================================
 
 // No grade: the meter gave too little to judge by.
-#define GRIDLENS_GRADE_NO_DATA 0
+#define GRIDLENS_RESPONSE_GRADE_NO_DATA 0
 
 // No grade: the site has no usable history.
-#define GRIDLENS_GRADE_NO_BASELINE 1
+#define GRIDLENS_RESPONSE_GRADE_NO_BASELINE 1
 
 // The site cut less than 0.3 of what was required.
-#define GRIDLENS_GRADE_NONE 2
+#define GRIDLENS_RESPONSE_GRADE_NONE 2
 
 // It cut more than that, but not enough.
-#define GRIDLENS_GRADE_PARTIAL 3
+#define GRIDLENS_RESPONSE_GRADE_PARTIAL 3
 
 // It cut what was required, or 0.9 of its load.
-#define GRIDLENS_GRADE_FULL 4
+#define GRIDLENS_RESPONSE_GRADE_FULL 4
 
 // There is a grade, and it survives twice the baseline's error either way.
-#define GRIDLENS_NOTE_CONFIDENT 0
+#define GRIDLENS_RESPONSE_NOTE_CONFIDENT 0
 
 // Under 80 % of the day was measured.
-#define GRIDLENS_NOTE_LOW_COVERAGE 1
+#define GRIDLENS_RESPONSE_NOTE_LOW_COVERAGE 1
 
 // The meter read zero or less.
-#define GRIDLENS_NOTE_NO_LOAD 2
+#define GRIDLENS_RESPONSE_NOTE_NO_LOAD 2
 
 // There are under three reference days.
-#define GRIDLENS_NOTE_FEW_REFERENCE_DAYS 3
+#define GRIDLENS_RESPONSE_NOTE_FEW_REFERENCE_DAYS 3
 
 // The baseline is under 0.5 % of capacity.
-#define GRIDLENS_NOTE_TINY_BASELINE 4
+#define GRIDLENS_RESPONSE_NOTE_TINY_BASELINE 4
 
 // The meter was silent, and the options count that as compliance.
-#define GRIDLENS_NOTE_SILENT 5
+#define GRIDLENS_RESPONSE_NOTE_SILENT 5
 
 // The history is too short to test the baseline.
-#define GRIDLENS_NOTE_UNTESTED 6
+#define GRIDLENS_RESPONSE_NOTE_UNTESTED 6
 
 // The required cut is too small to tell from the site's ordinary variation.
-#define GRIDLENS_NOTE_CUT_TOO_SMALL 7
+#define GRIDLENS_RESPONSE_NOTE_CUT_TOO_SMALL 7
 
 // Ordinary variation could change the grade.
-#define GRIDLENS_NOTE_NEAR_BOUNDARY 8
+#define GRIDLENS_RESPONSE_NOTE_NEAR_BOUNDARY 8
 
 // The meter read zero for hours, or stood still all day, which is not its habit.
-#define GRIDLENS_NOTE_SUSPECT_METER 9
+#define GRIDLENS_RESPONSE_NOTE_SUSPECT_METER 9
 
 // The site's own cut would give another grade than its cluster's.
-#define GRIDLENS_NOTE_UNLIKE_CLUSTER 10
+#define GRIDLENS_RESPONSE_NOTE_UNLIKE_CLUSTER 10
 
 // One site on one ordered day. A number that could not be found is NaN. Its texts are static.
 typedef struct gridlens_response_row {
@@ -791,9 +791,9 @@ typedef struct gridlens_response_row {
     uint32_t site;
     // The day, as YYYYMMDD.
     int32_t date;
-    // A `GRIDLENS_GRADE_` constant.
+    // A `GRIDLENS_RESPONSE_GRADE_` constant.
     uint32_t grade;
-    // A `GRIDLENS_NOTE_` constant: that the grade is confident, or why not.
+    // A `GRIDLENS_RESPONSE_NOTE_` constant: that the grade is confident, or why not.
     uint32_t note;
     // The grade as the tool writes it, such as "no_data".
     const char *grade_name;
@@ -851,7 +851,7 @@ typedef struct gridlens_response_total {
 typedef struct gridlens_response_cluster {
     // The day, as YYYYMMDD.
     int32_t date;
-    // A `GRIDLENS_GRADE_` constant, from its members' median cut.
+    // A `GRIDLENS_RESPONSE_GRADE_` constant, from its members' median cut.
     uint32_t grade;
     // How many sites it holds.
     uint64_t sites;
@@ -888,16 +888,16 @@ typedef struct gridlens_response_trial {
 typedef struct gridlens_response gridlens_response;
 
 // A site is graded by its own cut.
-#define GRIDLENS_RESPONSE_BASELINE 0
+#define GRIDLENS_RESPONSE_METHOD_BASELINE 0
 
 // Each day's sites are clustered by seven ratios, and a site is graded by its cluster's median cut.
-#define GRIDLENS_RESPONSE_CLUSTERS 1
+#define GRIDLENS_RESPONSE_METHOD_CLUSTERS 1
 
 // How to grade.
 typedef struct gridlens_response_options {
     // Set by `gridlens_response_options_init`.
     uint32_t struct_size;
-    // A `GRIDLENS_RESPONSE_` constant; the baseline by default.
+    // A `GRIDLENS_RESPONSE_METHOD_` constant; the baseline by default.
     uint32_t method;
     // 1 grades a site that is silent, but had load in the last 30 days, as full. By default it has no grade.
     uint32_t silent_is_full;
@@ -947,49 +947,49 @@ void gridlens_response_free(gridlens_response *response);
 // =====================================================================================================================
 
 // Nothing stands out.
-#define GRIDLENS_REASON_ORDINARY 0
+#define GRIDLENS_ABNORMAL_REASON_ORDINARY 0
 
 // No verdict: under 80 % of the day was measured.
-#define GRIDLENS_REASON_LOW_COVERAGE 1
+#define GRIDLENS_ABNORMAL_REASON_LOW_COVERAGE 1
 
 // No verdict: the meter read zero or less.
-#define GRIDLENS_REASON_NO_LOAD 2
+#define GRIDLENS_ABNORMAL_REASON_NO_LOAD 2
 
 // No verdict: the site has no history yet, and too few peers.
-#define GRIDLENS_REASON_NO_HISTORY 3
+#define GRIDLENS_ABNORMAL_REASON_NO_HISTORY 3
 
 // Flagged: it drew more than usual.
-#define GRIDLENS_REASON_MORE_LOAD 4
+#define GRIDLENS_ABNORMAL_REASON_MORE_LOAD 4
 
 // Flagged: it drew more than usual from 00:00 to 06:00.
-#define GRIDLENS_REASON_NIGHT_LOAD 5
+#define GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD 5
 
 // Flagged: its curve has another shape.
-#define GRIDLENS_REASON_OTHER_SHAPE 6
+#define GRIDLENS_ABNORMAL_REASON_OTHER_SHAPE 6
 
 // Flagged: its curve is flatter than usual.
-#define GRIDLENS_REASON_FLAT_CURVE 7
+#define GRIDLENS_ABNORMAL_REASON_FLAT_CURVE 7
 
 // Flagged: its reading never changed.
-#define GRIDLENS_REASON_STUCK_METER 8
+#define GRIDLENS_ABNORMAL_REASON_STUCK_METER 8
 
 // Flagged: it has no history yet, and is unlike its peers.
-#define GRIDLENS_REASON_UNLIKE_PEERS 9
+#define GRIDLENS_ABNORMAL_REASON_UNLIKE_PEERS 9
 
 // The day has too little load to say when the site worked.
-#define GRIDLENS_PRODUCTION_UNKNOWN 0
+#define GRIDLENS_ABNORMAL_PRODUCTION_UNKNOWN 0
 
 // It drew under 2 % of its capacity.
-#define GRIDLENS_PRODUCTION_STOPPED 1
+#define GRIDLENS_ABNORMAL_PRODUCTION_STOPPED 1
 
 // From 08:00 to 20:00 it drew 1.2 times as much as in the other hours.
-#define GRIDLENS_PRODUCTION_DAY 2
+#define GRIDLENS_ABNORMAL_PRODUCTION_DAY 2
 
 // The other way round.
-#define GRIDLENS_PRODUCTION_NIGHT 3
+#define GRIDLENS_ABNORMAL_PRODUCTION_NIGHT 3
 
 // Day and night were alike.
-#define GRIDLENS_PRODUCTION_CONTINUOUS 4
+#define GRIDLENS_ABNORMAL_PRODUCTION_CONTINUOUS 4
 
 // One site on one day. A number that could not be found is NaN.
 typedef struct gridlens_abnormal_row {
@@ -999,7 +999,7 @@ typedef struct gridlens_abnormal_row {
     int32_t date;
     // 1 when it is flagged, else 0.
     uint32_t abnormal;
-    // A `GRIDLENS_REASON_` constant.
+    // A `GRIDLENS_ABNORMAL_REASON_` constant.
     uint32_t reason;
     // From 0 to 1; larger is stranger.
     double score;
@@ -1019,7 +1019,7 @@ typedef struct gridlens_abnormal_row {
     double peer_correlation;
     // The share of its industry with the same kind of production.
     double same_production_share;
-    // A `GRIDLENS_PRODUCTION_` constant.
+    // A `GRIDLENS_ABNORMAL_PRODUCTION_` constant.
     uint32_t production;
     // Always 0.
     uint32_t reserved;
@@ -1148,7 +1148,7 @@ int32_t gridlens_diagnoser_healthy_class(const gridlens_diagnoser *model);
 
 // What a diagnoser is made of.
 typedef struct gridlens_diagnoser_info {
-    // A `GRIDLENS_PRESET_` constant.
+    // A `GRIDLENS_DIAGNOSER_PRESET_` constant.
     uint32_t preset;
     // How many stages it scores: 1, 3 or 4. In order they are its best boosted model alone, the blend of the first
     // stage, the stacked trees of the second, and the network of the third. The last gives its answers.
@@ -1213,19 +1213,19 @@ gridlens_status gridlens_diagnoser_evaluate(const gridlens_diagnoser *model, con
 // =====================================================================================================================
 
 // Three stages, each stopped early and fitted to held-out scores. The default, and the most accurate.
-#define GRIDLENS_PRESET_STACK 0
+#define GRIDLENS_DIAGNOSER_PRESET_STACK 0
 
 // One boosted model, for small devices.
-#define GRIDLENS_PRESET_SINGLE 1
+#define GRIDLENS_DIAGNOSER_PRESET_SINGLE 1
 
 // The published stack for charging piles, with its fixed sizes.
-#define GRIDLENS_PRESET_PUBLISHED 2
+#define GRIDLENS_DIAGNOSER_PRESET_PUBLISHED 2
 
 // How to fit a diagnoser.
 typedef struct gridlens_diagnoser_options {
     // Set by `gridlens_diagnoser_options_init`.
     uint32_t struct_size;
-    // A `GRIDLENS_PRESET_` constant.
+    // A `GRIDLENS_DIAGNOSER_PRESET_` constant.
     uint32_t preset;
     // The class that means healthy. With the default, `GRIDLENS_NO_CLASS`, it is the one with a name such as
     // "healthy", "normal", "ok" or "0", if there is just one.
@@ -1237,11 +1237,11 @@ typedef struct gridlens_diagnoser_options {
     double threshold;
     // The seed of every random draw; 0 by default.
     uint64_t seed;
-    // For `GRIDLENS_PRESET_SINGLE` alone: exactly this many rounds. With the default, 0, cross-validation chooses.
+    // For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: exactly this many rounds. With the default, 0, cross-validation chooses.
     uint32_t rounds;
-    // For `GRIDLENS_PRESET_SINGLE` alone: the depth of a tree, up to 16. With the default, 0, a tree has 31 leaves.
+    // For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: the depth of a tree, up to 16. With the default, 0, a tree has 31 leaves.
     uint32_t max_depth;
-    // For `GRIDLENS_PRESET_SINGLE` alone: the learning rate, up to 1. The default, 0, means 0.1.
+    // For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: the learning rate, up to 1. The default, 0, means 0.1.
     double rate;
 } gridlens_diagnoser_options;
 

@@ -16,6 +16,8 @@
 
 pub mod base;
 
+// Public for the tool alone, and free to change in any release.
+#[doc(hidden)]
 pub mod learn;
 
 pub mod anomaly;

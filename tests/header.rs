@@ -18,6 +18,7 @@ fn the_header_is_current() {
     if std::env::var_os("GRIDLENS_WRITE_HEADER").is_some() {
         fs::write(HEADER, &header).unwrap();
     }
+    assert_eq!(header.lines().find(|line| line.chars().count() > 120), None, "a line is too long");
     assert!(fs::read_to_string(HEADER).unwrap() == header, "{HEADER} is out of date: run `make header`");
 }
 

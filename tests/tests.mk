@@ -1,11 +1,14 @@
 # The parts of `make test`, each of which also runs alone.
 
-TESTS := rust table conformance host reload panic symbols examples docs cpp go modbus install
+TESTS := rust table conformance host limits reload panic symbols examples docs cpp go modbus install
 CHECKS := $(filter-out %/main.c,$(wildcard tests/conformance/*.c))
 VALGRIND := valgrind --quiet --leak-check=full --errors-for-leak-kinds=definite --error-exitcode=1
 
-.PHONY: test test-packages soak $(TESTS:%=test-%)
+.PHONY: test test-packages soak limits $(TESTS:%=test-%)
 
+# The C libraries are tested as they ship. The tool is the Rust tests' own, which spares compiling it twice.
+test: BUILD_TOOL = $(CARGO) test --locked --no-run
+test: TOOL = $(CARGO_TARGET_DIR)/debug/gridlens
 test: test-packages $(TESTS:%=test-%)
 
 test-packages:
@@ -37,6 +40,12 @@ test-host: SOAK_TURNS := 200000
 soak: SOAK_TURNS := 10000000
 test-host soak: build/tests/host build/locales/de_DE.UTF-8
 	LOCPATH=build/locales $< tests/golden $(SOAK_TURNS)
+
+build/tests/limits: $(wildcard tests/abi/limits/*.c) stage
+	@$(BUILD_C)
+
+test-limits limits: build/tests/limits
+	$< docs/limits.md $(if $(filter limits,$@),at)
 
 build/tests/reload: tests/abi/reload.c
 	@$(COMPILE_C) -ldl -pthread

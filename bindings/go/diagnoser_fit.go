@@ -9,9 +9,9 @@ import "context"
 type Preset uint32
 
 const (
-	PresetStack     Preset = C.GRIDLENS_PRESET_STACK     // Three stages, fitted to held-out scores: the most accurate.
-	PresetSingle    Preset = C.GRIDLENS_PRESET_SINGLE    // One boosted model, for small devices.
-	PresetPublished Preset = C.GRIDLENS_PRESET_PUBLISHED // The published stack for charging piles, with its fixed sizes.
+	PresetStack     Preset = C.GRIDLENS_DIAGNOSER_PRESET_STACK     // Three stages, fitted to held-out scores: the most accurate.
+	PresetSingle    Preset = C.GRIDLENS_DIAGNOSER_PRESET_SINGLE    // One boosted model, for small devices.
+	PresetPublished Preset = C.GRIDLENS_DIAGNOSER_PRESET_PUBLISHED // The published stack for charging piles, with its fixed sizes.
 )
 
 func (p Preset) String() string { return spell(p, "stack", "single", "published") }

@@ -128,7 +128,7 @@ func (m *FHMM) Evaluate(truth, watts Matrix) ([]ApplianceScore, error) {
 	defer c.end()
 	model, n := m.handle.read(c), c.rowsOf("watts", watts, len(m.appliances))
 	c.length("a column of truth", c.rowsOf("truth", truth, len(m.appliances)), n)
-	raw := make([]C.gridlens_fhmm_score, len(m.appliances))
+	raw := make([]C.gridlens_fhmm_scores, len(m.appliances))
 	c.do(func(e errorPointer) status {
 		return C.gridlens_fhmm_evaluate(model, doubles(truth.Values), doubles(watts.Values), size(n), first(raw), sizeOf(raw), bytesOf(first(raw)), e)
 	})

@@ -115,10 +115,10 @@ func (f *IForest) ScoreInto(ctx context.Context, scores []float64, rows Matrix, 
 type VerdictReason uint32
 
 const (
-	VerdictOrdinary   VerdictReason = C.GRIDLENS_IFOREST_ORDINARY     // It is no anomaly.
-	VerdictEmpty      VerdictReason = C.GRIDLENS_IFOREST_EMPTY        // Every value is missing, so there is no verdict.
-	VerdictIsolated   VerdictReason = C.GRIDLENS_IFOREST_ISOLATED     // The score is above the threshold.
-	VerdictOutOfRange VerdictReason = C.GRIDLENS_IFOREST_OUT_OF_RANGE // A value lies over a whole range outside its range.
+	VerdictOrdinary   VerdictReason = C.GRIDLENS_IFOREST_REASON_ORDINARY     // It is no anomaly.
+	VerdictEmpty      VerdictReason = C.GRIDLENS_IFOREST_REASON_EMPTY        // Every value is missing, so there is no verdict.
+	VerdictIsolated   VerdictReason = C.GRIDLENS_IFOREST_REASON_ISOLATED     // The score is above the threshold.
+	VerdictOutOfRange VerdictReason = C.GRIDLENS_IFOREST_REASON_OUT_OF_RANGE // A value lies over a whole range outside its range.
 )
 
 func (r VerdictReason) String() string {

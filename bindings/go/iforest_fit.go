@@ -79,7 +79,7 @@ func IForestFromTrees(grown GrownForest) (*IForest, error) {
 	if grown.MissingSides {
 		missingLeft = each(nodes, func(n Node) byte { return byte(flag(n.MissingLeft)) })
 	}
-	flags := flag(grown.SinglePrecision) * C.GRIDLENS_TREES_SINGLE_PRECISION
+	flags := flag(grown.SinglePrecision) * C.GRIDLENS_IFOREST_SINGLE_PRECISION
 
 	var out *C.gridlens_iforest
 	names, sampleRows := c.names(grown.Columns), c.count("SampleRows", grown.SampleRows)

@@ -42,27 +42,27 @@ func (a *Abnormal) Close() error { return a.handle.close() }
 type Reason uint32
 
 const (
-	ReasonOrdinary    Reason = C.GRIDLENS_REASON_ORDINARY     // Nothing stands out.
-	ReasonLowCoverage Reason = C.GRIDLENS_REASON_LOW_COVERAGE // No verdict: under 80 % of the day was measured.
-	ReasonNoLoad      Reason = C.GRIDLENS_REASON_NO_LOAD      // No verdict: the meter read zero or less.
-	ReasonNoHistory   Reason = C.GRIDLENS_REASON_NO_HISTORY   // No verdict: it has no history yet, and too few peers.
-	ReasonMoreLoad    Reason = C.GRIDLENS_REASON_MORE_LOAD    // It drew more than usual.
-	ReasonNightLoad   Reason = C.GRIDLENS_REASON_NIGHT_LOAD   // It drew more than usual from 00:00 to 06:00.
-	ReasonOtherShape  Reason = C.GRIDLENS_REASON_OTHER_SHAPE  // Its curve has another shape.
-	ReasonFlatCurve   Reason = C.GRIDLENS_REASON_FLAT_CURVE   // Its curve is flatter than usual.
-	ReasonStuckMeter  Reason = C.GRIDLENS_REASON_STUCK_METER  // Its reading never changed.
-	ReasonUnlikePeers Reason = C.GRIDLENS_REASON_UNLIKE_PEERS // It has no history yet, and is unlike its peers.
+	ReasonOrdinary    Reason = C.GRIDLENS_ABNORMAL_REASON_ORDINARY     // Nothing stands out.
+	ReasonLowCoverage Reason = C.GRIDLENS_ABNORMAL_REASON_LOW_COVERAGE // No verdict: under 80 % of the day was measured.
+	ReasonNoLoad      Reason = C.GRIDLENS_ABNORMAL_REASON_NO_LOAD      // No verdict: the meter read zero or less.
+	ReasonNoHistory   Reason = C.GRIDLENS_ABNORMAL_REASON_NO_HISTORY   // No verdict: it has no history yet, and too few peers.
+	ReasonMoreLoad    Reason = C.GRIDLENS_ABNORMAL_REASON_MORE_LOAD    // It drew more than usual.
+	ReasonNightLoad   Reason = C.GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD   // It drew more than usual from 00:00 to 06:00.
+	ReasonOtherShape  Reason = C.GRIDLENS_ABNORMAL_REASON_OTHER_SHAPE  // Its curve has another shape.
+	ReasonFlatCurve   Reason = C.GRIDLENS_ABNORMAL_REASON_FLAT_CURVE   // Its curve is flatter than usual.
+	ReasonStuckMeter  Reason = C.GRIDLENS_ABNORMAL_REASON_STUCK_METER  // Its reading never changed.
+	ReasonUnlikePeers Reason = C.GRIDLENS_ABNORMAL_REASON_UNLIKE_PEERS // It has no history yet, and is unlike its peers.
 )
 
 // A Production says when a site worked.
 type Production uint32
 
 const (
-	ProductionUnknown    Production = C.GRIDLENS_PRODUCTION_UNKNOWN    // The day has too little load to say.
-	ProductionStopped    Production = C.GRIDLENS_PRODUCTION_STOPPED    // It drew under 2 % of its capacity.
-	ProductionDay        Production = C.GRIDLENS_PRODUCTION_DAY        // From 08:00 to 20:00 it drew 1.2 times as much.
-	ProductionNight      Production = C.GRIDLENS_PRODUCTION_NIGHT      // The other way round.
-	ProductionContinuous Production = C.GRIDLENS_PRODUCTION_CONTINUOUS // Day and night were alike.
+	ProductionUnknown    Production = C.GRIDLENS_ABNORMAL_PRODUCTION_UNKNOWN    // The day has too little load to say.
+	ProductionStopped    Production = C.GRIDLENS_ABNORMAL_PRODUCTION_STOPPED    // It drew under 2 % of its capacity.
+	ProductionDay        Production = C.GRIDLENS_ABNORMAL_PRODUCTION_DAY        // From 08:00 to 20:00 it drew 1.2 times as much.
+	ProductionNight      Production = C.GRIDLENS_ABNORMAL_PRODUCTION_NIGHT      // The other way round.
+	ProductionContinuous Production = C.GRIDLENS_ABNORMAL_PRODUCTION_CONTINUOUS // Day and night were alike.
 )
 
 func (p Production) String() string {

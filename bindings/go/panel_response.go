@@ -29,7 +29,7 @@ func (p *Panel) Response(ctx context.Context, firstDay, lastDay Date, options *R
 	o, raw := orZero(options), new(C.gridlens_response_options)
 	c.initialized(C.gridlens_response_options_init(raw, bytesOf(raw)))
 	if o.Clusters {
-		raw.method = C.GRIDLENS_RESPONSE_CLUSTERS
+		raw.method = C.GRIDLENS_RESPONSE_METHOD_CLUSTERS
 	}
 	raw.silent_is_full, raw.seed = flag(o.SilentIsFull), C.uint64_t(o.Seed)
 	c.setCount(&raw.days_before, "DaysBefore", o.DaysBefore)
@@ -69,11 +69,11 @@ func (r *Response) Close() error { return r.handle.close() }
 type Grade uint32
 
 const (
-	GradeNoData     Grade = C.GRIDLENS_GRADE_NO_DATA     // The meter gave too little to judge by.
-	GradeNoBaseline Grade = C.GRIDLENS_GRADE_NO_BASELINE // The site has no usable history.
-	GradeNone       Grade = C.GRIDLENS_GRADE_NONE        // It cut less than 0.3 of what was required.
-	GradePartial    Grade = C.GRIDLENS_GRADE_PARTIAL     // It cut more than that, but not enough.
-	GradeFull       Grade = C.GRIDLENS_GRADE_FULL        // It cut what was required, or 0.9 of its load.
+	GradeNoData     Grade = C.GRIDLENS_RESPONSE_GRADE_NO_DATA     // The meter gave too little to judge by.
+	GradeNoBaseline Grade = C.GRIDLENS_RESPONSE_GRADE_NO_BASELINE // The site has no usable history.
+	GradeNone       Grade = C.GRIDLENS_RESPONSE_GRADE_NONE        // It cut less than 0.3 of what was required.
+	GradePartial    Grade = C.GRIDLENS_RESPONSE_GRADE_PARTIAL     // It cut more than that, but not enough.
+	GradeFull       Grade = C.GRIDLENS_RESPONSE_GRADE_FULL        // It cut what was required, or 0.9 of its load.
 )
 
 // String is the grade as the tool writes it.
@@ -83,17 +83,17 @@ func (g Grade) String() string { return spell(g, "no_data", "no_baseline", "none
 type Note uint32
 
 const (
-	NoteConfident        Note = C.GRIDLENS_NOTE_CONFIDENT          // It survives twice the baseline's error either way.
-	NoteLowCoverage      Note = C.GRIDLENS_NOTE_LOW_COVERAGE       // Under 80 % of the day was measured.
-	NoteNoLoad           Note = C.GRIDLENS_NOTE_NO_LOAD            // The meter read zero or less.
-	NoteFewReferenceDays Note = C.GRIDLENS_NOTE_FEW_REFERENCE_DAYS // There are under three.
-	NoteTinyBaseline     Note = C.GRIDLENS_NOTE_TINY_BASELINE      // It is under 0.5 % of capacity.
-	NoteSilent           Note = C.GRIDLENS_NOTE_SILENT             // The meter was silent, which the options count as full.
-	NoteUntested         Note = C.GRIDLENS_NOTE_UNTESTED           // The history is too short to test the baseline.
-	NoteCutTooSmall      Note = C.GRIDLENS_NOTE_CUT_TOO_SMALL      // The required cut is within ordinary variation.
-	NoteNearBoundary     Note = C.GRIDLENS_NOTE_NEAR_BOUNDARY      // Ordinary variation could change the grade.
-	NoteSuspectMeter     Note = C.GRIDLENS_NOTE_SUSPECT_METER      // It read zero, or stood still, as on no reference day.
-	NoteUnlikeCluster    Note = C.GRIDLENS_NOTE_UNLIKE_CLUSTER     // The site's own cut would give another grade.
+	NoteConfident        Note = C.GRIDLENS_RESPONSE_NOTE_CONFIDENT          // It survives twice the baseline's error either way.
+	NoteLowCoverage      Note = C.GRIDLENS_RESPONSE_NOTE_LOW_COVERAGE       // Under 80 % of the day was measured.
+	NoteNoLoad           Note = C.GRIDLENS_RESPONSE_NOTE_NO_LOAD            // The meter read zero or less.
+	NoteFewReferenceDays Note = C.GRIDLENS_RESPONSE_NOTE_FEW_REFERENCE_DAYS // There are under three.
+	NoteTinyBaseline     Note = C.GRIDLENS_RESPONSE_NOTE_TINY_BASELINE      // It is under 0.5 % of capacity.
+	NoteSilent           Note = C.GRIDLENS_RESPONSE_NOTE_SILENT             // The meter was silent, which the options count as full.
+	NoteUntested         Note = C.GRIDLENS_RESPONSE_NOTE_UNTESTED           // The history is too short to test the baseline.
+	NoteCutTooSmall      Note = C.GRIDLENS_RESPONSE_NOTE_CUT_TOO_SMALL      // The required cut is within ordinary variation.
+	NoteNearBoundary     Note = C.GRIDLENS_RESPONSE_NOTE_NEAR_BOUNDARY      // Ordinary variation could change the grade.
+	NoteSuspectMeter     Note = C.GRIDLENS_RESPONSE_NOTE_SUSPECT_METER      // It read zero, or stood still, as on no reference day.
+	NoteUnlikeCluster    Note = C.GRIDLENS_RESPONSE_NOTE_UNLIKE_CLUSTER     // The site's own cut would give another grade.
 )
 
 // A ResponseRow is one site on one ordered day. A number that could not be found is NaN.

@@ -24,7 +24,7 @@ static gridlens_diagnoser *train(const char *folder) {
 
     gridlens_diagnoser_options options;
     gridlens_diagnoser_options_init(&options, sizeof options);
-    options.preset = GRIDLENS_PRESET_SINGLE;
+    options.preset = GRIDLENS_DIAGNOSER_PRESET_SINGLE;
     options.threshold = 0.3; /* A missed fault costs more than a false alarm. */
     gridlens_diagnoser *model;
     CHECK(gridlens_diagnoser_fit(rows, piles.n_rows, N_SIGNALS, piles.names + 1, labels, NULL, STATES, N_STATES,

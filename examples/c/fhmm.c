@@ -19,7 +19,7 @@ static gridlens_fhmm *fit(const char *folder) {
 static void decode(const gridlens_fhmm *model, const double *mains, const double *truth, size_t n) {
     size_t n_appliances = gridlens_fhmm_appliance_count(model);
     double *watts = allocate(n * n_appliances, sizeof *watts);
-    gridlens_fhmm_score *scores = allocate(n_appliances, sizeof *scores);
+    gridlens_fhmm_scores *scores = allocate(n_appliances, sizeof *scores);
     CHECK(gridlens_fhmm_decode(model, mains, n, PERIOD_MS, watts, n * n_appliances, NULL, &error));
     CHECK(gridlens_fhmm_evaluate(model, truth, watts, n, scores, n_appliances, sizeof *scores, &error));
     printf("%-16s %9s %14s %6s %6s\n", "simulated home", "true kWh", "estimated kWh", "NMAE", "F1");

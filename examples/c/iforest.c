@@ -37,7 +37,7 @@ int main(int argc, char **argv) {
         if (!verdict.anomaly) continue;
         const char **cells = today.cells + i * today.n_cols;
         printf("%-12s %-6.3f %-13s %-13s %s\n", cells[0], verdict.score,
-               verdict.reason == GRIDLENS_IFOREST_OUT_OF_RANGE ? "out of range" : "high score",
+               verdict.reason == GRIDLENS_IFOREST_REASON_OUT_OF_RANGE ? "out of range" : "high score",
                gridlens_iforest_column_name(forest, (size_t)verdict.column), cells[column(&today, "planted")]);
     }
 

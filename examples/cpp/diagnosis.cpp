@@ -17,7 +17,7 @@ static gridlens::Diagnoser train(const Table& piles) {
         labels.push_back(static_cast<std::int32_t>(state - states.begin()));
     }
     gridlens::DiagnoserOptions options;
-    options.preset = GRIDLENS_PRESET_SINGLE;
+    options.preset = GRIDLENS_DIAGNOSER_PRESET_SINGLE;
     options.threshold = 0.3;  // A missed fault costs more than a false alarm.
     return gridlens::Diagnoser::fit(piles.numbers(names), names, labels, states, options);
 }

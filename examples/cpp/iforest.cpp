@@ -21,7 +21,7 @@ static void example(const std::string& folder) {
         auto verdict = forest.judge_row(readings.row(row));
         if (!verdict.anomaly) continue;
         std::printf("%-12s %-6.3f %-13s %-13s %s\n", today.cell(row, "transformer_id").c_str(), verdict.score,
-                    verdict.reason == GRIDLENS_IFOREST_OUT_OF_RANGE ? "out of range" : "high score",
+                    verdict.reason == GRIDLENS_IFOREST_REASON_OUT_OF_RANGE ? "out of range" : "high score",
                     names[static_cast<std::size_t>(verdict.column)].c_str(), today.cell(row, "planted").c_str());
     }
 }

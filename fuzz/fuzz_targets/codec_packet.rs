@@ -1,7 +1,7 @@
 //! Frames' packets with any content. Checksums and the links between packets are made right, so the coder is reached.
 //!
-//! The input is six bytes that choose the stream's parameters, then runs of bytes after their one-byte lengths. Each run
-//! is decoded as a frame's tile, then encoded as its samples, which gives the next one a past and checks the bound.
+//! The input is six bytes that choose the stream's parameters, then runs of bytes after their one-byte lengths. Each
+//! run is decoded as a frame's tile, then encoded as its samples, which gives the next one a past and checks the bound.
 
 #![no_main]
 

@@ -62,3 +62,8 @@ pub(super) fn check_reserved(reserved: u32) -> Result<()> {
     ensure!(reserved == 0, Unsupported, "the options set a reserved field, which needs a later gridlens");
     Ok(())
 }
+
+/// A number of the C API in which 0 means that none is set.
+pub(super) fn stated<T: Default + PartialEq>(value: T) -> Option<T> {
+    (value != T::default()).then_some(value)
+}

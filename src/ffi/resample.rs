@@ -1,7 +1,7 @@
 //! Meter readings to a regular grid.
 
 use super::guard::guard;
-use super::options::{self, Options};
+use super::options::{self, Options, stated};
 use super::status::{gridlens_error, gridlens_status};
 use crate::base::resample::{self, Quantity, Stamp};
 use crate::base::{Result, fail};
@@ -53,7 +53,6 @@ impl gridlens_resample_options {
             other => fail!(InvalidArgument, "stamp {other} is not a GRIDLENS_STAMP_ constant"),
         };
         options::check_reserved(self.reserved)?;
-        let stated = |ms: i64| (ms != 0).then_some(ms);
         let (interval_ms, longest_gap_ms) = (stated(self.interval_ms), stated(self.longest_gap_ms));
         Ok(resample::Options { quantity, stamp, interval_ms, longest_gap_ms })
     }

@@ -60,6 +60,19 @@ fn a_thermal_archive_with_padded_counts_and_its_own_model_decodes() {
 }
 
 #[test]
+fn long_runs_stacked_tiles_and_plainly_stored_key_frames_decode() {
+    let shots = camera(geometry(25, 136, Grey8), 130, 4);
+    check("stacked.glv", &builtin(), EncoderOptions { key_interval: 200, ..within(6) }, &shots, 0);
+    for (name, format, peak, recorded) in [("plain16.glv", Grey16, 65_535, 1), ("plain-rgb.glv", Rgb8, 255, 2)] {
+        let (mut shots, mut rng) = (camera(geometry(11, 9, format), 3, 5), Rng::new(5));
+        shots[0].samples.iter_mut().for_each(|sample| *sample = rng.below(peak + 1) as u16);
+        shots[1] = shots[0].clone();
+        shots[1].samples.iter_mut().step_by(5).for_each(|sample| *sample ^= 1);
+        check(name, &builtin(), within(0), &shots, recorded);
+    }
+}
+
+#[test]
 fn a_gated_colour_archive_with_flat_blocks_decodes() {
     let mut shots = camera(geometry(35, 27, Rgb8), 11, 3);
     for (time, shot) in shots.iter_mut().enumerate() {

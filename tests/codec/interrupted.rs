@@ -1,15 +1,12 @@
 //! Appending to an archive when the tool is killed or the disk fills.
 
-#![cfg(unix)]
-
 use std::fs;
-use std::process::Stdio;
 
 use gridlens::codec::PixelFormat::Grey8;
 
 use crate::archives::salvage;
+use crate::desk::Desk;
 use crate::scenes::*;
-use crate::tool::{Desk, PROGRAM};
 
 /// The archive's frames, which must all decode, and whether any bytes follow them.
 fn contents(desk: &Desk) -> (Vec<Shot>, bool) {
@@ -26,16 +23,16 @@ fn a_full_disk_keeps_every_finished_frame_and_the_next_run_goes_on() {
     for (signal, status) in [("-", None), ("''", Some(1))] {
         let desk = Desk::new();
         desk.save_all("in", &shots[..3]);
-        desk.json("codec encode in -o a.glv");
+        desk.json("gridlens codec encode in -o a.glv");
         (3..20).for_each(|index| desk.save(&format!("in/{index}.png"), &shots[index]));
         let script =
-            format!("trap {signal} XFSZ; ulimit -c 0; ulimit -f 10; exec \"$0\" codec encode in -o a.glv --append");
-        let output = desk.command("sh").args(["-c", &script, PROGRAM]).output().unwrap();
+            format!("trap {signal} XFSZ; ulimit -c 0; ulimit -f 10; exec gridlens codec encode in -o a.glv --append");
+        let output = desk.run(&script);
         assert!(!output.status.success() && (status.is_none() || output.status.code() == status), "{output:?}");
         let (kept, has_tail) = contents(&desk);
         assert!((4..20).contains(&kept.len()) && kept == shots[..kept.len()]);
         assert_eq!(has_tail, output.status.code().is_none(), "a tool that lives cuts its unfinished packet off");
-        assert_eq!(desk.json("codec encode in -o a.glv --append")["frames"], 20 - kept.len());
+        assert_eq!(desk.json("gridlens codec encode in -o a.glv --append")["frames"], 20 - kept.len());
         assert_eq!(contents(&desk), (shots.clone(), false));
     }
 }
@@ -46,18 +43,18 @@ fn a_killed_tool_keeps_every_finished_frame_and_holds_the_archive_until_then() {
     desk.save_all("in", &shots);
     // The tool waits at frame 5, a pipe, so it is killed at a known point.
     fs::remove_file(desk.path("in/5.png")).unwrap();
-    assert!(desk.command("mkfifo").arg("in/5.png").status().unwrap().success());
-    let arguments = ["codec", "encode", "in", "-o", "a.glv", "--append", "--threads", "1"];
-    let mut tool = desk.command(PROGRAM).args(arguments).stdout(Stdio::null()).spawn().unwrap();
+    desk.succeeds("mkfifo in/5.png");
+    let mut tool =
+        desk.command("exec gridlens codec encode in -o a.glv --append --threads 1 >/dev/null").spawn().unwrap();
     let pipe = fs::OpenOptions::new().write(true).open(desk.path("in/5.png")).unwrap();
-    desk.says("codec encode in -o a.glv --append", 1, "another program");
+    desk.says("gridlens codec encode in -o a.glv --append", 1, "another program");
     tool.kill().unwrap();
     tool.wait().unwrap();
     drop(pipe);
     assert_eq!(contents(&desk).0, shots[..5]);
     fs::remove_file(desk.path("in/5.png")).unwrap();
     desk.save("in/5.png", &shots[5]);
-    desk.says("codec encode in -o a.glv --append", 0, "left out 5 frames");
+    desk.says("gridlens codec encode in -o a.glv --append", 0, "left out 5 frames");
     assert_eq!(contents(&desk), (shots, false));
 }
 
@@ -72,9 +69,9 @@ fn a_new_frame_with_an_old_name_and_time_is_still_added() {
             .unwrap()
             .set_modified(std::time::UNIX_EPOCH)
             .unwrap();
-        desk.json("codec encode in -o a.glv --append");
+        desk.json("gridlens codec encode in -o a.glv --append");
     }
     desk.save("other/1.png", &camera(geometry(8, 8, Grey8), 1, 1)[0]);
-    desk.says("codec encode other -o a.glv --append", 1, "the frames before it are 16x16");
+    desk.says("gridlens codec encode other -o a.glv --append", 1, "the frames before it are 16x16");
     assert_eq!(contents(&desk).0, shots);
 }

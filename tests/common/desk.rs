@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 /// A folder in which shell lines run, with the tool on the path.
@@ -16,8 +17,11 @@ impl Desk {
         Self(tempfile::tempdir().unwrap())
     }
 
+    /// A path on the desk, whose folder exists.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        path
     }
 
     pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
@@ -28,35 +32,49 @@ impl Desk {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    pub fn files(&self) -> Vec<String> {
-        let names = fs::read_dir(&self.0).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-        let mut names: Vec<String> = names.collect();
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     }
 
-    pub fn run(&self, line: &str) -> Output {
+    pub fn command(&self, line: &str) -> Command {
         let tools = Path::new(env!("CARGO_BIN_EXE_gridlens")).parent().unwrap();
         let path = format!("{}:{}", tools.display(), std::env::var("PATH").unwrap());
         let mut shell = Command::new("sh");
         shell.args(["-c", line]).current_dir(&self.0).env("PATH", path).env_remove("RUST_BACKTRACE");
-        shell.output().unwrap()
+        shell
+    }
+
+    pub fn run(&self, line: &str) -> Output {
+        self.command(line).output().unwrap()
+    }
+
+    /// Runs a line that must exit with `status` and give a message with `part` in it.
+    #[track_caller]
+    pub fn says(&self, line: &str, status: i32, part: &str) -> Output {
+        let done = self.run(line);
+        let message = String::from_utf8_lossy(&done.stderr);
+        assert!(done.status.code() == Some(status) && message.contains(part), "{line}: {}: {message}", done.status);
+        done
     }
 
     /// What a line that must succeed prints.
     #[track_caller]
     pub fn succeeds(&self, line: &str) -> String {
-        let done = self.run(line);
-        assert!(done.status.success(), "{line}: {}", String::from_utf8_lossy(&done.stderr));
-        String::from_utf8(done.stdout).unwrap()
+        String::from_utf8(self.says(line, 0, "").stdout).unwrap()
     }
 
-    /// Asserts that a line exits with `status`, prints no result and gives a message with `part` in it.
+    /// The results of a command that must succeed.
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.succeeds(&format!("{line} --json"))).unwrap()
+    }
+
+    /// As [`Desk::says`], for a line that must print no result.
     #[track_caller]
     pub fn fails(&self, line: &str, status: i32, part: &str) {
-        let done = self.run(line);
-        let message = String::from_utf8_lossy(&done.stderr);
-        assert_eq!((done.status.code(), done.stdout.len()), (Some(status), 0), "{line}: {message}");
-        assert!(message.contains(part), "{line}: {message}");
+        assert_eq!(self.says(line, status, part).stdout, b"", "{line}");
     }
 }

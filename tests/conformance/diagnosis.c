@@ -48,7 +48,7 @@ static void check_fitting(gridlens_control *control) {
     const double probes[] = {1, 5, 2, 35};
     gridlens_diagnoser_options options;
     gridlens_diagnoser_options_init(&options, sizeof options);
-    options.preset = GRIDLENS_PRESET_SINGLE;
+    options.preset = GRIDLENS_DIAGNOSER_PRESET_SINGLE;
     gridlens_diagnoser *model;
     if (EXPECT_OK(gridlens_diagnoser_fit(rows, N, 2, NULL, labels, NULL, classes, 2, &options, &model, control, &failure)) &&
         EXPECT_OK(gridlens_diagnoser_predict(model, probes, 2, 2, probabilities, 4, control, &failure)) &&

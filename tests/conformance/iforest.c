@@ -33,7 +33,7 @@ static void check_stored(gridlens_control *control) {
                                          &failure) &&
                  hash_doubles(&verdicts[i].score, 1) == hash_doubles(scores + i, 1);
     expect(alike, "a row scores the same alone as in a batch");
-    expect(verdicts[0].reason == GRIDLENS_IFOREST_OUT_OF_RANGE && verdicts[0].column == 1, "1e9 is out of range");
+    expect(verdicts[0].reason == GRIDLENS_IFOREST_REASON_OUT_OF_RANGE && verdicts[0].column == 1, "1e9 is out of range");
     gridlens_iforest_free(forest);
 }
 

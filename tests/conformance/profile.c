@@ -39,11 +39,11 @@ static void check_response(const gridlens_panel *panel, gridlens_control *contro
     static gridlens_response_row rows[SITES];
     static gridlens_response_trial trials[9];
     static double numbers[3 * SITES + 2 * 9];
-    const uint32_t planted[] = {GRIDLENS_GRADE_FULL, GRIDLENS_GRADE_PARTIAL, GRIDLENS_GRADE_NONE};
+    const uint32_t planted[] = {GRIDLENS_RESPONSE_GRADE_FULL, GRIDLENS_RESPONSE_GRADE_PARTIAL, GRIDLENS_RESPONSE_GRADE_NONE};
     gridlens_response *response;
     gridlens_response_options options;
     gridlens_response_options_init(&options, sizeof options);
-    options.method = GRIDLENS_RESPONSE_CLUSTERS;
+    options.method = GRIDLENS_RESPONSE_METHOD_CLUSTERS;
     size_t n;
     if (EXPECT_OK(gridlens_panel_response(panel, ORDERED_DAY, ORDERED_DAY, &options, &response, control, &failure)) &&
         EXPECT_OK(gridlens_response_rows(response, rows, SITES, sizeof *rows, &n, &failure)) &&
@@ -75,7 +75,7 @@ static void check_abnormal(const gridlens_panel *panel, gridlens_control *contro
             memcpy(numbers[site] + 4, rows[site].adjusted, sizeof rows->adjusted);
             numbers[site][8] = rows[site].score, numbers[site][9] = rows[site].peer_correlation;
         }
-        expect(flagged == 1 && rows[0].reason == GRIDLENS_REASON_NIGHT_LOAD, "the night shift alone is flagged");
+        expect(flagged == 1 && rows[0].reason == GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD, "the night shift alone is flagged");
         expect_hash(hash_doubles(*numbers, 10 * SITES), 0xE998921B07F4DB6Du, "scores of abnormal production");
     }
     gridlens_abnormal_free(abnormal);

@@ -7,7 +7,7 @@ struct Parts {
             signals.insert(signals.end(), {i % 3 * 1.0, i < 40 ? 20.0 : 40.0});
             labels.push_back(i >= 40);
         }
-        options.preset = GRIDLENS_PRESET_SINGLE;
+        options.preset = GRIDLENS_DIAGNOSER_PRESET_SINGLE;
         options.rounds = 30;
     }
 

@@ -25,17 +25,17 @@ static Panel factories() {
 TEST(sites_are_graded_by_their_cut) {
     Panel panel = factories();
     ResponseOptions options;
-    options.method = GRIDLENS_RESPONSE_CLUSTERS;
+    options.method = GRIDLENS_RESPONSE_METHOD_CLUSTERS;
     Response response = panel.response(ordered_day, ordered_day, options);
     auto kw = panel.response_curves(0, ordered_day);
     EXPECT(kw.rows() == 2 && near(kw(0, 8), 50, 2) && near(kw(1, 8), 200, 5) && near(kw(1, 7), 40, 5));
     EXPECT_ERROR(cancelled, "", panel.response(ordered_day, ordered_day, {}, cancelled()));
 
     panel.forget_before(ordered_day);
-    EXPECT(panel.response(ordered_day, ordered_day).rows().at(0).grade == GRIDLENS_GRADE_NO_BASELINE);
+    EXPECT(panel.response(ordered_day, ordered_day).rows().at(0).grade == GRIDLENS_RESPONSE_GRADE_NO_BASELINE);
     panel = Panel();
     auto rows = response.rows();
-    EXPECT(rows.size() == 12 && rows.at(0).grade == GRIDLENS_GRADE_FULL && rows.at(1).grade == GRIDLENS_GRADE_NONE);
+    EXPECT(rows.size() == 12 && rows.at(0).grade == GRIDLENS_RESPONSE_GRADE_FULL && rows.at(1).grade == GRIDLENS_RESPONSE_GRADE_NONE);
     auto regions = response.totals(By::region);
     EXPECT(regions.size() == 2 && regions.at(0).full == 2 && regions.at(1).full == 4);
     EXPECT(near(response.clusters().at(0).cut, 0.75, 0.02) && response.trials().at(0).k == 2);
@@ -43,7 +43,7 @@ TEST(sites_are_graded_by_their_cut) {
 
 TEST(a_night_shift_is_flagged) {
     Abnormal abnormal = factories().abnormal(night_shift_day, night_shift_day);
-    EXPECT(abnormal.rows().at(0).reason == GRIDLENS_REASON_NIGHT_LOAD && abnormal.totals(By::day).at(0).abnormal == 1);
+    EXPECT(abnormal.rows().at(0).reason == GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD && abnormal.totals(By::day).at(0).abnormal == 1);
     auto kw = abnormal.curves(0);
     EXPECT(kw.rows() == 3 && near(kw(0, 2), 200, 5) && near(kw(1, 2), 40, 5));
 }

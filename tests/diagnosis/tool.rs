@@ -1,7 +1,5 @@
 //! `gridlens diagnose`.
 
-use serde_json::Value;
-
 use crate::desk::Desk;
 
 /// Sixty units, of which those hotter than 70 are `fault`. The load says nothing.
@@ -21,10 +19,6 @@ fn fitted(fault: &str) -> Desk {
     desk
 }
 
-fn json(desk: &Desk, line: &str) -> Value {
-    serde_json::from_str(&desk.succeeds(&format!("{line} --json"))).unwrap()
-}
-
 fn cells(table: &str) -> Vec<Vec<&str>> {
     table.lines().map(|line| line.split(',').collect()).collect()
 }
@@ -34,7 +28,7 @@ fn predict_finds_columns_by_name_carries_the_rest_and_gives_an_empty_row_no_verd
     let desk = fitted("hot");
     desk.write("rows.csv", "unit,heat,load\nA,45,1\nB,,\nC,95,1\n");
     desk.write("other.csv", " LOAD ;unit;Heat\r\n1;A;45,0\r\nNA;B;NA\r\n1;C;95,0\r\n");
-    let printed = json(&desk, "gridlens diagnose predict m rows.csv -o out.csv --explain");
+    let printed = desk.json("gridlens diagnose predict m rows.csv -o out.csv --explain");
     assert_eq!((&printed["rows"], &printed["rows_without_a_verdict"]), (&3.into(), &1.into()));
 
     let out = desk.read("out.csv");
@@ -50,17 +44,17 @@ fn predict_finds_columns_by_name_carries_the_rest_and_gives_an_empty_row_no_verd
 fn evaluate_gives_the_scores_worked_by_hand_and_a_threshold_changes_them() {
     let desk = fitted("hot");
     desk.write("test.csv", "heat,load,state\n45,1,normal\n50,1,Normal\n55,1,hot\n90,1,hot\n95,1,HOT\n,,hot\n");
-    let scores = json(&desk, "gridlens diagnose evaluate m test.csv");
+    let scores = desk.json("gridlens diagnose evaluate m test.csv");
     let figures = ["rows", "rows_without_a_verdict", "accuracy", "precision", "recall", "f1"];
     assert_eq!(figures.map(|name| scores[name].as_f64().unwrap()), [5.0, 1.0, 0.8, 1.0, 2.0 / 3.0, 0.8]);
     assert_eq!(scores["confusion"][0], serde_json::json!({"truth": "hot", "as hot": 2, "as normal": 1}));
     assert_eq!(scores["stages"][0]["f1"], 0.8);
 
-    let eager = json(&desk, "gridlens diagnose evaluate m test.csv --threshold 1e-9");
+    let eager = desk.json("gridlens diagnose evaluate m test.csv --threshold 1e-9");
     assert_eq!((&eager["recall"], &eager["precision"]), (&1.0.into(), &0.6.into()));
 
     desk.write("long.csv", "heat,load,state\n".to_owned() + &"45,1,normal\n55,1,hot\n90,1,hot\n".repeat(50_000));
-    let long = json(&desk, "gridlens diagnose evaluate m long.csv");
+    let long = desk.json("gridlens diagnose evaluate m long.csv");
     assert_eq!((&long["rows"], &long["recall"]), (&150_000.into(), &0.5.into()));
 }
 
@@ -69,7 +63,7 @@ fn a_model_keeps_its_options_and_inspect_shows_them() {
     let desk = fitted("hot");
     let options = "--preset single --rounds 9 --max-depth 1 --healthy HOT --threshold 0.2 --class-weight hot=2";
     desk.succeeds(&format!("gridlens diagnose fit units.csv --label state -o m {options}"));
-    let held = json(&desk, "gridlens inspect m");
+    let held = desk.json("gridlens inspect m");
     let facts = ["preset", "label", "healthy", "threshold", "trees", "leaves"].map(|name| held[name].to_string());
     assert_eq!(facts.join(" "), r#""single" "state" "hot" 0.2 9 18"#);
     assert_eq!((&held["columns"][0]["column"], &held["columns"][0]["importance"]), (&"heat".into(), &1.0.into()));

@@ -2,6 +2,9 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[cfg(all(feature = "cli", unix))]
+#[path = "../common/desk.rs"]
+mod desk;
 
 mod adaptation;
 #[path = "../common/allocations.rs"]
@@ -13,6 +16,6 @@ mod real;
 mod simulated;
 mod stored;
 mod stream;
-#[cfg(feature = "cli")]
+#[cfg(all(feature = "cli", unix))]
 mod tool;
 mod training;

@@ -2,12 +2,10 @@
 
 use std::fmt::Write;
 use std::fs;
-use std::process::{Command, Output};
 
 use gridlens::Control;
-use serde_json::Value;
-use tempfile::TempDir;
 
+use crate::desk::Desk;
 use crate::simulated::*;
 
 const START_S: usize = 1_700_000_040;
@@ -17,13 +15,11 @@ fn sun(row: usize) -> f64 {
     (row * 37 % 900) as f64
 }
 
-struct Desk(TempDir);
-
 impl Desk {
     /// A folder with the edge model as `model`.
-    fn new() -> Self {
-        let desk = Self(TempDir::new().unwrap());
-        fs::write(desk.0.path().join("model"), EDGES.save().unwrap()).unwrap();
+    fn with_model() -> Self {
+        let desk = Self::new();
+        desk.write("model", EDGES.save().unwrap());
         desk
     }
 
@@ -34,55 +30,33 @@ impl Desk {
             let cells: Vec<String> = cells.iter().map(|cell| cell.to_string().replace("NaN", "")).collect();
             writeln!(text, "{},{}", START_S + row * period_s, cells.join(",")).unwrap();
         }
-        fs::write(self.0.path().join(name), text).unwrap();
+        self.write(name, text);
     }
 
     fn home(&self, name: &str, header: &str, meters: &Meters) {
         let rows = meters.mains.iter().zip(meters.appliances.rows());
         self.table(name, header, 60, rows.map(|(&mains, row)| [vec![mains], row.to_vec()].concat()));
     }
-
-    fn run(&self, words: &str) -> Output {
-        Command::new(env!("CARGO_BIN_EXE_gridlens")).args(words.split(' ')).current_dir(self.0.path()).output().unwrap()
-    }
-
-    #[track_caller]
-    fn json(&self, words: &str) -> Value {
-        let output = self.run(&format!("{words} --json"));
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        serde_json::from_slice(&output.stdout).unwrap()
-    }
-
-    #[track_caller]
-    fn refuses(&self, words: &str, cause: &str) {
-        let output = self.run(words);
-        let message = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(1) && message.contains(cause), "{message}");
-    }
-
-    fn text(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
 }
 
 #[test]
 fn fit_gives_the_librarys_model_and_inspect_reads_it() {
-    let desk = Desk::new();
+    let desk = Desk::with_model();
     desk.home("train.csv", "mains,fridge,kettle,dishwasher", &TRAINING);
-    let fitted = desk.json("fhmm fit train.csv -o fitted --method edges");
-    assert!(fs::read(desk.0.path().join("fitted")).unwrap() == EDGES.save().unwrap());
-    assert_eq!(desk.json("inspect fitted")["appliances"], fitted["appliances"]);
+    let fitted = desk.json("gridlens fhmm fit train.csv -o fitted --method edges");
+    assert!(fs::read(desk.path("fitted")).unwrap() == EDGES.save().unwrap());
+    assert_eq!(desk.json("gridlens inspect fitted")["appliances"], fitted["appliances"]);
     assert_eq!(fitted["appliances"][1]["runs"], EDGES.appliances().nth(1).unwrap().runs);
 }
 
 #[test]
 fn decode_writes_a_row_for_every_step_with_runs_that_add_up() {
-    let (desk, mut mains) = (Desk::new(), home(2, 2000).mains);
+    let (desk, mut mains) = (Desk::with_model(), home(2, 2000).mains);
     mains[300..400].fill(f64::NAN);
     desk.table("mains.csv", "mains", 60, mains.iter().map(|&watts| vec![watts]));
-    let summary = desk.json("fhmm decode model mains.csv -o out.csv --details --runs runs.csv");
+    let summary = desk.json("gridlens fhmm decode model mains.csv -o out.csv --details --runs runs.csv");
 
-    let (out, expected) = (desk.text("out.csv"), EDGES.decode(&mains, MINUTE_MS, Control::NONE).unwrap());
+    let (out, expected) = (desk.read("out.csv"), EDGES.decode(&mains, MINUTE_MS, Control::NONE).unwrap());
     assert!(out.starts_with("timestamp,fridge,kettle,dishwasher,fridge_state,") && out.lines().count() == 2001);
     for (row, line) in out.lines().skip(1).enumerate() {
         let cells: Vec<f64> = line.split(',').map(|cell| cell.parse().unwrap_or(f64::NAN)).collect();
@@ -90,7 +64,7 @@ fn decode_writes_a_row_for_every_step_with_runs_that_add_up() {
         assert!(cells[1..].iter().all(|cell| cell.is_nan() == mains[row].is_nan()));
         assert!(mains[row].is_nan() || (cells[2] - expected.watts[(row, 1)]).abs() < 0.001);
     }
-    let runs = desk.text("runs.csv");
+    let runs = desk.read("runs.csv");
     let kettle = runs.lines().filter(|line| line.starts_with("kettle,"));
     let kwh: Vec<f64> = kettle.map(|line| line.rsplit(',').next().unwrap().parse().unwrap()).collect();
     assert_eq!(summary["appliances"][1]["runs"], kwh.len());
@@ -99,36 +73,36 @@ fn decode_writes_a_row_for_every_step_with_runs_that_add_up() {
 
 #[test]
 fn a_series_too_long_for_one_batch_is_streamed_to_the_same_rows() {
-    let (desk, mains) = (Desk::new(), home(2, 9000).mains);
+    let (desk, mains) = (Desk::with_model(), home(2, 9000).mains);
     let mut text = String::from("timestamp,mains,solar\n");
     for (row, watts) in mains.iter().enumerate() {
         writeln!(text, "{},{},{}", START_S + 60 * row, watts.round() - sun(row), sun(row)).unwrap();
     }
-    fs::write(desk.0.path().join("short.csv"), &text).unwrap();
-    fs::write(desk.0.path().join("long.csv"), format!("{text}{},100,0\n", START_S + 60 * 1_500_000)).unwrap();
-    desk.json("fhmm decode model short.csv -o short.out");
-    assert_eq!(desk.json("fhmm decode model long.csv -o long.out")["missing"], 1_500_000 - 9000);
-    assert!(desk.text("long.out").starts_with(&desk.text("short.out")));
+    desk.write("short.csv", &text);
+    desk.write("long.csv", format!("{text}{},100,0\n", START_S + 60 * 1_500_000));
+    desk.json("gridlens fhmm decode model short.csv -o short.out");
+    assert_eq!(desk.json("gridlens fhmm decode model long.csv -o long.out")["missing"], 1_500_000 - 9000);
+    assert!(desk.read("long.out").starts_with(&desk.read("short.out")));
 }
 
 #[test]
 fn generation_and_finer_readings_give_the_plain_files_result() {
-    let (desk, mains) = (Desk::new(), home(2, 1000).mains);
+    let (desk, mains) = (Desk::with_model(), home(2, 1000).mains);
     let rows = |repeats: usize| mains.iter().flat_map(move |watts| std::iter::repeat_n(watts.round(), repeats));
     desk.table("plain.csv", "mains", 60, rows(1).map(|watts| vec![watts]));
     desk.table("fine.csv", "mains (kW)", 20, rows(3).map(|watts| vec![watts / 1000.0]));
     desk.table("solar.csv", "PV,mains", 60, rows(1).enumerate().map(|(row, watts)| vec![sun(row), watts - sun(row)]));
     let [plain, fine, solar] =
-        ["plain", "fine", "solar"].map(|name| desk.run(&format!("fhmm decode model {name}.csv")).stdout);
+        ["plain", "fine", "solar"].map(|name| desk.run(&format!("gridlens fhmm decode model {name}.csv")).stdout);
     assert!(plain.len() > 10_000 && fine == plain && solar == plain);
 }
 
 #[test]
 fn homes_with_different_sub_meters_are_pooled_and_scored_on_their_ends() {
-    let (desk, other) = (Desk::new(), home(3, 4000));
+    let (desk, other) = (Desk::with_model(), home(3, 4000));
     desk.home("one.csv", "mains,fridge,kettle,dishwasher", &TRAINING);
     desk.table("two.csv", "Kettle,mains", 60, (0..4000).map(|row| vec![other.appliances[(row, 1)], other.mains[row]]));
-    let summary = desk.json("fhmm fit one.csv two.csv -o both --method edges --holdout 0.3 --states kettle=3");
+    let summary = desk.json("gridlens fhmm fit one.csv two.csv -o both --method edges --holdout 0.3 --states kettle=3");
     assert_eq!(summary["appliances"].as_array().unwrap().len(), 3);
     assert_eq!(summary["samples"], 9100 - 2 * 30);
     let in_second = |appliance: usize| &summary["holdout"][3 + appliance]["nmae"];
@@ -137,10 +111,10 @@ fn homes_with_different_sub_meters_are_pooled_and_scored_on_their_ends() {
 
 #[test]
 fn evaluate_matches_columns_by_name() {
-    let (desk, unseen) = (Desk::new(), home(2, 3000));
+    let (desk, unseen) = (Desk::with_model(), home(2, 3000));
     let reversed = Meters { appliances: unseen.appliances.select(ndarray::Axis(1), &[2, 1, 0]), ..unseen.clone() };
     desk.home("test.csv", "mains,DISHWASHER,kettle,fridge", &reversed);
-    let summary = desk.json("fhmm evaluate model test.csv");
+    let summary = desk.json("gridlens fhmm evaluate model test.csv");
     for (column, nmae) in unseen.errors(&EDGES).into_iter().enumerate() {
         assert!((summary["appliances"][column]["nmae"].as_f64().unwrap() - nmae).abs() < 1e-9);
     }
@@ -148,50 +122,51 @@ fn evaluate_matches_columns_by_name() {
 
 #[test]
 fn names_stay_text_in_reports_and_tables() {
-    let desk = Desk::new();
+    let desk = Desk::with_model();
     desk.home("train.csv", "mains,<script>,=1+1,dishwasher", &home(1, 3000));
-    desk.json("fhmm fit train.csv -o odd --method edges --report fit.html");
-    desk.json("fhmm evaluate odd train.csv --report evaluate.html");
-    desk.json("fhmm decode odd train.csv -o out.csv --runs runs.csv --report decode.html");
-    for page in ["fit.html", "evaluate.html", "decode.html"].map(|name| desk.text(name)) {
+    desk.json("gridlens fhmm fit train.csv -o odd --method edges --report fit.html");
+    desk.json("gridlens fhmm evaluate odd train.csv --report evaluate.html");
+    desk.json("gridlens fhmm decode odd train.csv -o out.csv --runs runs.csv --report decode.html");
+    for page in ["fit.html", "evaluate.html", "decode.html"].map(|name| desk.read(name)) {
         assert!(page.contains("&lt;script&gt;") && !page.contains("<script") && page.contains("<svg"));
     }
-    assert!(desk.text("out.csv").contains(",'=1+1,") && desk.text("runs.csv").contains("\n'=1+1,"));
+    assert!(desk.read("out.csv").contains(",'=1+1,") && desk.read("runs.csv").contains("\n'=1+1,"));
 }
 
 #[test]
 fn bad_input_is_refused_with_its_cause_and_writes_nothing() {
-    let desk = Desk::new();
+    let desk = Desk::with_model();
     desk.table("coarse.csv", "mains,fridge", 900, (0..50).map(|row| vec![f64::from(row % 3); 2]));
     desk.table("lacking.csv", "mains,fridge", 60, (0..50).map(|row| vec![f64::from(row % 3 * 120); 2]));
     desk.table("alone.csv", "mains", 60, (0..50).map(|row| vec![f64::from(row % 3)]));
     desk.table("blank.csv", "mains,fridge", 60, (0..50).map(|_| vec![f64::NAN, 1.0]));
-    desk.refuses(
-        "fhmm decode model coarse.csv -o out",
+    desk.fails(
+        "gridlens fhmm decode model coarse.csv -o out",
+        1,
         "900000 ms apart, too coarse for the model's period of 60000 ms",
     );
-    desk.refuses("fhmm fit coarse.csv -o out --period 60s", "too coarse");
-    desk.refuses("fhmm decode model blank.csv -o out", "no usable rows");
-    desk.refuses("fhmm fit blank.csv -o out", "no usable rows");
-    desk.refuses("fhmm fit alone.csv -o out", "no appliance to learn");
-    desk.refuses("fhmm fit lacking.csv -o out --states sauna=2", "sauna");
-    desk.refuses("fhmm evaluate model lacking.csv", "missing appliance: \"kettle\", \"dishwasher\"");
-    desk.refuses("fhmm decode alone.csv alone.csv -o out", "not a gridlens model");
-    desk.refuses("fhmm decode model alone.csv -o alone.csv", "is an input");
-    assert!(!desk.0.path().join("out").exists());
-    desk.json("fhmm evaluate model lacking.csv --appliances fridge");
+    desk.fails("gridlens fhmm fit coarse.csv -o out --period 60s", 1, "too coarse");
+    desk.fails("gridlens fhmm decode model blank.csv -o out", 1, "no usable rows");
+    desk.fails("gridlens fhmm fit blank.csv -o out", 1, "no usable rows");
+    desk.fails("gridlens fhmm fit alone.csv -o out", 1, "no appliance to learn");
+    desk.fails("gridlens fhmm fit lacking.csv -o out --states sauna=2", 1, "sauna");
+    desk.fails("gridlens fhmm evaluate model lacking.csv", 1, "missing appliance: \"kettle\", \"dishwasher\"");
+    desk.fails("gridlens fhmm decode alone.csv alone.csv -o out", 1, "not a gridlens model");
+    desk.fails("gridlens fhmm decode model alone.csv -o alone.csv", 1, "is an input");
+    assert!(!desk.path("out").exists());
+    desk.json("gridlens fhmm evaluate model lacking.csv --appliances fridge");
 }
 
 #[test]
 fn adapt_writes_a_whole_model_and_a_small_difference_or_else_nothing() {
-    let (desk, meters) = (Desk::new(), home(7, 9000).times(1.1));
+    let (desk, meters) = (Desk::with_model(), home(7, 9000).times(1.1));
     desk.table("mains.csv", "mains", 60, meters.mains.iter().map(|&watts| vec![watts]));
-    let found = desk.json("fhmm adapt model mains.csv -o adapted --adaptation meter");
+    let found = desk.json("gridlens fhmm adapt model mains.csv -o adapted --adaptation meter");
     assert!((found["appliances"][1]["scale"].as_f64().unwrap() - 1.1).abs() < 0.03, "{found}");
-    assert_eq!(desk.json("inspect adapted")["adapted"], found["appliances"]);
-    assert_eq!(desk.json("inspect meter")["family"], desk.json("inspect model")["family"]);
+    assert_eq!(desk.json("gridlens inspect adapted")["adapted"], found["appliances"]);
+    assert_eq!(desk.json("gridlens inspect meter")["family"], desk.json("gridlens inspect model")["family"]);
 
     desk.table("day.csv", "mains", 60, meters.mains[..1440].iter().map(|&watts| vec![watts]));
-    desk.refuses("fhmm adapt model day.csv -o nothing", "day.csv: there is too little mains");
-    assert!(!desk.0.path().join("nothing").exists());
+    desk.fails("gridlens fhmm adapt model day.csv -o nothing", 1, "day.csv: there is too little mains");
+    assert!(!desk.path("nothing").exists());
 }

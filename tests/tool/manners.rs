@@ -77,7 +77,7 @@ fn an_output_has_the_usual_mode_or_that_of_the_file_it_replaces() {
 fn a_kill_a_full_disk_or_a_late_bad_row_leaves_the_old_output_whole() {
     let desk = with_a_model(50_000);
     desk.write("out.csv", "old");
-    let before = desk.files();
+    let before = desk.files(".");
 
     // Past the limit on a file's size, a write kills the process; or fails, as on a full disk, if that is ignored.
     let killed = desk.run(&format!("ulimit -c 0; ulimit -f 16; exec {SCORE} -o out.csv"));
@@ -87,7 +87,7 @@ fn a_kill_a_full_disk_or_a_late_bad_row_leaves_the_old_output_whole() {
 
     assert_eq!(desk.read("out.csv"), "old");
     if cfg!(target_os = "linux") {
-        assert_eq!(desk.files(), before);
+        assert_eq!(desk.files("."), before);
         desk.fails("gridlens inspect model > /dev/full", 1, "No space left");
     }
 }

@@ -35,7 +35,7 @@ class Fhmm : public Handle<gridlens_fhmm, gridlens_fhmm_free> {
 public:
     using Appliance = gridlens_fhmm_appliance;
     using Run = gridlens_fhmm_run;
-    using Score = gridlens_fhmm_score;
+    using Score = gridlens_fhmm_scores;
 
     /// A hidden Markov chain that was trained elsewhere. `transitions` has a row for each state that is left.
     struct Chain {

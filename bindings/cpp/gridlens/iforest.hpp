@@ -32,7 +32,7 @@ public:
                                      detail::out, detail::native(control));
     }
 
-    /// A forest of trees that were grown elsewhere. `flags` is 0 or `GRIDLENS_TREES_SINGLE_PRECISION`.
+    /// A forest of trees that were grown elsewhere. `flags` is 0 or `GRIDLENS_IFOREST_SINGLE_PRECISION`.
     static Iforest from_trees(Span<const Tree> trees, const Names& names, std::uint32_t sample_rows, double threshold,
                               std::uint32_t flags = 0) {
         Tree all;

@@ -72,8 +72,9 @@ pub unsafe extern "C" fn gridlens_decoder_new(
 /// Decodes one packet and describes its frame, which `gridlens_decoder_pixels` then gives. Pass `sizeof *info` as
 /// `info_size`.
 ///
-/// The packet must be a key, or the one after the last decoded. Any other gives `GRIDLENS_ERROR_OUT_OF_ORDER`, a damaged
-/// one `GRIDLENS_ERROR_CORRUPT`, and one for another model `GRIDLENS_ERROR_INVALID_ARGUMENT`: never a wrong picture.
+/// The packet must be a key, or the one after the last decoded. Any other gives `GRIDLENS_ERROR_OUT_OF_ORDER`, a
+/// damaged one `GRIDLENS_ERROR_CORRUPT`, and one for another model `GRIDLENS_ERROR_INVALID_ARGUMENT`: never a wrong
+/// picture.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_decoder_decode(
     decoder: *mut gridlens_decoder,
@@ -112,8 +113,8 @@ pub unsafe extern "C" fn gridlens_decoder_pixels(
     })
 }
 
-/// Writes a byte for each pixel of the last decoded frame, row by row: 1 where its block was dropped, and so copied from
-/// the frame before, and 0 elsewhere.
+/// Writes a byte for each pixel of the last decoded frame, row by row: 1 where its block was dropped, and so copied
+/// from the frame before, and 0 elsewhere.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_decoder_dropped(
     decoder: *const gridlens_decoder,

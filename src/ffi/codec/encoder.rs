@@ -106,8 +106,8 @@ pub unsafe extern "C" fn gridlens_encoder_new(
 /// Turns a frame into one packet, to send or to append to an archive.
 ///
 /// `pixels` holds `pixels_len` bytes: `height` rows from the top that start `stride` bytes apart (0 for rows without
-/// padding), in a `GRIDLENS_PIXELS_` format. The packet carries `time_ms`, which may step backwards, and up to 256 bytes
-/// of `tag`, such as a file name or a calibration. It is never longer than the plain samples and the tag, plus 64
+/// padding), in a `GRIDLENS_PIXELS_` format. The packet carries `time_ms`, which may step backwards, and up to 256
+/// bytes of `tag`, such as a file name or a calibration. It is never longer than the plain samples and the tag, plus 64
 /// bytes and 3 for each tile of up to 512x128 pixels. The control's threads share the tiles.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_encoder_encode(

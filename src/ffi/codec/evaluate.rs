@@ -67,7 +67,8 @@ pub unsafe extern "C" fn gridlens_codec_evaluate(
     })
 }
 
-/// What the gate does with faint warm patches planted in still blocks, beside plain thresholds that drop as many blocks.
+/// What the gate does with faint warm patches planted in still blocks, beside plain thresholds that drop as many
+/// blocks.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct gridlens_gate_trial {

@@ -1,4 +1,4 @@
-//! Image compression: models.
+//! Image compression: storing and sharing a model.
 
 use crate::codec::Model;
 use crate::ffi::buffer::gridlens_buffer;

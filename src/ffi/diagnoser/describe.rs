@@ -1,4 +1,4 @@
-//! What a diagnoser holds, and how well it does.
+//! Diagnosis: what a model holds, and how well it does.
 
 use std::ffi::c_char;
 
@@ -37,10 +37,10 @@ pub unsafe extern "C" fn gridlens_diagnoser_class_count(model: *const gridlens_d
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_diagnoser_class_name(
     model: *const gridlens_diagnoser,
-    index: usize,
+    class_index: usize,
 ) -> *const c_char {
     // SAFETY: the header's contract covers the pointer.
-    unsafe { peek_text(model, |model| model.0.classes().c_str(index)) }
+    unsafe { peek_text(model, |model| model.0.classes().c_str(class_index)) }
 }
 
 /// The class that means healthy; `GRIDLENS_NO_CLASS` if none does, and for NULL.
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn gridlens_diagnoser_healthy_class(model: *const gridlens
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct gridlens_diagnoser_info {
-    /// A `GRIDLENS_PRESET_` constant.
+    /// A `GRIDLENS_DIAGNOSER_PRESET_` constant.
     pub preset: u32,
     /// How many stages it scores: 1, 3 or 4. In order they are its best boosted model alone, the blend of the first
     /// stage, the stacked trees of the second, and the network of the third. The last gives its answers.

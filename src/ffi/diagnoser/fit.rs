@@ -1,21 +1,21 @@
-//! Fitting a diagnoser.
+//! Diagnosis: making a model.
 
 use std::ffi::c_char;
 
-use super::model::{GRIDLENS_NO_CLASS, class_of, gridlens_diagnoser, stated};
+use super::model::{GRIDLENS_NO_CLASS, class_of, gridlens_diagnoser};
 use crate::base::{Result, fail, limits};
 use crate::diagnosis::{self, Examples, Model, Preset, Single};
 use crate::ffi::control::gridlens_control;
 use crate::ffi::guard::guard;
-use crate::ffi::options::{self, Options};
+use crate::ffi::options::{self, Options, stated};
 use crate::ffi::status::{gridlens_error, gridlens_status};
 
 /// Three stages, each stopped early and fitted to held-out scores. The default, and the most accurate.
-pub const GRIDLENS_PRESET_STACK: u32 = 0;
+pub const GRIDLENS_DIAGNOSER_PRESET_STACK: u32 = 0;
 /// One boosted model, for small devices.
-pub const GRIDLENS_PRESET_SINGLE: u32 = 1;
+pub const GRIDLENS_DIAGNOSER_PRESET_SINGLE: u32 = 1;
 /// The published stack for charging piles, with its fixed sizes.
-pub const GRIDLENS_PRESET_PUBLISHED: u32 = 2;
+pub const GRIDLENS_DIAGNOSER_PRESET_PUBLISHED: u32 = 2;
 
 /// How to fit a diagnoser.
 #[repr(C)]
@@ -23,7 +23,7 @@ pub const GRIDLENS_PRESET_PUBLISHED: u32 = 2;
 pub struct gridlens_diagnoser_options {
     /// Set by `gridlens_diagnoser_options_init`.
     pub struct_size: u32,
-    /// A `GRIDLENS_PRESET_` constant.
+    /// A `GRIDLENS_DIAGNOSER_PRESET_` constant.
     pub preset: u32,
     /// The class that means healthy. With the default, `GRIDLENS_NO_CLASS`, it is the one with a name such as
     /// "healthy", "normal", "ok" or "0", if there is just one.
@@ -35,11 +35,13 @@ pub struct gridlens_diagnoser_options {
     pub threshold: f64,
     /// The seed of every random draw; 0 by default.
     pub seed: u64,
-    /// For `GRIDLENS_PRESET_SINGLE` alone: exactly this many rounds. With the default, 0, cross-validation chooses.
+    /// For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: exactly this many rounds. With the default, 0, cross-validation
+    /// chooses.
     pub rounds: u32,
-    /// For `GRIDLENS_PRESET_SINGLE` alone: the depth of a tree, up to 16. With the default, 0, a tree has 31 leaves.
+    /// For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: the depth of a tree, up to 16. With the default, 0, a tree has 31
+    /// leaves.
     pub max_depth: u32,
-    /// For `GRIDLENS_PRESET_SINGLE` alone: the learning rate, up to 1. The default, 0, means 0.1.
+    /// For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: the learning rate, up to 1. The default, 0, means 0.1.
     pub rate: f64,
 }
 
@@ -50,7 +52,7 @@ impl Default for gridlens_diagnoser_options {
     fn default() -> Self {
         Self {
             struct_size: 0,
-            preset: GRIDLENS_PRESET_STACK,
+            preset: GRIDLENS_DIAGNOSER_PRESET_STACK,
             healthy_class: GRIDLENS_NO_CLASS,
             reserved: 0,
             threshold: 0.0,
@@ -66,10 +68,10 @@ impl gridlens_diagnoser_options {
     fn parse(self) -> Result<diagnosis::Options> {
         options::check_reserved(self.reserved)?;
         let preset = match self.preset {
-            GRIDLENS_PRESET_STACK => Preset::Stack,
-            GRIDLENS_PRESET_SINGLE => Preset::Single,
-            GRIDLENS_PRESET_PUBLISHED => Preset::Published,
-            unknown => fail!(InvalidArgument, "the preset {unknown} is no GRIDLENS_PRESET_ constant"),
+            GRIDLENS_DIAGNOSER_PRESET_STACK => Preset::Stack,
+            GRIDLENS_DIAGNOSER_PRESET_SINGLE => Preset::Single,
+            GRIDLENS_DIAGNOSER_PRESET_PUBLISHED => Preset::Published,
+            unknown => fail!(InvalidArgument, "the preset {unknown} is no GRIDLENS_DIAGNOSER_PRESET_ constant"),
         };
         let (rounds, max_depth) = (stated(self.rounds as usize), stated(self.max_depth as usize));
         Ok(diagnosis::Options {

@@ -1,7 +1,9 @@
 //! Fault diagnosis.
 
+// The header follows the order of these groups.
 mod model;
 
-mod describe;
 mod fit;
+
+mod describe;
 mod predict;

@@ -1,4 +1,4 @@
-//! A diagnoser's handle: storing it, sharing it, and its copies in other orders.
+//! Diagnosis: storing and sharing a model.
 
 use std::ffi::c_char;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use crate::base::limits;
 use crate::diagnosis::Model;
 use crate::ffi::buffer::gridlens_buffer;
 use crate::ffi::guard::{free, guard};
+use crate::ffi::options::stated;
 use crate::ffi::status::{gridlens_error, gridlens_status};
 
 /// A diagnoser, which turns a machine's signals into a fault class with probabilities.
@@ -22,11 +23,6 @@ impl From<Model> for gridlens_diagnoser {
 
 /// In place of a class's position: no class.
 pub const GRIDLENS_NO_CLASS: i32 = -1;
-
-/// A number of the C API in which 0 means that none is set.
-pub(super) fn stated<T: Default + PartialEq>(value: T) -> Option<T> {
-    (value != T::default()).then_some(value)
-}
 
 pub(super) fn class_code(class: Option<usize>) -> i32 {
     class.map_or(GRIDLENS_NO_CLASS, |class| class as i32)

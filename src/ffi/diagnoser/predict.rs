@@ -1,4 +1,4 @@
-//! Diagnosing rows.
+//! Diagnosis: scoring rows.
 
 use super::model::{class_code, class_of, gridlens_diagnoser};
 use crate::base::{ensure, memory};

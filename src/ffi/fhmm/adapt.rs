@@ -11,8 +11,8 @@ use crate::fhmm::Adaptation;
 /// Fits a model to another home, or to its own after a change, from mains alone. The result has the same columns.
 ///
 /// `mains` is `n` samples, `period_ms` apart, which must be the model's period. With under two days of them, or under
-/// 1,000, the status is `GRIDLENS_ERROR_BAD_DATA` and there is no model; two weeks are much better. A model that is already
-/// adapted starts again from the one that was trained.
+/// 1,000, the status is `GRIDLENS_ERROR_BAD_DATA` and there is no model; two weeks are much better. A model that is
+/// already adapted starts again from the one that was trained.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_adapt(
     model: *const gridlens_fhmm,

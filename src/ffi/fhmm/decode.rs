@@ -97,12 +97,12 @@ pub unsafe extern "C" fn gridlens_fhmm_decode_details(
 
 /// Decodes many meters side by side, each as `gridlens_fhmm_decode` would alone.
 ///
-/// The meters' samples lie one after another in `mains`, `n` in all, and `meter_lengths` gives the number of each. `watts`
-/// gets their rows in the same order. `log_likelihoods` may be NULL, or gets one value for each meter, as in
+/// The meters' samples lie one after another in `mains`, `n` in all, and `meter_lengths` gives the number of each.
+/// `watts` gets their rows in the same order. `log_likelihoods` may be NULL, or gets one value for each meter, as in
 /// `gridlens_fhmm_decode_details`.
 ///
-/// The meters' saved adaptations lie one after another in `adaptations`, and `adaptation_lengths` gives the bytes of each:
-/// 0 for a meter that has none. If none has, pass NULL, 0 and NULL.
+/// The meters' saved adaptations lie one after another in `adaptations`, and `adaptation_lengths` gives the bytes of
+/// each: 0 for a meter that has none. If none has, pass NULL, 0 and NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_decode_fleet(
     model: *const gridlens_fhmm,

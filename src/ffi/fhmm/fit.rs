@@ -124,8 +124,9 @@ pub unsafe extern "C" fn gridlens_fhmm_fit(
 /// Makes a level model from hidden Markov chains that were trained elsewhere, such as by hmmlearn.
 ///
 /// `state_counts` has a chain for each of `names`, and may have one more for the load that has no sub-meter. `means`,
-/// `variances` and `initial` (probabilities) hold the chains' states one after another, `n_states` in all. `transitions`
-/// holds their square matrices of probabilities one after another, with a row for each state that is left.
+/// `variances` and `initial` (probabilities) hold the chains' states one after another, `n_states` in all.
+/// `transitions` holds their square matrices of probabilities one after another, with a row for each state that is
+/// left.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_from_chains(
     names: *const *const c_char,

@@ -22,7 +22,7 @@ pub struct gridlens_fhmm_run {
 /// for an appliance that never ran, is NaN.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct gridlens_fhmm_score {
+pub struct gridlens_fhmm_scores {
     /// The absolute error over the true energy. Always saying zero scores 1.
     pub nmae: f64,
     /// The same, over the rows in which the appliance was on.
@@ -77,16 +77,16 @@ pub unsafe extern "C" fn gridlens_fhmm_runs(
 }
 
 /// Scores `n` rows of decoded `watts` against `truth`, the sub-meters, which have the same shape. `scores` gets one for
-/// each appliance; pass `sizeof *scores` as `score_size`.
+/// each appliance; pass `sizeof *scores` as `scores_size`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_evaluate(
     model: *const gridlens_fhmm,
     truth: *const f64,
     watts: *const f64,
     n: usize,
-    scores: *mut gridlens_fhmm_score,
+    scores: *mut gridlens_fhmm_scores,
     scores_len: usize,
-    score_size: usize,
+    scores_size: usize,
     error: *mut gridlens_error,
 ) -> gridlens_status {
     // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
@@ -94,9 +94,9 @@ pub unsafe extern "C" fn gridlens_fhmm_evaluate(
         let model = &args.handle(model, "model")?.0;
         let width = model.names().len();
         let (truth, watts) = (args.matrix(truth, n, width, "truth")?, args.matrix(watts, n, width, "watts")?);
-        let mut records = args.records(scores, scores_len, score_size, width, "scores")?;
+        let mut records = args.records(scores, scores_len, scores_size, width, "scores")?;
         for (column, score) in model.score(truth, watts)?.into_iter().enumerate() {
-            let record = gridlens_fhmm_score {
+            let record = gridlens_fhmm_scores {
                 nmae: score.nmae,
                 on_nmae: score.on_nmae,
                 f1: score.f1,

@@ -12,8 +12,8 @@ use crate::fhmm::{Estimate, Stream, StreamOptions};
 /// The decoding of one meter so far. It gives two answers for each sample.
 ///
 /// The live one comes at once, from the readings so far. The settled one comes some 450 samples later at most, and is
-/// what `gridlens_fhmm_decode` gives for the resampled readings. (A level model settles after a fixed lag, which all but
-/// always gives the same.)
+/// what `gridlens_fhmm_decode` gives for the resampled readings. (A level model settles after a fixed lag, which all
+/// but always gives the same.)
 ///
 /// It belongs to one thread at a time, and keeps its model alive. End it with `gridlens_fhmm_stream_free`.
 pub struct gridlens_fhmm_stream(Stream);
@@ -43,8 +43,8 @@ pub unsafe extern "C" fn gridlens_fhmm_stream_options_init(
 
 /// Starts a stream, whose grid will begin at its first reading.
 ///
-/// `readings` says what they mean. Finer readings than the model's period are averaged, and coarser ones are refused; so
-/// state the `interval_ms` of a meter that reports by exception.
+/// `readings` says what they mean. Finer readings than the model's period are averaged, and coarser ones are refused;
+/// so state the `interval_ms` of a meter that reports by exception.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_stream_new(
     model: *const gridlens_fhmm,
@@ -66,8 +66,8 @@ pub unsafe extern "C" fn gridlens_fhmm_stream_new(
 
 /// Takes one reading, NaN if the meter gave none. It allocates nothing while settled rows are taken as they come.
 ///
-/// A reading may come after up to 64 later ones; it then counts in the settled values alone. One that is later still, or
-/// behind `gridlens_fhmm_stream_settled_until`, is out of order. An identical repeat within that reach does nothing.
+/// A reading may come after up to 64 later ones; it then counts in the settled values alone. One that is later still,
+/// or behind `gridlens_fhmm_stream_settled_until`, is out of order. An identical repeat within that reach does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_stream_push(
     stream: *mut gridlens_fhmm_stream,
@@ -81,8 +81,8 @@ pub unsafe extern "C" fn gridlens_fhmm_stream_push(
 
 /// Gives the best guess at the sample of the newest reading: one row, as `gridlens_fhmm_decode_details` would write it.
 ///
-/// `*time_ms` becomes the start of that sample. While there is no reading to go by, it becomes `INT64_MIN` and the row is
-/// missing. `time_ms`, `states` and `on_probability` may be NULL.
+/// `*time_ms` becomes the start of that sample. While there is no reading to go by, it becomes `INT64_MIN` and the row
+/// is missing. `time_ms`, `states` and `on_probability` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_stream_live(
     stream: *mut gridlens_fhmm_stream,

@@ -1,4 +1,4 @@
-//! Scoring rows with an isolation forest.
+//! Isolation forest: scoring rows.
 
 use super::model::gridlens_iforest;
 use crate::anomaly::{Reason, Verdict};
@@ -30,13 +30,13 @@ pub unsafe extern "C" fn gridlens_iforest_score(
 }
 
 /// The row is no anomaly.
-pub const GRIDLENS_IFOREST_ORDINARY: u32 = 0;
+pub const GRIDLENS_IFOREST_REASON_ORDINARY: u32 = 0;
 /// Every value is missing, so there is no verdict.
-pub const GRIDLENS_IFOREST_EMPTY: u32 = 1;
+pub const GRIDLENS_IFOREST_REASON_EMPTY: u32 = 1;
 /// The score is above the threshold.
-pub const GRIDLENS_IFOREST_ISOLATED: u32 = 2;
+pub const GRIDLENS_IFOREST_REASON_ISOLATED: u32 = 2;
 /// A value lies more than a whole range outside its column's training range, whatever the score.
-pub const GRIDLENS_IFOREST_OUT_OF_RANGE: u32 = 3;
+pub const GRIDLENS_IFOREST_REASON_OUT_OF_RANGE: u32 = 3;
 
 /// What a forest says of a row.
 #[repr(C)]
@@ -46,7 +46,7 @@ pub struct gridlens_iforest_verdict {
     pub score: f64,
     /// 1 for an anomaly, else 0.
     pub anomaly: u32,
-    /// A `GRIDLENS_IFOREST_` constant.
+    /// A `GRIDLENS_IFOREST_REASON_` constant.
     pub reason: u32,
     /// For an anomaly, the column that is most to blame; else -1.
     pub column: i64,
@@ -55,10 +55,10 @@ pub struct gridlens_iforest_verdict {
 impl From<Verdict> for gridlens_iforest_verdict {
     fn from(verdict: Verdict) -> Self {
         let (reason, column) = match verdict.reason {
-            Reason::Ordinary => (GRIDLENS_IFOREST_ORDINARY, -1),
-            Reason::Empty => (GRIDLENS_IFOREST_EMPTY, -1),
-            Reason::Isolated { column } => (GRIDLENS_IFOREST_ISOLATED, column as i64),
-            Reason::OutOfRange { column } => (GRIDLENS_IFOREST_OUT_OF_RANGE, column as i64),
+            Reason::Ordinary => (GRIDLENS_IFOREST_REASON_ORDINARY, -1),
+            Reason::Empty => (GRIDLENS_IFOREST_REASON_EMPTY, -1),
+            Reason::Isolated { column } => (GRIDLENS_IFOREST_REASON_ISOLATED, column as i64),
+            Reason::OutOfRange { column } => (GRIDLENS_IFOREST_REASON_OUT_OF_RANGE, column as i64),
         };
         Self { score: verdict.score, anomaly: verdict.is_anomaly().into(), reason, column }
     }

@@ -1,4 +1,4 @@
-//! Finding abnormal production.
+//! Site profiling: finding abnormal production.
 
 use super::abnormal_rows::{gridlens_abnormal_row, gridlens_abnormal_total};
 use super::fill::{gridlens_panel, group_by, period};

@@ -1,4 +1,4 @@
-//! The structs that list abnormal production.
+//! Site profiling: the results of finding abnormal production.
 
 use std::ffi::c_char;
 
@@ -6,36 +6,36 @@ use crate::profile::Total;
 use crate::profile::abnormal::{PeerEvidence, Production, Reason, Row, Sums};
 
 /// Nothing stands out.
-pub const GRIDLENS_REASON_ORDINARY: u32 = 0;
+pub const GRIDLENS_ABNORMAL_REASON_ORDINARY: u32 = 0;
 /// No verdict: under 80 % of the day was measured.
-pub const GRIDLENS_REASON_LOW_COVERAGE: u32 = 1;
+pub const GRIDLENS_ABNORMAL_REASON_LOW_COVERAGE: u32 = 1;
 /// No verdict: the meter read zero or less.
-pub const GRIDLENS_REASON_NO_LOAD: u32 = 2;
+pub const GRIDLENS_ABNORMAL_REASON_NO_LOAD: u32 = 2;
 /// No verdict: the site has no history yet, and too few peers.
-pub const GRIDLENS_REASON_NO_HISTORY: u32 = 3;
+pub const GRIDLENS_ABNORMAL_REASON_NO_HISTORY: u32 = 3;
 /// Flagged: it drew more than usual.
-pub const GRIDLENS_REASON_MORE_LOAD: u32 = 4;
+pub const GRIDLENS_ABNORMAL_REASON_MORE_LOAD: u32 = 4;
 /// Flagged: it drew more than usual from 00:00 to 06:00.
-pub const GRIDLENS_REASON_NIGHT_LOAD: u32 = 5;
+pub const GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD: u32 = 5;
 /// Flagged: its curve has another shape.
-pub const GRIDLENS_REASON_OTHER_SHAPE: u32 = 6;
+pub const GRIDLENS_ABNORMAL_REASON_OTHER_SHAPE: u32 = 6;
 /// Flagged: its curve is flatter than usual.
-pub const GRIDLENS_REASON_FLAT_CURVE: u32 = 7;
+pub const GRIDLENS_ABNORMAL_REASON_FLAT_CURVE: u32 = 7;
 /// Flagged: its reading never changed.
-pub const GRIDLENS_REASON_STUCK_METER: u32 = 8;
+pub const GRIDLENS_ABNORMAL_REASON_STUCK_METER: u32 = 8;
 /// Flagged: it has no history yet, and is unlike its peers.
-pub const GRIDLENS_REASON_UNLIKE_PEERS: u32 = 9;
+pub const GRIDLENS_ABNORMAL_REASON_UNLIKE_PEERS: u32 = 9;
 
 /// The day has too little load to say when the site worked.
-pub const GRIDLENS_PRODUCTION_UNKNOWN: u32 = 0;
+pub const GRIDLENS_ABNORMAL_PRODUCTION_UNKNOWN: u32 = 0;
 /// It drew under 2 % of its capacity.
-pub const GRIDLENS_PRODUCTION_STOPPED: u32 = 1;
+pub const GRIDLENS_ABNORMAL_PRODUCTION_STOPPED: u32 = 1;
 /// From 08:00 to 20:00 it drew 1.2 times as much as in the other hours.
-pub const GRIDLENS_PRODUCTION_DAY: u32 = 2;
+pub const GRIDLENS_ABNORMAL_PRODUCTION_DAY: u32 = 2;
 /// The other way round.
-pub const GRIDLENS_PRODUCTION_NIGHT: u32 = 3;
+pub const GRIDLENS_ABNORMAL_PRODUCTION_NIGHT: u32 = 3;
 /// Day and night were alike.
-pub const GRIDLENS_PRODUCTION_CONTINUOUS: u32 = 4;
+pub const GRIDLENS_ABNORMAL_PRODUCTION_CONTINUOUS: u32 = 4;
 
 /// One site on one day. A number that could not be found is NaN.
 #[repr(C)]
@@ -47,7 +47,7 @@ pub struct gridlens_abnormal_row {
     pub date: i32,
     /// 1 when it is flagged, else 0.
     pub abnormal: u32,
-    /// A `GRIDLENS_REASON_` constant.
+    /// A `GRIDLENS_ABNORMAL_REASON_` constant.
     pub reason: u32,
     /// From 0 to 1; larger is stranger.
     pub score: f64,
@@ -67,7 +67,7 @@ pub struct gridlens_abnormal_row {
     pub peer_correlation: f64,
     /// The share of its industry with the same kind of production.
     pub same_production_share: f64,
-    /// A `GRIDLENS_PRODUCTION_` constant.
+    /// A `GRIDLENS_ABNORMAL_PRODUCTION_` constant.
     pub production: u32,
     /// Always 0.
     pub reserved: u32,
@@ -84,16 +84,16 @@ impl From<&Row> for gridlens_abnormal_row {
             date: row.date.digits(),
             abnormal: row.reason.is_abnormal().into(),
             reason: match row.reason {
-                Reason::Ordinary => GRIDLENS_REASON_ORDINARY,
-                Reason::LowCoverage => GRIDLENS_REASON_LOW_COVERAGE,
-                Reason::NoLoad => GRIDLENS_REASON_NO_LOAD,
-                Reason::NoHistory => GRIDLENS_REASON_NO_HISTORY,
-                Reason::MoreLoad => GRIDLENS_REASON_MORE_LOAD,
-                Reason::NightLoad => GRIDLENS_REASON_NIGHT_LOAD,
-                Reason::OtherShape => GRIDLENS_REASON_OTHER_SHAPE,
-                Reason::FlatCurve => GRIDLENS_REASON_FLAT_CURVE,
-                Reason::StuckMeter => GRIDLENS_REASON_STUCK_METER,
-                Reason::UnlikePeers => GRIDLENS_REASON_UNLIKE_PEERS,
+                Reason::Ordinary => GRIDLENS_ABNORMAL_REASON_ORDINARY,
+                Reason::LowCoverage => GRIDLENS_ABNORMAL_REASON_LOW_COVERAGE,
+                Reason::NoLoad => GRIDLENS_ABNORMAL_REASON_NO_LOAD,
+                Reason::NoHistory => GRIDLENS_ABNORMAL_REASON_NO_HISTORY,
+                Reason::MoreLoad => GRIDLENS_ABNORMAL_REASON_MORE_LOAD,
+                Reason::NightLoad => GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD,
+                Reason::OtherShape => GRIDLENS_ABNORMAL_REASON_OTHER_SHAPE,
+                Reason::FlatCurve => GRIDLENS_ABNORMAL_REASON_FLAT_CURVE,
+                Reason::StuckMeter => GRIDLENS_ABNORMAL_REASON_STUCK_METER,
+                Reason::UnlikePeers => GRIDLENS_ABNORMAL_REASON_UNLIKE_PEERS,
             },
             score: row.score,
             load_kw: row.load_kw,
@@ -105,11 +105,11 @@ impl From<&Row> for gridlens_abnormal_row {
             peer_correlation,
             same_production_share,
             production: match row.evidence.map(|evidence| evidence.production) {
-                None => GRIDLENS_PRODUCTION_UNKNOWN,
-                Some(Production::Stopped) => GRIDLENS_PRODUCTION_STOPPED,
-                Some(Production::Day) => GRIDLENS_PRODUCTION_DAY,
-                Some(Production::Night) => GRIDLENS_PRODUCTION_NIGHT,
-                Some(Production::Continuous) => GRIDLENS_PRODUCTION_CONTINUOUS,
+                None => GRIDLENS_ABNORMAL_PRODUCTION_UNKNOWN,
+                Some(Production::Stopped) => GRIDLENS_ABNORMAL_PRODUCTION_STOPPED,
+                Some(Production::Day) => GRIDLENS_ABNORMAL_PRODUCTION_DAY,
+                Some(Production::Night) => GRIDLENS_ABNORMAL_PRODUCTION_NIGHT,
+                Some(Production::Continuous) => GRIDLENS_ABNORMAL_PRODUCTION_CONTINUOUS,
             },
             reserved: 0,
             reason_words: row.reason.c_words().as_ptr(),

@@ -1,4 +1,4 @@
-//! Filling a panel of sites.
+//! Site profiling: filling a panel.
 
 use std::ffi::c_char;
 use std::ops::RangeInclusive;

@@ -1,4 +1,4 @@
-//! Grading the response to orders.
+//! Site profiling: grading the response to orders.
 
 use super::fill::{day, gridlens_panel, group_by, period};
 use super::response_rows::{
@@ -18,9 +18,9 @@ use crate::profile::response::{self, Curves, Method, Response};
 pub struct gridlens_response(Response);
 
 /// A site is graded by its own cut.
-pub const GRIDLENS_RESPONSE_BASELINE: u32 = 0;
+pub const GRIDLENS_RESPONSE_METHOD_BASELINE: u32 = 0;
 /// Each day's sites are clustered by seven ratios, and a site is graded by its cluster's median cut.
-pub const GRIDLENS_RESPONSE_CLUSTERS: u32 = 1;
+pub const GRIDLENS_RESPONSE_METHOD_CLUSTERS: u32 = 1;
 
 /// How to grade.
 #[repr(C)]
@@ -28,7 +28,7 @@ pub const GRIDLENS_RESPONSE_CLUSTERS: u32 = 1;
 pub struct gridlens_response_options {
     /// Set by `gridlens_response_options_init`.
     pub struct_size: u32,
-    /// A `GRIDLENS_RESPONSE_` constant; the baseline by default.
+    /// A `GRIDLENS_RESPONSE_METHOD_` constant; the baseline by default.
     pub method: u32,
     /// 1 grades a site that is silent, but had load in the last 30 days, as full. By default it has no grade.
     pub silent_is_full: u32,
@@ -46,7 +46,7 @@ impl Default for gridlens_response_options {
         let response::Options { days_before, seed, .. } = response::Options::default();
         Self {
             struct_size: 0,
-            method: GRIDLENS_RESPONSE_BASELINE,
+            method: GRIDLENS_RESPONSE_METHOD_BASELINE,
             silent_is_full: 0,
             days_before: days_before as u32,
             seed,
@@ -57,9 +57,9 @@ impl Default for gridlens_response_options {
 impl gridlens_response_options {
     fn parse(self) -> Result<response::Options> {
         let method = match self.method {
-            GRIDLENS_RESPONSE_BASELINE => Method::Baseline,
-            GRIDLENS_RESPONSE_CLUSTERS => Method::Clusters,
-            other => fail!(InvalidArgument, "method {other} is not a GRIDLENS_RESPONSE_ constant"),
+            GRIDLENS_RESPONSE_METHOD_BASELINE => Method::Baseline,
+            GRIDLENS_RESPONSE_METHOD_CLUSTERS => Method::Clusters,
+            other => fail!(InvalidArgument, "method {other} is not a GRIDLENS_RESPONSE_METHOD_ constant"),
         };
         let Self { silent_is_full, days_before, seed, .. } = self;
         ensure!(silent_is_full <= 1, InvalidArgument, "silent_is_full is {silent_is_full}, not 0 or 1");

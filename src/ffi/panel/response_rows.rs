@@ -1,4 +1,4 @@
-//! The structs that list the response to orders.
+//! Site profiling: the results of grading.
 
 use std::ffi::c_char;
 
@@ -6,62 +6,62 @@ use crate::profile::Total;
 use crate::profile::response::{Cluster, Grade, Note, Row, Sums, Trial};
 
 /// No grade: the meter gave too little to judge by.
-pub const GRIDLENS_GRADE_NO_DATA: u32 = 0;
+pub const GRIDLENS_RESPONSE_GRADE_NO_DATA: u32 = 0;
 /// No grade: the site has no usable history.
-pub const GRIDLENS_GRADE_NO_BASELINE: u32 = 1;
+pub const GRIDLENS_RESPONSE_GRADE_NO_BASELINE: u32 = 1;
 /// The site cut less than 0.3 of what was required.
-pub const GRIDLENS_GRADE_NONE: u32 = 2;
+pub const GRIDLENS_RESPONSE_GRADE_NONE: u32 = 2;
 /// It cut more than that, but not enough.
-pub const GRIDLENS_GRADE_PARTIAL: u32 = 3;
+pub const GRIDLENS_RESPONSE_GRADE_PARTIAL: u32 = 3;
 /// It cut what was required, or 0.9 of its load.
-pub const GRIDLENS_GRADE_FULL: u32 = 4;
+pub const GRIDLENS_RESPONSE_GRADE_FULL: u32 = 4;
 
 /// There is a grade, and it survives twice the baseline's error either way.
-pub const GRIDLENS_NOTE_CONFIDENT: u32 = 0;
+pub const GRIDLENS_RESPONSE_NOTE_CONFIDENT: u32 = 0;
 /// Under 80 % of the day was measured.
-pub const GRIDLENS_NOTE_LOW_COVERAGE: u32 = 1;
+pub const GRIDLENS_RESPONSE_NOTE_LOW_COVERAGE: u32 = 1;
 /// The meter read zero or less.
-pub const GRIDLENS_NOTE_NO_LOAD: u32 = 2;
+pub const GRIDLENS_RESPONSE_NOTE_NO_LOAD: u32 = 2;
 /// There are under three reference days.
-pub const GRIDLENS_NOTE_FEW_REFERENCE_DAYS: u32 = 3;
+pub const GRIDLENS_RESPONSE_NOTE_FEW_REFERENCE_DAYS: u32 = 3;
 /// The baseline is under 0.5 % of capacity.
-pub const GRIDLENS_NOTE_TINY_BASELINE: u32 = 4;
+pub const GRIDLENS_RESPONSE_NOTE_TINY_BASELINE: u32 = 4;
 /// The meter was silent, and the options count that as compliance.
-pub const GRIDLENS_NOTE_SILENT: u32 = 5;
+pub const GRIDLENS_RESPONSE_NOTE_SILENT: u32 = 5;
 /// The history is too short to test the baseline.
-pub const GRIDLENS_NOTE_UNTESTED: u32 = 6;
+pub const GRIDLENS_RESPONSE_NOTE_UNTESTED: u32 = 6;
 /// The required cut is too small to tell from the site's ordinary variation.
-pub const GRIDLENS_NOTE_CUT_TOO_SMALL: u32 = 7;
+pub const GRIDLENS_RESPONSE_NOTE_CUT_TOO_SMALL: u32 = 7;
 /// Ordinary variation could change the grade.
-pub const GRIDLENS_NOTE_NEAR_BOUNDARY: u32 = 8;
+pub const GRIDLENS_RESPONSE_NOTE_NEAR_BOUNDARY: u32 = 8;
 /// The meter read zero for hours, or stood still all day, which is not its habit.
-pub const GRIDLENS_NOTE_SUSPECT_METER: u32 = 9;
+pub const GRIDLENS_RESPONSE_NOTE_SUSPECT_METER: u32 = 9;
 /// The site's own cut would give another grade than its cluster's.
-pub const GRIDLENS_NOTE_UNLIKE_CLUSTER: u32 = 10;
+pub const GRIDLENS_RESPONSE_NOTE_UNLIKE_CLUSTER: u32 = 10;
 
 fn grade_constant(grade: Grade) -> u32 {
     match grade {
-        Grade::NoData => GRIDLENS_GRADE_NO_DATA,
-        Grade::NoBaseline => GRIDLENS_GRADE_NO_BASELINE,
-        Grade::None => GRIDLENS_GRADE_NONE,
-        Grade::Partial => GRIDLENS_GRADE_PARTIAL,
-        Grade::Full => GRIDLENS_GRADE_FULL,
+        Grade::NoData => GRIDLENS_RESPONSE_GRADE_NO_DATA,
+        Grade::NoBaseline => GRIDLENS_RESPONSE_GRADE_NO_BASELINE,
+        Grade::None => GRIDLENS_RESPONSE_GRADE_NONE,
+        Grade::Partial => GRIDLENS_RESPONSE_GRADE_PARTIAL,
+        Grade::Full => GRIDLENS_RESPONSE_GRADE_FULL,
     }
 }
 
 fn note_constant(note: Note) -> u32 {
     match note {
-        Note::Confident => GRIDLENS_NOTE_CONFIDENT,
-        Note::LowCoverage => GRIDLENS_NOTE_LOW_COVERAGE,
-        Note::NoLoad => GRIDLENS_NOTE_NO_LOAD,
-        Note::FewReferenceDays => GRIDLENS_NOTE_FEW_REFERENCE_DAYS,
-        Note::TinyBaseline => GRIDLENS_NOTE_TINY_BASELINE,
-        Note::Silent => GRIDLENS_NOTE_SILENT,
-        Note::Untested => GRIDLENS_NOTE_UNTESTED,
-        Note::CutTooSmall => GRIDLENS_NOTE_CUT_TOO_SMALL,
-        Note::NearBoundary => GRIDLENS_NOTE_NEAR_BOUNDARY,
-        Note::SuspectMeter => GRIDLENS_NOTE_SUSPECT_METER,
-        Note::UnlikeCluster => GRIDLENS_NOTE_UNLIKE_CLUSTER,
+        Note::Confident => GRIDLENS_RESPONSE_NOTE_CONFIDENT,
+        Note::LowCoverage => GRIDLENS_RESPONSE_NOTE_LOW_COVERAGE,
+        Note::NoLoad => GRIDLENS_RESPONSE_NOTE_NO_LOAD,
+        Note::FewReferenceDays => GRIDLENS_RESPONSE_NOTE_FEW_REFERENCE_DAYS,
+        Note::TinyBaseline => GRIDLENS_RESPONSE_NOTE_TINY_BASELINE,
+        Note::Silent => GRIDLENS_RESPONSE_NOTE_SILENT,
+        Note::Untested => GRIDLENS_RESPONSE_NOTE_UNTESTED,
+        Note::CutTooSmall => GRIDLENS_RESPONSE_NOTE_CUT_TOO_SMALL,
+        Note::NearBoundary => GRIDLENS_RESPONSE_NOTE_NEAR_BOUNDARY,
+        Note::SuspectMeter => GRIDLENS_RESPONSE_NOTE_SUSPECT_METER,
+        Note::UnlikeCluster => GRIDLENS_RESPONSE_NOTE_UNLIKE_CLUSTER,
     }
 }
 
@@ -73,9 +73,9 @@ pub struct gridlens_response_row {
     pub site: u32,
     /// The day, as YYYYMMDD.
     pub date: i32,
-    /// A `GRIDLENS_GRADE_` constant.
+    /// A `GRIDLENS_RESPONSE_GRADE_` constant.
     pub grade: u32,
-    /// A `GRIDLENS_NOTE_` constant: that the grade is confident, or why not.
+    /// A `GRIDLENS_RESPONSE_NOTE_` constant: that the grade is confident, or why not.
     pub note: u32,
     /// The grade as the tool writes it, such as "no_data".
     pub grade_name: *const c_char,
@@ -178,7 +178,7 @@ impl From<&Total<Sums>> for gridlens_response_total {
 pub struct gridlens_response_cluster {
     /// The day, as YYYYMMDD.
     pub date: i32,
-    /// A `GRIDLENS_GRADE_` constant, from its members' median cut.
+    /// A `GRIDLENS_RESPONSE_GRADE_` constant, from its members' median cut.
     pub grade: u32,
     /// How many sites it holds.
     pub sites: u64,

@@ -18,12 +18,12 @@ ROWS(diagnosis) {
     gridlens_diagnoser_options options;
     OPTIONS_INIT(gridlens_diagnoser_options_init, options);
     /* The rows below run on a whole stack, so that every stage meets the small stack of this thread. */
-    options.preset = GRIDLENS_PRESET_PUBLISHED;
+    options.preset = GRIDLENS_DIAGNOSER_PRESET_PUBLISHED;
     MUST(gridlens_diagnoser_fit(rows, N_ROWS, N_COLS, names, labels, NULL, classes, N_CLASSES, &options, &model, NULL,
                                 NULL));
     MUST(gridlens_diagnoser_fit(rows, N_ROWS, N_COLS, NULL, labels, NULL, classes, N_CLASSES, NULL, &made, NULL, NULL));
     FREE_MADE;
-    options.preset = GRIDLENS_PRESET_SINGLE;
+    options.preset = GRIDLENS_DIAGNOSER_PRESET_SINGLE;
     options.rounds = 3;
     ROW(gridlens_diagnoser_fit(DOUBLES(rows, N_VALUES), LEN(N_ROWS), LEN(N_COLS), OPT_NAMES(names, N_COLS), PTR(labels),
                                OPT(weights), NAMES(classes, N_CLASSES), LEN(N_CLASSES), OPTIONS(&options), PTR(&made),

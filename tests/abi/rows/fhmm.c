@@ -68,7 +68,7 @@ static void batch_rows(const gridlens_fhmm *model) {
         (void)0);
 
     static gridlens_fhmm_run runs[N];
-    gridlens_fhmm_score scores[WIDTH];
+    gridlens_fhmm_scores scores[WIDTH];
     size_t n_runs;
     ROW(gridlens_fhmm_runs(PTR(model), DOUBLES(truth, CELLS), LEN(N), PTR(runs), LEN(N), LEN(sizeof *runs), PTR(&n_runs),
                            ERR),

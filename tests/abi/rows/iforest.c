@@ -25,7 +25,7 @@ ROWS(iforest) {
     ROW(gridlens_iforest_from_trees(TIMES(sizes, 1), LEN(1), TIMES(left, 3), TIMES(right, 3), TIMES(column, 3),
                                     PTR(split_at), TIMES(node_rows, 3), OPT_BYTES(missing_left), LEN(3),
                                     OPT_NAMES(names, 2), LEN(2), NUM(4), REAL(0.6),
-                                    CONSTANT(GRIDLENS_TREES_SINGLE_PRECISION), PTR(&made), ERR),
+                                    CONSTANT(GRIDLENS_IFOREST_SINGLE_PRECISION), PTR(&made), ERR),
         FREE_MADE);
     ROW(gridlens_iforest_calibrate(PTR(model), DOUBLES(rows, N * 2), LEN(N), LEN(2), REAL(0.1), PTR(&made), OPT(NULL),
                                    ERR),

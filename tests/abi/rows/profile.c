@@ -41,7 +41,7 @@ ROWS(profile) {
     gridlens_response *response = NULL;
     gridlens_response_options grading;
     OPTIONS_INIT(gridlens_response_options_init, grading);
-    grading.method = GRIDLENS_RESPONSE_CLUSTERS;
+    grading.method = GRIDLENS_RESPONSE_METHOD_CLUSTERS;
     ROW(gridlens_panel_response(PTR(panel), NUM(DAY), NUM(DAY), OPTIONS(&grading), PTR(&response), OPT(NULL), ERR),
         (gridlens_response_free(response), response = NULL));
     MUST(gridlens_panel_response(panel, DAY, DAY, &grading, &response, NULL, NULL));
