@@ -93,7 +93,10 @@ impl Model {
             rows.view()
         } else {
             memory::reserve(&mut used, n_used * columns.len())?;
-            used.extend(rows.rows().into_iter().filter(|row| !rows::is_empty(*row)).flatten());
+            for row in rows.rows().into_iter().filter(|row| !rows::is_empty(*row)) {
+                control.check()?;
+                used.extend(row);
+            }
             ArrayView2::from_shape((n_used, columns.len()), &used).expect("whole rows were copied")
         };
         let forest = Forest::fit(rows, options.trees, options.sample_rows, options.seed, &control.part(0.0, 0.1))?;
@@ -193,8 +196,9 @@ impl Model {
         let scores = self.score(rows, &control.part(0.0, 0.8))?;
         let mut verdicts = memory::collect(scores.into_iter().map(|score| Verdict { score, reason: Reason::Empty }))?;
         let tasks = rows.axis_chunks_iter(Axis(0), EXPLAINED_PER_TASK).zip(verdicts.chunks_mut(EXPLAINED_PER_TASK));
-        control.part(0.8, 1.0).for_each(tasks, |(rows, verdicts), _| {
+        control.part(0.8, 1.0).for_each(tasks, |(rows, verdicts), control| {
             for (row, verdict) in rows.rows().into_iter().zip(verdicts) {
+                control.check()?;
                 verdict.reason = self.reason(row, verdict.score);
             }
             Ok(())
@@ -218,8 +222,9 @@ impl Model {
         let width = self.columns.len();
         let tasks =
             rows.axis_chunks_iter(Axis(0), EXPLAINED_PER_TASK).zip(shares.chunks_mut(EXPLAINED_PER_TASK * width));
-        control.for_each(tasks, |(rows, shares), _| {
+        control.for_each(tasks, |(rows, shares), control| {
             for (row, shares) in rows.rows().into_iter().zip(shares.chunks_mut(width)) {
+                control.check()?;
                 if rows::is_empty(row) {
                     shares.fill(f64::NAN);
                 } else if let Some(column) = self.calibration.out_of_range(row) {

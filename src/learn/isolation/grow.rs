@@ -19,11 +19,10 @@ pub(super) fn grow(rows: ArrayView2<f64>, sample_rows: usize, rng: &mut Rng, con
     let mut nodes = Vec::with_capacity(sample_rows);
     pending.push((0..sample_rows, 0));
     while let Some((span, depth)) = pending.get(nodes.len()).cloned() {
-        control.check()?;
         let (members, drawn) = (&mut sample[span.clone()], &mut drawn[..span.len()]);
         let mut split = None;
         if members.len() > 1 && depth < most_depth {
-            split = draw_split(rows, members, &mut columns, drawn, rng);
+            split = draw_split(rows, members, &mut columns, drawn, rng, control)?;
         }
         if let Some(split) = &mut split {
             let middle = span.start + partition(drawn, members, split);
@@ -43,8 +42,10 @@ fn draw_split(
     columns: &mut [usize],
     drawn: &mut [(usize, f64)],
     rng: &mut Rng,
-) -> Option<Split> {
+    control: &Control,
+) -> Result<Option<Split>> {
     for tried in 0..columns.len() {
+        control.check()?;
         columns.swap(tried, tried + rng.below(columns.len() - tried));
         let column = columns[tried];
         let (low, high) = gather(rows.column(column), members, drawn);
@@ -53,10 +54,10 @@ fn draw_split(
             // Written so that a range wider than the largest number does not overflow.
             let threshold = low * (1.0 - along) + high * along;
             let threshold = if (low..high).contains(&threshold) { threshold } else { low };
-            return Some(Split { column, threshold, missing_right: false, children: [0; 2] });
+            return Ok(Some(Split { column, threshold, missing_right: false, children: [0; 2] }));
         }
     }
-    None
+    Ok(None)
 }
 
 /// Copies the members with their values, and returns the range of those that are present.

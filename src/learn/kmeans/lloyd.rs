@@ -26,7 +26,7 @@ pub struct Clusters {
 pub fn fit(rows: ArrayView2<f64>, k: usize, seed: u64, control: &Control) -> Result<Clusters> {
     check(rows, k)?;
     let from_start = |start| {
-        let centres = spread_centres(rows, k, &mut Rng::for_item(seed, start))?;
+        let centres = spread_centres(rows, k, &mut Rng::for_item(seed, start), control)?;
         refine(rows, centres.view(), control)
     };
     (1..STARTS).try_fold(from_start(0)?, |best, start| {
@@ -82,10 +82,11 @@ fn check(rows: ArrayView2<f64>, k: usize) -> Result<()> {
 }
 
 /// k-means++: each next centre is a row, drawn by its squared distance from the centres so far.
-fn spread_centres(rows: ArrayView2<f64>, k: usize, rng: &mut Rng) -> Result<Array2<f64>> {
+fn spread_centres(rows: ArrayView2<f64>, k: usize, rng: &mut Rng, control: &Control) -> Result<Array2<f64>> {
     let mut distances = memory::filled(f64::INFINITY, rows.nrows())?;
     let mut chosen = vec![rng.below(rows.nrows())];
     while chosen.len() < k {
+        control.check()?;
         let newest = rows.row(chosen[chosen.len() - 1]);
         for (distance, row) in distances.iter_mut().zip(rows.rows()) {
             *distance = distance.min(squared_distance(row, newest));
