@@ -10,7 +10,7 @@ use super::network::{Network, SECOND_MODELS, Scaler};
 use super::options::Preset;
 use super::rule::Rule;
 use super::stages::{MOST_MEMBERS, Stages, Upper, stacked_width};
-use crate::base::envelope::{Kind, Reader, Tag, Writer};
+use crate::base::envelope::{AtMost, Kind, Reader, Tag, Writer};
 use crate::base::{Error, Names, Result, ensure, fail, limits};
 use crate::learn::boost::{Binning, Ensemble, StoredBinning, StoredEnsemble};
 use crate::learn::metrics::Scores;
@@ -26,9 +26,9 @@ const LARGEST_BLEND_WEIGHT: f64 = 1e9;
 
 #[derive(Serialize, Deserialize)]
 struct StoredNames {
-    columns: Vec<String>,
+    columns: AtMost<String, { limits::COLUMNS.most }>,
     positions: Vec<u16>,
-    classes: Vec<String>,
+    classes: AtMost<String, { limits::CLASSES.most }>,
     places: Vec<u16>,
     healthy: Option<u16>,
     threshold: Option<f64>,
@@ -37,7 +37,7 @@ struct StoredNames {
 #[derive(Serialize, Deserialize)]
 struct StoredFirst {
     binning: StoredBinning,
-    members: Vec<(f64, StoredEnsemble)>,
+    members: AtMost<(f64, StoredEnsemble), MOST_MEMBERS>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,16 +72,16 @@ impl Model {
         let short = |list: &[usize]| list.iter().map(|&index| index as u16).collect();
         let mut file = Writer::new(Kind::Diagnoser);
         let names = StoredNames {
-            columns: self.columns.to_vec(),
+            columns: AtMost(self.columns.to_vec()),
             positions: short(&self.positions),
-            classes: self.classes.to_vec(),
+            classes: AtMost(self.classes.to_vec()),
             places: short(&self.places),
             healthy: self.rule.healthy.map(|class| class as u16),
             threshold: self.rule.threshold,
         };
         file.required(NAMES, &names)?;
         let members = stages.weights.iter().copied().zip(stages.members.iter().map(Ensemble::to_stored)).collect();
-        file.required(FIRST, &StoredFirst { binning: stages.binning.to_stored(), members })?;
+        file.required(FIRST, &StoredFirst { binning: stages.binning.to_stored(), members: AtMost(members) })?;
         if let Some(Upper { corrects, binning, models, network }) = &stages.upper {
             let models = std::array::from_fn(|index| models[index].to_stored());
             file.required(SECOND, &StoredSecond { corrects: *corrects, binning: binning.to_stored(), models })?;
@@ -109,17 +109,16 @@ impl Model {
 
     fn read(file: &Reader) -> Result<Self> {
         let names: StoredNames = file.required(NAMES)?;
-        let signals = limits::COLUMNS.check(names.columns.len())?;
-        let classes = limits::CLASSES.check(names.classes.len())?;
+        let (signals, classes) = (names.columns.0.len(), names.classes.0.len());
         ensure!(classes >= 2, Corrupt, "the model has fewer than two classes");
         let stages = read_stages(file, signals, logits::outputs(classes))?;
         let (core, held_out) = file.required::<StoredTraining>(TRAINING)?.check(stages, classes)?;
         Ok(Self {
             core: Arc::new(core),
             held_out,
-            columns: Names::new(&names.columns, "column")?,
+            columns: Names::new(&names.columns.0, "column")?,
             positions: permutation(&names.positions, signals)?,
-            classes: Names::new(&names.classes, "class")?,
+            classes: Names::new(&names.classes.0, "class")?,
             places: permutation(&names.places, classes)?,
             rule: Rule::new(classes, names.healthy.map(usize::from), names.threshold)?,
         })
@@ -129,7 +128,7 @@ impl Model {
 fn read_stages(file: &Reader, signals: usize, outputs: usize) -> Result<Stages> {
     let first: StoredFirst = file.required(FIRST)?;
     let (second, third) = (file.optional::<StoredSecond>(SECOND)?, file.optional::<StoredThird>(THIRD)?);
-    let (weights, members): (Vec<f64>, Vec<_>) = first.members.into_iter().unzip();
+    let (weights, members): (Vec<f64>, Vec<_>) = first.members.0.into_iter().unzip();
     let most_members = if second.is_some() { MOST_MEMBERS } else { 1 };
     let fits = (1..=most_members).contains(&members.len()) && (second.is_some() || third.is_none());
     ensure!(fits, Corrupt, "the model's stages do not fit together");

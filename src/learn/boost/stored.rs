@@ -4,23 +4,24 @@ use serde::{Deserialize, Serialize};
 
 use super::ensemble::{Ensemble, Sum};
 use super::tree::{MISSING, Split, Test, Tree};
+use crate::base::envelope::AtMost;
 use crate::base::{Error, ErrorKind, Result, limits};
 
 /// No fitted constant or step comes near this, and below it every score is finite.
 const LARGEST_NUMBER: f64 = 1e40;
 
 /// An [`Ensemble`] as it is kept in a file: a sum of trees for each output.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct StoredEnsemble(Vec<StoredSum>);
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StoredEnsemble(AtMost<StoredSum, { limits::CLASSES.most }>);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 struct StoredSum {
     constant: f64,
     step: f64,
-    trees: Vec<StoredTree>,
+    trees: AtMost<StoredTree, { limits::BOOST_TREES.most }>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 struct StoredTree {
     splits: Vec<StoredSplit>,
     values: Vec<i32>,
@@ -50,31 +51,30 @@ impl Ensemble {
         let sum = |sum: &Sum| StoredSum {
             constant: sum.constant,
             step: sum.step,
-            trees: sum.trees.iter().map(tree).collect(),
+            trees: AtMost(sum.trees.iter().map(tree).collect()),
         };
-        StoredEnsemble(self.sums.iter().map(sum).collect())
+        StoredEnsemble(AtMost(self.sums.iter().map(sum).collect()))
     }
 
     /// Checks a stored model, which must take `features` features and give `outputs` scores.
-    pub fn from_stored(stored: StoredEnsemble, features: usize, outputs: usize) -> Result<Self> {
-        if features == 0 || outputs == 0 || stored.0.len() != outputs {
+    pub fn from_stored(StoredEnsemble(AtMost(sums)): StoredEnsemble, features: usize, outputs: usize) -> Result<Self> {
+        if features == 0 || outputs == 0 || sums.len() != outputs {
             return Err(damaged("have the wrong shape"));
         }
-        let sums = stored.0.into_iter().map(|sum| sum.check(features)).collect::<Result<_>>()?;
+        let sums = sums.into_iter().map(|sum| sum.check(features)).collect::<Result<_>>()?;
         Ok(Self { features, sums })
     }
 }
 
 impl StoredSum {
     fn check(self, features: usize) -> Result<Sum> {
-        limits::BOOST_TREES.check(self.trees.len())?;
         let largest = |tree: &StoredTree| tree.values.iter().map(|v| v.unsigned_abs()).max();
-        let reach: u64 = self.trees.iter().filter_map(largest).map(u64::from).sum();
+        let reach: u64 = self.trees.0.iter().filter_map(largest).map(u64::from).sum();
         let in_range = [self.constant, self.step].iter().all(|n| n.abs() <= LARGEST_NUMBER);
         if i32::try_from(reach).is_err() || !in_range {
             return Err(damaged("have a value out of range"));
         }
-        let trees = self.trees.into_iter().map(|tree| tree.check(features));
+        let trees = self.trees.0.into_iter().map(|tree| tree.check(features));
         Ok(Sum::new(self.constant, self.step, trees.collect::<Result<_>>()?, features))
     }
 }
