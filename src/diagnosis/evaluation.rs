@@ -49,8 +49,10 @@ impl Evaluation {
             rows.axis_chunks_iter(Axis(0), wave_rows).zip(labels.chunks(wave_rows)).enumerate()
         {
             let control = control.part(wave as f64 / waves, (wave + 1) as f64 / waves);
-            let blocks = control.map(rows.axis_chunks_iter(Axis(0), BLOCK_ROWS), |rows, _| self.by_stage(rows))?;
+            let blocks = control
+                .map(rows.axis_chunks_iter(Axis(0), BLOCK_ROWS), |rows, control| self.by_stage(rows, control))?;
             for (by_stage, labels) in blocks.iter().zip(labels.chunks(BLOCK_ROWS)) {
+                control.check()?;
                 let classes = self.model.classes.len();
                 for (stage, probabilities) in Stage::ALL.into_iter().zip(by_stage.chunks_exact(labels.len() * classes))
                 {
@@ -64,12 +66,12 @@ impl Evaluation {
     }
 
     /// The rows' probabilities after one stage, then after the next, and so on.
-    fn by_stage(&self, rows: ArrayView2<f64>) -> Result<Vec<f64>> {
+    fn by_stage(&self, rows: ArrayView2<f64>, control: &Control) -> Result<Vec<f64>> {
         let (model, stages) = (&self.model, &self.model.core.stages);
         let per_stage = rows.nrows() * model.classes.len();
         let mut probabilities = memory::filled(0.0, per_stage * model.stages().len())?;
         let mut work = memory::filled(0.0, stages.work_len(rows.nrows()))?;
-        stages.run(&mut Binned::default(), rows, &model.positions, &mut work, |stage, logits| {
+        stages.run(&mut Binned::default(), rows, &model.positions, &mut work, control, |stage, logits| {
             model.write_probabilities(rows, logits, &mut probabilities[stage as usize * per_stage..]);
         })?;
         Ok(probabilities)

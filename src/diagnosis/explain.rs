@@ -131,7 +131,8 @@ impl<'a> Game<'a> {
                 mixtures.extend(&self.typical);
                 replaced(mixture).for_each(|signal| mixtures[start + signal] = self.row[signal]);
             }
-            let logits = stages.run(&mut binned, table(&mixtures, width), &in_order, &mut work, |_, _| ())?;
+            let logits =
+                stages.run(&mut binned, table(&mixtures, width), &in_order, &mut work, self.control, |_, _| ())?;
             let of_class = |logits| guess.set(logits).probabilities()[self.class];
             values.extend(logits.chunks_exact(stages.outputs()).map(of_class));
         }

@@ -36,7 +36,7 @@ impl Model {
 
         if rows.nrows() == 1 && stages.work_len(1) <= STACK_WORK {
             let mut scorer = OneRow { bins: &mut [0; STACK_WORK], used: 0 };
-            self.predict_block(&mut scorer, rows, &mut [0.0; STACK_WORK], probabilities)?;
+            self.predict_block(&mut scorer, rows, &mut [0.0; STACK_WORK], probabilities, control)?;
             return control.step(1, 1);
         }
         let items =
@@ -47,7 +47,7 @@ impl Model {
             let blocks = rows.axis_chunks_iter(Axis(0), BLOCK_ROWS).zip(probabilities.chunks_mut(BLOCK_ROWS * classes));
             for (rows, probabilities) in blocks {
                 control.check()?;
-                self.predict_block(&mut binned, rows, &mut work, probabilities)?;
+                self.predict_block(&mut binned, rows, &mut work, probabilities, control)?;
             }
             Ok(())
         })
@@ -59,8 +59,9 @@ impl Model {
         rows: ArrayView2<f64>,
         work: &mut [f64],
         probabilities: &mut [f64],
+        control: &Control,
     ) -> Result<()> {
-        let logits = self.core.stages.run(scorer, rows, &self.positions, work, |_, _| ())?;
+        let logits = self.core.stages.run(scorer, rows, &self.positions, work, control, |_, _| ())?;
         self.write_probabilities(rows, logits, probabilities);
         Ok(())
     }

@@ -7,7 +7,7 @@ use ndarray::{ArrayView2, s};
 
 use super::logits::centre;
 use super::network::{Network, SECOND_MODELS};
-use crate::base::Result;
+use crate::base::{Control, Result};
 use crate::learn::boost::{Binned, Binning, Ensemble};
 
 /// The most models in the first stage.
@@ -129,6 +129,7 @@ impl Stages {
         rows: ArrayView2<f64>,
         positions: &[usize],
         work: &'a mut [f64],
+        control: &Control,
         mut seen: impl FnMut(Stage, &[f64]),
     ) -> Result<&'a [f64]> {
         let (count, outputs) = (rows.nrows(), self.outputs());
@@ -148,6 +149,7 @@ impl Stages {
 
         place(logits, outputs, features, width, 0);
         for (index, member) in self.members.iter().enumerate().skip(1) {
+            control.check()?;
             scorer.score(member, logits);
             place(logits, outputs, features, width, index);
         }
@@ -158,6 +160,7 @@ impl Stages {
 
         scorer.bin(&upper.binning, table(features, width))?;
         for (index, model) in upper.models.iter().enumerate() {
+            control.check()?;
             scorer.score(model, logits);
             if upper.corrects {
                 for (logits, features) in logits.chunks_exact_mut(outputs).zip(features.chunks_exact(width)) {

@@ -100,6 +100,20 @@ fn weights_of_rows_and_classes_multiply_the_odds() {
 }
 
 #[test]
+fn a_fault_in_one_row_of_a_thousand_is_found_when_it_lies_far_from_all_others() {
+    let mut rng = Rng::new(7);
+    let mut rows = Array2::from_shape_simple_fn((12_000, 2), || 60.0 + 5.0 * rng.normal());
+    (0..12).for_each(|row| rows[[row, 0]] += 90.0);
+    let labels: Vec<u32> = (0..12_000).map(|row| u32::from(row < 12)).collect();
+    let examples = Examples::new(rows.view(), &["celsius", "noise"], &labels, &["ok", "hot"]);
+    for recipe in Preset::ALL {
+        let model = Model::fit(&examples, &preset(recipe), Control::NONE).unwrap();
+        let probabilities = predict(&model, &array![[75.0, 60.0], [150.0, 60.0]]);
+        assert!(probabilities[[0, 1]] < 0.1 && probabilities[[1, 1]] > 0.5, "{recipe:?} {probabilities}");
+    }
+}
+
+#[test]
 fn tiny_sets_and_rare_or_absent_classes_still_train() {
     let rows = Array2::from_shape_fn((30, 1), |(row, _)| row as f64);
     let rare: Vec<u32> = (0..30).map(|row| if row == 7 { 2 } else { u32::from(row >= 15) }).collect();

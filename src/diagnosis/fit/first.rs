@@ -2,7 +2,7 @@
 
 use super::super::network::Network;
 use super::super::stages::{self, Stages, Upper, stacked_width};
-use super::lesson::Lesson;
+use super::lesson::{Lesson, fit_bins};
 use crate::base::{Control, Result, memory};
 use crate::learn::boost::{Binned, Binning, Ensemble, Fitted};
 
@@ -49,7 +49,8 @@ impl First {
         bins: usize,
         control: &Control,
     ) -> Result<Self> {
-        let losses = control.map(&members, |member, _| Ok(lesson.losses(&judged, &member.held_out).sum::<f64>()))?;
+        let losses = control
+            .map(&members, |member, control| lesson.losses(&judged, &member.held_out, control).sum::<Result<f64>>())?;
         let mut ranked: Vec<_> = losses.into_iter().zip(members.into_iter().zip(weights.iter().copied())).collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
         let kept = ranked.into_iter().enumerate().filter(|(rank, (_, (_, weight)))| *rank == 0 || *weight > 0.0);
@@ -70,7 +71,7 @@ impl First {
             features[width - signals..].iter_mut().zip(row).for_each(|(feature, &signal)| *feature = signal);
         }
         let features = stages::table(&features, width);
-        let binning = Binning::fit(features, bins, control)?;
+        let binning = fit_bins(features, bins, &lesson.class_rows, control)?;
         Ok(Self { members, weights, judged, data: binning.bin(features, control)?, binning, blend })
     }
 

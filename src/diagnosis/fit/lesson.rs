@@ -7,6 +7,11 @@ use super::super::logits::{self, Guess};
 use crate::base::{Control, Names, Result, Rng, ensure, fail, limits, memory};
 use crate::learn::boost::{Binned, Binning, LARGEST_WEIGHT, MOST_BINS, Target, Task};
 
+/// A class with under one row in this many fills less than four bins, so bins of equal size would blur its edges.
+const ROWS_PER_RARE_ROW: u64 = 64;
+/// A class with fewer rows cannot be learned, and should not change how the others are.
+const LEAST_LEARNED_ROWS: u64 = 5;
+
 pub(super) struct Lesson<'a> {
     pub rows: ArrayView2<'a, f64>,
     pub labels: &'a [u32],
@@ -41,7 +46,7 @@ impl<'a> Lesson<'a> {
             _ => {}
         }
 
-        let binning = Binning::fit(rows, MOST_BINS, control)?;
+        let binning = fit_bins(rows, MOST_BINS, &class_rows, control)?;
         let data = binning.bin(rows, control)?;
         Ok(Self { rows, labels, classes, weights, used, class_rows, binning, data, seed })
     }
@@ -77,16 +82,24 @@ impl<'a> Lesson<'a> {
     }
 
     /// The fewest rows in a leaf: as `wanted`, but at most a hundredth of the rows, or small sets would learn nothing.
+    /// A tree sees about half of a rare class, which must be able to fill two leaves.
     pub fn leaf_rows(&self, wanted: usize) -> usize {
-        wanted.min(self.used.len() / 100).max(2)
+        let of_rare = rare_rows(&self.class_rows).map_or(wanted, |rows| rows as usize / 4);
+        wanted.min(self.used.len() / 100).min(of_rare).max(2)
     }
 
     /// The weighted losses of `rows`, given the logits of all.
-    pub fn losses<'b>(&'b self, rows: &'b [u32], logits: &'b [f64]) -> impl Iterator<Item = f64> + 'b {
+    pub fn losses<'b>(
+        &'b self,
+        rows: &'b [u32],
+        logits: &'b [f64],
+        control: &'b Control,
+    ) -> impl Iterator<Item = Result<f64>> + 'b {
         let (mut guess, outputs) = (Guess::new(self.classes), self.outputs());
         rows.iter().map(move |&row| {
+            control.check()?;
             let row = row as usize;
-            f64::from(self.weights[row]) * guess.set(&logits[row * outputs..][..outputs]).loss(self.labels[row])
+            Ok(f64::from(self.weights[row]) * guess.set(&logits[row * outputs..][..outputs]).loss(self.labels[row]))
         })
     }
 
@@ -100,6 +113,20 @@ impl<'a> Lesson<'a> {
         let middle = values.len().saturating_sub(1) / 2;
         Ok(if values.is_empty() { f64::NAN } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 })
     }
+}
+
+/// The bins of some features, for classes of these sizes.
+pub(super) fn fit_bins(rows: ArrayView2<f64>, bins: usize, class_rows: &[u64], control: &Control) -> Result<Binning> {
+    match rare_rows(class_rows) {
+        Some(_) => Binning::fit_for_rare(rows, bins, control),
+        None => Binning::fit(rows, bins, control),
+    }
+}
+
+/// The size of the smallest class that can be learned, if it is rare.
+fn rare_rows(class_rows: &[u64]) -> Option<u64> {
+    let smallest = class_rows.iter().copied().filter(|&rows| rows >= LEAST_LEARNED_ROWS).min();
+    smallest.filter(|rows| rows * ROWS_PER_RARE_ROW < class_rows.iter().sum())
 }
 
 fn weights_of(examples: &Examples) -> Result<Vec<f32>> {

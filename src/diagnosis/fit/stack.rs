@@ -60,7 +60,10 @@ pub(super) fn fit(lesson: &Lesson, control: &Control) -> Result<Outcome> {
     let (inputs, mean) = side_by_side(&correctors, lesson.outputs())?;
     let third = Third { lesson, rows: &lesson.used, inputs: &inputs, base: &mean, schedule: ADAM };
     let tried = (lesson.used.len() >= FEWEST_NETWORK_ROWS).then(|| third.fit(&control.part(0.97, 1.0))).transpose()?;
-    let network = tried.filter(|(_, logits)| helps(lesson, &mean, logits));
+    let network = match tried {
+        Some((network, logits)) if helps(lesson, &mean, &logits, control)? => Some((network, logits)),
+        _ => None,
+    };
     let models = correctors.into_iter().map(|corrector| corrector.fitted.ensemble).collect();
     Ok(first.finish(lesson, Rest { corrects: true, models, held_out: mean, network }))
 }
@@ -114,10 +117,14 @@ fn one_by_one<T, const N: usize>(
 }
 
 /// Whether the rows' held-out loss falls by more than two standard errors, and by enough to matter.
-fn helps(lesson: &Lesson, before: &[f64], after: &[f64]) -> bool {
-    let falls = lesson.losses(&lesson.used, before).zip(lesson.losses(&lesson.used, after)).map(|(a, b)| a - b);
-    let (sum, squares) = falls.fold((0.0, 0.0), |(sum, squares), fall| (sum + fall, squares + fall * fall));
+fn helps(lesson: &Lesson, before: &[f64], after: &[f64], control: &Control) -> Result<bool> {
+    let losses = |logits| lesson.losses(&lesson.used, logits, control);
+    let (mut sum, mut squares) = (0.0, 0.0);
+    for (before, after) in losses(before).zip(losses(after)) {
+        let fall = before? - after?;
+        (sum, squares) = (sum + fall, squares + fall * fall);
+    }
     let rows = lesson.used.len() as f64;
     let mean = sum / rows;
-    mean > TOLERANCE && mean * mean > 4.0 * (squares / rows - mean * mean) / rows
+    Ok(mean > TOLERANCE && mean * mean > 4.0 * (squares / rows - mean * mean) / rows)
 }

@@ -54,7 +54,7 @@ impl Third<'_, '_> {
 
     fn train(&self, rows: &[u32], mut rng: Rng, control: &Control) -> Result<Network> {
         let Schedule { optimizer, rate, l2, steps } = self.schedule;
-        let (lesson, outputs, scaler) = (self.lesson, self.lesson.outputs(), self.scaler(rows));
+        let (lesson, outputs, scaler) = (self.lesson, self.lesson.outputs(), self.scaler(rows, control)?);
         let mut trainer = Trainer::new(nn::Network::random(&Network::architecture(outputs), &mut rng), optimizer, l2);
         let (mut guess, mut logits, mut inputs) = (Guess::new(lesson.classes), vec![0.0; outputs], Vec::new());
         for step in 0..if rows.is_empty() { 0 } else { steps } {
@@ -85,10 +85,11 @@ impl Third<'_, '_> {
         &self.inputs[row * width..][..width]
     }
 
-    fn scaler(&self, rows: &[u32]) -> Scaler {
+    fn scaler(&self, rows: &[u32], control: &Control) -> Result<Scaler> {
         let width = SECOND_MODELS * self.lesson.outputs();
         let (mut means, mut squares) = (vec![0.0; width], vec![0.0; width]);
         for &row in rows {
+            control.check()?;
             for ((mean, square), input) in means.iter_mut().zip(&mut squares).zip(self.inputs_of(row as usize)) {
                 *mean += input / rows.len() as f64;
                 *square += input * input / rows.len() as f64;
@@ -96,6 +97,6 @@ impl Third<'_, '_> {
         }
         let variances = squares.iter().zip(&means).map(|(square, mean)| square - mean * mean);
         let gains = variances.map(|variance| 1.0 / variance.max(LEAST_DEVIATION * LEAST_DEVIATION).sqrt()).collect();
-        Scaler { means, gains }
+        Ok(Scaler { means, gains })
     }
 }

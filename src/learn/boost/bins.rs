@@ -1,25 +1,23 @@
 //! Turns each value into one byte, the number of its bin.
 //!
-//! Where a feature's distinct values fit, each has its own bin; otherwise the bins hold about as
-//! many rows each. Cuts lie halfway between neighbouring values. Training and scoring both see only
-//! bins, found by the same double-precision comparison, so they cannot disagree about a row.
+//! Training and scoring both see only bins, found by the same double-precision comparison, so they
+//! cannot disagree about a row.
 
 use std::hint::select_unpredictable;
 
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
+use super::cuts::{find_cuts, find_cuts_for_rare, sorted_sample};
 use super::tree::MISSING;
-use crate::base::{Control, Result, Rng, ensure, limits, memory};
+use crate::base::envelope::AtMost;
+use crate::base::{Control, Result, ensure, limits, memory};
 
 /// Rows are scored this many at a time; batches are best made a multiple of it.
 pub const BLOCK_ROWS: usize = 256;
 
 /// The most bins that the values of a feature can have. One more is kept for missing values.
 pub const MOST_BINS: usize = MISSING as usize;
-
-/// Cuts are found on at most this many rows, which is some 800 to a bin.
-const SAMPLE_ROWS: usize = 200_000;
 
 /// Columns lie this much further apart than they are long, or their blocks would all compete for
 /// the same few lines of the cache.
@@ -28,9 +26,6 @@ const COLUMN_GAP: usize = 64;
 /// A step of a binary search waits for the one before, so this many searches go in step.
 const SEARCHES: usize = 8;
 
-/// Rows binned between two looks at the cancel flag.
-const ROWS_PER_POLL: usize = 16 * BLOCK_ROWS;
-
 /// The cuts between the bins of each feature.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Binning {
@@ -38,8 +33,8 @@ pub struct Binning {
 }
 
 /// A [`Binning`] as it is kept in a file: each feature's cuts, rising.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct StoredBinning(Vec<Vec<f64>>);
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StoredBinning(AtMost<Vec<f64>, { limits::BOOST_FEATURES.most }>);
 
 impl Binning {
     /// Finds at most `bins` bins for each column of `rows`. NaN is missing.
@@ -47,11 +42,31 @@ impl Binning {
     where
         T: Copy + Into<f64> + Sync,
     {
+        Self::fit_by(find_cuts, rows, bins, control)
+    }
+
+    /// As [`Binning::fit`], with a quarter of the bins where values are sparse. A few rows that lie apart then get bins
+    /// of their own, where equal shares would mix them with their many neighbours.
+    pub fn fit_for_rare<T>(rows: ArrayView2<T>, bins: usize, control: &Control) -> Result<Self>
+    where
+        T: Copy + Into<f64> + Sync,
+    {
+        Self::fit_by(find_cuts_for_rare, rows, bins, control)
+    }
+
+    fn fit_by<T>(
+        find: fn(&[f64], usize) -> Vec<f64>,
+        rows: ArrayView2<T>,
+        bins: usize,
+        control: &Control,
+    ) -> Result<Self>
+    where
+        T: Copy + Into<f64> + Sync,
+    {
         limits::BOOST_FEATURES.check(rows.ncols())?;
         ensure!(rows.ncols() > 0, InvalidArgument, "there are no columns");
         ensure!((2..=MOST_BINS).contains(&bins), InvalidArgument, "bins must be from 2 to {MOST_BINS}");
-        let cuts =
-            control.map(0..rows.ncols(), |feature, _| Ok(find_cuts(&sorted_sample(rows.column(feature))?, bins)))?;
+        let cuts = control.map(0..rows.ncols(), |feature, _| Ok(find(&sorted_sample(rows.column(feature))?, bins)))?;
         Ok(Self { cuts })
     }
 
@@ -98,9 +113,7 @@ impl Binning {
         binned.bins.extend(self.cuts.iter().map(|cuts| cuts.len() + 1));
         // Block by block, so that the rows are still in the cache when their next column is read.
         for first in (0..rows.nrows()).step_by(BLOCK_ROWS) {
-            if first.is_multiple_of(ROWS_PER_POLL) {
-                poll()?;
-            }
+            poll()?;
             let block = rows.slice(ndarray::s![first..rows.nrows().min(first + BLOCK_ROWS), ..]);
             let columns = binned.bytes.chunks_exact_mut(stride).zip(block.columns());
             for ((bins, values), cuts) in columns.zip(&self.cuts) {
@@ -117,17 +130,16 @@ impl Binning {
 
     /// The form to keep in a file.
     pub fn to_stored(&self) -> StoredBinning {
-        StoredBinning(self.cuts.clone())
+        StoredBinning(AtMost(self.cuts.clone()))
     }
 
     /// Checks a stored binning, which must be of `features` features.
-    pub fn from_stored(StoredBinning(cuts): StoredBinning, features: usize) -> Result<Self> {
+    pub fn from_stored(StoredBinning(AtMost(cuts)): StoredBinning, features: usize) -> Result<Self> {
         let sound = |cuts: &Vec<f64>| {
             cuts.len() < MOST_BINS
                 && cuts.iter().all(|cut| cut.is_finite())
                 && cuts.is_sorted_by(|low, high| low < high)
         };
-        limits::BOOST_FEATURES.check(cuts.len())?;
         let whole = features > 0 && cuts.len() == features && cuts.iter().all(sound);
         ensure!(whole, Corrupt, "the bins of the boosted trees are damaged");
         Ok(Self { cuts })
@@ -146,47 +158,6 @@ fn bins_of<const N: usize>(cuts: &[f64], values: [f64; N]) -> [u8; N] {
         span -= half;
     }
     std::array::from_fn(|index| select_unpredictable(values[index].is_nan(), MISSING, firsts[index] as u8))
-}
-
-/// The finite values of a column, or of one row drawn from each stretch of a long one.
-fn sorted_sample<T: Copy + Into<f64>>(column: ArrayView1<T>) -> Result<Vec<f64>> {
-    let stretch = column.len().div_ceil(SAMPLE_ROWS).max(1);
-    let mut rng = Rng::new(0);
-    let mut values = memory::with_capacity(column.len() / stretch)?;
-    for index in 0..column.len() / stretch {
-        let value: f64 = column[index * stretch + rng.below(stretch)].into();
-        if value.is_finite() {
-            values.push(value);
-        }
-    }
-    values.sort_unstable_by(f64::total_cmp);
-    Ok(values)
-}
-
-fn find_cuts(sorted: &[f64], bins: usize) -> Vec<f64> {
-    let runs: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();
-    // A value that fills a bin alone gets one, and the others share the remaining bins evenly.
-    let is_common = |run: &[f64]| run.len() * bins >= sorted.len();
-    let mut shared_bins = bins - runs.iter().filter(|run| is_common(run)).count();
-    let mut shared_rows: usize = runs.iter().filter(|run| !is_common(run)).map(|r| r.len()).sum();
-    let (mut cuts, mut in_bin) = (Vec::new(), 0);
-    for (index, pair) in runs.windows(2).enumerate() {
-        let (run, next) = (pair[0], pair[1]);
-        let bins_left = bins - cuts.len();
-        if bins_left == 1 {
-            break;
-        }
-        in_bin += if is_common(run) { 0 } else { run.len() };
-        let is_full = in_bin * shared_bins >= shared_rows || is_common(run) || is_common(next);
-        if is_full || runs.len() - index <= bins_left {
-            // Between neighbouring doubles the midpoint may round up, onto the higher one.
-            let middle = run[0].midpoint(next[0]);
-            cuts.push(if middle < next[0] { middle } else { run[0] });
-            shared_bins = shared_bins.saturating_sub(usize::from(in_bin > 0));
-            shared_rows -= std::mem::take(&mut in_bin);
-        }
-    }
-    cuts
 }
 
 /// Rows as bins: one byte for each value, a column after another.

@@ -100,14 +100,19 @@ impl<'a> Booster<'a> {
         for (output, (scores, fitted)) in runs.enumerate() {
             let cells = self.grower.root_cells();
             let (root, units) = dispatch!(level, simd => loss.gradients(simd, output, fitted, &self.drawn, cells));
-            let plot =
-                Plot { level, data, features: self.features, options, judge: Judge::new(options, units), control };
+            let (judge, largest_step) = (Judge::new(options, units), loss.largest_step());
+            let plot = Plot { level, data, features: self.features, options, judge, largest_step, control };
             let tree = self.grower.grow(&plot, root, &mut self.rng, &mut self.gains)?;
             add_tree(level, &tree, data, scores, control)?;
             self.trees[output].push(tree);
         }
         dispatch!(level, simd => loss.fit(simd, &self.scores, &mut self.fitted));
         Ok(())
+    }
+
+    /// Gives up its working memory while other models have their turn.
+    pub fn rest(&mut self) {
+        self.grower.rest();
     }
 
     /// The summed loss of the rows under these weights.
@@ -137,17 +142,17 @@ impl<'a> Booster<'a> {
         Ok(())
     }
 
-    pub fn finish(self) -> Fitted {
+    pub fn finish(self, control: &Control) -> Result<Fitted> {
         let Loss { centre, scale, .. } = *self.loss;
-        let sum = |(&constant, trees): (&f32, &Vec<_>)| {
-            Sum::rounded(centre + scale * f64::from(constant), scale, trees, self.data.features())
+        let sum = |(&constant, trees): (&f32, &Vec<_>), _: &Control| {
+            Ok(Sum::rounded(centre + scale * f64::from(constant), scale, trees, self.data.features()))
         };
-        let sums = self.constants.iter().zip(&self.trees).map(sum).collect();
+        let sums = control.quiet().map(self.constants.iter().zip(&self.trees), sum)?;
         let total = self.gains.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        Fitted {
+        Ok(Fitted {
             ensemble: Ensemble { features: self.data.features(), sums },
             importance: self.gains.iter().map(|gain| gain / total).collect(),
-        }
+        })
     }
 
     #[inline(always)]

@@ -25,7 +25,7 @@ pub(super) fn fit_on(level: Level, task: &Task, options: &Options, control: &Con
         booster.round(&control.part(round as f64 / options.rounds as f64, 1.0))?;
     }
     control.step(1, 1)?;
-    Ok(booster.finish())
+    booster.finish(control)
 }
 
 /// When cross-validation stops.
@@ -105,7 +105,7 @@ pub fn fit_validated(task: &Task, options: &Options, stopping: &Stopping, contro
     }
 
     let mut out_of_fold = memory::filled(0.0, folds.len() * loss.outputs)?;
-    let fitted = runners.remove(runners.len() - 1).booster.finish();
+    let fitted = runners.remove(runners.len() - 1).booster.finish(control)?;
     for (runner, fold) in runners.into_iter().zip(0..=last_fold) {
         runner.booster.into_scores(best_rounds, |row| folds[row] == fold, &mut out_of_fold, control)?;
     }
@@ -125,6 +125,7 @@ impl Runner<'_> {
             self.booster.round(control)?;
             losses.extend(self.held_out_loss());
         }
+        self.booster.rest();
         Ok(losses)
     }
 }

@@ -17,6 +17,9 @@ use crate::base::{Control, Result, Rng, dispatch, memory};
 /// A histogram of this many values takes some 200 µs, which pays for starting threads.
 const VALUES_WORTH_THREADS: usize = 400_000;
 
+/// Histograms of up to this size in all are kept between rounds, as making them again would show in the time.
+const IDLE_HISTOGRAM_BYTES: usize = 16 << 20;
+
 /// Buffers that one tree after another reuses.
 pub(super) struct Grower {
     /// The rows of each leaf lie together. A split moves them to the other buffer, so a leaf's
@@ -34,6 +37,8 @@ pub(super) struct Plot<'a> {
     pub features: usize,
     pub options: &'a Options,
     pub judge: Judge,
+    /// The bound on a leaf's value, either way.
+    pub largest_step: f64,
     pub control: &'a Control,
 }
 
@@ -62,6 +67,14 @@ impl Grower {
         &mut self.cells[0]
     }
 
+    /// Frees the histograms if they are large: with thousands of features, each takes megabytes.
+    pub fn rest(&mut self) {
+        let octets: usize = self.spare_histograms.iter().map(Vec::capacity).sum();
+        if octets > IDLE_HISTOGRAM_BYTES / size_of::<Octet>() {
+            self.spare_histograms.clear();
+        }
+    }
+
     /// Grows a tree on the root's cells, whose sums are `root`, and adds each split's gain to that
     /// of its feature.
     pub fn grow(&mut self, plot: &Plot, root: Sums, rng: &mut Rng, gains: &mut [f64]) -> Result<Tree<f32>> {
@@ -70,7 +83,9 @@ impl Grower {
             Size::Depth(depth) => (usize::MAX, depth),
         };
         let features = draw_features(plot, rng);
-        let value = |leaf: Sums| (plot.options.rate * plot.judge.step(leaf)) as f32;
+        let value = |leaf: Sums| {
+            (plot.options.rate * plot.judge.step(leaf)).clamp(-plot.largest_step, plot.largest_step) as f32
+        };
         let mut tree = Tree { splits: Vec::new(), values: vec![value(root)] };
         let mut buds = Vec::new();
         if plot.judge.can_split(root) {

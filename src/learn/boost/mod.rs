@@ -32,6 +32,7 @@
 mod across;
 mod bins;
 mod booster;
+mod cuts;
 mod ensemble;
 mod fast_math;
 mod fit;

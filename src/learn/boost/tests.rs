@@ -209,3 +209,28 @@ fn bad_tasks_and_options_are_refused() {
     assert_eq!(refusal(task, Options { rate: f64::NAN, ..Options::default() }), ErrorKind::InvalidArgument);
     assert_eq!(refusal(task, one_tree(Size::Depth(17))), ErrorKind::LimitExceeded);
 }
+
+#[test]
+fn bins_for_rare_rows_part_them_from_their_neighbours_in_a_tail_or_a_gap() {
+    let mut values: Vec<f64> =
+        (0..2000).map(|row| f64::from(row % 1000) / 1000.0 + f64::from(row / 1000 * 10)).collect();
+    values.extend([5.0, 99.0, f64::MAX, f64::MIN]);
+    let rows = Array2::from_shape_fn((values.len(), 2), |(row, column)| [values[row], f64::NAN][column]);
+    let binning = Binning::fit_for_rare(rows.view(), 32, Control::NONE).unwrap();
+    let data = binning.bin(rows.view(), Control::NONE).unwrap();
+    let bins = &data.column(0)[..values.len()];
+    assert!(bins[2000..].iter().all(|rare| bins.iter().filter(|&bin| bin == rare).count() == 1));
+    assert_eq!((data.bins(0), data.bins(1)), (32, 1));
+}
+
+#[test]
+fn steps_towards_a_rare_class_settle_on_its_true_share() {
+    // Ten rows show a sign, and six of those are faults. The weights make them stand for four million rows.
+    let (_, data) = binned(&Array2::from_shape_fn((2000, 1), |(row, _)| f64::from(row < 10)), 255);
+    let labels: Vec<u32> = (0..2000).map(|row| u32::from(row < 6)).collect();
+    let target = Target::Classes { labels: &labels, classes: 2 };
+    let task = Task { weights: Some(&[2000.0; 2000]), ..Task::new(&data, target) };
+    let options = Options { rounds: 30, least_leaf_rows: 2, row_share: 1.0, ..Options::default() };
+    let logit = fitted_scores(&task, &options)[0];
+    assert!((logit - libm::log(6.0 / 4.0)).abs() < 0.2, "{logit}");
+}
