@@ -27,6 +27,7 @@
 pub mod abnormal;
 mod baseline;
 mod panel;
+mod peaks;
 pub mod response;
 mod totals;
 

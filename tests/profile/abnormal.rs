@@ -2,7 +2,7 @@ use gridlens::profile::abnormal::{Abnormal, Options, Production, Reason};
 use gridlens::profile::{DayKind, GroupBy};
 use gridlens::{Control, ErrorKind};
 
-use crate::simulated::{assert_near, date, find, noisy_shifts, order, panel, shifts};
+use crate::simulated::{assert_near, date, find, noisy_shifts, order, panel, panel_of, shifts, solar};
 
 /// A Wednesday with eight weeks before it.
 const DAY: i32 = 58;
@@ -135,6 +135,75 @@ fn a_dead_meter_is_listed_as_unjudged() {
     );
     assert_eq!([found.rows()[0].reason, found.rows()[1].reason], [Reason::NoLoad, Reason::LowCoverage]);
     assert_eq!(found.totals(GroupBy::Day).unwrap()[0].sums.unjudged, 2);
+}
+
+#[test]
+fn a_load_that_is_always_constant_or_is_so_on_days_off_is_ordinary_until_it_rises() {
+    let kw = |site, day, hour| match site {
+        0 => 12.0,
+        1 if day % 7 >= 5 => 40.0,
+        2 if day < DAY + 13 => 12.0,
+        2 => 30.0,
+        _ => noisy_shifts(site, day, hour),
+    };
+    let found = find(&panel(4, DAY + 14, kw), DAY, DAY + 13);
+    assert_eq!(flagged(&found), [(2, Reason::MoreLoad)]);
+    assert!(found.rows().iter().all(|row| row.reason.is_verdict()));
+}
+
+#[test]
+fn a_meter_that_sticks_is_flagged_on_every_day_for_months() {
+    let kw = |site, day, hour| if day >= DAY { 77.0 } else { noisy_shifts(site, day, hour) };
+    assert_eq!(flagged(&find(&panel(1, DAY + 200, kw), DAY, DAY + 199)), [(0, Reason::StuckMeter); 200]);
+}
+
+#[test]
+fn a_meter_that_sticks_again_and_again_is_flagged_each_time() {
+    let kw =
+        |site, day, hour| if day >= DAY && (1..4).contains(&(day % 7)) { 77.0 } else { noisy_shifts(site, day, hour) };
+    assert_eq!(flagged(&find(&panel(1, DAY + 21, kw), DAY, DAY + 20)), [(0, Reason::StuckMeter); 9]);
+}
+
+#[test]
+fn solar_panels_seldom_raise_a_flag_and_hide_no_night_shift() {
+    let kw = |site: usize, day, hour| match (site, day, hour) {
+        (2, 99, 0..6) => 100.0,
+        _ => noisy_shifts(site, day, hour) - solar([150.0, 350.0, 550.0][site % 3], site, day, hour),
+    };
+    let found = find(&panel(30, 100, kw), 60, 99);
+    assert!(found.rows().iter().all(|row| row.reason.is_verdict()));
+    assert!(flagged(&found).len() < found.rows().len() / 20, "{:?}", flagged(&found));
+    assert!(found.rows()[39 * 30 + 2].reason.is_abnormal());
+}
+
+#[test]
+fn one_absurd_reading_does_not_hide_later_rises_at_a_site_of_unknown_capacity() {
+    let kw = |site, day, hour| match (day, hour) {
+        (10, 3) => 999_999.0,
+        _ => noisy_shifts(site, day, hour) * if day == DAY { 1.6 } else { 1.0 },
+    };
+    assert_eq!(flagged(&find(&panel_of(None, 1, DAY + 1, kw), DAY, DAY)), [(0, Reason::MoreLoad)]);
+}
+
+#[test]
+fn a_day_depends_neither_on_the_period_nor_on_load_over_26_weeks_before_its_half_year() {
+    // Day 543 is 1 July 2022. The site's peak, which stands in for its capacity, falls a day before the run-up.
+    let kw = |site, day, hour| noisy_shifts(site, day, hour) * if day == 543 - 183 { 3.0 } else { 1.0 };
+    let mut panel = panel_of(None, 2, 550, kw);
+    let all = find(&panel, 0, 549);
+    for day in [177, 178, 361, 362, 542, 543, 549] {
+        assert_eq!(find(&panel, day, day).rows(), &all.rows()[2 * day as usize..][..2], "day {day}");
+    }
+    panel.forget_before(date(543 - 182));
+    assert_eq!(find(&panel, 543, 549).rows(), &all.rows()[2 * 543..]);
+}
+
+#[test]
+fn the_usual_curve_outlasts_an_order_of_over_a_year() {
+    let kw = |site, day, hour| noisy_shifts(site, day, hour) * if day >= DAY { 0.4 } else { 1.0 };
+    let mut panel = panel(1, 550, kw);
+    panel.add_order(Some("s0"), order(DAY, 549, 0.5)).unwrap();
+    assert!((find(&panel, 549, 549).rows()[0].usual_kw - 120.0).abs() < 8.0);
 }
 
 #[test]

@@ -2,7 +2,7 @@ use gridlens::Control;
 use gridlens::profile::response::{Curves, Grade, Note, Options, Response, Row};
 use gridlens::profile::{DayKind, GroupBy, Weekend};
 
-use crate::simulated::{assert_near, date, grade, noisy_shifts, order, panel, respond, shifts};
+use crate::simulated::{assert_near, date, grade, noisy_shifts, order, panel, panel_of, respond, shifts, solar};
 
 /// A Wednesday with eight weeks before it.
 const DAY: i32 = 58;
@@ -86,6 +86,62 @@ fn hours_of_zero_are_a_cut_only_at_a_site_that_often_reads_zero() {
     let rows = grade(&mut panel(2, DAY + 1, kw), order(DAY, DAY, 0.25));
     assert_near(rows[0].cut, 0.0);
     assert_near(rows[1].cut, 800.0 / 2840.0);
+}
+
+#[test]
+fn a_site_with_solar_panels_that_cuts_until_it_exports_has_complied() {
+    // The panels make 250 kW for four hours, which takes a weekday's mean from 120 kW to 78⅓.
+    let kw = |_, day, hour| {
+        shifts(if day == DAY { 6 } else { day }, hour) - if (10..14).contains(&hour) { 250.0 } else { 0.0 }
+    };
+    let rows = grade(&mut panel(1, DAY + 1, kw), order(DAY, DAY, 0.5));
+    assert_eq!(verdicts(&rows), [(Grade::Full, Note::Confident)]);
+    assert_near(rows[0].cut, 80.0 / (120.0 - 1000.0 / 24.0));
+}
+
+#[test]
+fn sunshine_is_never_a_confident_cut() {
+    let kw = |site: usize, day, hour| shifts(day, hour) - solar([150.0, 350.0, 550.0][site % 3], site, day, hour);
+    let rows = grade(&mut panel(30, DAY + 14, kw), order(DAY, DAY + 13, 0.5));
+    assert!(rows.iter().all(|row| row.grade != Grade::NoData && !(row.grade == Grade::Full && row.is_confident())));
+}
+
+#[test]
+fn a_negative_reading_that_the_site_cannot_have_exported_is_a_gap() {
+    let kw = |site, day, hour| match (site, day, hour) {
+        (0, DAY, 9) => -999.0,
+        (1, DAY, 9) => -1999.0,
+        (1, _, 12) => -20.0,
+        (2, DAY, 8..) => -shifts(day, hour),
+        _ => shifts(day, hour),
+    };
+    let rows = grade(&mut panel(3, DAY + 1, kw), order(DAY, DAY, 0.3));
+    assert_near(rows[0].cut, 0.0);
+    assert_near(rows[1].cut, 0.0);
+    assert_eq!(verdicts(&rows[2..]), [(Grade::NoData, Note::SuspectMeter)]);
+}
+
+#[test]
+fn one_absurd_reading_does_not_stand_in_for_the_capacity() {
+    let kw = |_, day, hour| match (day, hour) {
+        (20, 3) => 999_999.0,
+        _ => shifts(day, hour) * if day == DAY { 0.4 } else { 1.0 },
+    };
+    let row = &grade(&mut panel_of(None, 1, DAY + 1, kw), order(DAY, DAY, 0.5))[0];
+    assert_eq!((row.grade, row.cut), (Grade::Full, 0.6));
+}
+
+#[test]
+fn rows_come_by_day_and_site_when_sites_have_their_own_orders() {
+    let (mut panel, mut expected) = (panel(300, 9, noisy_shifts), Vec::new());
+    for site in 0..300 {
+        let first = (site * 3 % 7) as i32;
+        panel.add_order(Some(&format!("s{site}")), order(first, first + 1, 0.5)).unwrap();
+        expected.extend([(date(first), site), (date(first + 1), site)]);
+    }
+    expected.sort();
+    let response = Response::judge(&panel, date(0)..=date(8), &Options::default(), Control::NONE).unwrap();
+    assert!(response.rows().iter().map(|row| (row.date, row.site)).eq(expected));
 }
 
 #[test]

@@ -24,13 +24,24 @@ pub fn noisy_shifts(site: usize, day: i32, hour: i32) -> f64 {
     shifts(day, hour) * noise(day * 25 + 24) * noise(day * 25 + hour)
 }
 
+/// What solar panels of `peak_kw` make from 06:00 to 18:00. Days are from fully dark to clear, and most are bright.
+pub fn solar(peak_kw: f64, site: usize, day: i32, hour: i32) -> f64 {
+    let clearness = Rng::for_item(1000 + site as u64, day as u64).unit().sqrt();
+    peak_kw * clearness * libm::sin(f64::from(hour - 6) / 12.0 * std::f64::consts::PI).max(0.0)
+}
+
 /// Sites `s0`, `s1` and so on, of 300 kW, in three regions, with `kw(site, day, hour)` for `n_days` days.
 pub fn panel(n_sites: usize, n_days: i32, kw: impl Fn(usize, i32, i32) -> f64) -> Panel {
+    panel_of(Some(300.0), n_sites, n_days, kw)
+}
+
+/// The same, with another capacity or none.
+pub fn panel_of(capacity_kw: Option<f64>, n_sites: usize, n_days: i32, kw: impl Fn(usize, i32, i32) -> f64) -> Panel {
     let mut panel = Panel::new();
     let times_ms: Vec<i64> = (0..24 * n_days).map(|hour| FIRST_DAY_MS + i64::from(hour) * HOUR_MS).collect();
     for site in 0..n_sites {
         let (id, region) = (format!("s{site}"), ["west", "east", "north"][site % 3].into());
-        panel.add_site(Site { id: id.clone(), industry: "glass".into(), region, capacity_kw: Some(300.0) }).unwrap();
+        panel.add_site(Site { id: id.clone(), industry: "glass".into(), region, capacity_kw }).unwrap();
         let kw: Vec<f64> = (0..24 * n_days).map(|hour| kw(site, hour / 24, hour % 24)).collect();
         panel.add_load(&id, hourly(&times_ms, &kw)).unwrap();
     }

@@ -1,10 +1,12 @@
 //! How far a day departs from some of a site's past days, by four features.
+//!
+//! They see only the power that is drawn. Export says nothing of production, and would cancel the load in a mean.
 
 use std::array::from_fn;
 
 use super::row::Features;
 use crate::profile::baseline::{self, LEAST_REFERENCE_DAYS, REFERENCE_DAYS};
-use crate::profile::panel::{Curve, Date, DayClass, filled, mean_present};
+use crate::profile::panel::{Curve, Date, DayClass, drawn, filled, mean_present};
 
 /// The position of each feature.
 pub(super) const LEVEL: usize = 0;
@@ -34,7 +36,7 @@ pub(super) struct Day {
 
 impl Day {
     pub fn new(date: Date, class: DayClass, curve: Curve) -> Self {
-        let steps = curve.array_windows().map(|&[before, after]| f64::from(after - before).abs());
+        let steps = curve.array_windows().map(|&[before, after]| f64::from(drawn(after) - drawn(before)).abs());
         let hours = curve.iter().filter(|kw| !kw.is_nan()).count() as f32;
         Self { date, class, curve, mean_kw: drawn_kw(&curve) as f32, step_kw: mean_present(steps) as f32, hours }
     }
@@ -44,7 +46,7 @@ impl Day {
         let (mut lanes, scale) = ([0.0; 8], 1.0 / self.mean_kw);
         for (curve, shape) in self.curve.as_chunks::<8>().0.iter().zip(shape.as_chunks::<8>().0) {
             lanes = from_fn(|lane| {
-                let apart = (curve[lane] * scale - shape[lane]).abs();
+                let apart = (drawn(curve[lane]) * scale - shape[lane]).abs();
                 lanes[lane] + if curve[lane].is_nan() { 0.0 } else { apart }
             });
         }
@@ -68,7 +70,7 @@ impl Departure {
         let today = Day::new(today.date, today.class, filled(&today.curve, &usual.curve));
 
         // Many sites have several ordinary kinds of day, such as term and vacation, so the nearest one counts too.
-        let shape = today.curve.map(|kw| kw / today.mean_kw);
+        let shape = today.curve.map(|kw| drawn(kw) / today.mean_kw);
         let mut nearest = (usual.distance(&shape), &usual);
         for day in past {
             let distance = day.distance(&shape);
@@ -110,5 +112,5 @@ fn usual<'a>(today: &Day, past: impl Iterator<Item = &'a Day> + Clone) -> Option
 }
 
 fn drawn_kw(hours: &[f32]) -> f64 {
-    mean_present(hours.iter().map(|&kw| kw.into())).max(0.0)
+    mean_present(hours.iter().map(|&kw| drawn(kw).into())).max(0.0)
 }

@@ -4,8 +4,8 @@ use std::array::from_fn;
 
 use super::peers::Groups;
 use super::row::{PeerEvidence, Production};
-use crate::base::{Result, memory};
-use crate::profile::panel::{Curve, mean_present};
+use crate::base::{Control, Result, memory};
+use crate::profile::panel::{Curve, drawn, mean_present};
 
 /// Under this share of its capacity a site is not producing.
 const STOPPED_ACTIVITY: f64 = 0.02;
@@ -25,7 +25,7 @@ pub(super) struct Activity {
 impl Activity {
     /// Gaps take the day's mean.
     pub fn new(curve: &Curve, capacity_kw: f64) -> Self {
-        let hours = curve.map(|kw| f64::from(kw) / capacity_kw);
+        let hours = curve.map(|kw| f64::from(drawn(kw)) / capacity_kw);
         let mean = mean_present(hours);
         let hours = hours.map(|share| if share.is_nan() { mean } else { share });
         let day = mean_present(hours[DAY_HOURS].iter().copied());
@@ -57,9 +57,10 @@ pub(super) struct Population {
 }
 
 impl Population {
-    pub fn new(n_groups: usize, sites: impl Iterator<Item = (Groups, Activity)>) -> Result<Self> {
+    pub fn new(n_groups: usize, sites: impl Iterator<Item = (Groups, Activity)>, control: &Control) -> Result<Self> {
         let mut sums = memory::filled(GroupSums::default(), n_groups)?;
         for (groups, activity) in sites {
+            control.check()?;
             for group in groups.all() {
                 let sums = &mut sums[group];
                 sums.sites += 1;

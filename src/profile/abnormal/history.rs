@@ -4,9 +4,11 @@ use std::array::from_fn;
 
 use super::departure::{Day, Departure, SHAPE};
 use super::row::Features;
+use super::stillness::Stillness;
 use crate::base::stats::MAD_TO_SIGMA;
 use crate::profile::baseline::{self, REFERENCE_DAYS};
 use crate::profile::panel::{Date, DayClass};
+use crate::profile::peaks::Peaks;
 
 /// Four weeks give a steady spread, with every weekday counted alike.
 const SPREAD_DAYS: usize = 28;
@@ -76,12 +78,20 @@ pub(super) struct History {
     /// The features of past days, at `past as usize`.
     features: [Ring<[f32; 8], SPREAD_DAYS>; 2],
     ordered_days: i32,
+    pub stillness: Stillness,
+    pub peaks: Peaks,
 }
 
 impl History {
     pub fn new(start: Date) -> Self {
         let blank = Kept { day: Day::new(start, DayClass::default(), [0.0; 24]), tick: 0, flagged: false };
-        Self { days: Ring::new(blank), features: from_fn(|_| Ring::new([0.0; 8])), ordered_days: 0 }
+        Self {
+            days: Ring::new(blank),
+            features: from_fn(|_| Ring::new([0.0; 8])),
+            ordered_days: 0,
+            stillness: Stillness::default(),
+            peaks: Peaks::default(),
+        }
     }
 
     /// Notes a day under an order, during which the history does not age.

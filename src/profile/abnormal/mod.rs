@@ -9,15 +9,18 @@
 //! normal within two weeks. A site that was flagged is therefore also set against its unflagged days, and stays flagged
 //! for as long as it departs from those.
 //!
-//! So each day depends on those before it. The analysis walks from the panel's first day, and a day's answer does not
-//! depend on the period asked for. That costs a few microseconds for each site and day, and 8 kB for each site.
+//! So each day depends on those before it. The analysis walks from 26 weeks before the day's half-year began, so a
+//! day's answer does not depend on the period asked for. That costs a few microseconds for each site and day walked,
+//! and 8 kB for each site.
 
 mod departure;
 mod evidence;
 mod history;
 mod peers;
 mod results;
+mod route;
 mod row;
+mod stillness;
 mod today;
 mod walk;
 

@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::collections::HashMap;
 
 use super::row::Features;
-use crate::base::{Result, memory};
+use crate::base::{Control, Result, memory};
 use crate::profile::panel::Site;
 
 /// The usual steps of transformer size.
@@ -66,16 +66,18 @@ pub(super) struct Medians {
 }
 
 impl Medians {
-    pub fn new(n_groups: usize, sites: impl Iterator<Item = (Groups, Features)>) -> Result<Self> {
+    pub fn new(n_groups: usize, sites: impl Iterator<Item = (Groups, Features)>, control: &Control) -> Result<Self> {
         let mut members = memory::filled(Vec::new(), n_groups)?;
         for (groups, features) in sites {
+            control.check()?;
             for group in [groups.alike, groups.industry, Groups::EVERYONE] {
                 memory::reserve(&mut members[group], 1)?;
                 members[group].push(features);
             }
         }
-        let middles = members.iter_mut().map(|members| from_fn(|feature| middle_pair(members, feature)));
-        Ok(Self { middles: memory::collect(middles)?, sizes: memory::collect(members.iter().map(Vec::len))? })
+        let middles =
+            control.quiet().map(&mut members, |members, _| Ok(from_fn(|feature| middle_pair(members, feature))))?;
+        Ok(Self { middles, sizes: memory::collect(members.iter().map(Vec::len))? })
     }
 
     /// The lower median of a member's peers, for each feature; zero when it has too few.
@@ -112,7 +114,8 @@ mod tests {
             let features: Vec<Features> = (0..n).map(|_| from_fn(|_| rng.below(20) as f32)).collect();
             let grouping = Grouping::new(&sites).unwrap();
             let groups = |site: usize| grouping.groups(site, capacities[site]);
-            let medians = Medians::new(grouping.n_groups, (0..n).map(|site| (groups(site), features[site]))).unwrap();
+            let members = (0..n).map(|site| (groups(site), features[site]));
+            let medians = Medians::new(grouping.n_groups, members, Control::NONE).unwrap();
             for site in 0..n {
                 let others: Vec<usize> = (0..n).filter(|&other| other != site).collect();
                 let (mut industry, mut alike) = (others.clone(), others.clone());

@@ -1,9 +1,9 @@
 //! Scores every site on every day of a period.
 
-use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::route;
 use super::row::{Row, Sums};
 use super::walk::Walk;
 use crate::base::{Control, Result, limits, memory};
@@ -28,17 +28,19 @@ impl Abnormal {
     /// Scores each site on each of `days`. Judging a day uses no later day.
     pub fn find(panel: &Panel, days: RangeInclusive<Date>, options: &Options, control: &Control) -> Result<Self> {
         panel.check_has_load(&days, "the period")?;
-        let (first, last) = days.into_inner();
-        let n_rows = panel.sites().len().saturating_mul((last - first + 1) as usize);
+        let n_rows = panel.sites().len().saturating_mul((*days.end() - *days.start() + 1) as usize);
         let mut rows = memory::with_capacity(limits::SITE_DAYS.check(n_rows)?)?;
 
-        let dates: BTreeSet<Date> = panel.dates().range(..first).copied().chain(first.through(last)).collect();
-        let mut walk = Walk::new(panel, first, options.seed, control)?;
-        for (done, &date) in dates.iter().enumerate() {
-            let control = control.part(done as f64 / dates.len() as f64, (done + 1) as f64 / dates.len() as f64);
-            walk.advance(date, &control)?;
-            if date >= first {
-                walk.report(date, &mut rows, &control.quiet())?;
+        let legs = route::legs(panel, days, control)?;
+        let (mut done, n_dates) = (0.0, legs.iter().flat_map(|leg| leg.dates(panel)).count() as f64);
+        for leg in &legs {
+            let mut walk = Walk::new(panel, leg.first, options.seed, control)?;
+            for date in leg.dates(panel) {
+                walk.advance(date, &control.part(done / n_dates, (done + 1.0) / n_dates))?;
+                done += 1.0;
+                if date >= leg.first {
+                    walk.report(date, &mut rows, &control.quiet())?;
+                }
             }
         }
         Ok(Self { sites: panel.shared_sites(), rows })

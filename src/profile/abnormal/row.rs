@@ -29,7 +29,7 @@ pub enum Reason {
     OtherShape,
     /// Its curve is flatter than usual.
     FlatCurve,
-    /// Its reading never changed.
+    /// Its reading never changed, which is not its habit.
     StuckMeter,
     /// It has no history yet, and is unlike its peers.
     UnlikePeers,

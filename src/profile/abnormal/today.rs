@@ -34,6 +34,7 @@ pub(super) struct Today {
     pub capacity_kw: f64,
     pub groups: Groups,
     is_ordered: bool,
+    is_stuck: bool,
     /// `None` when the load is not usable.
     day: Option<Day>,
     recent: Option<Comparison>,
@@ -47,12 +48,24 @@ impl Today {
     /// A day of which nothing is known yet.
     pub fn new(load: DayLoad, capacity_kw: f64, groups: Groups, is_ordered: bool) -> Self {
         let (day, recent, lasting) = (None, None, None);
-        Self { load, capacity_kw, groups, is_ordered, day, recent, lasting, score: f64::NAN, reason: Reason::NoHistory }
+        Self {
+            load,
+            capacity_kw,
+            groups,
+            is_ordered,
+            is_stuck: false,
+            day,
+            recent,
+            lasting,
+            score: f64::NAN,
+            reason: Reason::NoHistory,
+        }
     }
 
     /// The first step: the day against the site's own recent ones.
     pub fn depart(&mut self, day: Day, history: &History) {
         self.day = Some(day);
+        self.is_stuck = history.stillness.is_stuck(&self.load, day.class);
         let departure = history.departure(&day, self.capacity_kw, Past::Recent);
         self.recent = departure.map(|departure| Comparison { departure, raw: None, standard: None });
     }
@@ -87,7 +100,7 @@ impl Today {
     pub fn decide(&mut self, forest_score: Option<f64>) {
         if !self.load.is_usable() {
             self.reason = if self.load.is_covered() { Reason::NoLoad } else { Reason::LowCoverage };
-        } else if self.load.constant {
+        } else if self.is_stuck {
             (self.score, self.reason) = (1.0, Reason::StuckMeter);
         } else if let Some(recent) = self.recent.filter(|recent| recent.standard.is_some()) {
             let (largest, reason) = self.largest(&recent);
@@ -100,16 +113,25 @@ impl Today {
             }
             if self.reason.is_abnormal() {
                 self.score = self.score.max(FLAG_SCORE);
+                // A meter that often sticks has made a habit of it, but the usual curve still shows a load that moves.
+                let usual = self.lasting.unwrap_or(recent).departure.usual;
+                if self.load.constant && usual.iter().any(|&kw| kw != usual[0]) {
+                    self.reason = Reason::StuckMeter;
+                }
             }
         }
     }
 
     /// The last step: the day joins the history, unless an order or the meter makes it no guide to others.
     pub fn record(&self, history: &mut History) {
+        history.peaks.add(&self.load);
         if self.is_ordered {
             history.pause();
-        } else if let Some(day) = self.day.filter(|_| !self.load.constant) {
-            history.remember(day, self.recent.and_then(|recent| recent.raw), self.reason.is_abnormal());
+        } else if let Some(day) = self.day {
+            history.stillness.add(&self.load, day.class);
+            if !self.is_stuck {
+                history.remember(day, self.recent.and_then(|recent| recent.raw), self.reason.is_abnormal());
+            }
         }
     }
 

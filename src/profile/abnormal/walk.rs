@@ -47,7 +47,8 @@ impl<'a> Walk<'a> {
         each_site(&mut self.histories, &mut self.sites, &control.part(0.0, 0.7), |site, history, today| {
             today.record(history);
             let load = panel.day(site, date);
-            let capacity_kw = panel.sites()[site].capacity_kw.unwrap_or_else(|| today.capacity_kw.max(load.peak_kw()));
+            let capacity_kw =
+                panel.sites()[site].capacity_kw.unwrap_or_else(|| history.peaks.highest_kw().max(load.peak_kw()));
             let is_ordered = has_load && panel.order_on(site, date).is_some();
             *today = Today::new(load, capacity_kw, grouping.groups(site, capacity_kw), is_ordered);
             if load.is_usable() {
@@ -56,7 +57,7 @@ impl<'a> Walk<'a> {
         })?;
 
         let departed = self.sites.iter().filter_map(|today| Some((today.groups, today.features()?)));
-        let medians = Medians::new(grouping.n_groups, departed)?;
+        let medians = Medians::new(grouping.n_groups, departed, control)?;
         each_site(&mut self.histories, &mut self.sites, &control.part(0.7, 0.9), |_, history, today| {
             today.compare(&medians, history);
         })?;
@@ -75,7 +76,7 @@ impl<'a> Walk<'a> {
     /// that verdict stays out of the walk, or an unusual new site would never gain a history.
     pub fn report(&self, date: Date, rows: &mut Vec<Row>, control: &Control) -> Result<()> {
         let members = self.sites.iter().filter_map(|today| Some((today.groups, today.activity()?)));
-        let population = Population::new(self.grouping.n_groups, members)?;
+        let population = Population::new(self.grouping.n_groups, members, control)?;
         let first = rows.len();
         for (site, today) in self.sites.iter().enumerate() {
             control.check()?;

@@ -75,6 +75,13 @@ impl Date {
         self - (self.civil().2 - 1)
     }
 
+    /// January to June or July to December, whichever holds this day.
+    pub(crate) fn half_year(self) -> RangeInclusive<Self> {
+        let (year, month, _) = self.civil();
+        let (first_month, last_month, last_day) = if month <= 6 { (1, 6, 30) } else { (7, 12, 31) };
+        Self::from_civil(year, first_month, 1)..=Self::from_civil(year, last_month, last_day)
+    }
+
     fn from_civil(year: i32, month: i32, day: i32) -> Self {
         let year = year - i32::from(month <= 2);
         let of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;

@@ -35,25 +35,43 @@ impl DayLoad {
         self.coverage >= LEAST_COVERAGE
     }
 
+    /// Whether the site drew power in any hour. One with its own generation may have exported more in the others.
+    pub fn has_load(&self) -> bool {
+        self.curve.iter().any(|&kw| kw > 0.0)
+    }
+
     /// Whether the day can be judged, or serve to judge others.
     pub fn is_usable(&self) -> bool {
-        self.is_covered() && self.mean_kw > 0.0
+        self.is_covered() && self.has_load()
     }
 
-    /// The same day, with each hour that read exactly zero taken as unmeasured.
-    pub fn without_zero_hours(mut self) -> Self {
+    /// The same day, with each hour whose reading `is_doubted` taken as unmeasured.
+    pub fn without_hours(mut self, is_doubted: impl Fn(f32) -> bool) -> Self {
         let measured = |minutes: &[u16; 24]| f64::from(minutes.iter().sum::<u16>());
-        let before = measured(&self.minutes);
-        for (kw, minutes) in self.curve.iter_mut().zip(&mut self.minutes).filter(|(kw, _)| **kw == 0.0) {
-            (*kw, *minutes) = (f32::NAN, 0);
+        let (before, mut kw_minutes) = (measured(&self.minutes), 0.0);
+        for (kw, minutes) in self.curve.iter_mut().zip(&mut self.minutes).filter(|(kw, _)| !kw.is_nan()) {
+            if is_doubted(*kw) {
+                (*kw, *minutes) = (f32::NAN, 0);
+            } else {
+                kw_minutes += f64::from(*kw) * f64::from(*minutes);
+            }
         }
-        let kept = measured(&self.minutes) / before;
-        Self { mean_kw: self.mean_kw / kept, coverage: self.coverage * kept, ..self }
+        let after = measured(&self.minutes);
+        if after < before {
+            (self.mean_kw, self.coverage) = (kw_minutes / after, self.coverage * (after / before));
+        }
+        self
     }
 
+    /// The most that passed the meter in an hour, either way.
     pub fn peak_kw(&self) -> f64 {
-        self.curve.iter().fold(0.0, |peak: f32, &kw| peak.max(kw)).into()
+        self.curve.iter().fold(0.0, |peak: f32, &kw| peak.max(kw.abs())).into()
     }
+}
+
+/// The power that is drawn at a reading: none during export. A gap stays a gap.
+pub(crate) fn drawn(kw: f32) -> f32 {
+    if kw < 0.0 { 0.0 } else { kw }
 }
 
 /// The mean of the values that are present; NaN when none is.

@@ -48,8 +48,7 @@ pub struct Order {
 }
 
 impl Order {
-    /// Gives the number of its days.
-    pub(super) fn check(&self) -> Result<usize> {
+    pub(super) fn check(&self) -> Result<()> {
         let Self { first, last, required_cut } = *self;
         ensure!(first <= last, InvalidArgument, "the order from {first} to {last} ends before it begins");
         ensure!(
@@ -57,6 +56,6 @@ impl Order {
             InvalidArgument,
             "the required cut is {required_cut}: it must be above 0 and at most 1"
         );
-        limits::ORDER_DAYS.check(last - first + 1)
+        limits::ORDER_DAYS.check(last - first + 1).map(drop)
     }
 }

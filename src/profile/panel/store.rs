@@ -1,6 +1,6 @@
 //! Holds what a caller has said of each site, and answers for any site and day.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use super::day::DayLoad;
 use super::readings::{Placed, Readings};
 use super::series::Series;
 use super::site::{Order, Site};
+use super::timeline::Timeline;
 use crate::base::{Result, ensure, fail, limits, memory};
 
 /// What the panel holds for one site.
@@ -17,8 +18,8 @@ use crate::base::{Result, ensure, fail, limits, memory};
 struct Own {
     load: Series,
     calendar: Calendar,
-    /// The numbers of the orders to this site alone.
-    orders: Vec<usize>,
+    /// The orders to this site alone.
+    orders: Timeline,
 }
 
 /// Sites with their calendar, orders and interval load.
@@ -32,8 +33,8 @@ pub struct Panel {
     positions: HashMap<String, usize>,
     own: Vec<Own>,
     calendar: Calendar,
-    /// The number of each day's strictest order to all sites.
-    general_orders: BTreeMap<Date, usize>,
+    /// The orders to all sites.
+    general_orders: Timeline,
     orders: Vec<Order>,
     /// The days on which any site has a reading.
     dates: BTreeSet<Date>,
@@ -76,19 +77,12 @@ impl Panel {
     pub fn add_order(&mut self, site: Option<&str>, order: Order) -> Result<()> {
         order.check()?;
         let site = site.map(|id| self.position(id)).transpose()?;
-        let number = limits::ORDERS.check(self.orders.len() + 1)? - 1;
+        limits::ORDERS.check(self.orders.len() + 1)?;
         memory::reserve(&mut self.orders, 1)?;
         if let Some(site) = site {
-            limits::SITE_ORDERS.check(self.own[site].orders.len() + 1)?;
-            self.own[site].orders.push(number);
-        } else {
-            for date in order.first.through(order.last) {
-                let held = self.general_orders.get(&date);
-                if held.is_none_or(|&held| self.orders[held].required_cut < order.required_cut) {
-                    self.general_orders.insert(date, number);
-                }
-            }
+            limits::SITE_ORDERS.check(self.own[site].orders.added + 1)?;
         }
+        site.map_or(&mut self.general_orders, |site| &mut self.own[site].orders).add(order, &self.orders)?;
         self.orders.push(order);
         Ok(())
     }
@@ -167,17 +161,12 @@ impl Panel {
 
     /// The number of the order that binds a site on a day.
     pub(crate) fn order_on(&self, site: usize, date: Date) -> Option<usize> {
-        let own = self.own[site].orders.iter().copied();
-        let in_force = own.filter(|&number| (self.orders[number].first..=self.orders[number].last).contains(&date));
-        let strictest = in_force.min_by(|&a, &b| self.orders[b].required_cut.total_cmp(&self.orders[a].required_cut));
-        strictest.or_else(|| self.general_orders.get(&date).copied())
+        self.own[site].orders.on(date).or_else(|| self.general_orders.on(date))
     }
 
     /// Those of `days` on which a site is under an order, ascending.
     pub(crate) fn ordered_days(&self, site: usize, days: &RangeInclusive<Date>) -> Vec<Date> {
-        let own = self.own[site].orders.iter().map(|&number| self.orders[number]);
-        let own = own.flat_map(|order| order.first.max(*days.start()).through(order.last.min(*days.end())));
-        let mut dates: Vec<Date> = self.general_orders.range(days.clone()).map(|(&date, _)| date).chain(own).collect();
+        let mut dates: Vec<Date> = self.general_orders.days(days).chain(self.own[site].orders.days(days)).collect();
         dates.sort();
         dates.dedup();
         dates

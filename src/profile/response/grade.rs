@@ -74,7 +74,7 @@ pub enum Note {
     CutTooSmall,
     /// Ordinary variation could change the grade.
     NearBoundary,
-    /// The meter read zero for hours, or stood still all day, which is not its habit.
+    /// The meter read zero or less for hours, or stood still all day, which is not its habit.
     SuspectMeter,
     /// The site's cluster has another grade than its own cut would give.
     UnlikeCluster,
@@ -97,7 +97,7 @@ impl Note {
             Self::Untested => c"the history is too short to test the baseline",
             Self::CutTooSmall => c"the required cut is too small to tell from this site's ordinary variation",
             Self::NearBoundary => c"this site's ordinary variation could change the grade",
-            Self::SuspectMeter => c"the meter read zero for hours or stood still: that is not its habit",
+            Self::SuspectMeter => c"the meter read zero or less for hours, or stood still: that is not its habit",
             Self::UnlikeCluster => c"the site's own cut would give another grade than its cluster's",
         }
     }
@@ -118,7 +118,7 @@ pub struct Row {
     pub grade: Grade,
     /// Why there is no grade, or no confident one.
     pub note: Note,
-    /// 1 − load / baseline. It is negative when the site drew more than usual.
+    /// 1 − load / baseline. It is negative when the site drew more than usual, and above 1 when it exported.
     pub cut: f64,
     /// Mean power over the measured part of the day.
     pub load_kw: f64,

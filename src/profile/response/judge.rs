@@ -9,6 +9,8 @@ use crate::profile::panel::{Date, DayLoad, Panel};
 const LEAST_BASELINE_SHARE: f64 = 0.005;
 /// A grade must survive this many of the baseline's RMS errors, which covers about 95 % of ordinary days.
 const ERRORS: f64 = 2.0;
+/// Generation may be larger than the connection, but an export of this many times the capacity is a faulty reading.
+const MOST_EXPORT: f64 = 2.0;
 /// A meter silent for longer than this is gone, not resting.
 const SILENT_DAYS: i32 = 30;
 
@@ -22,12 +24,14 @@ pub(super) fn judge(
     silent_is_full: bool,
 ) -> Row {
     let (read, class) = (panel.day(site, date), panel.class(site, date));
-    // A meter that dies during the day often reports zeros, which must no more pass for a cut than a gap does.
-    let doubts_zeros = read.is_usable() && !silent_is_full && !reference.often_reads_zero();
-    let load = if doubts_zeros { read.without_zero_hours() } else { read };
+    let capacity_kw = panel.sites()[site].capacity_kw.unwrap_or(reference.peak_kw);
+    // A failing meter often reports zeros or less, which must no more pass for a cut than a gap does.
+    let doubts_zeros = !silent_is_full && !reference.often_reads_zero;
+    let most_export_kw = if reference.often_exports { MOST_EXPORT * capacity_kw.max(reference.peak_kw) } else { 0.0 };
+    let is_doubted = |kw: f32| (kw == 0.0 && doubts_zeros) || f64::from(-kw) > most_export_kw;
+    let load = if read.is_usable() { read.without_hours(is_doubted) } else { read };
     let baseline = reference.baseline(class, &load);
     let enough_days = baseline.n_days >= LEAST_REFERENCE_DAYS;
-    let capacity_kw = panel.sites()[site].capacity_kw.unwrap_or(baseline.peak_kw);
     let mut row = Row {
         site,
         date,
@@ -56,21 +60,26 @@ pub(super) fn judge(
         (Grade::NoBaseline, Note::TinyBaseline)
     } else {
         row.cut = 1.0 - load.mean_kw / baseline.mean_kw;
-        (Grade::of(row.cut, row.required_cut), doubt(&row, &load, &baseline))
+        (Grade::of(row.cut, row.required_cut), doubt(&row, &load, &baseline, reference))
     };
     row
 }
 
 /// Whether a site that had load lately shows none, on a day that the panel's data has reached.
 fn fell_silent(panel: &Panel, site: usize, date: Date, load: &DayLoad) -> bool {
-    (load.coverage == 0.0 || load.mean_kw <= 0.0)
+    !load.has_load()
         && panel.dates().contains(&date)
-        && (date - SILENT_DAYS).through(date - 1).any(|day| panel.day(site, day).mean_kw > 0.0)
+        && (date - SILENT_DAYS).through(date - 1).any(|day| panel.day(site, day).has_load())
 }
 
-fn doubt(row: &Row, load: &DayLoad, baseline: &Baseline) -> Note {
+fn doubt(row: &Row, load: &DayLoad, baseline: &Baseline, reference: &Reference) -> Note {
     let margin = ERRORS * row.baseline_error;
-    let grade_at = |factor: f64| Grade::of(1.0 - (1.0 - row.cut) * factor, row.required_cut);
+    let kept = 1.0 - row.cut;
+    let grade_at = |factor: f64| {
+        // Load varies in proportion to itself, but the weather moves a site's own generation however little it draws.
+        let kept = if reference.often_exports { kept.clamp(0.0, 1.0) + (factor - 1.0) } else { kept * factor };
+        Grade::of(1.0 - kept, row.required_cut)
+    };
     if load.constant && !baseline.ever_stood_still {
         Note::SuspectMeter
     } else if margin.is_nan() {

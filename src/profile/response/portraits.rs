@@ -129,7 +129,7 @@ fn clip(rows: &[&mut Row], ratios: &[[f64; 7]]) -> Result<Array2<f64>> {
     for (row, ratios) in rows.iter().zip(ratios) {
         values.extend(ratios.iter().zip(known).map(|(&ratio, known)| match ratio {
             _ if 2 * known < rows.len() => 0.0,
-            _ if ratio.is_nan() => (1.0 - row.cut).min(MOST_RATIO),
+            _ if ratio.is_nan() => (1.0 - row.cut).clamp(0.0, MOST_RATIO),
             _ => ratio.min(MOST_RATIO),
         }));
     }

@@ -1,6 +1,6 @@
 //! The seven ratios of the published k-means method, which set an ordered day against earlier load.
 
-use crate::profile::panel::{Date, Panel, mean_present};
+use crate::profile::panel::{Date, DayLoad, Panel, mean_present};
 
 /// What each ratio is: the day's energy over the mean of the days just before the order, over last calendar week's
 /// mean, over last month's mean and over the same day last month; the month's mean so far over last month's peak day;
@@ -15,11 +15,12 @@ pub const RATIO_NAMES: [&str; 7] = [
     "power_vs_last_week",
 ];
 
-/// The ratios of a site on an ordered day. One whose days have no usable load is NaN.
+/// The ratios of a site on an ordered day. Days with a gap or a net export are left out; with none left, it is NaN.
 pub(super) fn ratios(panel: &Panel, site: usize, date: Date, order_began: Date, days_before: i32) -> [f64; 7] {
+    let has_energy = |load: &DayLoad| load.is_covered() && load.mean_kw > 0.0;
     // Each day's mean power and energy.
     let over = |first: Date, last: Date| -> Vec<[f64; 2]> {
-        let usable = first.through(last).map(|day| panel.day(site, day)).filter(|load| load.is_usable());
+        let usable = first.through(last).map(|day| panel.day(site, day)).filter(has_energy);
         usable.map(|load| [load.mean_kw, load.mean_kw * load.length_hours]).collect()
     };
     let power = |days: &[[f64; 2]]| mean_present(days.iter().map(|day| day[0]));

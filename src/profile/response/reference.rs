@@ -2,6 +2,7 @@
 
 use crate::profile::baseline::{self, LEAST_REFERENCE_DAYS, REFERENCE_DAYS};
 use crate::profile::panel::{Curve, Date, DayClass, DayLoad, Panel, filled, mean_present};
+use crate::profile::peaks::Peaks;
 
 /// Load from before this many days of orders says little about a site today.
 const MOST_LOOK_BACK_DAYS: i32 = 366;
@@ -21,6 +22,12 @@ struct PastDay {
 /// A site's usable days outside orders, newest first: those of the baseline, and as many again to test it with.
 pub(super) struct Reference {
     days: Vec<PastDay>,
+    /// The peak hour of those days.
+    pub peak_kw: f64,
+    /// Whether an hour of exactly zero is something that this site does, and not only a failing meter.
+    pub often_reads_zero: bool,
+    /// Likewise for an hour below zero.
+    pub often_exports: bool,
 }
 
 /// What a site usually draws on a day like the one judged.
@@ -29,7 +36,6 @@ pub(super) struct Baseline {
     pub curve: Curve,
     /// Over the hours that were measured on the judged day, or all hours if there are none.
     pub mean_kw: f64,
-    pub peak_kw: f64,
     /// Whether any of its days has one reading throughout.
     pub ever_stood_still: bool,
 }
@@ -45,7 +51,13 @@ impl Reference {
             let load = panel.day(site, date);
             load.is_usable().then(|| PastDay { date, class: panel.class(site, date), load, rank })
         });
-        Self { days: days.collect() }
+        let (days, mut peaks) = (days.collect::<Vec<_>>(), Peaks::default());
+        days.iter().for_each(|day| peaks.add(&day.load));
+        let often = |reads: fn(&f32) -> bool| {
+            days.iter().filter(|day| day.load.curve.iter().any(reads)).count() >= LEAST_REFERENCE_DAYS
+        };
+        let (often_reads_zero, often_exports) = (often(|&kw| kw == 0.0), often(|&kw| kw < 0.0));
+        Self { days, peak_kw: peaks.highest_kw(), often_reads_zero, often_exports }
     }
 
     pub fn baseline(&self, class: DayClass, judged: &DayLoad) -> Baseline {
@@ -63,14 +75,8 @@ impl Reference {
             n_days: days.len(),
             curve,
             mean_kw: baseline::median(&curves.iter().map(over_same_hours).collect::<Vec<_>>(), &weights),
-            peak_kw: self.days.iter().map(|day| day.load.peak_kw()).fold(0.0, f64::max),
             ever_stood_still: days.iter().any(|day| day.load.constant),
         }
-    }
-
-    /// Whether an hour of exactly zero is something that this site does, and not only a failing meter.
-    pub fn often_reads_zero(&self) -> bool {
-        self.days.iter().filter(|day| day.load.curve.contains(&0.0)).count() >= LEAST_REFERENCE_DAYS
     }
 
     /// The RMS relative error with which the last days of this class follow from their own past; NaN when none has

@@ -1,6 +1,7 @@
 //! Grades every site on every ordered day of a period.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -69,15 +70,13 @@ impl Response {
         let parts = control.part(0.0, grading_share).map((0..n_sites).step_by(SITES_PER_TASK), |first, control| {
             let mut rows = Vec::new();
             for site in first..n_sites.min(first + SITES_PER_TASK) {
-                control.check()?;
-                judge_site(panel, site, &days, options, &mut rows)?;
+                judge_site(panel, site, &days, options, &mut rows, control)?;
             }
+            rows.sort_unstable_by_key(|row| (row.date, row.site));
             rows.shrink_to_fit();
             Ok(rows)
         })?;
-        let mut rows = memory::with_capacity(n_rows)?;
-        rows.extend(parts.into_iter().flatten());
-        rows.sort_unstable_by_key(|row| (row.date, row.site));
+        let mut rows = merged(parts, n_rows, control)?;
 
         let mut portraits = Portraits::default();
         if options.method == Method::Clusters {
@@ -141,6 +140,7 @@ fn check_orders(panel: &Panel, days: &RangeInclusive<Date>, control: &Control) -
     ensure!(first <= last, InvalidArgument, "the period from {first} to {last} ends before it begins");
     let mut spans = BTreeSet::new();
     for order in panel.orders().iter().filter(|order| order.first <= *last && order.last >= *first) {
+        control.check()?;
         if spans.insert((order.first, order.last)) {
             panel.check_has_load(&(order.first..=order.last), "the order")?;
         }
@@ -159,16 +159,34 @@ fn judge_site(
     days: &RangeInclusive<Date>,
     options: &Options,
     rows: &mut Vec<Row>,
+    control: &Control,
 ) -> Result<()> {
+    control.check()?;
     let dates = panel.ordered_days(site, days);
     memory::reserve(rows, dates.len())?;
     for run in dates.chunk_by(|&day, &next| next - day == 1) {
         let reference = Reference::before(panel, site, run[0]);
-        rows.extend(run.iter().filter_map(|&date| {
-            Some(judge(panel, site, date, panel.order_on(site, date)?, &reference, options.silent_is_full))
-        }));
+        for &date in run {
+            control.check()?;
+            let order = panel.order_on(site, date);
+            rows.extend(order.map(|order| judge(panel, site, date, order, &reference, options.silent_is_full)));
+        }
     }
     Ok(())
+}
+
+/// Puts the rows in order of day and site. Each part is in that order already, and its sites follow the last part's.
+fn merged(parts: Vec<Vec<Row>>, n_rows: usize, control: &Control) -> Result<Vec<Row>> {
+    let head = |part: usize, at: usize| parts[part].get(at).map(|row| Reverse((row.date, part, at)));
+    let mut heads = BinaryHeap::from(memory::collect((0..parts.len()).filter_map(|part| head(part, 0)))?);
+    let mut rows = memory::with_capacity(n_rows)?;
+    while let Some(Reverse((date, part, at))) = heads.pop() {
+        control.check()?;
+        let end = parts[part].partition_point(|row| row.date <= date);
+        rows.extend_from_slice(&parts[part][at..end]);
+        heads.extend(head(part, end));
+    }
+    Ok(rows)
 }
 
 fn portray(panel: &Panel, rows: &mut [Row], options: &Options, control: &Control) -> Result<Portraits> {
@@ -179,8 +197,9 @@ fn portray(panel: &Panel, rows: &mut [Row], options: &Options, control: &Control
         let mut graded = memory::collect(day.iter_mut().filter(|row| !row.cut.is_nan()))?;
         let mut values = memory::filled([0.0; 7], graded.len())?;
         let tasks = values.chunks_mut(SITES_PER_TASK).zip(graded.chunks(SITES_PER_TASK));
-        control.part(0.0, 0.3).for_each(tasks, |(values, rows), _| {
+        control.part(0.0, 0.3).for_each(tasks, |(values, rows), control| {
             for (values, row) in values.iter_mut().zip(rows) {
+                control.check()?;
                 let began = panel.orders()[row.order].first;
                 *values = ratios(panel, row.site, row.date, began, options.days_before as i32);
             }
