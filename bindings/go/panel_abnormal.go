@@ -17,7 +17,7 @@ type AbnormalOptions struct {
 }
 
 // Abnormal scores each site on each of these days, against its own history and its peers. Judging a day uses no later
-// day, and every earlier one: the time taken follows the length of the panel.
+// day. It walks from 26 weeks before the half-year of firstDay, and further back by any days under an order.
 func (p *Panel) Abnormal(ctx context.Context, firstDay, lastDay Date, options *AbnormalOptions, how ...CallOption) (*Abnormal, error) {
 	c := begin()
 	defer c.end()
@@ -46,11 +46,12 @@ const (
 	ReasonLowCoverage Reason = C.GRIDLENS_ABNORMAL_REASON_LOW_COVERAGE // No verdict: under 80 % of the day was measured.
 	ReasonNoLoad      Reason = C.GRIDLENS_ABNORMAL_REASON_NO_LOAD      // No verdict: the meter read zero or less.
 	ReasonNoHistory   Reason = C.GRIDLENS_ABNORMAL_REASON_NO_HISTORY   // No verdict: it has no history yet, and too few peers.
+	ReasonNeverMoved  Reason = C.GRIDLENS_ABNORMAL_REASON_NEVER_MOVED  // No verdict: it has only ever given one reading.
 	ReasonMoreLoad    Reason = C.GRIDLENS_ABNORMAL_REASON_MORE_LOAD    // It drew more than usual.
 	ReasonNightLoad   Reason = C.GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD   // It drew more than usual from 00:00 to 06:00.
 	ReasonOtherShape  Reason = C.GRIDLENS_ABNORMAL_REASON_OTHER_SHAPE  // Its curve has another shape.
 	ReasonFlatCurve   Reason = C.GRIDLENS_ABNORMAL_REASON_FLAT_CURVE   // Its curve is flatter than usual.
-	ReasonStuckMeter  Reason = C.GRIDLENS_ABNORMAL_REASON_STUCK_METER  // Its reading never changed.
+	ReasonStuckMeter  Reason = C.GRIDLENS_ABNORMAL_REASON_STUCK_METER  // Its reading stood still all day.
 	ReasonUnlikePeers Reason = C.GRIDLENS_ABNORMAL_REASON_UNLIKE_PEERS // It has no history yet, and is unlike its peers.
 )
 

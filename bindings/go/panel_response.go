@@ -92,7 +92,7 @@ const (
 	NoteUntested         Note = C.GRIDLENS_RESPONSE_NOTE_UNTESTED           // The history is too short to test the baseline.
 	NoteCutTooSmall      Note = C.GRIDLENS_RESPONSE_NOTE_CUT_TOO_SMALL      // The required cut is within ordinary variation.
 	NoteNearBoundary     Note = C.GRIDLENS_RESPONSE_NOTE_NEAR_BOUNDARY      // Ordinary variation could change the grade.
-	NoteSuspectMeter     Note = C.GRIDLENS_RESPONSE_NOTE_SUSPECT_METER      // It read zero, or stood still, as on no reference day.
+	NoteSuspectMeter     Note = C.GRIDLENS_RESPONSE_NOTE_SUSPECT_METER      // It read zero or less, or stood still.
 	NoteUnlikeCluster    Note = C.GRIDLENS_RESPONSE_NOTE_UNLIKE_CLUSTER     // The site's own cut would give another grade.
 )
 

@@ -118,3 +118,17 @@ fn names_stay_text_in_a_report_and_in_a_spreadsheet() {
     }
     assert!(desk.succeeds("gridlens diagnose predict m units.csv -o -").contains(",'=1+1,'=1+1,"));
 }
+
+#[test]
+fn the_order_of_the_columns_and_the_spelling_of_a_label_change_no_probability() {
+    let desk = fitted("usé");
+    let spellings = ["use\u{301}", "USÉ.", "ｕsé"].into_iter();
+    let typed = spellings.fold(units("usé"), |table, spelling| table.replacen(",usé\n", &format!(",{spelling}\n"), 1));
+    let reversed = cells(&typed).into_iter().map(|row| row.into_iter().rev().collect::<Vec<_>>().join(",") + "\n");
+    desk.write("reversed.csv", reversed.collect::<String>());
+    let [plain, reversed] = ["units", "reversed"].map(|name| {
+        desk.succeeds(&format!("gridlens diagnose fit {name}.csv --label state -o m"));
+        desk.succeeds("gridlens diagnose predict m units.csv -o -")
+    });
+    assert!(plain.starts_with("unit,state,class,p_normal,p_usé\n") && plain == reversed, "{plain}{reversed}");
+}

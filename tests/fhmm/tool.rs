@@ -101,7 +101,7 @@ fn generation_and_finer_readings_give_the_plain_files_result() {
 fn homes_with_different_sub_meters_are_pooled_and_scored_on_their_ends() {
     let (desk, other) = (Desk::with_model(), home(3, 4000));
     desk.home("one.csv", "mains,fridge,kettle,dishwasher", &TRAINING);
-    desk.table("two.csv", "Kettle,mains", 60, (0..4000).map(|row| vec![other.appliances[(row, 1)], other.mains[row]]));
+    desk.table("two.csv", "Kettle.,mains", 60, (0..4000).map(|row| vec![other.appliances[(row, 1)], other.mains[row]]));
     let summary = desk.json("gridlens fhmm fit one.csv two.csv -o both --method edges --holdout 0.3 --states kettle=3");
     assert_eq!(summary["appliances"].as_array().unwrap().len(), 3);
     assert_eq!(summary["samples"], 9100 - 2 * 30);
@@ -113,7 +113,7 @@ fn homes_with_different_sub_meters_are_pooled_and_scored_on_their_ends() {
 fn evaluate_matches_columns_by_name() {
     let (desk, unseen) = (Desk::with_model(), home(2, 3000));
     let reversed = Meters { appliances: unseen.appliances.select(ndarray::Axis(1), &[2, 1, 0]), ..unseen.clone() };
-    desk.home("test.csv", "mains,DISHWASHER,kettle,fridge", &reversed);
+    desk.home("test.csv", "mains,DISH WASHER,kettle,fridge", &reversed);
     let summary = desk.json("gridlens fhmm evaluate model test.csv");
     for (column, nmae) in unseen.errors(&EDGES).into_iter().enumerate() {
         assert!((summary["appliances"][column]["nmae"].as_f64().unwrap() - nmae).abs() < 1e-9);
@@ -150,7 +150,7 @@ fn bad_input_is_refused_with_its_cause_and_writes_nothing() {
     desk.fails("gridlens fhmm fit blank.csv -o out", 1, "no usable rows");
     desk.fails("gridlens fhmm fit alone.csv -o out", 1, "no appliance to learn");
     desk.fails("gridlens fhmm fit lacking.csv -o out --states sauna=2", 1, "sauna");
-    desk.fails("gridlens fhmm evaluate model lacking.csv", 1, "missing appliance: \"kettle\", \"dishwasher\"");
+    desk.fails("gridlens fhmm evaluate model lacking.csv", 1, "has no column \"kettle\"");
     desk.fails("gridlens fhmm decode alone.csv alone.csv -o out", 1, "not a gridlens model");
     desk.fails("gridlens fhmm decode model alone.csv -o alone.csv", 1, "is an input");
     assert!(!desk.path("out").exists());

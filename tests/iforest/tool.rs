@@ -78,3 +78,14 @@ fn names_stay_text_in_the_table_and_the_report() {
     let page = desk.read("page.html");
     assert!(page.contains("&lt;script&gt;") && !page.contains("<script") && page.contains("threshold"));
 }
+
+#[test]
+fn the_order_of_the_training_columns_changes_no_score_and_stays_the_models() {
+    let desk = fitted("volts,amps");
+    desk.succeeds("awk -F, '{ print $2 FS $1 }' rows.csv | gridlens iforest fit - -o swapped");
+    let [plain, swapped] =
+        ["model", "swapped"].map(|model| desk.succeeds(&format!("gridlens iforest score {model} rows.csv -o -")));
+    assert_eq!(column(&plain, "score"), column(&swapped, "score"));
+    let first = |model: &str| desk.json(&format!("gridlens inspect {model}"))["columns"][0]["column"].clone();
+    assert_eq!([first("model"), first("swapped")], ["volts", "amps"]);
+}

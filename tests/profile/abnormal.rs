@@ -138,7 +138,7 @@ fn a_dead_meter_is_listed_as_unjudged() {
 }
 
 #[test]
-fn a_load_that_is_always_constant_or_is_so_on_days_off_is_ordinary_until_it_rises() {
+fn a_load_that_is_always_constant_has_no_verdict_until_it_rises_and_one_that_is_so_on_days_off_is_ordinary() {
     let kw = |site, day, hour| match site {
         0 => 12.0,
         1 if day % 7 >= 5 => 40.0,
@@ -148,7 +148,9 @@ fn a_load_that_is_always_constant_or_is_so_on_days_off_is_ordinary_until_it_rise
     };
     let found = find(&panel(4, DAY + 14, kw), DAY, DAY + 13);
     assert_eq!(flagged(&found), [(2, Reason::MoreLoad)]);
-    assert!(found.rows().iter().all(|row| row.reason.is_verdict()));
+    let unjudged = found.rows().iter().filter(|row| !row.reason.is_verdict());
+    assert!(unjudged.clone().all(|row| row.reason == Reason::NeverMoved && row.site % 2 == 0));
+    assert_eq!(unjudged.count(), 14 + 13);
 }
 
 #[test]

@@ -41,7 +41,8 @@ pub unsafe extern "C" fn gridlens_abnormal_options_init(
 
 /// Scores each site on each day from `first_day` to `last_day`, against its own history and its peers.
 ///
-/// Judging a day uses no later day, and every earlier one: the time taken follows the length of the panel.
+/// Judging a day uses no later day. It looks back to 26 weeks before 1 January or 1 July, whichever came last, and
+/// further by any days under an order.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_panel_abnormal(
     panel: *const gridlens_panel,

@@ -13,18 +13,20 @@ pub const GRIDLENS_ABNORMAL_REASON_LOW_COVERAGE: u32 = 1;
 pub const GRIDLENS_ABNORMAL_REASON_NO_LOAD: u32 = 2;
 /// No verdict: the site has no history yet, and too few peers.
 pub const GRIDLENS_ABNORMAL_REASON_NO_HISTORY: u32 = 3;
+/// No verdict: the meter has only ever given one reading, so the load is constant or the meter stuck.
+pub const GRIDLENS_ABNORMAL_REASON_NEVER_MOVED: u32 = 4;
 /// Flagged: it drew more than usual.
-pub const GRIDLENS_ABNORMAL_REASON_MORE_LOAD: u32 = 4;
+pub const GRIDLENS_ABNORMAL_REASON_MORE_LOAD: u32 = 5;
 /// Flagged: it drew more than usual from 00:00 to 06:00.
-pub const GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD: u32 = 5;
+pub const GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD: u32 = 6;
 /// Flagged: its curve has another shape.
-pub const GRIDLENS_ABNORMAL_REASON_OTHER_SHAPE: u32 = 6;
+pub const GRIDLENS_ABNORMAL_REASON_OTHER_SHAPE: u32 = 7;
 /// Flagged: its curve is flatter than usual.
-pub const GRIDLENS_ABNORMAL_REASON_FLAT_CURVE: u32 = 7;
-/// Flagged: its reading never changed.
-pub const GRIDLENS_ABNORMAL_REASON_STUCK_METER: u32 = 8;
+pub const GRIDLENS_ABNORMAL_REASON_FLAT_CURVE: u32 = 8;
+/// Flagged: its reading stood still all day, which is not its habit.
+pub const GRIDLENS_ABNORMAL_REASON_STUCK_METER: u32 = 9;
 /// Flagged: it has no history yet, and is unlike its peers.
-pub const GRIDLENS_ABNORMAL_REASON_UNLIKE_PEERS: u32 = 9;
+pub const GRIDLENS_ABNORMAL_REASON_UNLIKE_PEERS: u32 = 10;
 
 /// The day has too little load to say when the site worked.
 pub const GRIDLENS_ABNORMAL_PRODUCTION_UNKNOWN: u32 = 0;
@@ -88,6 +90,7 @@ impl From<&Row> for gridlens_abnormal_row {
                 Reason::LowCoverage => GRIDLENS_ABNORMAL_REASON_LOW_COVERAGE,
                 Reason::NoLoad => GRIDLENS_ABNORMAL_REASON_NO_LOAD,
                 Reason::NoHistory => GRIDLENS_ABNORMAL_REASON_NO_HISTORY,
+                Reason::NeverMoved => GRIDLENS_ABNORMAL_REASON_NEVER_MOVED,
                 Reason::MoreLoad => GRIDLENS_ABNORMAL_REASON_MORE_LOAD,
                 Reason::NightLoad => GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD,
                 Reason::OtherShape => GRIDLENS_ABNORMAL_REASON_OTHER_SHAPE,

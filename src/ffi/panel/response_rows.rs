@@ -34,7 +34,7 @@ pub const GRIDLENS_RESPONSE_NOTE_UNTESTED: u32 = 6;
 pub const GRIDLENS_RESPONSE_NOTE_CUT_TOO_SMALL: u32 = 7;
 /// Ordinary variation could change the grade.
 pub const GRIDLENS_RESPONSE_NOTE_NEAR_BOUNDARY: u32 = 8;
-/// The meter read zero for hours, or stood still all day, which is not its habit.
+/// The meter read zero or less for hours, or stood still all day, which is not its habit.
 pub const GRIDLENS_RESPONSE_NOTE_SUSPECT_METER: u32 = 9;
 /// The site's own cut would give another grade than its cluster's.
 pub const GRIDLENS_RESPONSE_NOTE_UNLIKE_CLUSTER: u32 = 10;
@@ -81,7 +81,7 @@ pub struct gridlens_response_row {
     pub grade_name: *const c_char,
     /// The note in words; empty when the grade is confident.
     pub note_words: *const c_char,
-    /// 1 - load / baseline. It is negative when the site drew more than usual.
+    /// 1 - load / baseline. It is negative when the site drew more than usual, and above 1 when it exported.
     pub cut: f64,
     /// What the order required.
     pub required_cut: f64,

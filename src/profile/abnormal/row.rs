@@ -21,6 +21,8 @@ pub enum Reason {
     NoLoad,
     /// No verdict: the site has no history yet, and too few peers.
     NoHistory,
+    /// No verdict: the meter has only ever given one reading, so the load is constant or the meter stuck.
+    NeverMoved,
     /// It drew more than usual.
     MoreLoad,
     /// It drew more than usual from 00:00 to 06:00.
@@ -43,7 +45,7 @@ impl Reason {
 
     /// Whether the site could be judged.
     pub fn is_verdict(self) -> bool {
-        !matches!(self, Self::LowCoverage | Self::NoLoad | Self::NoHistory)
+        !matches!(self, Self::LowCoverage | Self::NoLoad | Self::NoHistory | Self::NeverMoved)
     }
 
     /// The reason in words; empty for [`Reason::Ordinary`].
@@ -57,6 +59,9 @@ impl Reason {
             Self::LowCoverage => c"not judged: under 80 % of the day was measured",
             Self::NoLoad => c"not judged: the meter read no load all day",
             Self::NoHistory => c"not judged: no history yet, and too few peers",
+            Self::NeverMoved => {
+                c"not judged: the reading has never changed, so the load is constant or the meter stuck"
+            }
             Self::MoreLoad => c"more load than usual",
             Self::NightLoad => c"more load than usual from 00:00 to 06:00",
             Self::OtherShape => c"the day's curve has another shape than usual",

@@ -25,6 +25,11 @@ impl Stillness {
         load.constant && (precedents[usize::from(class.working)].count_ones() as usize) < LEAST_REFERENCE_DAYS
     }
 
+    /// Whether a usable day has the one reading of every day before it.
+    pub fn never_moved(&self, load: &DayLoad) -> bool {
+        self.when_last_moved.is_none() && self.goes_on(load)
+    }
+
     /// Notes a usable day.
     pub fn add(&mut self, load: &DayLoad, class: DayClass) {
         if !load.constant || (self.record != Record::default() && !self.goes_on(load)) {

@@ -35,6 +35,7 @@ pub(super) struct Today {
     pub groups: Groups,
     is_ordered: bool,
     is_stuck: bool,
+    never_moved: bool,
     /// `None` when the load is not usable.
     day: Option<Day>,
     recent: Option<Comparison>,
@@ -54,6 +55,7 @@ impl Today {
             groups,
             is_ordered,
             is_stuck: false,
+            never_moved: false,
             day,
             recent,
             lasting,
@@ -66,6 +68,7 @@ impl Today {
     pub fn depart(&mut self, day: Day, history: &History) {
         self.day = Some(day);
         self.is_stuck = history.stillness.is_stuck(&self.load, day.class);
+        self.never_moved = history.stillness.never_moved(&self.load);
         let departure = history.departure(&day, self.capacity_kw, Past::Recent);
         self.recent = departure.map(|departure| Comparison { departure, raw: None, standard: None });
     }
@@ -100,6 +103,8 @@ impl Today {
     pub fn decide(&mut self, forest_score: Option<f64>) {
         if !self.load.is_usable() {
             self.reason = if self.load.is_covered() { Reason::NoLoad } else { Reason::LowCoverage };
+        } else if self.never_moved {
+            self.reason = Reason::NeverMoved;
         } else if self.is_stuck {
             (self.score, self.reason) = (1.0, Reason::StuckMeter);
         } else if let Some(recent) = self.recent.filter(|recent| recent.standard.is_some()) {

@@ -63,7 +63,10 @@ impl fmt::Display for Cell {
             Self::Text(text) => f.write_str(text),
             Self::Integer(value) => write!(f, "{value}"),
             Self::Number { value, .. } if value.abs() >= 1e15 => write!(f, "{value:.3e}"),
-            Self::Number { value, decimals } => write!(f, "{value:.0$}", usize::from(*decimals)),
+            Self::Number { value, decimals } => {
+                let shown = format!("{value:.0$}", usize::from(*decimals));
+                f.write_str(if shown.parse() == Ok(0.0) { shown.trim_start_matches('-') } else { &shown })
+            }
             Self::Flag(flag) => f.write_str(if *flag { "yes" } else { "no" }),
             Self::List(cells) => f.write_str(&cells.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")),
         }

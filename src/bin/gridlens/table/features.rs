@@ -7,7 +7,8 @@ use std::path::Path;
 use anyhow::{Error, Result, anyhow, ensure};
 use clap::Args;
 use gridlens::base::Names;
-use ndarray::Array2;
+use gridlens::base::limits::{CLASSES, COLUMNS};
+use ndarray::{Array2, aview1};
 
 use super::column::{Column, Kind};
 use super::options::TableOptions;
@@ -64,16 +65,11 @@ impl Features {
         );
         let mut columns = if chosen.is_empty() { (0..table.columns().len()).collect() } else { chosen };
         columns.retain(|at| Some(*at) != label && !ignored.contains(at));
-        gridlens::base::limits::COLUMNS.check(columns.len())?;
+        COLUMNS.check(columns.len())?;
 
         let mut tallies: Vec<Tally> = columns.iter().map(|_| Tally::default()).collect();
-        let (mut values, labels) = read_rows(
-            &mut table,
-            &columns,
-            label,
-            |table, place, swept| tallies[place].read(table, columns[place], swept),
-            keep_all,
-        )?;
+        let read = |table: &Table, place: usize| tallies[place].read(table, columns[place]);
+        let (mut values, labels) = read_rows(&mut table, &columns, label, read, keep_all)?;
         let (width, is_chosen) = (columns.len(), !options.columns.is_empty());
         let (mut kept, mut left_out) = (Vec::new(), Vec::new());
         for (place, tally) in tallies.into_iter().enumerate() {
@@ -133,6 +129,24 @@ impl Features {
         hand_over(values, labels)
     }
 
+    /// Puts the columns in the order of their names, and gives the names as they were. Fitting draws columns by their
+    /// position, so this keeps a model from depending on the file's order.
+    pub fn sort_columns(&mut self) -> Vec<String> {
+        let mut order: Vec<usize> = (0..self.names.len()).collect();
+        // Shorter first, so that `x2` stays before `x10`.
+        let keys: Vec<String> = self.names.iter().map(|name| names::key(name)).collect();
+        order.sort_by_key(|&at| (keys[at].len(), &keys[at], &self.names[at]));
+        if !order.is_sorted() {
+            let mut sorted = vec![0.0; order.len()];
+            for mut row in self.rows.rows_mut() {
+                sorted.iter_mut().zip(&order).for_each(|(value, &at)| *value = row[at]);
+                row.assign(&aview1(&sorted));
+            }
+        }
+        let sorted = order.iter().map(|&at| self.names[at].clone()).collect();
+        std::mem::replace(&mut self.names, sorted)
+    }
+
     fn assemble(names: Vec<String>, values: Vec<f64>, labels: Vec<String>) -> Self {
         let rows = Array2::from_shape_vec((values.len() / names.len(), names.len()), values).expect("rows are whole");
         Self { names, rows, labels }
@@ -163,46 +177,47 @@ pub(super) fn bind(table: &Table, names: &Names) -> Result<Vec<usize>> {
 }
 
 /// Reads cells that must be numbers or missing.
-fn strictly(columns: &[usize]) -> impl FnMut(&Table, usize, Option<f64>) -> Result<f64> {
-    |table, place, swept| swept.map_or_else(|| table.value(columns[place]), Ok)
+fn strictly(columns: &[usize]) -> impl FnMut(&Table, usize) -> Result<f64> {
+    |table, place| table.value(columns[place])
 }
 
-/// `read` gets a cell's place among `columns`, and its value if its row was taken in one sweep.
+/// `read` gets a cell's place among `columns`. Rows of plain numbers do not need it.
 fn read_rows(
     table: &mut Table,
     columns: &[usize],
     label: Option<usize>,
-    mut read: impl FnMut(&Table, usize, Option<f64>) -> Result<f64>,
+    mut read: impl FnMut(&Table, usize) -> Result<f64>,
     mut after_row: impl FnMut(&mut Vec<f64>, &mut Vec<String>) -> Result<()>,
 ) -> Result<(Vec<f64>, Vec<String>)> {
-    let (mut values, mut labels, mut n_rows) = (Vec::new(), Vec::new(), 0);
-    let (mut sweep, mut spellings) = (Sweep::new(table, None, label), HashMap::<String, String>::new());
+    let (mut values, mut labels, mut has_rows) = (Vec::new(), Vec::new(), false);
+    let (mut sweep, mut classes) = (Sweep::new(table, None, label), HashMap::<String, String>::new());
     loop {
-        let look_up = |typed: &str| label.map_or(Some(None), |_| spellings.get(typed).cloned().map(Some));
-        let (row, mut class) = sweep.as_mut().and_then(|sweep| sweep.next_named(table, look_up)).unzip();
-        if row.is_none() && !table.advance()? {
+        limits::reserve(&mut values, columns.len())?;
+        limits::reserve(&mut labels, usize::from(label.is_some()))?;
+        let look_up = |typed: &str| if label.is_some() { classes.get(typed).map(Some) } else { Some(None) };
+        if let Some((row, class)) = sweep.as_mut().and_then(|sweep| sweep.next_named(table, look_up)) {
+            values.extend(columns.iter().map(|&at| row.values[at]));
+            labels.extend(class.cloned());
+        } else if table.advance()? {
+            for place in 0..columns.len() {
+                values.push(read(table, place)?);
+            }
+            if let Some(at) = label {
+                let typed =
+                    table.text(label).ok_or_else(|| table.error(at, "is a missing label; every row needs one"))?;
+                let class = without_zero_fraction(typed);
+                labels.push(class.to_owned());
+                if classes.len() < CLASSES.most && !classes.contains_key(typed) {
+                    classes.insert(typed.to_owned(), class.to_owned());
+                }
+            }
+        } else {
             break;
         }
-        n_rows += 1;
-        limits::reserve(&mut values, columns.len())?;
-        for (place, &at) in columns.iter().enumerate() {
-            values.push(read(table, place, row.map(|row| row.values[at]))?);
-        }
-        if let Some(at) = label.filter(|_| row.is_none()) {
-            let typed = table.text(label).ok_or_else(|| table.error(at, "is a missing label; every row needs one"))?;
-            let name = without_zero_fraction(typed).to_owned();
-            if spellings.len() < gridlens::base::limits::CLASSES.most && !spellings.contains_key(typed) {
-                spellings.insert(typed.to_owned(), name.clone());
-            }
-            class = Some(Some(name));
-        }
-        if let Some(class) = class.flatten() {
-            limits::reserve(&mut labels, 1)?;
-            labels.push(class);
-        }
+        has_rows = true;
         after_row(&mut values, &mut labels)?;
     }
-    ensure!(n_rows > 0, "{} has no rows", table.name());
+    ensure!(has_rows, "{} has no rows", table.name());
     Ok((values, labels))
 }
 
@@ -218,35 +233,28 @@ fn without_zero_fraction(label: &str) -> &str {
     }
 }
 
-/// What a column's cells have been.
+/// What a column's values do not show of its cells.
 #[derive(Default)]
 struct Tally {
-    numbers: usize,
+    near_numbers: usize,
     words: usize,
-    has_fractions: bool,
     is_zero_padded: bool,
     first_word: Option<Error>,
 }
 
 impl Tally {
     #[inline]
-    fn read(&mut self, table: &Table, at: usize, swept: Option<f64>) -> Result<f64> {
-        let Some(value) = swept.map_or_else(|| table.value_unless_text(at), |value| Ok(Some(value)))? else {
+    fn read(&mut self, table: &Table, at: usize) -> Result<f64> {
+        let Some(value) = table.value_unless_text(at)? else {
             self.count_word(table, at);
             return Ok(f64::NAN);
         };
-        if !value.is_nan() {
-            self.numbers += 1;
-            if !self.has_fractions {
-                self.has_fractions = value as i64 as f64 != value && value.fract() != 0.0;
-                self.is_zero_padded |= swept.is_none() && matches!(table.cell(at).as_bytes(), [b'0', b'0'..=b'9', ..]);
-            }
-        }
+        self.is_zero_padded |= matches!(table.cell(at).as_bytes(), [b'0', b'0'..=b'9', ..]);
         Ok(value)
     }
 
     fn count_word(&mut self, table: &Table, at: usize) {
-        let counter = if is_nearly_a_number(table.cell(at)) { &mut self.numbers } else { &mut self.words };
+        let counter = if is_nearly_a_number(table.cell(at)) { &mut self.near_numbers } else { &mut self.words };
         *counter += 1;
         self.first_word.get_or_insert_with(|| anyhow!("{}, or --ignore the column", table.not_a_number(at)));
     }
@@ -257,15 +265,17 @@ impl Tally {
         at: usize,
         values: impl Iterator<Item = f64> + Clone,
     ) -> Option<&'static str> {
-        if self.words > self.numbers * WORDS_PER_NUMBER_IN_TEXT {
+        let values = values.filter(|value| !value.is_nan());
+        // Numbers are counted only as far as they could matter.
+        let numbers = self.near_numbers + values.clone().take(self.words + 1).count();
+        if self.words > numbers * WORDS_PER_NUMBER_IN_TEXT {
             return Some(if column.kind > Kind::Number { "time" } else { "text" });
         }
-        let values = values.filter(|value| !value.is_nan());
-        let is_whole = !self.has_fractions;
+        let is_whole = || values.clone().all(|value| value.fract() == 0.0);
         // `time` alone is a stamp; `trip time` and `time (ms)` are measurements, unless they count from 1970.
         let mentions_time = ["time", "date", "stamp", "时间", "時間"].iter().any(|word| column.key.contains(word));
         let named_time = column.is_one_of(names::TIME) && column.unit.is_none() && column.bare.len() > 2;
-        if self.numbers == 0 {
+        if numbers == 0 {
             Some("empty")
         } else if named_time
             || (mentions_time || column.is_one_of(names::TIME)) && values.clone().all(|value| value >= 1e9)
@@ -273,10 +283,10 @@ impl Tally {
             Some("time")
         } else if column.is_one_of(names::LABEL) {
             Some("label")
-        } else if is_whole && column.unit.is_none() && (names::is_identifier(&column.name) || self.is_zero_padded) {
+        } else if column.unit.is_none() && (names::is_identifier(&column.name) || self.is_zero_padded) && is_whole() {
             Some("id")
         } else {
-            (is_whole && is_counter(column, at, values)).then_some("row numbers")
+            (is_counter(column, at, values.clone()) && is_whole()).then_some("row numbers")
         }
     }
 }
@@ -293,7 +303,7 @@ fn is_nearly_a_number(cell: &str) -> bool {
 fn is_counter(column: &Column, at: usize, values: impl Iterator<Item = f64> + Clone) -> bool {
     // A measurement soon repeats itself, which spares sorting it.
     let mut seen = HashSet::new();
-    if !values.clone().take(1000).all(|value| seen.insert(value.to_bits())) {
+    if !values.clone().take(1000).all(|value| value.fract() == 0.0 && seen.insert(value.to_bits())) {
         return false;
     }
     let mut values: Vec<f64> = values.collect();

@@ -1,5 +1,7 @@
 //! What exports call their columns, in English and Chinese. Column names here are in the form of [`key`].
 
+use unicode_normalization::UnicodeNormalization;
+
 /// A time, or either half of one.
 pub const TIME: &[&str] = &[
     "timestamp",
@@ -169,9 +171,9 @@ pub const TOTALS: &[&str] = &[
     "平均值",
 ];
 
-/// A name without its case, spaces and punctuation: `Site ID` and `site_id` are both `siteid`.
+/// A name without its case, width, spaces and punctuation: `Site ID` and `site_id` are both `siteid`.
 pub fn key(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    name.nfkc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 pub fn is_one_of(name: &str, keys: &[&str]) -> bool {

@@ -4,6 +4,7 @@
 //! each row's true line, and refuses a quote left open, which would swallow the rows after it.
 
 use anyhow::{Result, bail, ensure};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::limits;
 use super::lines::Lines;
@@ -55,7 +56,17 @@ impl Row {
         self.width() == 0
     }
 
-    fn trim_cells(&mut self) {
+    /// Trims each cell, and composes its accents: macOS writes `é` as two characters, which must still be one name.
+    fn tidy_cells(&mut self) {
+        if !self.text.is_ascii() && !is_nfc(&self.text) {
+            let typed = std::mem::take(&mut self.text);
+            for (start, end) in &mut self.cells {
+                let cell = &typed[*start as usize..*end as usize];
+                *start = self.text.len() as u32;
+                self.text.extend(cell.nfc());
+                *end = self.text.len() as u32;
+            }
+        }
         for (start, end) in &mut self.cells {
             let plain = |at: u32| self.text.as_bytes()[at as usize].is_ascii_graphic();
             if start < end && !(plain(*start) && plain(*end - 1)) {
@@ -154,7 +165,7 @@ impl Records {
                     text[..at].clone_into(&mut row.text);
                     row.line = self.lines.skip_line(at + 1 + usize::from(is_crlf));
                     if is_padded {
-                        row.trim_cells();
+                        row.tidy_cells();
                     }
                     return Some(());
                 }
@@ -187,7 +198,7 @@ impl Records {
             row.text.push_str(after_quote);
             row.cells.push((start as u32, row.text.len() as u32));
             if end == self.line.len() || row.len() > limits::COLUMNS {
-                row.trim_cells();
+                row.tidy_cells();
                 return Ok(true);
             }
             at = end + 1;
@@ -231,7 +242,7 @@ mod tests {
 
     #[test]
     fn the_quick_way_splits_as_the_general_one_does() {
-        let pieces = ["a", "12", ",", ",", "\"", "\",\"", " ", "\n", "\r\n", "\r", "=", "é", "\u{a0}", "¬"];
+        let pieces = ["a", "12", ",", ",", "\"", "\",\"", " ", "\n", "\r\n", "\r", "=", "é", "e\u{301}", "\u{a0}", "¬"];
         for seed in 0..2000 {
             let mut rng = Rng::new(seed);
             let text: String = (0..40).map(|_| pieces[rng.below(pieces.len())]).collect();

@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, anyhow, ensure};
 use gridlens::base::{Names, limits};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::output::note;
 
 /// Among more classes than this, having under three rows each marks an id or a measurement.
 const FEW_CLASSES: usize = 20;
 
-/// What labels of one class have in common: `Door open`, `door  open ` and `DOOR OPEN` are one fault.
+/// What labels of one class have in common: `Door open`, `door  open.` and `ＤＯＯＲ OPEN` are one fault.
 fn key(label: &str) -> String {
-    label.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    let plain: String = label.nfkc().collect();
+    plain.trim_end_matches(['.', '。']).split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
 /// The classes among some labels, each under its commonest spelling: numbers in their order, then words in theirs.

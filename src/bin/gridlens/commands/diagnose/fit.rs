@@ -77,7 +77,8 @@ impl Fit {
     pub fn run(self, context: &Context) -> Result<()> {
         let output = context.output(&self.output, [&self.train])?;
         let page = self.report.as_ref().map(|path| context.output(path, [&self.train])).transpose()?;
-        let table = Features::pick(&self.train, &self.features, Some(&self.label))?;
+        let mut table = Features::pick(&self.train, &self.features, Some(&self.label))?;
+        let file_order = table.sort_columns();
         let file = || self.train.display().to_string();
         let classes = classes::find(&table.labels, &self.label).with_context(file)?;
         let finder = Finder::new(&classes);
@@ -102,6 +103,7 @@ impl Fit {
         };
         let fit = |control: &_| Model::fit_evaluated(&examples, &options, control);
         let (model, held_out) = context.with_progress("fitting", fit).with_context(file)?;
+        let model = model.bind(&file_order)?;
         write_notes(&model, labels.len());
 
         output.save(&model.save()?)?;

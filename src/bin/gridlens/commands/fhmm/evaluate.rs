@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use gridlens::fhmm::{Model, Score};
 
@@ -42,8 +42,10 @@ impl Evaluate {
         let report = self.report.as_ref().map(|path| context.output(path, [&self.model, &self.test])).transpose()?;
         let model = homes::load_model(&self.model, &self.appliances)?;
         let mut meter = homes::open_for(&model, &self.test, &self.meter, Channels::MainsAndAppliances)?;
-        let found = model.names().positions_in(&meter.appliances(), "appliance");
-        found.with_context(|| format!("{} (--appliances scores only some)", self.test.display()))?;
+        let own = meter.appliances();
+        if let Some(name) = model.names().iter().find(|name| homes::position(&own, name).is_none()) {
+            bail!("{} has no column {name:?}, only {own:?} (--appliances scores only some)", self.test.display());
+        }
         let table = homes::read(&mut meter, &self.test, &model.names().to_vec(), model.period_ms())?;
 
         let mut trial = Trial::new(&model, report.is_some());

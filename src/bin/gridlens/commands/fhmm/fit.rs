@@ -120,10 +120,11 @@ impl Fit {
     /// The chosen appliances, or else all that any home has.
     fn names(&self, meters: &[Meter]) -> Result<Vec<String>> {
         let mut names = Vec::new();
-        for name in meters.iter().flat_map(Meter::appliances) {
-            if homes::position(&names, &name).is_none() {
-                names.push(name);
-            }
+        for meter in meters {
+            let own = meter.appliances();
+            let is_new = |name: &&String| homes::position(&names, name).is_none();
+            let new: Vec<String> = own.iter().filter(is_new).cloned().collect();
+            names.extend(new);
         }
         ensure!(!names.is_empty(), "there is no appliance to learn: a table needs a column for each, beside mains");
         if self.appliances.is_empty() {

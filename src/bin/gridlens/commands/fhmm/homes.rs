@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
-use gridlens::base::{Names, memory};
+use gridlens::base::memory;
 use gridlens::fhmm::{self, Home, Model};
 use ndarray::Array2;
 
 use crate::context;
-use crate::table::{Channels, Gridded, Meter, MeterOptions};
+use crate::table::{Channels, Gridded, Meter, MeterOptions, names};
 
 /// Loads a model, with only the `chosen` appliances as its columns if there are any.
 pub fn load_model(path: &Path, chosen: &[String]) -> Result<Model> {
@@ -47,9 +47,11 @@ fn check_scale(model: &Model, meter: &Meter) -> Result<()> {
     Ok(())
 }
 
-/// Where a table has the appliance called `name`, whatever the case.
+/// Where a table has the appliance called `name`, whatever its case and punctuation.
 pub fn position(appliances: &[String], name: &str) -> Option<usize> {
-    Some(Names::new(&[name], "appliance").ok()?.positions_in(appliances, "appliance").ok()?[0])
+    let key = names::key(name);
+    let mut alike = (0..appliances.len()).filter(|&at| !key.is_empty() && names::key(&appliances[at]) == key);
+    appliances.iter().position(|own| own == name).or_else(|| alike.next().filter(|_| alike.next().is_none()))
 }
 
 /// Resamples a table, with a column for each of `names`: NaN for one that it lacks.

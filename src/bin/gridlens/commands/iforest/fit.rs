@@ -42,11 +42,14 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
         let output = context.output(&self.output, [&self.rows])?;
-        let Features { names, rows, .. } = Features::pick(&self.rows, &self.features, None)?;
+        let mut table = Features::pick(&self.rows, &self.features, None)?;
+        let file_order = table.sort_columns();
+        let Features { names, rows, .. } = table;
         let Self { trees, sample_rows, contamination, seed, .. } = self;
         let options = Options { trees, sample_rows, contamination, seed };
         let model = context.with_progress("fitting", |control| Model::fit(rows.view(), &names, &options, control));
         let model = model.with_context(|| format!("cannot fit a forest to {}", self.rows.display()))?;
+        let model = model.bind(&file_order)?;
         output.save(&model.save()?)?;
         context.print(&describe(&model, Summary::new().fact("rows", rows.nrows())))
     }
