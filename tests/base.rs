@@ -1,11 +1,11 @@
-//! The model file, threads, names and random numbers.
+//! The model file, threads, names, sorting and random numbers.
 
 mod common;
 
 use std::sync::Mutex;
 
 use gridlens::base::envelope::{self, Kind, Reader, Writer};
-use gridlens::base::{Names, Rng, memory};
+use gridlens::base::{Names, Rng, memory, sort, stats};
 use gridlens::{Control, Error, ErrorKind};
 
 fn file_with_a_later_section(required: bool) -> Vec<u8> {
@@ -108,4 +108,22 @@ fn normal_numbers_have_the_textbook_moments() {
 #[test]
 fn an_impossible_allocation_is_an_error() {
     assert_eq!(memory::filled(0.0, usize::MAX).unwrap_err().kind(), ErrorKind::OutOfMemory);
+}
+
+#[test]
+fn long_series_are_sorted_and_ranked_as_std_does_and_can_be_stopped() {
+    let mut rng = Rng::new(1);
+    // Mostly one value, as a sub-meter's are.
+    let values: Vec<f64> = (0..900_001).map(|_| if rng.below(3) == 0 { 0.0 } else { rng.normal() }).collect();
+    let (mut expected, mut sorted) = (values.clone(), values.clone());
+    expected.sort_unstable_by(f64::total_cmp);
+    sort(&mut sorted, Control::NONE).unwrap();
+    assert!(sorted == expected);
+    for (q, rank) in [(0.0, 0), (0.25, 225_000), (0.5, 450_000), (1.0, 900_000)] {
+        assert_eq!(stats::quantile(&mut values.clone(), q), expected[rank]);
+    }
+    let control = Control::new(1);
+    control.cancel();
+    assert_eq!(sort(&mut sorted, &control).unwrap_err().kind(), ErrorKind::Cancelled);
+    assert_eq!(stats::long_quantile(&mut sorted, 0.5, &control).unwrap_err().kind(), ErrorKind::Cancelled);
 }

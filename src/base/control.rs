@@ -14,6 +14,7 @@ use super::{limits, memory};
 const WORKER_NAME: &str = "gridlens-worker";
 /// Stated, so that std does not read it from the environment. Our own code fits in 64 KiB.
 const WORKER_STACK_BYTES: usize = 1 << 20;
+const VISITS_PER_POLL: usize = 1 << 16;
 
 /// How a long call runs: on how many threads, whether it should stop, and how far it has come.
 ///
@@ -84,6 +85,18 @@ impl Control {
         Ok(())
     }
 
+    /// Visits each item, and does as [`Control::check`] every few milliseconds if a visit takes tens of nanoseconds.
+    #[inline]
+    pub fn walk<T>(&self, items: impl IntoIterator<Item = T>, mut visit: impl FnMut(T)) -> Result<()> {
+        for (index, item) in items.into_iter().enumerate() {
+            if index.is_multiple_of(VISITS_PER_POLL) {
+                self.check()?;
+            }
+            visit(item);
+        }
+        Ok(())
+    }
+
     /// Reports that `done` of this control's `total` steps are finished, then does as [`Control::check`].
     pub fn step(&self, done: usize, total: usize) -> Result<()> {
         if let (Some(shared), Some((from, to))) = (&self.shared, self.span) {
@@ -98,6 +111,12 @@ impl Control {
     pub fn part(&self, from: f64, to: f64) -> Self {
         let at = |(start, end): (f64, f64), share: f64| if share < 1.0 { start + (end - start) * share } else { end };
         Self { span: self.span.map(|span| (at(span, from), at(span, to))), ..self.clone() }
+    }
+
+    /// The control for stage `index` of `total` that take equally long.
+    #[must_use]
+    pub fn stage(&self, index: usize, total: usize) -> Self {
+        self.part(index as f64 / total as f64, (index + 1) as f64 / total as f64)
     }
 
     /// The control for a small step inside a long one: it can be cancelled, but uses one thread and reports nothing.
@@ -123,7 +142,7 @@ impl Control {
         if self.threads == 1 || total < 2 {
             let mut results = memory::with_capacity(total)?;
             for (index, item) in items.enumerate() {
-                results.push(work(item, &self.part(index as f64 / total as f64, (index + 1) as f64 / total as f64))?);
+                results.push(work(item, &self.stage(index, total))?);
                 self.step(index + 1, total)?;
             }
             return Ok(results);

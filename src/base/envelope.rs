@@ -121,6 +121,13 @@ impl<'a, T: Deserialize<'a>, const MOST: usize> Deserialize<'a> for AtMost<T, MO
     }
 }
 
+/// Reads a plain list as an [`AtMost`]: `#[serde(deserialize_with = "at_most::<_, _, 32>")]`.
+pub fn at_most<'a, D: de::Deserializer<'a>, T: Deserialize<'a>, const MOST: usize>(
+    list: D,
+) -> Result<Vec<T>, D::Error> {
+    AtMost::<T, MOST>::deserialize(list).map(|list| list.0)
+}
+
 impl<'a, T: Deserialize<'a>, const MOST: usize> de::Visitor<'a> for AtMost<T, MOST> {
     type Value = Self;
 

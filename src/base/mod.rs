@@ -9,7 +9,9 @@ mod names;
 pub mod resample;
 mod rng;
 mod simd;
+mod sort;
 pub mod stats;
+mod view;
 
 pub use control::Control;
 pub(crate) use control::on_worker;
@@ -18,3 +20,5 @@ pub(crate) use error::{ensure, fail};
 pub use names::Names;
 pub use rng::Rng;
 pub(crate) use simd::dispatch;
+pub use sort::sort;
+pub use view::values;

@@ -2,8 +2,10 @@
 
 use ndarray::ArrayView1;
 
+use super::control::Control;
 use super::error::Result;
-use super::memory;
+use super::sort::select;
+use super::{memory, view};
 
 /// Makes the median absolute deviation of normal data equal its standard deviation.
 pub const MAD_TO_SIGMA: f64 = 1.4826;
@@ -14,17 +16,18 @@ pub const MAD_TO_SIGMA: f64 = 1.4826;
 /// assert_eq!(gridlens::base::stats::quantile(&mut [40.0, 10.0, 20.0], 0.75), 30.0);
 /// ```
 pub fn quantile(values: &mut [f64], q: f64) -> f64 {
+    long_quantile(values, q, Control::NONE).expect("nothing cancels it")
+}
+
+/// As [`quantile`], among so many values that it must be able to stop.
+pub fn long_quantile(values: &mut [f64], q: f64, control: &Control) -> Result<f64> {
     if values.is_empty() {
-        return f64::NAN;
+        return Ok(f64::NAN);
     }
     let position = q.clamp(0.0, 1.0) * (values.len() - 1) as f64;
-    let (_, &mut low, above) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
-    let share = position - (position as usize) as f64;
-    if share == 0.0 {
-        return low;
-    }
-    let high = above.iter().copied().min_by(f64::total_cmp).unwrap_or(low);
-    low + (high - low) * share
+    let rank = position as usize;
+    let (low, share) = (select(values, rank, control)?, position - rank as f64);
+    if share > 0.0 { Ok(low + (select(&mut values[rank + 1..], 0, control)? - low) * share) } else { Ok(low) }
 }
 
 /// The median; NaN when there are no values.
@@ -33,14 +36,13 @@ pub fn median(values: &mut [f64]) -> f64 {
 }
 
 /// The median, and a standard deviation that outliers do not move. The slice is overwritten.
-pub fn median_and_sigma(values: &mut [f64]) -> (f64, f64) {
-    let centre = median(values);
-    values.iter_mut().for_each(|value| *value = (*value - centre).abs());
-    (centre, MAD_TO_SIGMA * median(values))
+pub fn median_and_sigma(values: &mut [f64], control: &Control) -> Result<(f64, f64)> {
+    let centre = long_quantile(values, 0.5, control)?;
+    control.walk(&mut *values, |value| *value = (*value - centre).abs())?;
+    Ok((centre, MAD_TO_SIGMA * long_quantile(values, 0.5, control)?))
 }
 
 /// A copy of a column's values that are not NaN, for the functions above.
 pub fn known(column: ArrayView1<f64>) -> Result<Vec<f64>> {
-    // By index: the optimiser tests an unused field of ndarray's iterator, which valgrind reports to the host.
-    memory::collect((0..column.len()).map(|row| column[row]).filter(|value| !value.is_nan()))
+    memory::collect(view::values(column).filter(|value| !value.is_nan()))
 }

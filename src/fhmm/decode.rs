@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::engine::{Engine, Readout, read_levels};
 use super::estimate::{Estimate, MISSING_STATE, Outputs};
-use super::home::check_power;
+use super::home::check_mains;
 use super::likelihood::Likelihood;
 use super::model::Model;
 use crate::base::{Control, Result, memory};
@@ -35,7 +35,8 @@ impl Model {
         Ok(Decoded { watts, states, on_probability, log_likelihood })
     }
 
-    /// As [`decode`](Self::decode), into the caller's arrays, with under a megabyte of its own for each thread.
+    /// As [`decode`](Self::decode), into the caller's arrays, with under a megabyte of its own for each thread. The
+    /// level model takes up to 32 MB.
     ///
     /// Returns how well the model fits: the mean log-likelihood of a step of mains, in nats. It is below 0, and higher
     /// is better. A fall for one meter means that its home has changed. It is NaN for the level model, and when there
@@ -44,11 +45,13 @@ impl Model {
         self.check_period(period_ms)?;
         let width = self.columns.len();
         outputs.check(mains.len().saturating_mul(width))?;
-        check_power(mains, "mains", control)?;
+        check_mains(mains, control)?;
         let mark_gaps = |mains: &[f64], outputs: &mut Outputs| {
-            for (row, _) in mains.iter().enumerate().filter(|(_, watts)| watts.is_nan()) {
-                outputs.set(row, std::iter::repeat_n(Estimate::MISSING, width));
-            }
+            control.walk(mains.iter().enumerate(), |(row, watts)| {
+                if watts.is_nan() {
+                    outputs.set(row, std::iter::repeat_n(Estimate::MISSING, width));
+                }
+            })
         };
         match &self.engine {
             Engine::Edges(model, refiner) => {
@@ -57,7 +60,7 @@ impl Model {
                 let sums = control.map(parts, |(number, (part, mut outputs)), control| {
                     let (start, mut likelihood) = (number * segment, Likelihood::default());
                     let mut readout = Readout::new(refiner.as_ref(), self.appliances.len())?;
-                    mark_gaps(part, &mut outputs);
+                    mark_gaps(part, &mut outputs)?;
                     model.smooth(mains, start, control, |block| {
                         for (index, estimates) in readout.read(model, &self.appliances, block) {
                             outputs.set(index as usize - start, self.in_columns(estimates));
@@ -70,7 +73,7 @@ impl Model {
             }
             Engine::Levels(model) => {
                 let mut estimates = vec![Estimate::MISSING; self.appliances.len()];
-                mark_gaps(mains, &mut outputs);
+                mark_gaps(mains, &mut outputs)?;
                 model.decode(mains, control, |row, states| {
                     read_levels(model, &self.appliances, states, &mut estimates);
                     outputs.set(row, self.in_columns(&estimates));

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use ndarray::{ArrayView2, s};
 
-use crate::base::{Control, Result, ensure};
+use crate::base::{Control, Result, ensure, values};
 
 /// A petawatt. Larger values are a device's code for "invalid", and would overflow sums.
-const LARGEST_READING: f64 = 1e15;
+pub(super) const LARGEST_WATTS: f64 = 1e15;
 
 /// One home, plant or circuit, with every meter on one regular grid. NaN is missing.
 #[derive(Clone, Copy, Debug)]
@@ -44,14 +44,14 @@ impl<'a> Home<'a> {
     /// The step of mains into a row, less the steps of the sub-meters that are known.
     pub(super) fn unmetered_step(&self, row: usize) -> f64 {
         let steps =
-            self.appliances.row(row).into_iter().zip(self.appliances.row(row - 1)).map(|(now, last)| now - last);
+            values(self.appliances.row(row)).zip(values(self.appliances.row(row - 1))).map(|(now, last)| now - last);
         self.mains[row] - self.mains[row - 1] - steps.filter(|step| !step.is_nan()).sum::<f64>()
     }
 
     pub(super) fn check(&self, appliances: usize, control: &Control) -> Result<()> {
         let (samples, rows) = (self.mains.len(), self.appliances.nrows());
         ensure!(rows == samples, InvalidArgument, "mains has {samples} rows and the appliances have {rows}");
-        check_power(self.mains, "mains", control)?;
+        check_mains(self.mains, control)?;
         check_columns(self.appliances, appliances, control)
     }
 }
@@ -60,21 +60,21 @@ impl<'a> Home<'a> {
 pub(super) fn check_columns(watts: ArrayView2<f64>, appliances: usize, control: &Control) -> Result<()> {
     let columns = watts.ncols();
     ensure!(columns == appliances, InvalidArgument, "there are {columns} columns for {appliances} appliances");
-    let mut columns = watts.columns().into_iter().enumerate();
-    columns.try_for_each(|(index, column)| check_power(column, format_args!("appliance {index}"), control))
+    (0..columns)
+        .try_for_each(|index| check_values(values(watts.column(index)), format_args!("appliance {index}"), control))
 }
 
 /// Refuses infinity, and values that no meter measures.
-pub(super) fn check_power<'a>(
-    watts: impl IntoIterator<Item = &'a f64>,
-    name: impl Display,
-    control: &Control,
-) -> Result<()> {
-    for (row, &value) in watts.into_iter().enumerate() {
+pub(super) fn check_mains(mains: &[f64], control: &Control) -> Result<()> {
+    check_values(mains.iter().copied(), "mains", control)
+}
+
+fn check_values(watts: impl Iterator<Item = f64>, name: impl Display, control: &Control) -> Result<()> {
+    for (row, value) in watts.enumerate() {
         if row.is_multiple_of(1 << 20) {
             control.check()?;
         }
-        let possible = value.is_nan() || value.abs() <= LARGEST_READING;
+        let possible = value.is_nan() || value.abs() <= LARGEST_WATTS;
         ensure!(possible, BadData, "{name} is {value:e} in row {row}, which no meter measures");
     }
     Ok(())

@@ -8,6 +8,7 @@ use super::home::{Home, check_columns};
 use super::metrics::Score;
 use super::model::Model;
 use super::runs::{Run, runs};
+use super::survey::Appliance;
 use crate::base::{Control, Result, ensure, memory};
 
 impl Model {
@@ -17,7 +18,7 @@ impl Model {
         home.check(shape.1, control)?;
         let mut watts = memory::filled(0.0, shape.0.saturating_mul(shape.1))?;
         self.decode_into(home.mains, period_ms, Outputs::watts(&mut watts), control)?;
-        self.score(home.appliances, table(shape, watts).view())
+        self.score_checked(home.appliances, table(shape, watts).view(), control)
     }
 
     /// Scores each column of decoded power against the same column of the truth.
@@ -26,8 +27,15 @@ impl Model {
         ensure!(true_rows == rows, InvalidArgument, "the truth has {true_rows} rows and the estimate has {rows}");
         check_columns(truth, self.columns.len(), Control::NONE).map_err(|error| error.within("truth"))?;
         check_columns(watts, self.columns.len(), Control::NONE)?;
-        let columns = truth.columns().into_iter().zip(watts.columns()).zip(self.appliances());
-        Ok(columns.map(|((truth, watts), about)| Score::new(truth, watts, about.on_watts, self.period_ms)).collect())
+        self.score_checked(truth, watts, Control::NONE)
+    }
+
+    fn score_checked(&self, truth: ArrayView2<f64>, watts: ArrayView2<f64>, control: &Control) -> Result<Vec<Score>> {
+        let score = |(column, about): (usize, &Appliance)| {
+            control.check()?;
+            Ok(Score::new(truth.column(column), watts.column(column), about.on_watts, self.period_ms))
+        };
+        self.appliances().enumerate().map(score).collect()
     }
 
     /// The [`runs`] in each column of decoded power.

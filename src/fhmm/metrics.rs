@@ -3,6 +3,7 @@
 use ndarray::ArrayView1;
 
 use super::runs::kwh;
+use crate::base::values;
 
 /// One appliance's errors, over the samples where truth and estimate are both known. A ratio with nothing to divide by,
 /// as for an appliance that never ran, is NaN.
@@ -31,7 +32,7 @@ impl Score {
     pub fn new(truth: ArrayView1<f64>, estimate: ArrayView1<f64>, on_watts: f64, period_ms: i64) -> Self {
         let (mut true_sum, mut estimated_sum, mut error, mut on_sum, mut on_error) = (0.0, 0.0, 0.0, 0.0, 0.0);
         let (mut on_samples, mut said_on, mut both_on) = (0u64, 0u64, 0u64);
-        for (&truth, &estimate) in truth.iter().zip(estimate).filter(|(a, b)| !a.is_nan() && !b.is_nan()) {
+        for (truth, estimate) in values(truth).zip(values(estimate)).filter(|(a, b)| !a.is_nan() && !b.is_nan()) {
             true_sum += truth;
             estimated_sum += estimate;
             error += (estimate - truth).abs();

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use ndarray::ArrayView1;
 
+use crate::base::{Control, Result, values};
+
 /// A dishwasher rests between its phases; stops no longer than this belong to one run.
 const LONGEST_PAUSE_MS: i64 = 20 * 60_000;
 const WATT_MS_PER_KWH: f64 = 3.6e9;
@@ -30,6 +32,22 @@ pub fn runs(watts: ArrayView1<'_, f64>, on_watts: f64, period_ms: i64) -> impl I
         Some(&watts) => finder.push(sample, watts),
         None => finder.finish(),
     })
+}
+
+/// Visits the [`runs`] of a series that may be long.
+pub(super) fn for_each_run(
+    watts: ArrayView1<f64>,
+    on_watts: f64,
+    period_ms: i64,
+    control: &Control,
+    mut visit: impl FnMut(Run),
+) -> Result<()> {
+    let mut finder = RunFinder::new(on_watts, period_ms);
+    control.walk(values(watts).enumerate(), |(sample, watts)| {
+        finder.push(sample, watts).into_iter().for_each(&mut visit)
+    })?;
+    finder.finish().into_iter().for_each(visit);
+    Ok(())
 }
 
 /// Finds the same runs as [`runs`] in samples that come one at a time.

@@ -10,7 +10,7 @@ use super::level::LevelModel;
 use super::model::{Model, appliance_names};
 use super::refine::Refiner;
 use super::survey::Appliance;
-use crate::base::envelope::{self, Kind, Reader, Tag, Writer};
+use crate::base::envelope::{self, Kind, Reader, Tag, Writer, at_most};
 use crate::base::resample::check_period;
 use crate::base::{Error, Result, ensure, fail, limits};
 
@@ -23,8 +23,10 @@ const CHANGES: Tag = *b"adpt";
 #[derive(Serialize, Deserialize)]
 struct Head {
     period_ms: i64,
+    #[serde(deserialize_with = "at_most::<_, _, { limits::APPLIANCES.most }>")]
     appliances: Vec<Appliance>,
     /// The name and the appliance of each column of the output.
+    #[serde(deserialize_with = "at_most::<_, _, { limits::APPLIANCES.most }>")]
     columns: Vec<(String, u8)>,
 }
 

@@ -4,9 +4,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::home::Home;
-use super::runs::runs;
-use crate::base::stats::{median, median_and_sigma, quantile};
-use crate::base::{Control, Names, Result, ensure, memory};
+use super::runs::for_each_run;
+use crate::base::stats::{long_quantile, median, median_and_sigma};
+use crate::base::{Control, Names, Result, ensure, memory, sort, values};
 
 /// In a home, this much above its standby power is an appliance at work.
 pub(super) const ON_MARGIN_WATTS: f64 = 15.0;
@@ -22,7 +22,7 @@ const HIGHEST_THRESHOLD_WATTS: f64 = 200.0;
 /// The lowest levels, which together take this share of the energy, are lamps and part samples rather than work.
 const IDLE_ENERGY_SHARE: f64 = 0.02;
 /// With fewer runs, the spread of an appliance's edges is a guess.
-const FEWEST_RUNS: u64 = 30;
+pub(super) const FEWEST_RUNS: u64 = 30;
 /// A step stands out from the noise from this many standard deviations.
 const CLEAR_STEP_SIGMAS: f64 = 3.0;
 
@@ -73,11 +73,11 @@ pub(super) struct Survey {
 impl Survey {
     /// `on_watts` overrides the thresholds where it has a number.
     pub fn new(homes: &[Home], names: &Names, period_ms: i64, on_watts: &[f64], control: &Control) -> Result<Self> {
-        let usage = control.map(0..names.len(), |index, _| Usage::new(homes, index, &names[index]))?;
+        let usage = control.map(0..names.len(), |index, control| Usage::new(homes, index, &names[index], control))?;
         let mut peaks: Vec<f64> = usage.iter().map(Usage::peak).filter(|&peak| peak > 1e-12).collect();
         let peak = median(&mut peaks);
         let scale = if peak.is_nan() || HOME_PEAK_WATTS.contains(&peak) { 1.0 } else { USUAL_PEAK_WATTS / peak };
-        let noise_watts = noise_watts(homes)?;
+        let noise_watts = noise_watts(homes, control)?;
         let samples: usize = homes.iter().map(|home| home.mains.len()).sum();
 
         let describe = |(index, usage): (usize, &Usage)| {
@@ -86,8 +86,10 @@ impl Survey {
             let threshold = (by_energy(on, IDLE_ENERGY_SHARE) / 2.0).clamp(margin, HIGHEST_THRESHOLD_WATTS / scale);
             let on_watts = on_watts.get(index).copied().filter(|watts| !watts.is_nan());
             let on_watts = on_watts.unwrap_or(usage.off_watts + threshold);
-            let count = |home: &Home| runs(home.appliances.column(index), on_watts, period_ms).count() as u64;
-            let runs = homes.iter().map(count).sum();
+            let mut runs = 0;
+            for home in homes {
+                for_each_run(home.appliances.column(index), on_watts, period_ms, control, |_| runs += 1)?;
+            }
             let finding = match on.len() < FEWEST_ON_SAMPLES {
                 true if usage.peak() < margin / 3.0 => Finding::Constant,
                 true => Finding::Faint,
@@ -95,9 +97,9 @@ impl Survey {
                 false if runs < FEWEST_RUNS => Finding::Thin,
                 false => Finding::Sound,
             };
-            Appliance { on_watts, runs, missing_share: 1.0 - usage.samples as f64 / samples as f64, finding }
+            Ok(Appliance { on_watts, runs, missing_share: 1.0 - usage.samples as f64 / samples as f64, finding })
         };
-        Ok(Self { scale, appliances: usage.iter().enumerate().map(describe).collect() })
+        Ok(Self { scale, appliances: usage.iter().enumerate().map(describe).collect::<Result<_>>()? })
     }
 }
 
@@ -110,19 +112,21 @@ struct Usage {
 }
 
 impl Usage {
-    fn new(homes: &[Home], index: usize, name: &str) -> Result<Self> {
+    fn new(homes: &[Home], index: usize, name: &str, control: &Control) -> Result<Self> {
         let mut watts = memory::with_capacity(homes.iter().map(|home| home.mains.len()).sum())?;
         for home in homes {
-            let pairs = home.appliances.column(index).into_iter().zip(home.mains);
-            watts.extend(pairs.filter(|(own, mains)| !own.is_nan() && !mains.is_nan()).map(|pair| *pair.0));
+            let pairs = values(home.appliances.column(index)).zip(home.mains);
+            control.walk(pairs, |(own, mains)| watts.extend((!own.is_nan() && !mains.is_nan()).then_some(own)))?;
         }
         ensure!(watts.len() > 1, BadData, "no usable rows: mains and {name:?} are not known at the same times");
-        let (samples, off_watts) = (watts.len(), quantile(&mut watts, OFF_SHARE));
-        watts.retain_mut(|watts| {
-            *watts -= off_watts;
-            *watts > 0.0
-        });
-        watts.sort_unstable_by(f64::total_cmp);
+        let (samples, off_watts) = (watts.len(), long_quantile(&mut watts, OFF_SHARE, control)?);
+        let mut above = 0;
+        control.walk(0..samples, |at| {
+            watts[above] = watts[at] - off_watts;
+            above += usize::from(watts[above] > 0.0);
+        })?;
+        watts.truncate(above);
+        sort(&mut watts, control)?;
         Ok(Self { samples, off_watts, above_off: watts })
     }
 
@@ -146,13 +150,14 @@ fn by_energy(ascending: &[f64], share: f64) -> f64 {
 }
 
 /// The usual size of a step in the load that has no sub-meter.
-fn noise_watts(homes: &[Home]) -> Result<f64> {
+fn noise_watts(homes: &[Home], control: &Control) -> Result<f64> {
     /// Plenty for a median.
     const STEPS_PER_HOME: usize = 10_000;
     let mut steps = memory::with_capacity(homes.iter().map(|home| home.mains.len().min(STEPS_PER_HOME)).sum())?;
     for home in homes {
+        control.check()?;
         let rows = (1..home.mains.len()).step_by(home.mains.len() / STEPS_PER_HOME + 1);
         steps.extend(rows.map(|row| home.unmetered_step(row)).filter(|step| !step.is_nan()));
     }
-    Ok(median_and_sigma(&mut steps).1)
+    Ok(median_and_sigma(&mut steps, control)?.1)
 }

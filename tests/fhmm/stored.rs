@@ -1,8 +1,10 @@
 //! Models and streams as files.
 
+use gridlens::base::envelope::{Kind, Writer};
 use gridlens::fhmm::{Model, Stream, StreamOptions};
 use gridlens::{Control, ErrorKind::*};
 
+use crate::allocations::bytes_allocated_by;
 use crate::common::hostile_copies;
 use crate::simulated::*;
 
@@ -34,6 +36,14 @@ fn a_hostile_model_is_refused_or_decodes() {
         assert!((1..300).contains(&loaded.len()));
         loaded.iter().for_each(|model| _ = model.decode(&mains, model.period_ms(), Control::NONE).unwrap());
     }
+}
+
+#[test]
+fn a_long_list_of_small_items_is_refused_before_it_fills_memory() {
+    let mut file = Writer::new(Kind::Fhmm);
+    file.required(*b"head", &(MINUTE_MS, Vec::<u8>::new(), vec![("", 0u8); 100_000])).unwrap();
+    let bytes = file.finish();
+    assert!(bytes_allocated_by(|| assert_refused(Model::load(&bytes), Corrupt, "malformed")) < bytes.len());
 }
 
 #[test]

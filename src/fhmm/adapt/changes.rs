@@ -8,7 +8,7 @@ use super::edges::EdgeChanges;
 use super::levels::LevelChanges;
 use crate::base::{Control, Error, Result, ensure, fail};
 use crate::fhmm::engine::Engine;
-use crate::fhmm::home::check_power;
+use crate::fhmm::home::check_mains;
 use crate::fhmm::survey::Appliance;
 
 /// Less cannot tell an appliance that is absent from one that had a day off.
@@ -30,7 +30,7 @@ pub(in crate::fhmm) enum Changes {
 
 impl Changes {
     pub fn learn(trained: &Engine, mains: &[f64], period_ms: i64, control: &Control) -> Result<Self> {
-        check_power(mains, "mains", control)?;
+        check_mains(mains, control)?;
         let mains = latest(mains, period_ms)?;
         let changes = match trained {
             Engine::Edges(model, _) => Self::Edges(EdgeChanges::learn(model, mains, control)?),

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::fhmm::edge::{BINS, Parameters, ROOM_CLASSES, VOLATILITY_CLASSES};
+use crate::base::envelope::at_most;
+use crate::base::limits;
+use crate::fhmm::edge::{BINS, MAX_STATES, Parameters, ROOM_CLASSES, VOLATILITY_CLASSES};
 
 /// The steps while no appliance changes are counted at every eighth bin, since their density is smooth.
 pub(super) const BINS_PER_KNOT: usize = 8;
@@ -40,6 +42,7 @@ pub(super) struct EdgeCounts {
     pub from: u8,
     pub to: u8,
     /// By bin.
+    #[serde(deserialize_with = "at_most::<_, _, BINS>")]
     pub steps: Vec<(u16, Count)>,
 }
 
@@ -47,6 +50,7 @@ pub(super) struct EdgeCounts {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct StillCounts {
     first: u8,
+    #[serde(deserialize_with = "at_most::<_, _, KNOTS>")]
     knots: Vec<Count>,
 }
 
@@ -67,8 +71,10 @@ impl StillCounts {
 /// The counts of one home.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct HomeCounts {
+    #[serde(deserialize_with = "at_most::<_, _, { limits::APPLIANCES.most * MAX_STATES * MAX_STATES }>")]
     pub edges: Vec<EdgeCounts>,
     /// `[volatility][room class]`.
+    #[serde(deserialize_with = "at_most::<_, _, { VOLATILITY_CLASSES * ROOM_CLASSES }>")]
     pub still: Vec<StillCounts>,
 }
 

@@ -30,14 +30,13 @@ impl Expectation {
         // A few segments at a time, so that the memory for their counts does not grow with the series.
         let starts: Vec<usize> = (0..mains.len()).step_by(model.segment_samples()).collect();
         let batches = starts.chunks(4 * control.threads());
-        let share = 1.0 / batches.len() as f64;
+        let total = batches.len();
         for (done, starts) in batches.enumerate() {
-            let parts =
-                control.part(done as f64 * share, (done + 1) as f64 * share).map(starts, |&start, control| {
-                    let mut part = Self::nothing();
-                    model.smooth(mains, start, control, |block| part.count(tables, block))?;
-                    Ok(part)
-                })?;
+            let parts = control.stage(done, total).map(starts, |&start, control| {
+                let mut part = Self::nothing();
+                model.smooth(mains, start, control, |block| part.count(tables, block))?;
+                Ok(part)
+            })?;
             parts.into_iter().for_each(|part| whole.add(part));
         }
         Ok(whole)

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::observe::{Kind, LARGEST_WATTS, Observation};
 use super::parameters::MAX_STATES;
 use super::tables::{KEY_BITS, Key, Tables};
+use crate::base::envelope::at_most;
 use crate::base::limits;
 
 /// The most joint states held, and the most changes followed in one step.
@@ -62,6 +63,7 @@ impl Scratch {
 pub struct Snapshot {
     level: f32,
     /// The slot, key and probability of each joint state.
+    #[serde(deserialize_with = "at_most::<_, _, WIDTH>")]
     states: Vec<(u8, Key, f64)>,
 }
 

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::envelope::at_most;
 use crate::base::stats::MAD_TO_SIGMA;
 
 /// Covers steps of ±24 kW; larger ones share the end bins.
@@ -69,14 +70,11 @@ impl Kernel {
 
 /// The bins that steps fell in, ascending, with their counts. Counts may be fractions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Histogram(pub Vec<(u16, f32)>);
+pub struct Histogram(#[serde(deserialize_with = "at_most::<_, _, BINS>")] pub Vec<(u16, f32)>);
 
 impl Histogram {
     pub fn add(&mut self, bin: u16, count: f32) {
-        match self.0.binary_search_by_key(&bin, |entry| entry.0) {
-            Ok(place) => self.0[place].1 += count,
-            Err(place) => self.0.insert(place, (bin, count)),
-        }
+        *cell(&mut self.0, bin) += count;
     }
 
     pub fn total(&self) -> f64 {
@@ -127,6 +125,29 @@ impl Histogram {
     }
 }
 
+/// Counts steps one by one, which a [`Histogram`] would stop doing at 2²⁴: half a year of a quiet meter at 1 Hz.
+#[derive(Clone, Default)]
+pub struct Counter(Vec<(u16, u64)>);
+
+impl Counter {
+    pub fn add(&mut self, bin: u16) {
+        *cell(&mut self.0, bin) += 1;
+    }
+
+    pub fn histogram(&self) -> Histogram {
+        Histogram(self.0.iter().map(|&(bin, count)| (bin, count as f32)).collect())
+    }
+}
+
+/// The count of a bin among ascending ones, which gain it if need be.
+fn cell<C: Default>(counts: &mut Vec<(u16, C)>, bin: u16) -> &mut C {
+    let place = counts.binary_search_by_key(&bin, |entry| entry.0).unwrap_or_else(|place| {
+        counts.insert(place, (bin, C::default()));
+        place
+    });
+    &mut counts[place].1
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -136,6 +157,13 @@ mod tests {
         // asinh(100) / 0.05 = 105.97
         assert_eq!([0.0, 1000.0, -1000.0, 1e9, -1e9].map(bin_of), [170, 276, 64, 340, 0]);
         assert!((0..BINS).all(|bin| usize::from(bin_of(step_watts(bin as f64))) == bin));
+    }
+
+    #[test]
+    fn steps_are_counted_past_what_single_precision_adds_one_to() {
+        let mut counter = Counter(vec![(170, 1 << 24)]);
+        (0..4).for_each(|_| counter.add(170));
+        assert_eq!(counter.histogram().total(), 16_777_220.0);
     }
 
     #[test]

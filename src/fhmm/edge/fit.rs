@@ -1,11 +1,11 @@
 //! Learns the edge model by counting: the sub-meters say what every appliance did, so nothing is iterated.
 
-use super::bins::{Histogram, bin_of};
+use super::bins::{Counter, Histogram, bin_of};
 use super::label::{Labelled, UNKNOWN, label};
 use super::observe::{Observation, Observer, VOLATILITY_CLASSES};
 use super::parameters::{Chain, Parameters, ROOM_CLASSES, Still, Transition};
 use super::room::RoomTable;
-use crate::base::stats::quantile;
+use crate::base::stats::long_quantile;
 use crate::base::{Control, Result, ensure, memory};
 use crate::fhmm::home::Home;
 use crate::fhmm::survey::OFF_SHARE;
@@ -16,12 +16,9 @@ const SAMPLES_PER_POLL: usize = 1 << 14;
 /// Fits to homes that have been checked. `levels` is empty, or has a count or 0 for each appliance.
 pub fn fit(homes: &[Home], levels: &[usize], scale: f64, period_ms: i64, control: &Control) -> Result<Parameters> {
     let appliances = homes.first().map_or(0, |home| home.appliances.ncols());
-    // Valgrind takes ndarray's iterator over an empty column, once optimised, for a read of uninitialised memory.
-    let homes: &[Home] = &homes.iter().copied().filter(|home| !home.mains.is_empty()).collect::<Vec<_>>();
     let learned = control.part(0.0, 0.6).map(0..appliances, |appliance, control| {
-        let labelled = label(homes, appliance, levels.get(appliance).copied().unwrap_or(0), scale, period_ms)?;
-        control.check()?;
-        Ok((count_transitions(homes, appliance, &labelled, scale), labelled.labels))
+        let labelled = label(homes, appliance, levels.get(appliance).copied().unwrap_or(0), scale, period_ms, control)?;
+        Ok((count_transitions(homes, appliance, &labelled, scale, control)?, labelled.labels))
     })?;
     let (chains, labels): (Vec<Chain>, Vec<Vec<Vec<u8>>>) = learned.into_iter().unzip();
 
@@ -31,7 +28,7 @@ pub fn fit(homes: &[Home], levels: &[usize], scale: f64, period_ms: i64, control
         let metered = metered.filter(|(_, labels)| labels.iter().any(|&label| label != UNKNOWN)).collect();
         Ok(Observed { home: *home, metered, seen: observe(home.mains, scale, period_ms, control)? })
     })?;
-    let idle_watts = idle_watts(&observed, scale)?;
+    let idle_watts = idle_watts(&observed, scale, control)?;
     let still = count_still(&observed, &chains, idle_watts, &control.part(0.8, 1.0))?;
     let parameters = Parameters { scale, idle_watts, chains, still };
     ensure!(parameters.is_sound(), BadData, "the meters' readings differ too much in size to share a unit");
@@ -55,50 +52,57 @@ fn observe(mains: &[f64], scale: f64, period_ms: i64, control: &Control) -> Resu
     Ok(seen)
 }
 
-fn count_transitions(homes: &[Home], appliance: usize, labelled: &Labelled, scale: f64) -> Chain {
+fn count_transitions(
+    homes: &[Home],
+    appliance: usize,
+    labelled: &Labelled,
+    scale: f64,
+    control: &Control,
+) -> Result<Chain> {
     let mut states = labelled.states.clone();
     let count = states.len();
-    let mut steps = vec![Histogram::default(); count * count];
+    let mut steps = vec![Counter::default(); count * count];
     for (home, labels) in homes.iter().zip(&labelled.labels) {
         let own = home.appliances.column(appliance);
-        for row in 1..labels.len() {
+        control.walk(1..labels.len(), |row| {
             let (from, to) = (labels[row - 1], labels[row]);
             if from == UNKNOWN || to == UNKNOWN || (home.mains[row] - home.mains[row - 1]).is_nan() {
-                continue;
+                return;
             }
             if from == to {
                 states[usize::from(from)].stays += 1.0;
             } else {
                 let step = home.unmetered_step(row) + (own[row] - own[row - 1]);
-                steps[usize::from(from) * count + usize::from(to)].add(bin_of(step * scale), 1.0);
+                steps[usize::from(from) * count + usize::from(to)].add(bin_of(step * scale));
             }
-        }
+        })?;
     }
-    let seen = steps.into_iter().enumerate().filter(|(_, steps)| !steps.0.is_empty());
+    let seen = steps.iter().map(Counter::histogram).enumerate().filter(|(_, steps)| !steps.0.is_empty());
     let transitions =
         seen.map(|(pair, steps)| Transition { from: (pair / count) as u8, to: (pair % count) as u8, steps });
-    Chain { states, transitions: transitions.collect() }
+    Ok(Chain { states, transitions: transitions.collect() })
 }
 
-fn idle_watts(homes: &[Observed], scale: f64) -> Result<f64> {
+fn idle_watts(homes: &[Observed], scale: f64, control: &Control) -> Result<f64> {
     let mut unmetered = memory::with_capacity(homes.iter().map(|home| home.seen.len()).sum())?;
     for Observed { home, metered, seen } in homes {
-        let left = seen.iter().zip(home.appliances.rows()).map(|(seen, row)| {
-            f64::from(seen.level) - scale * metered.iter().map(|&(appliance, _)| row[appliance]).sum::<f64>()
+        let left = seen.iter().enumerate().map(|(row, seen)| {
+            f64::from(seen.level)
+                - scale * metered.iter().map(|&(appliance, _)| home.appliances[(row, appliance)]).sum::<f64>()
         });
-        unmetered.extend(left.filter(|watts| !watts.is_nan()));
+        control.walk(left, |watts| unmetered.extend((!watts.is_nan()).then_some(watts)))?;
     }
-    Ok(if unmetered.is_empty() { 0.0 } else { quantile(&mut unmetered, OFF_SHARE) })
+    if unmetered.is_empty() { Ok(0.0) } else { long_quantile(&mut unmetered, OFF_SHARE, control) }
 }
 
 fn count_still(homes: &[Observed], chains: &[Chain], idle_watts: f64, control: &Control) -> Result<Vec<Still>> {
     let rooms = RoomTable::new();
     let firsts: Vec<usize> = (0..=chains.len()).map(|n| chains[..n].iter().map(|c| c.states.len()).sum()).collect();
     let states = firsts[chains.len()];
-    let mut steps = vec![Histogram::default(); VOLATILITY_CLASSES * ROOM_CLASSES * states];
+    let mut steps = vec![Counter::default(); VOLATILITY_CLASSES * ROOM_CLASSES * states];
     for (index, Observed { metered, seen, .. }) in homes.iter().enumerate() {
         for row in 1..seen.len() {
-            if row.is_multiple_of(SAMPLES_PER_POLL) {
+            if (row - 1).is_multiple_of(SAMPLES_PER_POLL) {
                 control.step(index, homes.len())?;
             }
             let (before, now) = (&seen[row - 1], &seen[row]);
@@ -115,7 +119,7 @@ fn count_still(homes: &[Observed], chains: &[Chain], idle_watts: f64, control: &
                 }
             }
             let room = usize::from(rooms.at(before.level - total as f32).class);
-            steps[(usize::from(now.volatility) * ROOM_CLASSES + room) * states + dominant].add(now.bin, 1.0);
+            steps[(usize::from(now.volatility) * ROOM_CLASSES + room) * states + dominant].add(now.bin);
         }
     }
     let still = |(context, steps): (usize, Histogram)| Still {
@@ -124,5 +128,5 @@ fn count_still(homes: &[Observed], chains: &[Chain], idle_watts: f64, control: &
         dominant: (context % states) as u16,
         steps,
     };
-    Ok(steps.into_iter().enumerate().filter(|(_, steps)| !steps.0.is_empty()).map(still).collect())
+    Ok(steps.iter().map(Counter::histogram).enumerate().filter(|(_, steps)| !steps.0.is_empty()).map(still).collect())
 }

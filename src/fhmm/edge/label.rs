@@ -4,10 +4,10 @@
 //! spending every level on the heater.
 
 use super::parameters::{MAX_STATES, State};
-use crate::base::stats::{known, median_and_sigma, quantile};
-use crate::base::{Result, memory};
+use crate::base::stats::{long_quantile, median_and_sigma};
+use crate::base::{Control, Result, Rng, memory, values};
 use crate::fhmm::home::Home;
-use crate::fhmm::runs::runs;
+use crate::fhmm::runs::for_each_run;
 use crate::fhmm::survey::{FEWEST_ON_SAMPLES, OFF_SHARE, ON_MARGIN_WATTS};
 use crate::learn::kmeans::Line;
 
@@ -16,6 +16,8 @@ pub const UNKNOWN: u8 = u8::MAX;
 /// Levels are added until they miss no more than this share of the energy.
 const LEVEL_TOLERANCE: f64 = 0.02;
 const PAUSE: u8 = 1;
+/// Plenty to place ten levels, and few enough to sort and cluster between two looks at the cancel flag.
+const MOST_CLUSTERED: usize = 1 << 18;
 
 /// One appliance's states, and for each home the state of each sample.
 pub struct Labelled {
@@ -25,36 +27,58 @@ pub struct Labelled {
 }
 
 /// `levels` counts off too; 0 lets the data decide.
-pub fn label(homes: &[Home], appliance: usize, levels: usize, scale: f64, period_ms: i64) -> Result<Labelled> {
+pub fn label(
+    homes: &[Home],
+    appliance: usize,
+    levels: usize,
+    scale: f64,
+    period_ms: i64,
+    control: &Control,
+) -> Result<Labelled> {
     let columns = || homes.iter().map(|home| home.appliances.column(appliance));
-    let (mut thresholds, mut on) = (Vec::new(), Vec::new());
+    let (mut thresholds, mut on) = (memory::with_capacity(homes.len())?, Vec::new());
     for column in columns() {
-        let mut watts = known(column)?;
-        let threshold = (quantile(&mut watts, OFF_SHARE) + ON_MARGIN_WATTS / scale).next_up();
-        watts.retain(|&watts| watts >= threshold);
-        memory::reserve(&mut on, watts.len())?;
-        on.append(&mut watts);
+        let mut known = memory::with_capacity(column.len())?;
+        control.walk(values(column), |watts| known.extend((!watts.is_nan()).then_some(watts)))?;
+        let threshold = (long_quantile(&mut known, OFF_SHARE, control)? + ON_MARGIN_WATTS / scale).next_up();
+        memory::reserve(&mut on, known.len())?;
+        control.walk(known, |watts| on.extend((watts >= threshold).then_some(watts)))?;
         thresholds.push(threshold);
     }
     if on.len() < FEWEST_ON_SAMPLES {
         thresholds.fill(f64::INFINITY);
     }
-    let borders = if on.is_empty() { Vec::new() } else { level_borders(on, levels)? };
+    let borders = if on.is_empty() { Vec::new() } else { level_borders(thinned(on), levels)? };
 
-    let mut labels = Vec::new();
+    let mut labels = memory::with_capacity(homes.len())?;
     for (column, threshold) in columns().zip(thresholds) {
-        let mut states = memory::collect((0..column.len()).map(|t| if column[t].is_nan() { UNKNOWN } else { 0 }))?;
-        for sample in runs(column, threshold, period_ms).flat_map(|run| run.samples) {
-            let watts = column[sample];
+        let mut states = memory::with_capacity(column.len())?;
+        let level = |watts: f64| PAUSE + 1 + borders.partition_point(|&border| border < watts) as u8;
+        let state = |watts: f64| {
             if watts >= threshold {
-                states[sample] = PAUSE + 1 + borders.partition_point(|&border| border < watts) as u8;
-            } else if !watts.is_nan() {
-                states[sample] = PAUSE;
+                level(watts)
+            } else if watts.is_nan() {
+                UNKNOWN
+            } else {
+                0
             }
-        }
+        };
+        control.walk(values(column), |watts| states.push(state(watts)))?;
+        for_each_run(column, threshold, period_ms, control, |run| {
+            states[run.samples].iter_mut().for_each(|state| *state = (*state).max(PAUSE));
+        })?;
         labels.push(states);
     }
-    describe(homes, appliance, labels, scale)
+    describe(homes, appliance, labels, scale, control)
+}
+
+/// At most [`MOST_CLUSTERED`] of the samples. They are drawn, since a stride could fall in step with a timer.
+fn thinned(watts: Vec<f64>) -> Vec<f64> {
+    if watts.len() <= MOST_CLUSTERED {
+        return watts;
+    }
+    let mut rng = Rng::new(0);
+    watts.chunks(watts.len().div_ceil(MOST_CLUSTERED)).map(|part| part[rng.below(part.len())]).collect()
 }
 
 /// The highest power in each level but the last.
@@ -83,15 +107,23 @@ fn level_borders(mut watts: Vec<f64>, levels: usize) -> Result<Vec<f64>> {
 }
 
 /// Measures each state, and renumbers the labels past any that no sample is in.
-fn describe(homes: &[Home], appliance: usize, mut labels: Vec<Vec<u8>>, scale: f64) -> Result<Labelled> {
-    let mut members = vec![Vec::new(); MAX_STATES];
+fn describe(
+    homes: &[Home],
+    appliance: usize,
+    mut labels: Vec<Vec<u8>>,
+    scale: f64,
+    control: &Control,
+) -> Result<Labelled> {
+    let mut counts = [0; 256];
+    control.walk(labels.iter().flatten(), |&state| counts[usize::from(state)] += 1)?;
+    let mut members =
+        counts[..MAX_STATES].iter().map(|&count| memory::with_capacity(count)).collect::<Result<Vec<_>>>()?;
     let mut jitter = [(0.0, 0.0); MAX_STATES];
     for (home, labels) in homes.iter().zip(&labels) {
         let mut last = (UNKNOWN, 0.0);
-        for (&state, watts) in labels.iter().zip(home.appliances.column(appliance)) {
+        control.walk(labels.iter().zip(values(home.appliances.column(appliance))), |(&state, watts)| {
             let watts = watts * scale;
             if let Some(members) = members.get_mut(usize::from(state)) {
-                memory::reserve(members, 1)?;
                 members.push(watts);
                 if last.0 == state {
                     let (sum, steps) = &mut jitter[usize::from(state)];
@@ -99,7 +131,7 @@ fn describe(homes: &[Home], appliance: usize, mut labels: Vec<Vec<u8>>, scale: f
                 }
             }
             last = (state, watts);
-        }
+        })?;
     }
 
     let (mut states, mut numbers) = (Vec::new(), [UNKNOWN; 256]);
@@ -111,13 +143,13 @@ fn describe(homes: &[Home], appliance: usize, mut labels: Vec<Vec<u8>>, scale: f
         }
         let samples = members.len() as f64;
         let mean_watts = members.iter().sum::<f64>() / samples;
-        let (watts, spread_watts) = median_and_sigma(members);
+        let (watts, spread_watts) = median_and_sigma(members, control)?;
         // However steady, an appliance that is on outranks one that is off.
         let jitter = if steps > 0.0 { sum / steps } else { spread_watts } + 1e-6;
         let jitter_watts = if index == 0 { 0.0 } else { jitter };
         numbers[index] = states.len() as u8;
         states.push(State { watts, mean_watts, spread_watts, jitter_watts, samples, stays: 0.0 });
     }
-    labels.iter_mut().flatten().for_each(|label| *label = numbers[usize::from(*label)]);
+    control.walk(labels.iter_mut().flatten(), |label| *label = numbers[usize::from(*label)])?;
     Ok(Labelled { states, labels })
 }

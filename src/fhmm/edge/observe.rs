@@ -7,7 +7,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::bins::bin_of;
-use crate::base::{Result, ensure};
+use super::floor::{Floor, MOST_SLOTS};
+use crate::base::envelope::at_most;
+use crate::base::{Control, Result, ensure};
 
 /// Up to this many missing samples are stepped over: little switches in so short a time, and a
 /// restart would forget what was running.
@@ -17,10 +19,6 @@ const VOLATILITY_WATTS: [f32; 4] = [2.0, 6.0, 20.0, 100.0];
 pub const VOLATILITY_CLASSES: usize = VOLATILITY_WATTS.len() + 1;
 /// Far past the last bin, and far from overflowing single precision.
 pub const LARGEST_WATTS: f32 = 1e9;
-/// Nearly every day has a quarter of an hour in which only the base load runs.
-const FLOOR_SPAN_MS: i64 = 24 * 3_600_000;
-/// One sample a minute fixes a percentile as well as all of them, and keeps a stream small.
-const FLOOR_SAMPLE_MS: i64 = 60_000;
 
 /// How a sample relates to those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,44 +52,6 @@ impl Observation {
     }
 }
 
-/// The first percentile of the last day of mains.
-#[derive(Clone)]
-struct Floor {
-    /// Samples to a slot.
-    stride: u64,
-    /// The first sample present in each slot, or NaN.
-    ring: Vec<f32>,
-    sorted: Vec<f32>,
-}
-
-impl Floor {
-    fn place(&self, index: u64) -> usize {
-        (index / self.stride % self.ring.len() as u64) as usize
-    }
-
-    fn rank(&self, mains: f32) -> usize {
-        self.sorted.partition_point(|&other| other < mains)
-    }
-
-    fn vacate(&mut self, place: usize) {
-        let old = std::mem::replace(&mut self.ring[place], f32::NAN);
-        if !old.is_nan() {
-            self.sorted.remove(self.rank(old));
-        }
-    }
-
-    fn offer(&mut self, place: usize, mains: f32) {
-        if self.ring[place].is_nan() && !mains.is_nan() {
-            self.ring[place] = mains;
-            self.sorted.insert(self.rank(mains), mains);
-        }
-    }
-
-    fn watts(&self) -> Option<f32> {
-        self.sorted.get(self.sorted.len().saturating_sub(1) / 100).copied()
-    }
-}
-
 /// What an [`Observer`] remembers of the last few samples.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Recent {
@@ -118,16 +78,14 @@ pub struct Observer {
 #[derive(Serialize, Deserialize)]
 pub struct StoredObserver {
     index: u64,
+    #[serde(deserialize_with = "at_most::<_, _, MOST_SLOTS>")]
     floor: Vec<f32>,
     recent: Recent,
 }
 
 impl Observer {
     pub fn new(scale: f64, period_ms: i64) -> Self {
-        let stride = (FLOOR_SAMPLE_MS + period_ms - 1) / period_ms;
-        let slots = (FLOOR_SPAN_MS / (stride * period_ms)).max(1) as usize;
-        let floor = Floor { stride: stride as u64, ring: vec![f32::NAN; slots], sorted: Vec::with_capacity(slots) };
-        Self { scale, index: 0, floor, recent: Recent::NONE }
+        Self { scale, index: 0, floor: Floor::new(period_ms), recent: Recent::NONE }
     }
 
     /// The place on the grid of the next sample.
@@ -136,13 +94,11 @@ impl Observer {
     }
 
     /// Moves a new observer to `index`, as if it had observed all of `mains` before that.
-    pub fn wind_to(&mut self, mains: &[f64], index: usize) {
+    pub fn wind_to(&mut self, mains: &[f64], index: usize, control: &Control) -> Result<()> {
         let recent = 5 * (u64::from(LONGEST_HOLE) + 1);
         let memory = (self.floor.ring.len() as u64 + 1) * self.floor.stride + recent;
         self.index = (index as u64).saturating_sub(memory);
-        for &sample in &mains[self.index as usize..index] {
-            self.remember(self.scaled(sample));
-        }
+        control.walk(&mains[self.index as usize..index], |&sample| self.remember(self.scaled(sample)))
     }
 
     pub fn observe(&mut self, mains_watts: f64) -> Observation {

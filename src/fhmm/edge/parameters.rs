@@ -6,12 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::bins::Histogram;
 use super::observe::{LARGEST_WATTS, VOLATILITY_CLASSES};
+use crate::base::envelope::at_most;
 use crate::base::limits;
 
 /// Off and the levels, and the pause within a run.
 pub const MAX_STATES: usize = limits::APPLIANCE_STATES.most + 1;
 /// Classes of the load that the appliances leave unexplained.
 pub const ROOM_CLASSES: usize = 12;
+const MOST_CONTEXTS: usize = VOLATILITY_CLASSES * ROOM_CLASSES * limits::APPLIANCES.most * MAX_STATES;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameters {
@@ -19,15 +21,19 @@ pub struct Parameters {
     pub scale: f64,
     /// The least that unmetered load adds to the base load.
     pub idle_watts: f64,
+    #[serde(deserialize_with = "at_most::<_, _, { limits::APPLIANCES.most }>")]
     pub chains: Vec<Chain>,
+    #[serde(deserialize_with = "at_most::<_, _, MOST_CONTEXTS>")]
     pub still: Vec<Still>,
 }
 
 /// One appliance. State 0 is off; a pause, if there is one, and the levels follow, ascending.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Chain {
+    #[serde(deserialize_with = "at_most::<_, _, MAX_STATES>")]
     pub states: Vec<State>,
     /// The changes of state that were seen, ordered by `from` and then `to`.
+    #[serde(deserialize_with = "at_most::<_, _, { MAX_STATES * MAX_STATES }>")]
     pub transitions: Vec<Transition>,
 }
 

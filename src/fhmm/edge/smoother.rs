@@ -14,6 +14,7 @@ use super::bins::BINS;
 use super::lattice::Lattice;
 use super::observe::{Kind, LARGEST_WATTS, LONGEST_HOLE, Observation, Observer, StoredObserver, VOLATILITY_CLASSES};
 use super::tables::Tables;
+use crate::base::envelope::at_most;
 use crate::base::{Control, Result, ensure};
 
 /// Samples are settled this many at a time.
@@ -88,6 +89,7 @@ pub struct StoredSmoother {
     observer: StoredObserver,
     settled: Snapshot,
     successor: Snapshot,
+    #[serde(deserialize_with = "at_most::<_, _, { LOOKAHEAD + MOST_PENDING }>")]
     window: Vec<Observation>,
     pending: u16,
 }
@@ -117,7 +119,7 @@ impl Smoother {
     pub fn at_segment(tables: &Tables, mains: &[f64], start: usize, control: &Control) -> Result<Self> {
         let mut this = Self::new(tables)?;
         let lead = start.saturating_sub(this.lead as usize)..start;
-        this.observer.wind_to(mains, lead.start);
+        this.observer.wind_to(mains, lead.start, control)?;
         for index in lead {
             control.check()?;
             let seen = this.observer.observe(mains[index]);

@@ -5,7 +5,7 @@ use ndarray::{Array2, s};
 
 use super::features::{Features, MAINS_FEATURES, width};
 use super::refiner::Refiner;
-use crate::base::{Control, Result, memory};
+use crate::base::{Control, Result, memory, values};
 use crate::fhmm::edge::{self, BLOCK, EdgeModel};
 use crate::fhmm::estimate::Estimate;
 use crate::fhmm::home::Home;
@@ -95,8 +95,7 @@ fn examples<'a>(
                 for row in block.present() {
                     if passed.is_multiple_of(stride) {
                         let truth = home.appliances.row(block.first as usize + row);
-                        // By index, for the reason in `stats::known`.
-                        examples.truth.extend((0..truth.len()).map(|at| truth[at] * model.tables.scale));
+                        examples.truth.extend(values(truth).map(|watts| watts * model.tables.scale));
                         examples.features.extend_from_slice(&features.rows[row * features.width..][..features.width]);
                     }
                     passed += 1;

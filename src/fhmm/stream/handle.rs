@@ -8,9 +8,10 @@ use super::live::{Live, StoredLive};
 use super::queue::Row;
 use super::settling::{Settling, StoredSettling, grid_from};
 use crate::base::envelope::{Kind, Reader, Tag, Writer};
-use crate::base::resample::{self, Resampler};
+use crate::base::resample::{self, Quantity, Resampler};
 use crate::base::{Error, Result, ensure, limits};
 use crate::fhmm::estimate::Estimate;
+use crate::fhmm::home::LARGEST_WATTS;
 use crate::fhmm::model::{Model, check_interval};
 
 const STATE: Tag = *b"strm";
@@ -93,6 +94,8 @@ impl Stream {
         // A grid of its own checks the reading alone, without regard to its order.
         let mut alone = grid_from(time_ms, period_ms, readings)?;
         alone.push(time_ms, value, drop)?;
+        let impossible = readings.quantity == Quantity::Power && value.abs() > LARGEST_WATTS;
+        ensure!(!impossible, BadData, "the reading at {time_ms} ms is {value:e}, which no meter measures");
         let spacing_ms = self.newest.map(|(_, newest_ms)| time_ms - newest_ms);
         let patience = match (self.patience, spacing_ms) {
             (Some(left), Some(spacing_ms @ 1..)) => match check_interval(spacing_ms, period_ms) {

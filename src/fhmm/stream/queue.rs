@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::envelope::at_most;
 use crate::base::resample::check_time;
 use crate::base::{Result, ensure, limits, memory};
 use crate::fhmm::estimate::Estimate;
@@ -24,6 +25,7 @@ pub(super) struct Queue {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct StoredQueue {
+    #[serde(deserialize_with = "at_most::<_, _, { limits::WAITING_ROWS.most }>")]
     times_ms: Vec<i64>,
     estimates: Vec<Estimate>,
 }
@@ -46,7 +48,9 @@ impl Queue {
     pub fn reserve(&mut self, more: usize) -> Result<()> {
         limits::WAITING_ROWS.check(self.len().saturating_add(more))?;
         let StoredQueue { times_ms, estimates } = &mut self.rows;
-        if times_ms.len() + more > times_ms.capacity() || self.taken == times_ms.len() {
+        // Moving a long backlog up for the sake of a few rows, at every push, would take quadratic time.
+        let worth_moving = times_ms.len() + more > times_ms.capacity() && self.taken >= times_ms.len() / 4;
+        if worth_moving || self.taken == times_ms.len() {
             times_ms.drain(..self.taken);
             estimates.drain(..self.taken * self.width);
             self.taken = 0;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::decider::{Decider, StoredDecider};
 use super::queue::{Queue, StoredQueue};
+use crate::base::envelope::at_most;
 use crate::base::resample::{self, Grid, Resampler, Run};
 use crate::base::{Result, ensure};
 use crate::fhmm::edge::MOST_PENDING;
@@ -32,6 +33,7 @@ pub(super) struct Settling {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredSettling {
+    #[serde(deserialize_with = "at_most::<_, _, LATE_READINGS>")]
     held: Vec<Reading>,
     grid: Option<Resampler>,
     last: Option<Reading>,

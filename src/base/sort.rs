@@ -1,0 +1,66 @@
+//! Sorting and selecting among so many numbers that the work must be able to stop.
+//!
+//! The numbers are split in place about a pivot, with looks at the cancel flag, until the parts are short enough for std.
+
+use std::ops::Range;
+
+use super::control::Control;
+use super::error::Result;
+use super::rng::Rng;
+
+/// std sorts this many in about 10 ms.
+const SHORT: usize = 1 << 18;
+/// The median of this many is seldom far from that of all.
+const PIVOT_SAMPLE: usize = 63;
+
+/// Sorts by [`f64::total_cmp`].
+pub fn sort(mut values: &mut [f64], control: &Control) -> Result<()> {
+    while values.len() > SHORT {
+        let equal = split(values, control)?;
+        let (below, rest) = values.split_at_mut(equal.start);
+        let above = &mut rest[equal.len()..];
+        // Recursing into the shorter side bounds the stack.
+        let (shorter, longer) = if below.len() < above.len() { (below, above) } else { (above, below) };
+        sort(shorter, control)?;
+        values = longer;
+    }
+    control.check()?;
+    values.sort_unstable_by(f64::total_cmp);
+    Ok(())
+}
+
+/// The value that sorting would put at `rank`, which is put there, with none greater before it and none less after it.
+pub(super) fn select(mut values: &mut [f64], mut rank: usize, control: &Control) -> Result<f64> {
+    while values.len() > SHORT {
+        let equal = split(values, control)?;
+        if equal.contains(&rank) {
+            return Ok(values[rank]);
+        }
+        (values, rank) = if rank < equal.start {
+            (&mut values[..equal.start], rank)
+        } else {
+            (&mut values[equal.end..], rank - equal.end)
+        };
+    }
+    Ok(*values.select_nth_unstable_by(rank, f64::total_cmp).1)
+}
+
+/// Orders the values as less than, equal to and greater than one of them, and returns where the equal ones lie.
+fn split(values: &mut [f64], control: &Control) -> Result<Range<usize>> {
+    let mut rng = Rng::new(values.len() as u64);
+    let mut sample: [f64; PIVOT_SAMPLE] = std::array::from_fn(|_| values[rng.below(values.len())]);
+    let pivot = *sample.select_nth_unstable_by(PIVOT_SAMPLE / 2, f64::total_cmp).1;
+    let less = gather(values, |value| value.total_cmp(&pivot).is_lt(), control)?;
+    let equal = gather(&mut values[less..], |value| value.total_cmp(&pivot).is_eq(), control)?;
+    Ok(less..less + equal)
+}
+
+/// Moves the wanted values to the front, with no branch on them, and counts them.
+fn gather(values: &mut [f64], wanted: impl Fn(f64) -> bool, control: &Control) -> Result<usize> {
+    let mut count = 0;
+    control.walk(0..values.len(), |index| {
+        values.swap(count, index);
+        count += usize::from(wanted(values[count]));
+    })?;
+    Ok(count)
+}
