@@ -80,6 +80,19 @@ fn adapting_to_the_home_of_training_costs_next_to_nothing() {
 }
 
 #[test]
+fn a_few_unusual_days_do_not_make_the_home_of_training_look_new() {
+    // After one usual day everybody leaves, and only the fridge runs.
+    let rng = &mut Rng::new(7);
+    let away: Vec<f64> =
+        load(rng, 2 * 1440, 40, &[(130.0, 20)]).iter().map(|watts| 90.0 + watts + 2.0 * rng.normal()).collect();
+    let mut history = home(5, 1440).mains;
+    history.extend(away);
+    let adapted = REFINED.adapt(&history, MINUTE_MS, Control::NONE).unwrap();
+    assert_eq!(adapted.method(), Method::Refined);
+    assert_scales(&adapted, [1.0; 3], 0.0);
+}
+
+#[test]
 fn a_drift_of_the_voltage_is_followed() {
     assert_scales(&adapt(&EDGES, &home(5, FORTNIGHT).times(1.08)), [1.08; 3], 0.025);
 }

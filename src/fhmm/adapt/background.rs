@@ -41,9 +41,11 @@ pub(super) fn table(trained: &StillTable, counts: &[StillCounts]) -> Result<Stil
     trained.mixed(ROW_SHIFT, OWN_SHARE, |volatility, row, room| densities[volatility * ROOM_CLASSES + room][row] as f32)
 }
 
-/// How unlike the trained background a home's is, from 0 to 1: the Hellinger distance of volatility and step.
+/// How much a home's background has that the trained one lacks, from 0 to 1: a one-sided Hellinger distance of steps.
 ///
-/// The room classes are pooled, since they shift with the season more than from home to home.
+/// Other days of one home must not count. So steps are compared within each volatility class, since some days are busier,
+/// and only those that are commoner than in training, since on some days nobody is in. The room classes are pooled, since
+/// they shift with the season. What chance alone adds is taken off: over a few days, it is as much as two homes differ by.
 pub(super) fn distance(trained: &Parameters, counts: &[Knots]) -> f64 {
     let (mut own, mut known) = ([[0.0; KNOTS]; VOLATILITY_CLASSES], [[0.0; KNOTS]; VOLATILITY_CLASSES]);
     for (context, knots) in counts.iter().enumerate() {
@@ -53,10 +55,28 @@ pub(super) fn distance(trained: &Parameters, counts: &[Knots]) -> f64 {
         let knots = &mut known[usize::from(still.volatility)];
         still.steps.0.iter().for_each(|&(bin, count)| add_step(knots, bin, count.into()));
     }
-    let (own, known) = (own.as_flattened(), known.as_flattened());
-    let shared: f64 = own.iter().zip(known).map(|(a, b)| (a * b).sqrt()).sum();
-    let total = (own.iter().sum::<f64>() * known.iter().sum::<f64>()).sqrt();
-    if total > 0.0 { (1.0 - shared / total).max(0.0).sqrt() } else { 1.0 }
+    let (mut squares, mut steps) = (0.0, 0.0);
+    for (own, known) in own.iter().zip(&known) {
+        let own_steps: f64 = own.iter().sum();
+        if own_steps > 0.0 {
+            squares += own_steps * squared_distance(own, known);
+            steps += own_steps;
+        }
+    }
+    if steps > 0.0 { (squares / steps).clamp(0.0, 1.0).sqrt() } else { 1.0 }
+}
+
+/// The square of that for two samples of steps, less what it is on average when they share a density.
+fn squared_distance(own: &Knots, known: &Knots) -> f64 {
+    let [own_steps, known_steps] = [own, known].map(|knots| knots.iter().sum::<f64>());
+    if known_steps == 0.0 {
+        return 1.0;
+    }
+    let excesses = own.iter().zip(known).map(|(a, b)| ((a / own_steps).sqrt() - (b / known_steps).sqrt()).max(0.0));
+    let used_knots = own.iter().zip(known).filter(|(a, b)| *a + *b > 0.0).count() as f64;
+    // The root of a count has a variance of 1/4. Sharing each step between two knots leaves 2/3 of that, and half is excess.
+    let chance = used_knots * (1.0 / own_steps + 1.0 / known_steps) / 12.0;
+    excesses.map(|excess| excess * excess).sum::<f64>() - chance.min(1.0)
 }
 
 /// One step at a knot, spread over the rows.

@@ -9,13 +9,16 @@ use super::expect::Expectation;
 use super::matching::PulseCounts;
 use super::{background, chains};
 use crate::base::{Control, Result, ensure};
-use crate::fhmm::edge::{EdgeModel, Parameters, Tables};
+use crate::fhmm::edge::{Chain, EdgeModel, Parameters, Tables};
+use crate::fhmm::survey::FEWEST_RUNS;
 
 /// Further rounds raise the likelihood by handing unmetered loads to the appliances.
 const ROUNDS: usize = 2;
-/// A home is new from this [`background::distance`]. Other weeks of the home of training measured 0.04 to 0.09, and
-/// other homes 0.10 and more. Taking one for the other costs little.
-const NEW_HOME_DISTANCE: f64 = 0.07;
+/// A home is new from this [`background::distance`]. Other days of the home of training mostly measure under 0.035, and
+/// other homes 0.047 and more. The bar is half as high once an appliance is of another make.
+const NEW_HOME_DISTANCE: f64 = 0.04;
+/// The voltage, and the doubt in matching pulses, seldom move an appliance's power by more than this factor.
+const SAME_MAKE_FACTOR: f32 = 1.15;
 /// Whatever a home has, the largest step of its mains is over the first of these, and the mean one under the second.
 const HOME_STEP_WATTS: (f64, f64) = (20.0, 5000.0);
 /// In the home of training, a scale must gain this many nats in all, as a few clear runs do.
@@ -39,7 +42,9 @@ impl EdgeChanges {
         let scales = chains.iter().map(scale_of).collect::<Result<Vec<f32>>>()?;
         let unchanged = Expectation::of(trained, mains, &control.part(0.0, 0.25))?;
         let control = &control.part(0.25, 1.0);
-        if background::distance(&trained.parameters, &unchanged.still) < NEW_HOME_DISTANCE {
+        let other_make = chains.iter().zip(&scales).any(|(chain, &scale)| is_other_make(chain, scale));
+        let bar = if other_make { NEW_HOME_DISTANCE / 2.0 } else { NEW_HOME_DISTANCE };
+        if background::distance(&trained.parameters, &unchanged.still) < bar {
             Self::for_known_home(trained, &scales, unchanged.log_likelihood, mains, control)
         } else {
             Self::for_new_home(trained, scales, mains, control)
@@ -51,8 +56,7 @@ impl EdgeChanges {
         let mut changes = Self { scales: vec![0.0; scales.len()], home: None };
         for pass in 0..=ROUNDS {
             let model = changes.apply(trained)?;
-            let share = |pass: usize| pass as f64 / (ROUNDS + 1) as f64;
-            let expected = Expectation::of(&model, mains, &control.part(share(pass), share(pass + 1)))?;
+            let expected = Expectation::of(&model, mains, &control.stage(pass, ROUNDS + 1))?;
             changes = Self { scales: scales.clone(), home: Some(expected.counts(&model.tables)) };
         }
         Ok(changes)
@@ -67,9 +71,8 @@ impl EdgeChanges {
         control: &Control,
     ) -> Result<Self> {
         let mut changes = Self { scales: vec![1.0; proposed.len()], home: None };
-        let share = 1.0 / proposed.len() as f64;
         for (appliance, &scale) in proposed.iter().enumerate().filter(|(_, scale)| ![0.0, 1.0].contains(*scale)) {
-            let control = control.part(appliance as f64 * share, (appliance + 1) as f64 * share);
+            let control = control.stage(appliance, proposed.len());
             changes.scales[appliance] = scale;
             let rescaled_fit = Expectation::of(&changes.apply(trained)?, mains, &control)?.log_likelihood;
             if rescaled_fit > fit + RESCALING_GAIN {
@@ -116,6 +119,13 @@ impl EdgeChanges {
         let tables = Tables::around(still, &parameters, trained.tables.period_ms);
         Ok(EdgeModel { parameters: Arc::new(parameters), tables: Arc::new(tables) })
     }
+}
+
+/// Whether an appliance that is known well was found at a clearly different power. One that is absent may just not have run.
+fn is_other_make(chain: &Chain, scale: f32) -> bool {
+    let starts: f64 =
+        chain.transitions.iter().filter(|change| change.from == 0).map(|change| change.steps.total()).sum();
+    starts >= FEWEST_RUNS as f64 && scale > 0.0 && scale.max(1.0 / scale) > SAME_MAKE_FACTOR
 }
 
 /// Mains in kilowatts would otherwise look like a home that has none of the appliances.
