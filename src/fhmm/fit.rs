@@ -1,17 +1,21 @@
 //! Fits a model, and chooses its method.
 
 use super::engine::{Engine, Training};
-use super::home::Home;
+use super::home::{Home, LARGEST_WATTS};
 use super::model::{Model, appliance_names};
 use super::options::{Method, Options};
 use super::survey::Survey;
 use crate::base::resample::check_period;
-use crate::base::{Control, ErrorKind, Names, Result, ensure};
+use crate::base::{Control, ErrorKind, Names, Result, ensure, memory};
 
 /// The end of each home that the methods are tried on.
 const TRIAL_SHARE: f64 = 0.3;
 /// Errors this close are rounding. The level model wins a tie, since trees would only blur an exact answer.
 const TIE: f64 = 1e-9;
+/// With over this share of the edge model's error, the level model must also win with more base load.
+const CLEARLY_BETTER: f64 = 0.5;
+/// What a freezer or a server adds to a home.
+const TRIAL_BASE_WATTS: f64 = 100.0;
 
 impl Model {
     /// Learns the appliances in `names`, one for each column of every home, from samples `period_ms` apart.
@@ -49,25 +53,39 @@ fn best(training: Training, names: &Names, control: &Control) -> Result<Engine> 
     let (starts, ends): (Vec<Home>, Vec<Home>) =
         training.homes.iter().map(|home| home.split(TRIAL_SHARE, training.period_ms)).unzip();
     let trial = Training { homes: &starts, ..training };
-    // The absolute error over the true energy, all appliances together.
-    let error = |engine: Result<Engine>, control: &Control| {
-        let model = Model::new(training.period_ms, names.clone(), &training.survey.appliances, engine?);
-        let scores = control.map(&ends, |home, control| model.evaluate(home, training.period_ms, control))?;
-        let sums = scores.iter().flatten().map(|score| (score.error_kwh, score.true_kwh.abs()));
-        let (error, truth) = sums.fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
-        Ok(error / truth)
+    let try_out = |fit: fn(&_, &_) -> Result<Engine>, control: &Control| {
+        let engine = fit(&trial, &control.part(0.0, 0.7))?;
+        let model = Model::new(training.period_ms, names.clone(), &training.survey.appliances, engine);
+        Ok((error(&model, &ends, 0.0, &control.part(0.7, 1.0))?, model))
     };
-    let errors = control.part(0.0, 0.4).map([Training::levels, Training::edges], |fit, control| {
-        unless_unfit(error(fit(&trial, &control.part(0.0, 0.7)), &control.part(0.7, 1.0)))
-    })?;
+    let tried = control
+        .part(0.0, 0.35)
+        .map([Training::levels, Training::edges], |fit, control| unless_unfit(try_out(fit, control)))?;
+    let suits_levels = match &tried[..] {
+        [Some((levels, _)), Some((edges, _))] if *levels <= CLEARLY_BETTER * edges + TIE => true,
+        // A narrow win means that other load wanders, and the level model cannot tell a new base load from that.
+        [Some((levels, model)), Some((edges, _))] if levels <= edges => {
+            error(model, &ends, TRIAL_BASE_WATTS / training.survey.scale, &control.part(0.35, 0.4))? <= *edges
+        }
+        _ => false,
+    };
     let control = &control.part(0.4, 1.0);
-    if let [Some(levels), Some(edges)] = errors[..]
-        && levels <= edges + TIE
-        && let Some(engine) = unless_unfit(training.levels(control))?
-    {
+    if suits_levels && let Some(engine) = unless_unfit(training.levels(control))? {
         return Ok(engine);
     }
     training.refined(control)
+}
+
+/// The absolute error over the true energy, all appliances together, with `added_watts` more base load.
+fn error(model: &Model, homes: &[Home], added_watts: f64, control: &Control) -> Result<f64> {
+    let scores = control.map(homes, |home, control| {
+        let mains =
+            memory::collect(home.mains.iter().map(|watts| (watts + added_watts).clamp(-LARGEST_WATTS, LARGEST_WATTS)))?;
+        model.evaluate(&Home { mains: &mains, appliances: home.appliances.view() }, model.period_ms, control)
+    })?;
+    let sums = scores.iter().flatten().map(|score| (score.error_kwh, score.true_kwh.abs()));
+    let (error, truth) = sums.fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
+    Ok(error / truth)
 }
 
 /// `None` when a method cannot take this data, as the level model cannot past its limit of joint states.

@@ -6,7 +6,7 @@ use crate::base::{Result, ensure, limits};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Method {
     /// Whichever of the edge model and the level model does better on the last 30 % of the training data. The edge
-    /// model is then refined.
+    /// model is then refined. A level model that wins narrowly must win with more base load too.
     #[default]
     Auto,
     /// Explain the steps of mains. It suits real homes, where most load has no sub-meter, and is the smallest and

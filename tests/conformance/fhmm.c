@@ -62,8 +62,8 @@ static void check_stream(const char *method, uint64_t watts_hash) {
 void check_fhmm(gridlens_control *control) {
     simulate();
     check_batch("edges", UINT64_C(0x4AEC5766592C156D), UINT64_C(0xF476C439A374CE58), control);
-    check_batch("refined", UINT64_C(0x1FCB03BAC90F6C1D), UINT64_C(0xF476C439A374CE58), control);
-    check_batch("levels", UINT64_C(0x2DB9FC87B432C1D0), UINT64_C(0x84A0CAA000BF64B8), control);
-    check_stream("refined", UINT64_C(0xF0D9AF58244543BD));
-    check_stream("levels", UINT64_C(0x8632647D5237A130));
+    check_batch("refined", UINT64_C(0xE72278795450C6CD), UINT64_C(0xF476C439A374CE58), control);
+    check_batch("levels", UINT64_C(0xC1A811ACB8C76A75), UINT64_C(0x72E19CAAC3C45645), control);
+    check_stream("refined", UINT64_C(0x1C27EF1FE089CCAD));
+    check_stream("levels", UINT64_C(0x0CF3AF64C020C655));
 }

@@ -7,23 +7,30 @@ use gridlens::Control;
 use gridlens::base::envelope;
 use gridlens::fhmm::{Method, Model, Stream, StreamOptions};
 
-use crate::simulated::{MINUTE_MS, home};
+use crate::simulated::{MINUTE_MS, Meters, home};
 
 const SAVED_AT: usize = 500;
 
 /// The same series as in tests/conformance/fhmm.c.
-fn mains() -> Vec<f64> {
-    let sample = |t: u32| {
+fn meters() -> Meters {
+    let loads = |t: usize| {
         let dishwasher = match t % 251 {
             ..200 => 0,
             212..229 => 1900,
             _ => 80,
         };
-        let loads = [(t % 61 < 22, 130), (t % 173 > 169, 2700), (t % 419 > 330, 260)];
-        let total = 90 + t * t % 7 + dishwasher + loads.iter().filter(|load| load.0).map(|load| load.1).sum::<u32>();
-        if (700..720).contains(&t) { f64::NAN } else { f64::from(total) }
+        [130 * u32::from(t % 61 < 22), 2700 * u32::from(t % 173 > 169), dishwasher].map(f64::from)
     };
-    (0..9000).map(sample).collect()
+    let sample = |t: usize| {
+        let other = 90 + t * t % 7 + 260 * usize::from(t % 419 > 330);
+        if (700..720).contains(&t) { f64::NAN } else { other as f64 + loads(t).iter().sum::<f64>() }
+    };
+    Meters { mains: (0..9000).map(sample).collect(), appliances: (0..9000).map(loads).collect::<Vec<_>>().into() }
+}
+
+/// The level model learns that series with less base load, which it then has to follow.
+fn training(method: Method) -> Meters {
+    if method == Method::Levels { meters().with_base_load(0, -50.0) } else { home(1, 1500) }
 }
 
 fn path(method: Method, extension: &str) -> PathBuf {
@@ -37,7 +44,7 @@ fn hash<'a>(values: impl IntoIterator<Item = &'a f64>) -> u64 {
 
 /// The hashes of a batch's power and probabilities, and of the power that the saved stream goes on to settle.
 fn hashes(method: Method) -> [u64; 3] {
-    let (model, mains) = (Model::load(&fs::read(path(method, "model")).unwrap()).unwrap(), mains());
+    let (model, mains) = (Model::load(&fs::read(path(method, "model")).unwrap()).unwrap(), meters().mains);
     let decoded = model.decode(&mains, MINUTE_MS, Control::NONE).unwrap();
     let mut stream = Stream::restore(&model, &fs::read(path(method, "stream")).unwrap()).unwrap();
     (SAVED_AT..mains.len()).for_each(|t| stream.push(t as i64 * MINUTE_MS, mains[t]).unwrap());
@@ -52,8 +59,8 @@ fn hashes(method: Method) -> [u64; 3] {
 #[test]
 fn golden_files_give_the_recorded_bits() {
     assert_eq!(hashes(Method::Edges), [0x4AEC_5766_592C_156D, 0xF476_C439_A374_CE58, 0x8E2F_9BE0_7E69_024D]);
-    assert_eq!(hashes(Method::Refined), [0x1FCB_03BA_C90F_6C1D, 0xF476_C439_A374_CE58, 0xF0D9_AF58_2445_43BD]);
-    assert_eq!(hashes(Method::Levels), [0x2DB9_FC87_B432_C1D0, 0x84A0_CAA0_00BF_64B8, 0x8632_647D_5237_A130]);
+    assert_eq!(hashes(Method::Refined), [0xE722_7879_5450_C6CD, 0xF476_C439_A374_CE58, 0x1C27_EF1F_E089_CCAD]);
+    assert_eq!(hashes(Method::Levels), [0xC1A8_11AC_B8C7_6A75, 0x72E1_9CAA_C3C4_5645, 0x0CF3_AF64_C020_C655]);
 }
 
 #[test]
@@ -61,9 +68,9 @@ fn golden_files_give_the_recorded_bits() {
 fn write_golden_files() {
     for method in [Method::Edges, Method::Refined, Method::Levels] {
         if !path(method, "model").exists() {
-            let model = home(1, 1500).fit(method).unwrap();
+            let model = training(method).fit(method).unwrap();
             let mut stream = Stream::new(&model, &StreamOptions::default()).unwrap();
-            (0..).zip(&mains()[..SAVED_AT]).for_each(|(t, &watts)| stream.push(t * MINUTE_MS, watts).unwrap());
+            (0..).zip(&meters().mains[..SAVED_AT]).for_each(|(t, &watts)| stream.push(t * MINUTE_MS, watts).unwrap());
             fs::write(path(method, "model"), model.save().unwrap()).unwrap();
             fs::write(path(method, "stream"), stream.save().unwrap()).unwrap();
         }

@@ -1,10 +1,10 @@
-//! The level model against a peer, and the memory that it takes.
+//! The level model against a peer, under a change of base load, and the memory that it takes.
 
 use gridlens::Control;
 use gridlens::fhmm::{Chain, Model, Outputs};
 
 use crate::allocations::bytes_allocated_by;
-use crate::simulated::MINUTE_MS;
+use crate::simulated::{LEVELS, MINUTE_MS, circuit};
 
 const NAMES: [&str; 5] = ["a", "b", "c", "d", "e"];
 
@@ -24,6 +24,38 @@ fn exact_viterbi_gives_hmmlearns_path_on_the_joint_chain() {
     let (model, series) = recorded();
     let states = model.decode(&series[0], MINUTE_MS, Control::NONE).unwrap().states.mapv(f64::from);
     assert_eq!(states.columns().into_iter().map(|column| column.to_vec()).collect::<Vec<_>>(), series[1..]);
+}
+
+#[test]
+fn a_fitted_model_follows_the_base_load_up_and_down() {
+    // 300 W is nearer to the smallest load than to nothing.
+    let meters = circuit(2, 3000).with_base_load(1004, 300.0).with_base_load(2007, -550.0);
+    let errors = meters.errors(&LEVELS);
+    assert!(errors.iter().all(|&nmae| nmae < 0.06), "{errors:?}");
+    let watts = LEVELS.decode(&meters.mains, MINUTE_MS, Control::NONE).unwrap().watts;
+    for row in (0..950).chain(1200..1950).chain(2200..3000) {
+        assert_eq!(watts.row(row), meters.appliances.row(row), "row {row}");
+    }
+}
+
+#[test]
+fn neither_a_load_that_stays_on_nor_the_voltage_is_taken_for_base_load() {
+    let mut meters = circuit(2, 6000);
+    meters.appliances.column_mut(0).fill(400.0);
+    for factor in [1.0, 1.03, 0.96] {
+        let mains: Vec<f64> = meters.appliances.rows().into_iter().map(|row| factor * row.sum()).collect();
+        assert!(LEVELS.decode(&mains, MINUTE_MS, Control::NONE).unwrap().watts == meters.appliances, "{factor}");
+    }
+}
+
+#[test]
+fn given_chains_keep_their_base_load() {
+    let chain =
+        Chain { means: vec![0.0, 400.0], variances: vec![1.0; 2], initial: vec![0.5; 2], transitions: vec![0.5; 4] };
+    let saved = Model::from_chains(&["pump"], vec![chain], None, MINUTE_MS).unwrap().save().unwrap();
+    let mains = [[300.0; 50], [700.0; 50]].concat().repeat(5);
+    let watts = Model::load(&saved).unwrap().decode(&mains, MINUTE_MS, Control::NONE).unwrap().watts;
+    assert!(watts.iter().all(|&watts| watts == 400.0));
 }
 
 #[test]

@@ -25,6 +25,12 @@ impl Meters {
         Self { mains: self.mains.iter().map(|watts| watts * factor).collect(), appliances: &self.appliances * factor }
     }
 
+    /// With `watts` more in mains from a row on.
+    pub fn with_base_load(mut self, from: usize, watts: f64) -> Self {
+        self.mains[from..].iter_mut().for_each(|mains| *mains += watts);
+        self
+    }
+
     pub fn fit(&self, method: Method) -> Result<Model> {
         let names = (0..self.appliances.ncols()).map(|n| NAMES.get(n).map_or(format!("load {n}"), |&name| name.into()));
         let options = Options { method, ..Options::default() };

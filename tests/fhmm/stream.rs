@@ -74,11 +74,21 @@ fn settled_values_equal_the_batch_across_gaps_segments_and_restarts() {
 }
 
 #[test]
-fn a_level_model_streams_too() {
-    let mut mains = circuit(2, 1500).mains;
+fn a_level_model_streams_too_and_follows_the_base_load_as_a_batch_does() {
+    let mut mains = circuit(2, 1500).with_base_load(690, 300.0).with_base_load(1203, -550.0).mains;
     mains[700..720].fill(f64::NAN);
     let readings = every_minute(&mains);
     assert!(streamed(open(&LEVELS), &readings, 50) == batch(&LEVELS, &readings, &resample::Options::default()));
+}
+
+#[test]
+fn the_live_values_of_a_level_model_follow_the_base_load() {
+    let (meters, mut stream) = (circuit(2, 600).with_base_load(0, 300.0), open(&LEVELS));
+    for (row, (time_ms, watts)) in every_minute(&meters.mains).into_iter().enumerate() {
+        stream.push(time_ms, watts).unwrap();
+        let said: Vec<f64> = stream.live().unwrap().estimates.iter().map(|estimate| estimate.watts).collect();
+        assert!(row < 200 || said == meters.appliances.row(row).to_vec(), "row {row}");
+    }
 }
 
 #[test]
@@ -118,6 +128,7 @@ fn a_refused_reading_leaves_the_stream_as_it_was() {
     let (before, until_ms, last_ms) = (stream.save().unwrap(), stream.settled_until_ms().unwrap(), readings[999].0);
     assert_eq!(until_ms, START_MS + stream.waiting() as i64 * MINUTE_MS);
     assert_refused(stream.push(until_ms - 1, 5.0), OutOfOrder, "too late");
+    assert_refused(stream.push(last_ms + 1, 1e16), BadData, "no meter measures");
     assert_refused(stream.push(last_ms, 5.0), BadData, "disagree");
     assert_refused(stream.push(last_ms + 1, f64::INFINITY), BadData, "infinite");
     assert_refused(stream.push(i64::MAX, 5.0), BadData, "not a time");

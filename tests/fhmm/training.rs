@@ -29,6 +29,21 @@ fn a_noiseless_circuit_whose_loads_switch_together_decodes_exactly_by_default() 
 }
 
 #[test]
+fn with_more_base_load_the_default_does_as_well_as_the_edge_model() {
+    // Loads that often switch together, as suits it, among other load that wanders by more and more.
+    for wandering in [0.1, 0.3, 1.0] {
+        let noisy = |seed| {
+            let (mut meters, other) = (circuit(seed, 4000), house(&mut Rng::new(seed), &[vec![0.0; 4000]]).mains);
+            meters.mains.iter_mut().zip(other).for_each(|(mains, other)| *mains += wandering * other);
+            meters
+        };
+        let raised = noisy(2).with_base_load(0, 100.0);
+        let [auto, edges] = [Method::Auto, Method::Edges].map(|method| raised.errors(&noisy(1).fit(method).unwrap()));
+        assert!(auto.iter().sum::<f64>() < edges.iter().sum::<f64>() + 0.1, "{wandering}: {auto:?} {edges:?}");
+    }
+}
+
+#[test]
 fn the_same_home_in_kilowatts_or_a_hundred_times_larger_scores_about_the_same() {
     let unseen = home(2, 5000);
     for factor in [0.001, 100.0] {
@@ -41,8 +56,22 @@ fn the_same_home_in_kilowatts_or_a_hundred_times_larger_scores_about_the_same() 
 #[test]
 fn more_base_load_changes_next_to_nothing() {
     let plain = home(2, 5000);
-    let raised = Meters { mains: plain.mains.iter().map(|watts| watts + 300.0).collect(), ..plain.clone() };
+    let raised = plain.clone().with_base_load(0, 300.0);
     assert!(raised.errors(&REFINED).iter().zip(plain.errors(&REFINED)).all(|(a, b)| (a - b).abs() < 0.01));
+}
+
+#[test]
+fn trees_do_not_spoil_an_appliance_that_hardly_ran_in_training() {
+    let with_dishwasher = |seed, rest| {
+        let rng = &mut Rng::new(seed);
+        let loads =
+            [load(rng, 6000, 40, &[(130.0, 20)]), load(rng, 6000, rest, &[(220.0, 10), (750.0, 15), (220.0, 20)])];
+        house(rng, &loads)
+    };
+    let (training, unseen) = (with_dishwasher(1, 1800), with_dishwasher(2, 400));
+    let [edges, refined] =
+        [Method::Edges, Method::Refined].map(|method| unseen.errors(&training.fit(method).unwrap())[1]);
+    assert!(edges < 0.5 && refined < edges + 0.02, "{edges} and {refined}");
 }
 
 #[test]

@@ -61,8 +61,7 @@ impl LevelChanges {
         let candidates = control.part(0.1, 1.0).map(starts, |scales, control| {
             let mut changes = Self { scales, base_watts, noise_variance: doubt * doubt };
             for round in 0..ROUNDS {
-                let share = |round: usize| round as f64 / ROUNDS as f64;
-                changes.improve(trained, mains, &control.part(share(round), share(round + 1)))?;
+                changes.improve(trained, mains, &control.stage(round, ROUNDS))?;
             }
             Ok(changes)
         })?;
@@ -85,7 +84,10 @@ impl LevelChanges {
         model.decode(mains, control, |t, states| {
             let drawn = model.appliances().iter().zip(states).map(|(chain, &state)| chain.means[usize::from(state)]);
             let miss = mains[t] - drawn.sum::<f64>();
-            let group = groups.entry(states.to_vec()).or_default();
+            let group = match groups.get_mut(states) {
+                Some(group) => group,
+                None => groups.entry(states.to_vec()).or_default(),
+            };
             (group.samples, group.sum, group.squares) =
                 (group.samples + 1.0, group.sum + miss, group.squares + miss * miss);
         })?;
@@ -112,7 +114,7 @@ impl LevelChanges {
     /// The adapted model. There must be a scale for each appliance.
     pub fn apply(&self, trained: &LevelModel) -> Result<LevelModel> {
         let (chains, unmetered) = self.chains(trained);
-        LevelModel::from_chains(chains, Some(unmetered))
+        Ok(LevelModel::from_chains(chains, Some(unmetered))?.following_base_load(trained.follows_base_load()))
     }
 
     fn chains(&self, trained: &LevelModel) -> (Vec<Chain>, Chain) {

@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 
 use crate::base::{Result, ensure, limits};
+use crate::fhmm::home::LARGEST_WATTS;
 
 pub(super) const MOST_STATES: usize = limits::CHAIN_STATES.most;
-/// With powers within this and variances within [`VARIANCES`], no log-density overflows.
-pub(super) const LARGEST_WATTS: f64 = 1e15;
+/// With variances within these and powers within [`LARGEST_WATTS`], no log-density overflows.
 pub(super) const VARIANCES: RangeInclusive<f64> = 1e-30..=1e30;
 /// Wide enough for probabilities that were printed to four places or held as `f32`.
 const SUM_TOLERANCE: f64 = 1e-3;

@@ -1,8 +1,7 @@
 //! One load's training series, read across all homes without a copy of it.
 
-use super::chain::LARGEST_WATTS;
-use crate::base::{Control, Result};
-use crate::fhmm::home::Home;
+use crate::base::{Control, Result, values};
+use crate::fhmm::home::{Home, LARGEST_WATTS};
 
 /// Long enough that a chain has forgotten how a piece began, and short enough that its tables stay in the cache.
 pub(super) const PIECE_SAMPLES: usize = 4096;
@@ -30,11 +29,11 @@ impl Channel<'_, '_> {
                 control.check()?;
                 buffer.clear();
                 match self.load {
-                    Load::Appliance(column) => buffer.extend(rows.column(column)),
+                    Load::Appliance(column) => buffer.extend(values(rows.column(column))),
                     Load::Unmetered => {
                         buffer.extend(mains);
                         for column in rows.columns() {
-                            buffer.iter_mut().zip(column).for_each(|(rest, watts)| *rest -= watts);
+                            buffer.iter_mut().zip(values(column)).for_each(|(rest, watts)| *rest -= watts);
                         }
                     }
                 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::base_load::BaseLoad;
 use super::model::LevelModel;
 use super::trellis::{Lanes, Trellis};
 use crate::base::Result;
@@ -12,36 +13,50 @@ pub(crate) struct LevelFilter {
     started: bool,
     scores: Vec<Lanes>,
     trial: Vec<Lanes>,
+    base: BaseLoad,
 }
 
-/// The saved form of a [`LevelFilter`]: the scores, if it has started.
+/// The saved form of a [`LevelFilter`].
 #[derive(Serialize, Deserialize)]
-pub(crate) struct StoredLevelFilter(Option<Vec<f64>>);
+pub(crate) struct StoredLevelFilter {
+    /// Present if it has started.
+    scores: Option<Vec<f64>>,
+    base: BaseLoad,
+}
 
 impl LevelFilter {
     pub(crate) fn new(model: &LevelModel) -> Self {
-        Self { started: false, scores: model.trellis.empty_row(), trial: model.trellis.empty_row() }
+        Self {
+            started: false,
+            scores: model.trellis.empty_row(),
+            trial: model.trellis.empty_row(),
+            base: BaseLoad::AS_TRAINED,
+        }
     }
 
     /// Takes the next sample, NaN if it is missing.
     pub(crate) fn push(&mut self, model: &LevelModel, watts: f64) {
-        step(&model.trellis, &mut self.scores, self.started, watts);
+        let moved = !watts.is_nan() && model.follow(&mut self.base, watts);
+        step(&model.trellis, &mut self.scores, self.started && !moved, watts - self.base.added_watts);
         self.started = !watts.is_nan();
     }
 
     /// The likeliest state of each appliance if the next sample were `watts`, or, given NaN, at the last sample.
     pub(crate) fn states<'m>(&mut self, model: &'m LevelModel, watts: f64) -> Option<&'m [u8]> {
         self.trial.copy_from_slice(&self.scores);
-        step(&model.trellis, &mut self.trial, self.started, watts);
+        step(&model.trellis, &mut self.trial, self.started, watts - self.base.added_watts);
         (self.started || !watts.is_nan()).then(|| model.states(Trellis::best(&self.trial)))
     }
 
     pub(crate) fn to_stored(&self, model: &LevelModel) -> StoredLevelFilter {
-        StoredLevelFilter(self.started.then(|| model.trellis.unpack(&self.scores)))
+        StoredLevelFilter { scores: self.started.then(|| model.trellis.unpack(&self.scores)), base: self.base }
     }
 
-    pub(crate) fn from_stored(model: &LevelModel, StoredLevelFilter(scores): &StoredLevelFilter) -> Result<Self> {
-        let mut filter = Self { started: scores.is_some(), ..Self::new(model) };
+    pub(crate) fn from_stored(
+        model: &LevelModel,
+        StoredLevelFilter { scores, base }: &StoredLevelFilter,
+    ) -> Result<Self> {
+        let mut filter = Self { started: scores.is_some(), base: base.checked()?, ..Self::new(model) };
         scores.iter().try_for_each(|scores| model.restore_scores(scores, &mut filter.scores))?;
         Ok(filter)
     }
@@ -50,7 +65,7 @@ impl LevelFilter {
 fn step(trellis: &Trellis, scores: &mut [Lanes], started: bool, watts: f64) {
     match started {
         _ if watts.is_nan() => {}
-        true => trellis.advance(scores, &[watts]),
+        true => trellis.advance(scores, &[watts], 0.0),
         false => trellis.start(scores, watts),
     }
 }

@@ -20,19 +20,13 @@ const LEAST_NOISE_SHARE: f64 = 1e-4;
 const NOISE_STEPS: usize = 1 << 14;
 
 impl LevelModel {
-    /// Fits a chain to each appliance and one to the unmetered load.
+    /// Fits a chain to each appliance and one to the unmetered load, in homes that have been checked.
     ///
     /// `states` is empty or has a count for each appliance, where 0 leaves the choice to the BIC. An appliance with
     /// fewer distinct levels than it is given keeps those that it has. No constant is in watts, so the unit of the
     /// data does not matter.
     pub(crate) fn fit(homes: &[Home], states: &[usize], control: &Control) -> Result<Self> {
-        let appliances = limits::CHAINS.check(homes.first().map_or(0, |home| home.appliances.ncols()))?;
-        let alike = homes.iter().all(|home| home.appliances.dim() == (home.mains.len(), appliances));
-        ensure!(alike, InvalidArgument, "each home needs the same appliances, with a row for each sample of mains");
-        let counted = states.is_empty() || states.len() == appliances;
-        ensure!(counted, InvalidArgument, "there are {} state counts for {appliances} appliances", states.len());
-        states.iter().try_for_each(|&count| limits::CHAIN_STATES.check(count).map(drop))?;
-
+        let appliances = homes.first().map_or(0, |home| home.appliances.ncols());
         let loads = (0..appliances).map(Load::Appliance).chain([Load::Unmetered]);
         let channels: Vec<Channel> = loads.map(|load| Channel { homes, load }).collect();
         // The variances of all chains add up, and together should not exceed the noise.
@@ -46,7 +40,7 @@ impl LevelModel {
             improve(start.chain(least_variance), channel, least_variance, control)
         })?;
         let unmetered = chains.pop();
-        Self::from_chains(chains, unmetered)
+        Ok(Self::from_chains(chains, unmetered)?.following_base_load(true))
     }
 }
 

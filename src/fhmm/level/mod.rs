@@ -2,8 +2,10 @@
 //!
 //! Each appliance is a Markov chain over Gaussian power levels, and mains is the sum of the chains. Unlike the edge
 //! model it lets any number of appliances switch at once, and it pays for that with a cost that grows as the product
-//! of their state counts. Fitting is Baum-Welch on each sub-meter; decoding is exact Viterbi.
+//! of their state counts. Fitting is Baum-Welch on each sub-meter; decoding is exact Viterbi. A fitted model
+//! also follows the base load, and starts a new path where that moves.
 
+mod base_load;
 mod baum_welch;
 mod candidates;
 mod chain;

@@ -1,12 +1,19 @@
 //! A set of chains that is ready to decode.
 
+use std::ops::Range;
+
 use fearless_simd::Level;
 use serde::{Deserialize, Serialize};
 
+use super::base_load::{BaseLoad, HINDSIGHT, Reach};
 use super::chain::Chain;
 use super::trellis::{Lanes, Slot, Trellis};
 use super::viterbi::Checkpoints;
+use crate::base::envelope::at_most;
 use crate::base::{Control, Error, Result, ensure, limits};
+
+/// A few milliseconds of searching for the base load, at worst.
+const SAMPLES_PER_POLL: usize = 1024;
 
 /// A chain for each appliance, and perhaps one for the load that nobody metered. Mains is their sum.
 #[derive(Clone, Debug)]
@@ -14,13 +21,17 @@ pub(crate) struct LevelModel {
     appliances: Vec<Chain>,
     unmetered: Option<Chain>,
     pub(super) trellis: Trellis,
+    /// Present if the model follows the base load.
+    reach: Option<Reach>,
 }
 
 /// The body of a level model's section.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct StoredLevels {
+    #[serde(deserialize_with = "at_most::<_, _, { limits::CHAINS.most }>")]
     appliances: Vec<StoredChain>,
     unmetered: Option<StoredChain>,
+    follows_base_load: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -45,7 +56,21 @@ impl LevelModel {
         let chains: Vec<&Chain> = appliances.iter().chain(&unmetered).collect();
         limits::JOINT_STATES.check(joint_states(chains.iter().map(|chain| chain.states())))?;
         let trellis = Trellis::new(&chains, Level::new());
-        Ok(Self { appliances, unmetered, trellis })
+        Ok(Self { appliances, unmetered, trellis, reach: None })
+    }
+
+    /// The same chains, following the base load or not.
+    pub(crate) fn following_base_load(self, follows: bool) -> Self {
+        Self { reach: follows.then(|| Reach::new(self.trellis.joint_levels())), ..self }
+    }
+
+    pub(crate) fn follows_base_load(&self) -> bool {
+        self.reach.is_some()
+    }
+
+    /// Shows `base` a sample that is present. Returns whether it moved.
+    pub(super) fn follow(&self, base: &mut BaseLoad, watts: f64) -> bool {
+        self.reach.as_ref().is_some_and(|reach| base.follow(reach, watts))
     }
 
     pub(crate) fn appliances(&self) -> &[Chain] {
@@ -58,24 +83,39 @@ impl LevelModel {
 
     /// Gives `emit` each sample's position and the state of each appliance on the most likely path, in no set order.
     ///
-    /// Missing samples are left out, and the path starts afresh after them. A path cannot be split among threads
-    /// and stay exact, so this uses one.
+    /// Missing samples are left out. The path starts afresh after them, and where the base load moves. A path cannot be
+    /// split among threads and stay exact, so this uses one.
     pub(crate) fn decode(&self, mains: &[f64], control: &Control, mut emit: impl FnMut(usize, &[u8])) -> Result<()> {
-        let runs = || mains.split(|watts| watts.is_nan());
-        let mut checkpoints = Checkpoints::new(&self.trellis, runs().map(<[f64]>::len).max().unwrap_or(0))?;
+        let longest = mains.split(|watts| watts.is_nan()).map(<[f64]>::len).max().unwrap_or(0);
+        let mut checkpoints = Checkpoints::new(&self.trellis, longest)?;
         let mut first = self.trellis.empty_row();
         let share = |samples: usize| samples as f64 / mains.len() as f64;
-        let mut start = 0;
-        for run in runs() {
-            if let Some(&watts) = run.first() {
-                control.step(start, mains.len())?;
-                self.trellis.start(&mut first, watts);
-                let control = control.part(share(start), share(start + run.len()));
-                let mut emit = |t, slot| emit(start + t, self.states(slot));
-                checkpoints.solve(&self.trellis, &first, run, &control, &mut emit)?;
+        let mut solve = |path: Range<usize>, added_watts: f64| {
+            if path.is_empty() {
+                return Ok(());
             }
-            start += run.len() + 1;
+            self.trellis.start(&mut first, mains[path.start] - added_watts);
+            let control = control.part(share(path.start), share(path.end));
+            let mut emit = |t, slot| emit(path.start + t, self.states(slot));
+            checkpoints.solve(&self.trellis, &first, &mains[path.clone()], added_watts, &control, &mut emit)?;
+            control.step(1, 1)
+        };
+        let (mut base, mut start) = (BaseLoad::AS_TRAINED, 0);
+        for (t, &watts) in mains.iter().enumerate() {
+            if t.is_multiple_of(SAMPLES_PER_POLL) {
+                control.check()?;
+            }
+            let added_watts = base.added_watts;
+            if watts.is_nan() {
+                solve(start..t, added_watts)?;
+                start = t + 1;
+            } else if self.follow(&mut base, watts) {
+                let moved = (t + 1).saturating_sub(HINDSIGHT).max(start);
+                solve(start..moved, added_watts)?;
+                start = moved;
+            }
         }
+        solve(start..mains.len(), base.added_watts)?;
         control.step(1, 1)
     }
 
@@ -102,6 +142,7 @@ impl LevelModel {
         StoredLevels {
             appliances: self.appliances.iter().map(store).collect(),
             unmetered: self.unmetered.as_ref().map(store),
+            follows_base_load: self.follows_base_load(),
         }
     }
 
@@ -109,6 +150,7 @@ impl LevelModel {
         let load =
             |StoredChain { means, variances, initial, transitions }| Chain { means, variances, initial, transitions };
         Self::from_chains(stored.appliances.into_iter().map(load).collect(), stored.unmetered.map(load))
+            .map(|model| model.following_base_load(stored.follows_base_load))
             .map_err(Error::into_corrupt)
     }
 }

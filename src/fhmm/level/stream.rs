@@ -1,10 +1,11 @@
 //! Viterbi on a series that has no end: each sample is decided once enough later ones are known.
 //!
 //! Samples are settled a block at a time, each with at least [`LAG`] samples of look-ahead. The stream keeps the
-//! scores at its oldest open sample and the samples since, so its saved state is one row and at most 400 numbers.
+//! scores at its oldest open sample and the samples since, so its saved state is one row and some 400 numbers.
 
 use serde::{Deserialize, Serialize};
 
+use super::base_load::{BaseLoad, HINDSIGHT};
 use super::model::LevelModel;
 use super::trellis::{Lanes, Slot, Trellis};
 use super::viterbi::Checkpoints;
@@ -25,6 +26,8 @@ pub(crate) struct LevelStream {
     newest: Vec<Lanes>,
     checkpoints: Checkpoints,
     path: Vec<Slot>,
+    /// Holds for every open sample.
+    base: BaseLoad,
 }
 
 /// The saved form of a [`LevelStream`].
@@ -32,6 +35,7 @@ pub(crate) struct LevelStream {
 pub(crate) struct StoredLevelStream {
     scores: Vec<f64>,
     open: Vec<f64>,
+    base: BaseLoad,
 }
 
 impl LevelStream {
@@ -43,6 +47,7 @@ impl LevelStream {
             newest: model.trellis.empty_row(),
             checkpoints: Checkpoints::new(&model.trellis, MOST_OPEN)?,
             path: Vec::with_capacity(MOST_OPEN),
+            base: BaseLoad::AS_TRAINED,
         })
     }
 
@@ -54,6 +59,19 @@ impl LevelStream {
             settle(None);
             return Ok(());
         }
+        let mut base = self.base;
+        if model.follow(&mut base, watts) {
+            // The samples that showed the move start a new path.
+            let mut latest = [0.0; HINDSIGHT - 1];
+            let moved = self.open.len().saturating_sub(latest.len());
+            let latest = &mut latest[..self.open.len() - moved];
+            latest.copy_from_slice(&self.open[moved..]);
+            self.open.truncate(moved);
+            self.flush(model, &mut settle)?;
+            self.base = base;
+            latest.iter().for_each(|&watts| self.append(&model.trellis, watts));
+        }
+        self.base = base;
         self.append(&model.trellis, watts);
         if self.open.len() == MOST_OPEN {
             self.settle(model, LAG, settle)?;
@@ -74,14 +92,14 @@ impl LevelStream {
 
     pub(crate) fn to_stored(&self, model: &LevelModel) -> StoredLevelStream {
         let scores = if self.open.is_empty() { Vec::new() } else { model.trellis.unpack(&self.oldest) };
-        StoredLevelStream { scores, open: self.open.clone() }
+        StoredLevelStream { scores, open: self.open.clone(), base: self.base }
     }
 
     pub(crate) fn from_stored(model: &LevelModel, stored: &StoredLevelStream) -> Result<Self> {
-        let StoredLevelStream { scores, open } = stored;
+        let StoredLevelStream { scores, open, base } = stored;
         ensure!(open.len() < MOST_OPEN, Corrupt, "the stream has {} open samples", open.len());
         ensure!(open.iter().all(|watts| !watts.is_nan()), Corrupt, "an open sample of the stream is missing");
-        let mut stream = Self::new(model)?;
+        let mut stream = Self { base: base.checked()?, ..Self::new(model)? };
         if let Some((&first, later)) = open.split_first() {
             model.restore_scores(scores, &mut stream.oldest)?;
             stream.newest.copy_from_slice(&stream.oldest);
@@ -93,10 +111,10 @@ impl LevelStream {
 
     fn append(&mut self, trellis: &Trellis, watts: f64) {
         if self.open.is_empty() {
-            trellis.start(&mut self.newest, watts);
+            trellis.start(&mut self.newest, watts - self.base.added_watts);
             self.oldest.copy_from_slice(&self.newest);
         } else {
-            trellis.advance(&mut self.newest, &[watts]);
+            trellis.advance(&mut self.newest, &[watts], self.base.added_watts);
         }
         if self.open.len() == LAG {
             self.next_block.copy_from_slice(&self.newest);
@@ -107,7 +125,8 @@ impl LevelStream {
     fn settle(&mut self, model: &LevelModel, count: usize, mut settle: impl FnMut(Option<&[u8]>)) -> Result<()> {
         self.path.clear();
         let mut keep = |_, slot| self.path.push(slot);
-        self.checkpoints.solve(&model.trellis, &self.oldest, &self.open, Control::NONE, &mut keep)?;
+        let added_watts = self.base.added_watts;
+        self.checkpoints.solve(&model.trellis, &self.oldest, &self.open, added_watts, Control::NONE, &mut keep)?;
         self.path.iter().rev().take(count).for_each(|&slot| settle(Some(model.states(slot))));
         self.open.drain(..count);
         Ok(())

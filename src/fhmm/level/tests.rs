@@ -161,7 +161,7 @@ fn every_simd_level_gives_the_same_bits() {
             let trellis = Trellis::new(&chains.iter().collect::<Vec<_>>(), level);
             let mut row = trellis.empty_row();
             trellis.start(&mut row, mains[0]);
-            trellis.advance(&mut row, &mains[1..]);
+            trellis.advance(&mut row, &mains[1..], 0.0);
             trellis.unpack(&row).into_iter().map(f64::to_bits).collect::<Vec<_>>()
         });
         assert!(plain == baseline && plain == best, "{sizes:?}");
@@ -180,7 +180,7 @@ fn the_path_is_the_same_in_any_memory() {
         let mut path = vec![None; mains.len()];
         let mut checkpoints = Checkpoints::within(&model.trellis, mains.len(), rows * size_of_val(&first[..])).unwrap();
         let mut keep = |t: usize, slot| path[t] = Some(model.states(slot).to_vec());
-        checkpoints.solve(&model.trellis, &first, &mains, Control::NONE, &mut keep).unwrap();
+        checkpoints.solve(&model.trellis, &first, &mains, 0.0, Control::NONE, &mut keep).unwrap();
         assert_eq!(path, decode(&model, &mains));
     }
 }

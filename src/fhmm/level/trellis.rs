@@ -11,8 +11,10 @@
 
 use fearless_simd::{Level, f64x4, prelude::*};
 
-use super::chain::{Chain, LARGEST_WATTS, MOST_STATES};
+use super::base_load::JointLevel;
+use super::chain::{Chain, MOST_STATES};
 use crate::base::dispatch;
+use crate::fhmm::home::LARGEST_WATTS;
 
 const WIDTH: usize = 4;
 const IMPOSSIBLE: f64 = f64::NEG_INFINITY;
@@ -161,6 +163,15 @@ impl Trellis {
         self.slots.len()
     }
 
+    pub(super) fn joint_levels(&self) -> Vec<JointLevel> {
+        let level = |slot: &usize| {
+            let (emission, lane) = (&self.emissions[slot / WIDTH], slot % WIDTH);
+            let (mean, variance) = (emission.mean.0[lane], 0.5 / emission.curvature.0[lane]);
+            JointLevel { mean, variance, log_share: self.initial[slot / WIDTH].0[lane] }
+        };
+        self.slots.iter().map(level).collect()
+    }
+
     /// The state of each chain.
     pub(super) fn states(&self, Slot(slot): Slot) -> &[u8] {
         &self.digits[slot * self.chains..][..self.chains]
@@ -185,13 +196,13 @@ impl Trellis {
         dispatch!(self.level, simd => self.observe(simd, row, watts));
     }
 
-    /// Moves `row` on by each of the samples.
-    pub(super) fn advance(&self, row: &mut [Lanes], samples: &[f64]) {
-        dispatch!(self.level, simd => self.advance_with(simd, row, samples));
+    /// Moves `row` on by each of the samples, less `added_watts`.
+    pub(super) fn advance(&self, row: &mut [Lanes], samples: &[f64], added_watts: f64) {
+        dispatch!(self.level, simd => self.advance_with(simd, row, samples, added_watts));
     }
 
     #[inline(always)]
-    fn advance_with<S: Simd>(&self, simd: S, row: &mut [Lanes], samples: &[f64]) {
+    fn advance_with<S: Simd>(&self, simd: S, row: &mut [Lanes], samples: &[f64], added_watts: f64) {
         for &watts in samples {
             // A constant count unrolls a pass and keeps its transitions in registers.
             for chain in &self.outer {
@@ -207,7 +218,7 @@ impl Trellis {
                 4 => self.maximise_lanes::<S, 1>(simd, 4, row),
                 states => self.maximise_lanes::<S, { MOST_STATES / WIDTH }>(simd, states, row),
             }
-            self.observe(simd, row, watts);
+            self.observe(simd, row, watts - added_watts);
         }
     }
 

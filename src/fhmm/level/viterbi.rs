@@ -46,24 +46,27 @@ impl Checkpoints {
     }
 
     /// Gives `emit` the position and joint state of each sample on the best path, from the last to the first.
-    /// `first` holds the scores at the first sample, and no sample is missing.
+    /// `first` holds the scores at the first sample, and no sample is missing. `added_watts` is taken off each.
     pub(super) fn solve(
         &mut self,
         trellis: &Trellis,
         first: &[Lanes],
         samples: &[f64],
+        added_watts: f64,
         control: &Control,
         emit: &mut dyn FnMut(usize, Slot),
     ) -> Result<()> {
         let Self { rows, scratch, pieces, passes } = self;
         let total = samples.len() * *passes as usize;
-        let mut solver = Solver { trellis, scratch, pieces: *pieces, next: None, emit, control, done: 0, total };
+        let mut solver =
+            Solver { trellis, added_watts, scratch, pieces: *pieces, next: None, emit, control, done: 0, total };
         solver.solve(first, samples, 0, rows)
     }
 }
 
 struct Solver<'a> {
     trellis: &'a Trellis,
+    added_watts: f64,
     scratch: &'a mut [Lanes],
     pieces: usize,
     /// The earliest state of the path so far.
@@ -105,7 +108,7 @@ impl Solver<'_> {
 
     fn advance(&mut self, row: &mut [Lanes], samples: &[f64]) -> Result<()> {
         for samples in samples.chunks(SAMPLES_BETWEEN_POLLS) {
-            self.trellis.advance(row, samples);
+            self.trellis.advance(row, samples, self.added_watts);
             self.done += samples.len();
             self.control.step(self.done, self.total)?;
         }

@@ -4,11 +4,15 @@ use ndarray::{ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
 use super::features::{Features, width};
-use crate::base::{Result, ensure};
-use crate::fhmm::edge::{BLOCK, Block, EdgeModel};
+use crate::base::envelope::at_most;
+use crate::base::{Result, ensure, limits};
+use crate::fhmm::edge::{BLOCK, Block, Chain, EdgeModel};
 use crate::fhmm::estimate::Estimate;
-use crate::fhmm::survey::Appliance;
+use crate::fhmm::survey::{Appliance, FEWEST_RUNS};
 use crate::learn::boost::{Binned, Binning, Ensemble, StoredBinning, StoredEnsemble};
+
+/// Longer than any appliance's programme. A load that hardly rests shows the trees something new this often.
+const LONGEST_RUN_MS: f64 = 3.0 * 3_600_000.0;
 
 /// The trees of all appliances.
 pub struct Refiner {
@@ -23,6 +27,7 @@ pub struct Refiner {
 #[derive(Serialize, Deserialize)]
 pub struct StoredRefiner {
     binning: StoredBinning,
+    #[serde(deserialize_with = "at_most::<_, _, { limits::APPLIANCES.most }>")]
     trees: Vec<Option<[StoredEnsemble; 2]>>,
 }
 
@@ -41,7 +46,8 @@ impl Refiner {
         Ok(workspace)
     }
 
-    /// Replaces the edge model's power in `estimates` by the median of that and the two ensembles'.
+    /// Replaces the edge model's power in `estimates` by the median of that and the two ensembles', or, for an
+    /// appliance that seldom ran in training, moves it part of the way there.
     pub fn refine(
         &self,
         model: &EdgeModel,
@@ -56,7 +62,8 @@ impl Refiner {
         let Workspace { binned, scores: [plain, stacked], .. } = workspace;
         for (index, (trees, appliance)) in self.trees.iter().zip(appliances).enumerate() {
             let Some([plain_trees, stacked_trees]) = trees else { continue };
-            let off_watts = model.parameters.chains[index].states[0].watts / scale;
+            let chain = &model.parameters.chains[index];
+            let (off_watts, trust) = (chain.states[0].watts / scale, trust(appliance, chain, model.tables.period_ms));
             // Trees seldom say exactly nothing, and a little all day adds up to more than the appliance's real use.
             let least_watts = off_watts.midpoint(appliance.on_watts);
             let vote = |watts: f64| if watts < least_watts { off_watts } else { watts };
@@ -72,7 +79,9 @@ impl Refiner {
             for row in block.present() {
                 let watts = &mut estimates[row * appliances.len() + index].watts;
                 let (a, b) = (of_plain(plain[row]), of_stacked(stacked[row]));
-                *watts = if a < b { watts.clamp(a, b) } else { watts.clamp(b, a) };
+                let median = if a < b { watts.clamp(a, b) } else { watts.clamp(b, a) };
+                *watts =
+                    if trust == 1.0 || median == *watts { median } else { vote(*watts + trust * (median - *watts)) };
             }
         }
     }
@@ -94,4 +103,16 @@ impl Refiner {
         let trees = stored.trees.into_iter().map(|pair| pair.map(load_pair).transpose()).collect::<Result<_>>()?;
         Ok(Self { binning: Binning::from_stored(stored.binning, width(appliances))?, trees })
     }
+}
+
+/// How far the trees are followed, from 0 to 1.
+///
+/// The edge model learns an appliance's steps from a run or two. Trees learn so few runs by heart, with whatever else was
+/// on at the time, and both ensembles then outvote it with the same mistake. One false alarm can outweigh all
+/// that a rare appliance uses, so trust starts slowly.
+fn trust(appliance: &Appliance, chain: &Chain, period_ms: i64) -> f64 {
+    let running_ms = chain.states[1..].iter().map(|state| state.samples).sum::<f64>() * period_ms as f64;
+    let runs = (appliance.runs as f64).max(running_ms / LONGEST_RUN_MS);
+    let share = (runs / FEWEST_RUNS as f64).min(1.0);
+    share * share
 }

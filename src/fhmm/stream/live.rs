@@ -14,7 +14,7 @@ use crate::fhmm::survey::Appliance;
 
 enum Follower {
     Edges(EdgeModel, Box<Filter>),
-    Levels(Arc<LevelModel>, LevelFilter),
+    Levels(Arc<LevelModel>, Box<LevelFilter>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,7 +39,7 @@ impl Live {
     pub fn new(engine: &Engine) -> Self {
         let follower = match engine {
             Engine::Edges(model, _) => Follower::Edges(model.clone(), Box::new(Filter::new(&model.tables))),
-            Engine::Levels(model) => Follower::Levels(model.clone(), LevelFilter::new(model)),
+            Engine::Levels(model) => Follower::Levels(model.clone(), Box::new(LevelFilter::new(model))),
         };
         Self { follower, present: false }
     }
@@ -88,7 +88,7 @@ impl Live {
                 Follower::Edges(model.clone(), Box::new(Filter::from_stored(&model.tables, filter)?))
             }
             (Engine::Levels(model), StoredFollower::Levels(filter)) => {
-                Follower::Levels(model.clone(), LevelFilter::from_stored(model, filter)?)
+                Follower::Levels(model.clone(), Box::new(LevelFilter::from_stored(model, filter)?))
             }
             _ => fail!(Corrupt, "the stream's live state is of another method than its model"),
         };
