@@ -265,8 +265,9 @@ gridlens_status gridlens_fhmm_fit(const double *mains, const double *appliances,
 // Makes a level model from hidden Markov chains that were trained elsewhere, such as by hmmlearn.
 //
 // `state_counts` has a chain for each of `names`, and may have one more for the load that has no sub-meter. `means`,
-// `variances` and `initial` (probabilities) hold the chains' states one after another, `n_states` in all. `transitions`
-// holds their square matrices of probabilities one after another, with a row for each state that is left.
+// `variances` and `initial` (probabilities) hold the chains' states one after another, `n_states` in all.
+// `transitions` holds their square matrices of probabilities one after another, with a row for each state that is
+// left.
 gridlens_status gridlens_fhmm_from_chains(const char *const *names, size_t n_appliances, int64_t period_ms,
                                           const uint32_t *state_counts, size_t n_chains, const double *means,
                                           const double *variances, const double *initial, size_t n_states,
@@ -350,12 +351,12 @@ gridlens_status gridlens_fhmm_decode_details(const gridlens_fhmm *model, const d
 
 // Decodes many meters side by side, each as `gridlens_fhmm_decode` would alone.
 //
-// The meters' samples lie one after another in `mains`, `n` in all, and `meter_lengths` gives the number of each. `watts`
-// gets their rows in the same order. `log_likelihoods` may be NULL, or gets one value for each meter, as in
+// The meters' samples lie one after another in `mains`, `n` in all, and `meter_lengths` gives the number of each.
+// `watts` gets their rows in the same order. `log_likelihoods` may be NULL, or gets one value for each meter, as in
 // `gridlens_fhmm_decode_details`.
 //
-// The meters' saved adaptations lie one after another in `adaptations`, and `adaptation_lengths` gives the bytes of each:
-// 0 for a meter that has none. If none has, pass NULL, 0 and NULL.
+// The meters' saved adaptations lie one after another in `adaptations`, and `adaptation_lengths` gives the bytes of
+// each: 0 for a meter that has none. If none has, pass NULL, 0 and NULL.
 gridlens_status gridlens_fhmm_decode_fleet(const gridlens_fhmm *model, const double *mains, size_t n, int64_t period_ms,
                                            const size_t *meter_lengths, size_t n_meters, const uint8_t *adaptations,
                                            size_t adaptations_len, const size_t *adaptation_lengths, double *watts,
@@ -420,8 +421,8 @@ gridlens_status gridlens_fhmm_evaluate(const gridlens_fhmm *model, const double 
 // The decoding of one meter so far. It gives two answers for each sample.
 //
 // The live one comes at once, from the readings so far. The settled one comes some 450 samples later at most, and is
-// what `gridlens_fhmm_decode` gives for the resampled readings. (A level model settles after a fixed lag, which all but
-// always gives the same.)
+// what `gridlens_fhmm_decode` gives for the resampled readings. (A level model settles after a fixed lag, which all
+// but always gives the same.)
 //
 // It belongs to one thread at a time, and keeps its model alive. End it with `gridlens_fhmm_stream_free`.
 typedef struct gridlens_fhmm_stream gridlens_fhmm_stream;
@@ -439,23 +440,23 @@ gridlens_status gridlens_fhmm_stream_options_init(gridlens_fhmm_stream_options *
 
 // Starts a stream, whose grid will begin at its first reading.
 //
-// `readings` says what they mean. Finer readings than the model's period are averaged, and coarser ones are refused; so
-// state the `interval_ms` of a meter that reports by exception.
+// `readings` says what they mean. Finer readings than the model's period are averaged, and coarser ones are refused;
+// so state the `interval_ms` of a meter that reports by exception.
 gridlens_status gridlens_fhmm_stream_new(const gridlens_fhmm *model, const gridlens_resample_options *readings,
                                          const gridlens_fhmm_stream_options *options, gridlens_fhmm_stream **out,
                                          gridlens_error *error);
 
 // Takes one reading, NaN if the meter gave none. It allocates nothing while settled rows are taken as they come.
 //
-// A reading may come after up to 64 later ones; it then counts in the settled values alone. One that is later still, or
-// behind `gridlens_fhmm_stream_settled_until`, is out of order. An identical repeat within that reach does nothing.
+// A reading may come after up to 64 later ones; it then counts in the settled values alone. One that is later still,
+// or behind `gridlens_fhmm_stream_settled_until`, is out of order. An identical repeat within that reach does nothing.
 gridlens_status gridlens_fhmm_stream_push(gridlens_fhmm_stream *stream, int64_t time_ms, double value,
                                           gridlens_error *error);
 
 // Gives the best guess at the sample of the newest reading: one row, as `gridlens_fhmm_decode_details` would write it.
 //
-// `*time_ms` becomes the start of that sample. While there is no reading to go by, it becomes `INT64_MIN` and the row is
-// missing. `time_ms`, `states` and `on_probability` may be NULL.
+// `*time_ms` becomes the start of that sample. While there is no reading to go by, it becomes `INT64_MIN` and the row
+// is missing. `time_ms`, `states` and `on_probability` may be NULL.
 gridlens_status gridlens_fhmm_stream_live(gridlens_fhmm_stream *stream, int64_t *time_ms, double *watts,
                                           size_t watts_len, uint8_t *states, size_t states_len, double *on_probability,
                                           size_t on_probability_len, gridlens_error *error);
@@ -504,8 +505,8 @@ void gridlens_fhmm_stream_free(gridlens_fhmm_stream *stream);
 // Fits a model to another home, or to its own after a change, from mains alone. The result has the same columns.
 //
 // `mains` is `n` samples, `period_ms` apart, which must be the model's period. With under two days of them, or under
-// 1,000, the status is `GRIDLENS_ERROR_BAD_DATA` and there is no model; two weeks are much better. A model that is already
-// adapted starts again from the one that was trained.
+// 1,000, the status is `GRIDLENS_ERROR_BAD_DATA` and there is no model; two weeks are much better. A model that is
+// already adapted starts again from the one that was trained.
 gridlens_status gridlens_fhmm_adapt(const gridlens_fhmm *model, const double *mains, size_t n, int64_t period_ms,
                                     gridlens_fhmm **out, gridlens_control *control, gridlens_error *error);
 
@@ -528,13 +529,33 @@ gridlens_status gridlens_fhmm_load_adaptation(const gridlens_fhmm *model, const 
                                               gridlens_fhmm **out, gridlens_error *error);
 
 // =====================================================================================================================
-// Making, storing and describing an isolation forest
+// Isolation forest: storing and sharing a model
 // =====================================================================================================================
 
 // An isolation forest, which scores rows of any features by how strange they are.
 //
 // It is immutable: any number of threads may use it at once. End each reference with `gridlens_iforest_free`.
 typedef struct gridlens_iforest gridlens_iforest;
+
+// Reads a forest that `gridlens_iforest_save` or the tool wrote.
+gridlens_status gridlens_iforest_load(const uint8_t *bytes, size_t len, gridlens_iforest **out, gridlens_error *error);
+
+// Writes a forest as bytes, which give the same scores on every platform.
+gridlens_status gridlens_iforest_save(const gridlens_iforest *model, gridlens_buffer *out, gridlens_error *error);
+
+// Makes a forest that takes its columns in the order of `names`. A name that only one side has is an error.
+gridlens_status gridlens_iforest_bind(const gridlens_iforest *model, const char *const *names, size_t n_cols,
+                                      gridlens_iforest **out, gridlens_error *error);
+
+// Gives another reference to a forest, which lives until the last one is freed.
+gridlens_status gridlens_iforest_retain(const gridlens_iforest *model, gridlens_iforest **out, gridlens_error *error);
+
+// Ends one reference to a forest.
+void gridlens_iforest_free(gridlens_iforest *model);
+
+// =====================================================================================================================
+// Isolation forest: making a model
+// =====================================================================================================================
 
 // How to fit an isolation forest.
 typedef struct gridlens_iforest_options {
@@ -562,14 +583,14 @@ gridlens_status gridlens_iforest_fit(const double *rows, size_t n_rows, size_t n
                                      gridlens_control *control, gridlens_error *error);
 
 // For `gridlens_iforest_from_trees`: a value is rounded to single precision before it is compared, as in scikit-learn.
-#define GRIDLENS_IFOREST_SINGLE_PRECISION 1
+#define GRIDLENS_TREES_SINGLE_PRECISION 1
 
 // Makes a forest of trees that were grown elsewhere, on `sample_rows` rows each.
 //
 // The arrays are those of scikit-learn's `tree_` objects, joined end to end. `tree_sizes` holds each tree's number of
 // nodes, and the next six hold `n_nodes` elements each. `left` and `right` are positions within a tree, or -1 at a
 // leaf. A value of `column` up to `split_at` goes left. `node_rows` counts the training rows that reached a node. When
-// `missing_left` is NULL, a missing value follows the larger child. `flags` is 0 or `GRIDLENS_IFOREST_SINGLE_PRECISION`.
+// `missing_left` is NULL, a missing value follows the larger child. `flags` is 0 or `GRIDLENS_TREES_SINGLE_PRECISION`.
 //
 // A score above `threshold` is an anomaly. The forest has no ranges until `gridlens_iforest_calibrate`.
 gridlens_status gridlens_iforest_from_trees(const int64_t *tree_sizes, size_t n_trees, const int64_t *left,
@@ -585,21 +606,9 @@ gridlens_status gridlens_iforest_calibrate(const gridlens_iforest *model, const 
                                            size_t n_cols, double contamination, gridlens_iforest **out,
                                            gridlens_control *control, gridlens_error *error);
 
-// Makes a forest that takes its columns in the order of `names`. A name that only one side has is an error.
-gridlens_status gridlens_iforest_bind(const gridlens_iforest *model, const char *const *names, size_t n_cols,
-                                      gridlens_iforest **out, gridlens_error *error);
-
-// Reads a forest that `gridlens_iforest_save` or the tool wrote.
-gridlens_status gridlens_iforest_load(const uint8_t *bytes, size_t len, gridlens_iforest **out, gridlens_error *error);
-
-// Writes a forest as bytes, which give the same scores on every platform.
-gridlens_status gridlens_iforest_save(const gridlens_iforest *model, gridlens_buffer *out, gridlens_error *error);
-
-// Gives another reference to a forest, which lives until the last one is freed.
-gridlens_status gridlens_iforest_retain(const gridlens_iforest *model, gridlens_iforest **out, gridlens_error *error);
-
-// Ends one reference to a forest.
-void gridlens_iforest_free(gridlens_iforest *model);
+// =====================================================================================================================
+// Isolation forest: what a model holds
+// =====================================================================================================================
 
 // The number of columns; 0 for NULL.
 size_t gridlens_iforest_column_count(const gridlens_iforest *model);
@@ -610,12 +619,13 @@ const char *gridlens_iforest_column_name(const gridlens_iforest *model, size_t c
 // The score above which a row is an anomaly; NaN for NULL.
 double gridlens_iforest_threshold(const gridlens_iforest *model);
 
-// Writes two numbers for each column: the least and the most that it was in training, a few absurd values aside, or NaN if it had no value.
+// Writes two numbers for each column: the least and the most that it was in training, a few absurd values aside.
+// They are NaN if it had no value.
 gridlens_status gridlens_iforest_ranges(const gridlens_iforest *model, double *ranges, size_t ranges_len,
                                         gridlens_error *error);
 
 // =====================================================================================================================
-// Scoring rows with an isolation forest
+// Isolation forest: scoring rows
 // =====================================================================================================================
 
 // Scores `n_rows` rows from 0 to 1. Larger is stranger, and 0.5 or less is ordinary.
@@ -665,7 +675,7 @@ gridlens_status gridlens_iforest_explain(const gridlens_iforest *model, const do
                                          gridlens_error *error);
 
 // =====================================================================================================================
-// Filling a panel of sites
+// Site profiling: filling a panel
 // =====================================================================================================================
 
 // Sites with their calendar, their orders to cut load, and their interval load.
@@ -734,7 +744,7 @@ gridlens_status gridlens_panel_add_load(gridlens_panel *panel, const char *site,
 gridlens_status gridlens_panel_forget_before(gridlens_panel *panel, int32_t date, gridlens_error *error);
 
 // =====================================================================================================================
-// The structs that list the response to orders
+// Site profiling: the results of grading
 // =====================================================================================================================
 
 // No grade: the meter gave too little to judge by.
@@ -779,7 +789,7 @@ gridlens_status gridlens_panel_forget_before(gridlens_panel *panel, int32_t date
 // Ordinary variation could change the grade.
 #define GRIDLENS_RESPONSE_NOTE_NEAR_BOUNDARY 8
 
-// The meter read zero for hours, or stood still all day, which is not its habit.
+// The meter read zero or less for hours, or stood still all day, which is not its habit.
 #define GRIDLENS_RESPONSE_NOTE_SUSPECT_METER 9
 
 // The site's own cut would give another grade than its cluster's.
@@ -799,7 +809,7 @@ typedef struct gridlens_response_row {
     const char *grade_name;
     // The note in words; empty when the grade is confident.
     const char *note_words;
-    // 1 - load / baseline. It is negative when the site drew more than usual.
+    // 1 - load / baseline. It is negative when the site drew more than usual, and above 1 when it exported.
     double cut;
     // What the order required.
     double required_cut;
@@ -878,7 +888,7 @@ typedef struct gridlens_response_trial {
 } gridlens_response_trial;
 
 // =====================================================================================================================
-// Grading the response to orders
+// Site profiling: grading the response to orders
 // =====================================================================================================================
 
 // The grades of a period. It is immutable, for any number of threads. End it with `gridlens_response_free`.
@@ -943,7 +953,7 @@ gridlens_status gridlens_response_trials(const gridlens_response *response, grid
 void gridlens_response_free(gridlens_response *response);
 
 // =====================================================================================================================
-// The structs that list abnormal production
+// Site profiling: the results of finding abnormal production
 // =====================================================================================================================
 
 // Nothing stands out.
@@ -958,23 +968,26 @@ void gridlens_response_free(gridlens_response *response);
 // No verdict: the site has no history yet, and too few peers.
 #define GRIDLENS_ABNORMAL_REASON_NO_HISTORY 3
 
+// No verdict: the meter has only ever given one reading, so the load is constant or the meter stuck.
+#define GRIDLENS_ABNORMAL_REASON_NEVER_MOVED 4
+
 // Flagged: it drew more than usual.
-#define GRIDLENS_ABNORMAL_REASON_MORE_LOAD 4
+#define GRIDLENS_ABNORMAL_REASON_MORE_LOAD 5
 
 // Flagged: it drew more than usual from 00:00 to 06:00.
-#define GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD 5
+#define GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD 6
 
 // Flagged: its curve has another shape.
-#define GRIDLENS_ABNORMAL_REASON_OTHER_SHAPE 6
+#define GRIDLENS_ABNORMAL_REASON_OTHER_SHAPE 7
 
 // Flagged: its curve is flatter than usual.
-#define GRIDLENS_ABNORMAL_REASON_FLAT_CURVE 7
+#define GRIDLENS_ABNORMAL_REASON_FLAT_CURVE 8
 
-// Flagged: its reading never changed.
-#define GRIDLENS_ABNORMAL_REASON_STUCK_METER 8
+// Flagged: its reading stood still all day, which is not its habit.
+#define GRIDLENS_ABNORMAL_REASON_STUCK_METER 9
 
 // Flagged: it has no history yet, and is unlike its peers.
-#define GRIDLENS_ABNORMAL_REASON_UNLIKE_PEERS 9
+#define GRIDLENS_ABNORMAL_REASON_UNLIKE_PEERS 10
 
 // The day has too little load to say when the site worked.
 #define GRIDLENS_ABNORMAL_PRODUCTION_UNKNOWN 0
@@ -1044,7 +1057,7 @@ typedef struct gridlens_abnormal_total {
 } gridlens_abnormal_total;
 
 // =====================================================================================================================
-// Finding abnormal production
+// Site profiling: finding abnormal production
 // =====================================================================================================================
 
 // The scores and flags of a period. It is immutable, for any number of threads. End it with `gridlens_abnormal_free`.
@@ -1067,7 +1080,8 @@ gridlens_status gridlens_abnormal_options_init(gridlens_abnormal_options *option
 
 // Scores each site on each day from `first_day` to `last_day`, against its own history and its peers.
 //
-// Judging a day uses no later day, and every earlier one: the time taken follows the length of the panel.
+// Judging a day uses no later day. It looks back to 26 weeks before 1 January or 1 July, whichever came last, and
+// further by any days under an order.
 gridlens_status gridlens_panel_abnormal(const gridlens_panel *panel, int32_t first_day, int32_t last_day,
                                         const gridlens_abnormal_options *options, gridlens_abnormal **out,
                                         gridlens_control *control, gridlens_error *error);
@@ -1091,7 +1105,7 @@ gridlens_status gridlens_abnormal_curves(const gridlens_abnormal *abnormal, size
 void gridlens_abnormal_free(gridlens_abnormal *abnormal);
 
 // =====================================================================================================================
-// A diagnoser's handle: storing it, sharing it, and its copies in other orders
+// Diagnosis: storing and sharing a model
 // =====================================================================================================================
 
 // A diagnoser, which turns a machine's signals into a fault class with probabilities.
@@ -1128,7 +1142,59 @@ gridlens_status gridlens_diagnoser_retain(const gridlens_diagnoser *model, gridl
 void gridlens_diagnoser_free(gridlens_diagnoser *model);
 
 // =====================================================================================================================
-// What a diagnoser holds, and how well it does
+// Diagnosis: making a model
+// =====================================================================================================================
+
+// Three stages, each stopped early and fitted to held-out scores. The default, and the most accurate.
+#define GRIDLENS_DIAGNOSER_PRESET_STACK 0
+
+// One boosted model, for small devices.
+#define GRIDLENS_DIAGNOSER_PRESET_SINGLE 1
+
+// The published stack for charging piles, with its fixed sizes.
+#define GRIDLENS_DIAGNOSER_PRESET_PUBLISHED 2
+
+// How to fit a diagnoser.
+typedef struct gridlens_diagnoser_options {
+    // Set by `gridlens_diagnoser_options_init`.
+    uint32_t struct_size;
+    // A `GRIDLENS_DIAGNOSER_PRESET_` constant.
+    uint32_t preset;
+    // The class that means healthy. With the default, `GRIDLENS_NO_CLASS`, it is the one with a name such as
+    // "healthy", "normal", "ok" or "0", if there is just one.
+    int32_t healthy_class;
+    // Must be 0.
+    uint32_t reserved;
+    // The probability of all faults together from which the verdict is the most probable fault. It needs a healthy
+    // class. With the default, 0, the verdict is the most probable class.
+    double threshold;
+    // The seed of every random draw; 0 by default.
+    uint64_t seed;
+    // For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: exactly this many rounds. With the default, 0, cross-validation
+    // chooses.
+    uint32_t rounds;
+    // For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: the depth of a tree, up to 16. With the default, 0, a tree has 31
+    // leaves.
+    uint32_t max_depth;
+    // For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: the learning rate, up to 1. The default, 0, means 0.1.
+    double rate;
+} gridlens_diagnoser_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_diagnoser_options_init(gridlens_diagnoser_options *options, size_t size);
+
+// Fits a diagnoser to `n_rows` labelled rows of two or more classes.
+//
+// `names` holds `n_cols` column names, or is NULL for `x0`, `x1` and so on. `labels` holds each row's class, as a
+// position in `class_names`. `weights` holds how much each row counts, or is NULL; to weigh a class, weigh its rows. A
+// row of weight 0, or with nothing in it, is left out.
+gridlens_status gridlens_diagnoser_fit(const double *rows, size_t n_rows, size_t n_cols, const char *const *names,
+                                       const int32_t *labels, const double *weights, const char *const *class_names,
+                                       size_t n_classes, const gridlens_diagnoser_options *options,
+                                       gridlens_diagnoser **out, gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
+// Diagnosis: what a model holds, and how well it does
 // =====================================================================================================================
 
 // The number of columns; 0 for NULL.
@@ -1141,7 +1207,7 @@ const char *gridlens_diagnoser_column_name(const gridlens_diagnoser *model, size
 size_t gridlens_diagnoser_class_count(const gridlens_diagnoser *model);
 
 // A class's name, which lives as long as the diagnoser; NULL past the last.
-const char *gridlens_diagnoser_class_name(const gridlens_diagnoser *model, size_t index);
+const char *gridlens_diagnoser_class_name(const gridlens_diagnoser *model, size_t class_index);
 
 // The class that means healthy; `GRIDLENS_NO_CLASS` if none does, and for NULL.
 int32_t gridlens_diagnoser_healthy_class(const gridlens_diagnoser *model);
@@ -1209,57 +1275,7 @@ gridlens_status gridlens_diagnoser_evaluate(const gridlens_diagnoser *model, con
                                             size_t confusion_len, gridlens_control *control, gridlens_error *error);
 
 // =====================================================================================================================
-// Fitting a diagnoser
-// =====================================================================================================================
-
-// Three stages, each stopped early and fitted to held-out scores. The default, and the most accurate.
-#define GRIDLENS_DIAGNOSER_PRESET_STACK 0
-
-// One boosted model, for small devices.
-#define GRIDLENS_DIAGNOSER_PRESET_SINGLE 1
-
-// The published stack for charging piles, with its fixed sizes.
-#define GRIDLENS_DIAGNOSER_PRESET_PUBLISHED 2
-
-// How to fit a diagnoser.
-typedef struct gridlens_diagnoser_options {
-    // Set by `gridlens_diagnoser_options_init`.
-    uint32_t struct_size;
-    // A `GRIDLENS_DIAGNOSER_PRESET_` constant.
-    uint32_t preset;
-    // The class that means healthy. With the default, `GRIDLENS_NO_CLASS`, it is the one with a name such as
-    // "healthy", "normal", "ok" or "0", if there is just one.
-    int32_t healthy_class;
-    // Must be 0.
-    uint32_t reserved;
-    // The probability of all faults together from which the verdict is the most probable fault. It needs a healthy
-    // class. With the default, 0, the verdict is the most probable class.
-    double threshold;
-    // The seed of every random draw; 0 by default.
-    uint64_t seed;
-    // For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: exactly this many rounds. With the default, 0, cross-validation chooses.
-    uint32_t rounds;
-    // For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: the depth of a tree, up to 16. With the default, 0, a tree has 31 leaves.
-    uint32_t max_depth;
-    // For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: the learning rate, up to 1. The default, 0, means 0.1.
-    double rate;
-} gridlens_diagnoser_options;
-
-// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
-gridlens_status gridlens_diagnoser_options_init(gridlens_diagnoser_options *options, size_t size);
-
-// Fits a diagnoser to `n_rows` labelled rows of two or more classes.
-//
-// `names` holds `n_cols` column names, or is NULL for `x0`, `x1` and so on. `labels` holds each row's class, as a
-// position in `class_names`. `weights` holds how much each row counts, or is NULL; to weigh a class, weigh its rows. A
-// row of weight 0, or with nothing in it, is left out.
-gridlens_status gridlens_diagnoser_fit(const double *rows, size_t n_rows, size_t n_cols, const char *const *names,
-                                       const int32_t *labels, const double *weights, const char *const *class_names,
-                                       size_t n_classes, const gridlens_diagnoser_options *options,
-                                       gridlens_diagnoser **out, gridlens_control *control, gridlens_error *error);
-
-// =====================================================================================================================
-// Diagnosing rows
+// Diagnosis: scoring rows
 // =====================================================================================================================
 
 // Writes the probability of each class: `n_rows` rows, one column for each class. A row with nothing in it gets NaN.
@@ -1299,7 +1315,7 @@ gridlens_status gridlens_diagnoser_explain(const gridlens_diagnoser *model, cons
 #define GRIDLENS_PIXELS_RGB8 3
 
 // =====================================================================================================================
-// Image compression: models
+// Image compression: storing and sharing a model
 // =====================================================================================================================
 
 // The image codec's model, which an encoder and its decoder must share. It is immutable, and any threads may use it.
@@ -1370,8 +1386,8 @@ gridlens_status gridlens_encoder_new(const gridlens_codec *model, const gridlens
 // Turns a frame into one packet, to send or to append to an archive.
 //
 // `pixels` holds `pixels_len` bytes: `height` rows from the top that start `stride` bytes apart (0 for rows without
-// padding), in a `GRIDLENS_PIXELS_` format. The packet carries `time_ms`, which may step backwards, and up to 256 bytes
-// of `tag`, such as a file name or a calibration. It is never longer than the plain samples and the tag, plus 64
+// padding), in a `GRIDLENS_PIXELS_` format. The packet carries `time_ms`, which may step backwards, and up to 256
+// bytes of `tag`, such as a file name or a calibration. It is never longer than the plain samples and the tag, plus 64
 // bytes and 3 for each tile of up to 512x128 pixels. The control's threads share the tiles.
 gridlens_status gridlens_encoder_encode(gridlens_encoder *encoder, const void *pixels, size_t pixels_len,
                                         uint32_t width, uint32_t height, uint32_t format, size_t stride,
@@ -1450,8 +1466,9 @@ gridlens_status gridlens_decoder_new(const gridlens_codec *model, const gridlens
 // Decodes one packet and describes its frame, which `gridlens_decoder_pixels` then gives. Pass `sizeof *info` as
 // `info_size`.
 //
-// The packet must be a key, or the one after the last decoded. Any other gives `GRIDLENS_ERROR_OUT_OF_ORDER`, a damaged
-// one `GRIDLENS_ERROR_CORRUPT`, and one for another model `GRIDLENS_ERROR_INVALID_ARGUMENT`: never a wrong picture.
+// The packet must be a key, or the one after the last decoded. Any other gives `GRIDLENS_ERROR_OUT_OF_ORDER`, a
+// damaged one `GRIDLENS_ERROR_CORRUPT`, and one for another model `GRIDLENS_ERROR_INVALID_ARGUMENT`: never a wrong
+// picture.
 gridlens_status gridlens_decoder_decode(gridlens_decoder *decoder, const uint8_t *packet, size_t packet_len,
                                         gridlens_frame_info *info, size_t info_size, gridlens_control *control,
                                         gridlens_error *error);
@@ -1461,8 +1478,8 @@ gridlens_status gridlens_decoder_decode(gridlens_decoder *decoder, const uint8_t
 gridlens_status gridlens_decoder_pixels(const gridlens_decoder *decoder, void *pixels, size_t pixels_len, size_t stride,
                                         gridlens_error *error);
 
-// Writes a byte for each pixel of the last decoded frame, row by row: 1 where its block was dropped, and so copied from
-// the frame before, and 0 elsewhere.
+// Writes a byte for each pixel of the last decoded frame, row by row: 1 where its block was dropped, and so copied
+// from the frame before, and 0 elsewhere.
 gridlens_status gridlens_decoder_dropped(const gridlens_decoder *decoder, uint8_t *mask, size_t mask_len,
                                          gridlens_error *error);
 
@@ -1593,7 +1610,8 @@ gridlens_status gridlens_codec_evaluate(const gridlens_codec *model, const gridl
                                         const gridlens_encoder_options *options, gridlens_codec_evaluation *result,
                                         size_t result_size, gridlens_control *control, gridlens_error *error);
 
-// What the gate does with faint warm patches planted in still blocks, beside plain thresholds that drop as many blocks.
+// What the gate does with faint warm patches planted in still blocks, beside plain thresholds that drop as many
+// blocks.
 typedef struct gridlens_gate_trial {
     // The share of still blocks that is dropped.
     double dropped_share;

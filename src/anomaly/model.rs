@@ -165,7 +165,8 @@ impl Model {
         self.calibration.threshold
     }
 
-    /// The least and the most that each column was in training, a few absurd values aside; `None` for one that had no value.
+    /// The least and the most that each column was in training, a few absurd values aside; `None` for one that had no
+    /// value.
     pub fn ranges(&self) -> &[Option<(f64, f64)>] {
         &self.calibration.ranges
     }

@@ -182,7 +182,8 @@ impl Control {
     }
 }
 
-/// Runs `drain` on the caller and on up to `threads - 1` workers. If the system refuses a thread, the rest do its share.
+/// Runs `drain` on the caller and on up to `threads - 1` workers. If the system refuses a thread, the rest do its
+/// share.
 fn on_threads(threads: usize, drain: &(dyn Fn() + Sync)) {
     thread::scope(|scope| {
         let builder = || thread::Builder::new().name(WORKER_NAME.into()).stack_size(WORKER_STACK_BYTES);

@@ -1,4 +1,6 @@
-//! The most that input may ask for. Each limit is well above real use, and is listed in `docs/limits.md`.
+//! The most that input may ask for. Each limit is well above real use.
+//!
+//! `docs/limits.md` lists those that a call can meet, and `docs/formats` those that only a file can.
 
 use super::error::{Result, ensure};
 
@@ -46,8 +48,6 @@ pub const HELD_SAMPLES: Limit = Limit { most: 1 << 19, of: "samples in a stream'
 
 // The level model
 
-/// The appliances of a level model, counting those that never switch.
-pub const CHAINS: Limit = Limit { most: 64, of: "appliances in a level model" };
 /// The levels of one appliance.
 pub const CHAIN_STATES: Limit = Limit { most: 16, of: "states of one appliance" };
 /// The product of all chains' state counts: 14 loads that are on or off, or 7 with four levels.

@@ -1,6 +1,7 @@
 //! Sorting and selecting among so many numbers that the work must be able to stop.
 //!
-//! The numbers are split in place about a pivot, with looks at the cancel flag, until the parts are short enough for std.
+//! The numbers are split in place about a pivot, with looks at the cancel flag, until the parts are short enough for
+//! std.
 
 use std::ops::Range;
 

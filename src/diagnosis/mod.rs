@@ -2,7 +2,8 @@
 //!
 //! The default model has three stages. Five unlike boosted models are blended; three more correct the blend; a small
 //! network may correct those. Each stage learns only from scores that the one before gave to rows it had not seen, so
-//! it learns how far to trust them. Fitting costs some 20 boosted models, and a row costs some hundreds to a few thousand trees.
+//! it learns how far to trust them. Fitting costs some 20 boosted models, and a row costs some hundreds to a few
+//! thousand trees.
 //!
 //! ```
 //! use gridlens::Control;

@@ -1,8 +1,8 @@
 //! Load disaggregation: from one mains meter to the power of each appliance.
 //!
-//! Each appliance is a Markov chain over a few power levels, learned from a sub-meter. Mains is their sum plus load that
-//! nobody metered. [`Model::fit`] learns, [`Model::decode`] splits a whole series, and a [`Stream`] splits readings as
-//! they come. [`Method`] says how mains is explained.
+//! Each appliance is a Markov chain over a few power levels, learned from a sub-meter. Mains is their sum plus load
+//! that nobody metered. [`Model::fit`] learns, [`Model::decode`] splits a whole series, and a [`Stream`] splits
+//! readings as they come. [`Method`] says how mains is explained.
 //!
 //! ```
 //! use gridlens::Control;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use gridlens::base::{Rng, envelope};
 use gridlens::codec::PixelFormat::{Grey8, Grey16, Rgb8};
-use gridlens::codec::{EncoderOptions, GateOptions, Model};
+use gridlens::codec::{EncoderOptions, GateOptions, Model, PixelFormat};
 
 use crate::archives::salvage;
 use crate::packets::site_model;
@@ -27,9 +27,12 @@ fn check(name: &str, model: &Model, options: EncoderOptions, shots: &[Shot], rec
         salvage(&archive, 4096, &builtin()).0.into_iter().map(|found| found.shot.unwrap()).collect();
     assert_eq!(decoded.len(), shots.len());
     assert!(shots.iter().zip(&decoded).all(|(shot, decoded)| shot.largest_error(decoded) <= options.max_error));
-    let samples: Vec<u8> =
-        decoded.iter().flat_map(|shot| &shot.samples).flat_map(|sample| sample.to_le_bytes()).collect();
-    assert_eq!(envelope::id(&samples), recorded, "{name}: {:#018x}", envelope::id(&samples));
+    assert_eq!(hash(&decoded), recorded, "{name}: {:#018x}", hash(&decoded));
+}
+
+fn hash(shots: &[Shot]) -> u64 {
+    let samples = shots.iter().flat_map(|shot| &shot.samples);
+    envelope::id(&samples.flat_map(|sample| sample.to_le_bytes()).collect::<Vec<_>>())
 }
 
 #[test]
@@ -60,15 +63,24 @@ fn a_thermal_archive_with_padded_counts_and_its_own_model_decodes() {
 }
 
 #[test]
-fn long_runs_stacked_tiles_and_plainly_stored_key_frames_decode() {
+fn a_long_run_of_stacked_tiles_decodes() {
     let shots = camera(geometry(25, 136, Grey8), 130, 4);
-    check("stacked.glv", &builtin(), EncoderOptions { key_interval: 200, ..within(6) }, &shots, 0);
-    for (name, format, peak, recorded) in [("plain16.glv", Grey16, 65_535, 1), ("plain-rgb.glv", Rgb8, 255, 2)] {
-        let (mut shots, mut rng) = (camera(geometry(11, 9, format), 3, 5), Rng::new(5));
-        shots[0].samples.iter_mut().for_each(|sample| *sample = rng.below(peak + 1) as u16);
-        shots[1] = shots[0].clone();
-        shots[1].samples.iter_mut().step_by(5).for_each(|sample| *sample ^= 1);
-        check(name, &builtin(), within(0), &shots, recorded);
+    check("stacked.glv", &builtin(), EncoderOptions { key_interval: 200, ..within(6) }, &shots, 0x8af6_fc65_903e_4645);
+}
+
+/// A key frame of noise, which is stored plainly, then a frame that is predicted from it.
+fn after_noise(format: PixelFormat, levels: usize) -> Vec<Shot> {
+    let (mut noise, mut rng) = (camera(geometry(11, 9, format), 1, 5).remove(0), Rng::new(5));
+    noise.samples.iter_mut().for_each(|sample| *sample = rng.below(levels) as u16);
+    let mut next = noise.clone();
+    next.samples.iter_mut().step_by(5).for_each(|sample| *sample ^= 1);
+    vec![noise, next]
+}
+
+#[test]
+fn plainly_stored_key_frames_decode() {
+    for (name, shots) in [("plain16.glv", after_noise(Grey16, 1 << 16)), ("plain-rgb.glv", after_noise(Rgb8, 1 << 8))] {
+        check(name, &builtin(), within(0), &shots, hash(&shots));
     }
 }
 

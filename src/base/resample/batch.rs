@@ -57,7 +57,8 @@ pub fn usual_interval_ms(times_ms: &[i64]) -> Result<Option<i64>> {
 
 /// The mean power in each cell of `grid`, NaN where it is not known.
 ///
-/// Identical repeats count once, and a repeat that is NaN yields to one that is not. Repeats that disagree are an error.
+/// Identical repeats count once, and a repeat that is NaN yields to one that is not. Repeats that disagree are an
+/// error.
 pub fn resample(times_ms: &[i64], values: &[f64], grid: Grid, options: &Options) -> Result<Vec<f64>> {
     let mut power = memory::filled(f64::NAN, limits::GRID_SAMPLES.check(grid.len)?)?;
     resample_into(times_ms, values, grid.start_ms, grid.period_ms, options, &mut power)?;

@@ -43,9 +43,10 @@ pub(super) fn table(trained: &StillTable, counts: &[StillCounts]) -> Result<Stil
 
 /// How much a home's background has that the trained one lacks, from 0 to 1: a one-sided Hellinger distance of steps.
 ///
-/// Other days of one home must not count. So steps are compared within each volatility class, since some days are busier,
-/// and only those that are commoner than in training, since on some days nobody is in. The room classes are pooled, since
-/// they shift with the season. What chance alone adds is taken off: over a few days, it is as much as two homes differ by.
+/// Other days of one home must not count. So steps are compared within each volatility class, since some days are
+/// busier, and only those that are commoner than in training, since on some days nobody is in. The room classes are
+/// pooled, since they shift with the season. What chance alone adds is taken off: over a few days, it is as much as two
+/// homes differ by.
 pub(super) fn distance(trained: &Parameters, counts: &[Knots]) -> f64 {
     let (mut own, mut known) = ([[0.0; KNOTS]; VOLATILITY_CLASSES], [[0.0; KNOTS]; VOLATILITY_CLASSES]);
     for (context, knots) in counts.iter().enumerate() {
@@ -74,7 +75,8 @@ fn squared_distance(own: &Knots, known: &Knots) -> f64 {
     }
     let excesses = own.iter().zip(known).map(|(a, b)| ((a / own_steps).sqrt() - (b / known_steps).sqrt()).max(0.0));
     let used_knots = own.iter().zip(known).filter(|(a, b)| *a + *b > 0.0).count() as f64;
-    // The root of a count has a variance of 1/4. Sharing each step between two knots leaves 2/3 of that, and half is excess.
+    // The root of a count has a variance of 1/4. Sharing each step between two knots leaves 2/3 of that, and half is
+    // excess.
     let chance = used_knots * (1.0 / own_steps + 1.0 / known_steps) / 12.0;
     excesses.map(|excess| excess * excess).sum::<f64>() - chance.min(1.0)
 }

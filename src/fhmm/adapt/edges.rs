@@ -121,7 +121,8 @@ impl EdgeChanges {
     }
 }
 
-/// Whether an appliance that is known well was found at a clearly different power. One that is absent may just not have run.
+/// Whether an appliance that is known well was found at a clearly different power. One that is absent may just not have
+/// run.
 fn is_other_make(chain: &Chain, scale: f32) -> bool {
     let starts: f64 =
         chain.transitions.iter().filter(|change| change.from == 0).map(|change| change.steps.total()).sum();

@@ -4,8 +4,8 @@
 //! contrast, is made by one appliance or by none. Each change of state has a learned density for its step; so has no
 //! change, given how restless mains is; and mains must have room for whatever is on.
 //!
-//! Decoding is forward-backward over a beam of at most 64 joint states. It costs about a microsecond a sample, and grows
-//! with the number of appliances, not with the product of their states.
+//! Decoding is forward-backward over a beam of at most 64 joint states. It costs about a microsecond a sample, and
+//! grows with the number of appliances, not with the product of their states.
 
 mod beam;
 mod bins;

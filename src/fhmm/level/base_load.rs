@@ -135,7 +135,8 @@ impl BaseLoad {
         let fitted =
             |added: f64| self.levels.iter().take_while(|&level| reach.trained.find(level - added).is_some()).count();
         let trials = reach.anchors.iter().map(|mean| self.levels[0] - mean).chain([0.0]);
-        // A level from before the move may fit by chance, so one more decides nothing. The nearest to training then wins.
+        // A level from before the move may fit by chance, so one more decides nothing. The nearest to training then
+        // wins.
         let enough = needed.max(trials.clone().map(fitted).max()?.saturating_sub(1));
         trials.filter(|&added| fitted(added) >= enough).min_by(|a, b| a.abs().total_cmp(&b.abs()))
     }

@@ -28,7 +28,7 @@ pub(crate) struct LevelModel {
 /// The body of a level model's section.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct StoredLevels {
-    #[serde(deserialize_with = "at_most::<_, _, { limits::CHAINS.most }>")]
+    #[serde(deserialize_with = "at_most::<_, _, { limits::APPLIANCES.most }>")]
     appliances: Vec<StoredChain>,
     unmetered: Option<StoredChain>,
     follows_base_load: bool,
@@ -46,7 +46,7 @@ impl LevelModel {
     /// Checks the chains, and refuses them past the limit on joint states.
     pub(crate) fn from_chains(appliances: Vec<Chain>, unmetered: Option<Chain>) -> Result<Self> {
         ensure!(!appliances.is_empty(), InvalidArgument, "there are no appliances");
-        limits::CHAINS.check(appliances.len())?;
+        limits::APPLIANCES.check(appliances.len())?;
         for (n, chain) in appliances.iter().enumerate() {
             chain.check().map_err(|error| error.within(format_args!("appliance {n}")))?;
         }

@@ -241,7 +241,7 @@ fn bad_chains_are_refused_with_their_cause() {
         assert!(error.message().contains(cause), "{error}");
     }
     assert!(LevelModel::from_chains(vec![good.clone(); 14], None).is_ok());
-    for count in [15, 64] {
+    for count in [15, 32] {
         assert_eq!(
             LevelModel::from_chains(vec![good.clone(); count], None).unwrap_err().kind(),
             ErrorKind::LimitExceeded

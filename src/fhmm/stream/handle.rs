@@ -29,8 +29,8 @@ pub struct StreamOptions {
 
 /// Decodes one meter as its readings come, and gives two answers for each sample.
 ///
-/// The *live* one comes at once, from the readings so far. The *settled* one comes some 450 samples later at most, or at
-/// a gap. For the edge model, refined or not, it has the very bits that [`Model::decode`] gives for the resampled
+/// The *live* one comes at once, from the readings so far. The *settled* one comes some 450 samples later at most, or
+/// at a gap. For the edge model, refined or not, it has the very bits that [`Model::decode`] gives for the resampled
 /// readings; the level model decides after a fixed lag, which all but always gives the same path.
 ///
 /// A push allocates nothing while the settled rows are taken as they come.
@@ -156,7 +156,8 @@ impl Stream {
         Ok(())
     }
 
-    /// All that [`restore`](Self::restore) needs to go on as if nothing had happened, waiting rows included: about 25 kB.
+    /// All that [`restore`](Self::restore) needs to go on as if nothing had happened, waiting rows included: about 25
+    /// kB.
     pub fn save(&self) -> Result<Vec<u8>> {
         let stored = StoredStream {
             model_id: self.model.id()?,

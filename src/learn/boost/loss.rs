@@ -21,8 +21,8 @@ const LEAST_TOTAL: f64 = 1e-20;
 /// A class with no row at all starts as if it had this many, so that its logit is finite.
 const LEAST_CLASS_WEIGHT: f64 = 0.1;
 
-/// The most that one tree may add to a logit. A Newton step from a probability of p is up to 1/p, which for a rare class
-/// overshoots to where the hessian is nothing, and each step back then overshoots further.
+/// The most that one tree may add to a logit. A Newton step from a probability of p is up to 1/p, which for a rare
+/// class overshoots to where the hessian is nothing, and each step back then overshoots further.
 const LARGEST_LOGIT_STEP: f64 = 8.0;
 
 /// How many vectors are summed in single precision before the sum moves to double.

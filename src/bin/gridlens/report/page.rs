@@ -12,6 +12,8 @@ use crate::output::{Cell, Listing, Output, Summary, words};
 const MOST_BYTES: usize = 4_900_000;
 /// A long table stops here, to leave room for the figures after it.
 const TABLES_END_BYTES: usize = 4_400_000;
+/// Longer words may wrap, or they would push a table off the page.
+const LONGEST_UNBROKEN: usize = 20;
 
 pub struct Page {
     title: String,
@@ -83,7 +85,20 @@ impl Page {
                 break;
             }
             let cells = row.iter().zip(&numeric).map(|(cell, &numeric)| {
-                if numeric { html!("<td class=n>{}", shown(cell)) } else { html!("<td>{}", shown(cell)) }
+                let text = shown(cell);
+                // A browser would break a date or an id at its hyphens.
+                let is_one_word = text.contains('-') && !text.contains(' ') && text.len() <= LONGEST_UNBROKEN;
+                html!(
+                    "<td{}>{}",
+                    if numeric {
+                        " class=n"
+                    } else if is_one_word {
+                        " class=w"
+                    } else {
+                        ""
+                    },
+                    text
+                )
             });
             self.body.push(html!(
                 "<tr>{}\n",

@@ -8,13 +8,15 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::{Result, bail, ensure};
 
 use super::column::{Column, Kind};
-use super::names;
 use super::options::TableOptions;
 use super::records::{NO_DELIMITER, Records, Row};
 use super::source::{Format, Source};
 use super::units::{self, Unit};
+use super::{limits, names};
 use crate::output::{count, note};
 
+/// Of those that fit a file equally well, the last wins: commas also stand in numbers and in prose.
+const DELIMITERS: [u8; 4] = *b",|;\t";
 const HEAD_ROWS: usize = 400;
 /// A very wide table is judged from fewer rows.
 const HEAD_CELLS: usize = 50_000;
@@ -131,14 +133,19 @@ fn find_delimiter(source: &Source) -> u8 {
         Some(&[delimiter]) if delimiter != b'"' => return delimiter,
         _ => {}
     }
+    // Splitting so wide a row fails, and that failure is the one to report.
+    if let Some(&delimiter) =
+        DELIMITERS.iter().find(|&&byte| first.matches(char::from(byte)).count() >= limits::COLUMNS)
+    {
+        return delimiter;
+    }
     let all_are = |rows: &[Row], fits: fn(Kind) -> bool| rows.iter().flat_map(Row::cells).map(Kind::of).all(fits);
     // The commas in a lone column of numbers are decimal.
     if !first.contains([',', ';', '\t', '|']) && lines.len() > 1 && all_are(&lines[1..], |kind| kind != Kind::Text) {
         return NO_DELIMITER;
     }
 
-    // Of equal fits the last wins: commas also stand in numbers and in prose.
-    let fits = [b',', b'|', b';', b'\t'].map(|delimiter| {
+    let fits = DELIMITERS.map(|delimiter| {
         let rows = split(delimiter);
         let mut lengths = BTreeMap::new();
         for row in rows.iter().filter(|row| row.len() > 1) {

@@ -197,5 +197,5 @@ fn a_site_called_total_is_kept_when_rows_follow_it() {
 #[test]
 fn a_row_past_the_limits_is_refused() {
     refused(read(vec![b'x'; limits::ROW_BYTES + 1], "--delimiter ,"), &["line 1", "limit"]);
-    refused(read(vec![b','; limits::COLUMNS], "--delimiter ,"), &["line 1", "limit of 1048576 columns"]);
+    refused(read(vec![b','; limits::COLUMNS], ""), &["line 1", "limit of 1048576 columns"]);
 }
