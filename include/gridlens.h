@@ -582,17 +582,18 @@ gridlens_status gridlens_iforest_fit(const double *rows, size_t n_rows, size_t n
                                      const gridlens_iforest_options *options, gridlens_iforest **out,
                                      gridlens_control *control, gridlens_error *error);
 
-// For `gridlens_iforest_from_trees`: a value is rounded to single precision before it is compared, as in scikit-learn.
-#define GRIDLENS_TREES_SINGLE_PRECISION 1
+// For `gridlens_iforest_from_trees`: values are rounded to single precision to be compared, as in scikit-learn.
+#define GRIDLENS_IFOREST_SINGLE_PRECISION 1
 
 // Makes a forest of trees that were grown elsewhere, on `sample_rows` rows each.
 //
 // The arrays are those of scikit-learn's `tree_` objects, joined end to end. `tree_sizes` holds each tree's number of
 // nodes, and the next six hold `n_nodes` elements each. `left` and `right` are positions within a tree, or -1 at a
 // leaf. A value of `column` up to `split_at` goes left. `node_rows` counts the training rows that reached a node. When
-// `missing_left` is NULL, a missing value follows the larger child. `flags` is 0 or `GRIDLENS_TREES_SINGLE_PRECISION`.
+// `missing_left` is NULL, a missing value follows the larger child.
 //
-// A score above `threshold` is an anomaly. The forest has no ranges until `gridlens_iforest_calibrate`.
+// `flags` is 0 or `GRIDLENS_IFOREST_SINGLE_PRECISION`. A score above `threshold` is an anomaly. The forest has no
+// ranges until `gridlens_iforest_calibrate`.
 gridlens_status gridlens_iforest_from_trees(const int64_t *tree_sizes, size_t n_trees, const int64_t *left,
                                             const int64_t *right, const int64_t *column, const double *split_at,
                                             const int64_t *node_rows, const uint8_t *missing_left, size_t n_nodes,

@@ -90,17 +90,18 @@ pub unsafe extern "C" fn gridlens_iforest_fit(
     })
 }
 
-/// For `gridlens_iforest_from_trees`: a value is rounded to single precision before it is compared, as in scikit-learn.
-pub const GRIDLENS_TREES_SINGLE_PRECISION: u32 = 1;
+/// For `gridlens_iforest_from_trees`: values are rounded to single precision to be compared, as in scikit-learn.
+pub const GRIDLENS_IFOREST_SINGLE_PRECISION: u32 = 1;
 
 /// Makes a forest of trees that were grown elsewhere, on `sample_rows` rows each.
 ///
 /// The arrays are those of scikit-learn's `tree_` objects, joined end to end. `tree_sizes` holds each tree's number of
 /// nodes, and the next six hold `n_nodes` elements each. `left` and `right` are positions within a tree, or -1 at a
 /// leaf. A value of `column` up to `split_at` goes left. `node_rows` counts the training rows that reached a node. When
-/// `missing_left` is NULL, a missing value follows the larger child. `flags` is 0 or `GRIDLENS_TREES_SINGLE_PRECISION`.
+/// `missing_left` is NULL, a missing value follows the larger child.
 ///
-/// A score above `threshold` is an anomaly. The forest has no ranges until `gridlens_iforest_calibrate`.
+/// `flags` is 0 or `GRIDLENS_IFOREST_SINGLE_PRECISION`. A score above `threshold` is an anomaly. The forest has no
+/// ranges until `gridlens_iforest_calibrate`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_iforest_from_trees(
     tree_sizes: *const i64,
@@ -123,7 +124,7 @@ pub unsafe extern "C" fn gridlens_iforest_from_trees(
     // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
     guard(error, |args| unsafe {
         let out = args.new_handle(out, "out")?;
-        ensure!(flags <= GRIDLENS_TREES_SINGLE_PRECISION, InvalidArgument, "flags {flags} holds an unknown flag");
+        ensure!(flags <= GRIDLENS_IFOREST_SINGLE_PRECISION, InvalidArgument, "flags {flags} holds an unknown flag");
         let trees = TreeArrays {
             tree_sizes: args.input(tree_sizes, n_trees, "tree_sizes")?,
             left: args.input(left, n_nodes, "left")?,
@@ -133,7 +134,7 @@ pub unsafe extern "C" fn gridlens_iforest_from_trees(
             rows: args.input(node_rows, n_nodes, "node_rows")?,
             missing_left: args.optional_input(missing_left, n_nodes, "missing_left")?.unwrap_or_default(),
             sample_rows,
-            single_precision: flags == GRIDLENS_TREES_SINGLE_PRECISION,
+            single_precision: flags == GRIDLENS_IFOREST_SINGLE_PRECISION,
         };
         out.put(Model::from_trees(trees, &args.column_names(names, n_cols)?, threshold)?.into())
     })
