@@ -1,6 +1,7 @@
 //! Appending to an archive when the tool is killed or the disk fills.
 
-use std::fs;
+use std::time::Duration;
+use std::{fs, thread};
 
 use gridlens::codec::PixelFormat::Grey8;
 
@@ -46,7 +47,12 @@ fn a_killed_tool_keeps_every_finished_frame_and_holds_the_archive_until_then() {
     desk.succeeds("mkfifo in/5.png");
     let mut tool =
         desk.command("exec gridlens codec encode in -o a.glv --append --threads 1 >/dev/null").spawn().unwrap();
-    let pipe = fs::OpenOptions::new().write(true).open(desk.path("in/5.png")).unwrap();
+    let path = desk.path("in/5.png");
+    let pipe = thread::spawn(|| fs::OpenOptions::new().write(true).open(path).unwrap());
+    while !pipe.is_finished() {
+        assert_eq!(tool.try_wait().unwrap(), None, "the tool ended before frame 5");
+        thread::sleep(Duration::from_millis(5));
+    }
     desk.says("gridlens codec encode in -o a.glv --append", 1, "another program");
     tool.kill().unwrap();
     tool.wait().unwrap();

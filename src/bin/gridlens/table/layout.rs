@@ -18,8 +18,8 @@ use crate::output::{count, note};
 /// Of those that fit a file equally well, the last wins: commas also stand in numbers and in prose.
 const DELIMITERS: [u8; 4] = *b",|;\t";
 const HEAD_ROWS: usize = 400;
-/// A very wide table is judged from fewer rows.
-const HEAD_CELLS: usize = 50_000;
+/// A very wide table is judged from fewer rows. Bytes and not cells are counted, so that each delimiter sees as many.
+const HEAD_BYTES: usize = 200_000;
 const FEWEST_HEAD_ROWS: usize = 16;
 /// An export's details above its table never hold so many rows in a row that look like data.
 const SURELY_DATA_ROWS: usize = 8;
@@ -108,12 +108,12 @@ pub fn is_fence(row: &Row) -> bool {
 
 /// Reads the first rows that are not empty, going at least past `past_line`.
 fn read_head(records: &mut Records, past_line: u64, rows: &mut Vec<Row>) -> Result<()> {
-    let (mut row, mut n_rows, mut n_cells) = (Row::default(), 0, 0);
-    while n_rows < HEAD_ROWS && (n_cells < HEAD_CELLS || n_rows < FEWEST_HEAD_ROWS) && records.read(&mut row)? {
+    let (mut row, mut n_rows, mut n_bytes) = (Row::default(), 0, 0);
+    while n_rows < HEAD_ROWS && (n_bytes < HEAD_BYTES || n_rows < FEWEST_HEAD_ROWS) && records.read(&mut row)? {
         let counts = row.line >= past_line;
         if !row.is_empty() && !is_fence(&row) && (counts || rows.len() < HEAD_ROWS) {
             n_rows += usize::from(counts);
-            n_cells += row.len();
+            n_bytes += row.cells().map(|cell| cell.len() + 1).sum::<usize>();
             rows.push(row.clone());
         }
     }

@@ -174,3 +174,16 @@ fn what_cannot_be_told_is_refused() {
     refused(read("site,time,multiplier,kw\na,2021-03-10 00:00,,1\n", ""), &["line 2", "multiplier"]);
     refused(read("plant,time,kw\na,2021-03-10 00:00,1\nb,2021-03-10 01:00,1\n", ""), &["\"site\"", "plant, time, kw"]);
 }
+
+#[test]
+fn a_wide_table_keeps_its_semicolons_though_commas_split_it_nearly_as_often() {
+    for n_sites in [120, 200, 1000] {
+        let row = |hour: usize| {
+            let loads = join(0..n_sites, |site| format!(";{},5", kw(site, hour)));
+            format!("2021-03-{};{:02}:00{loads}\n", 10 + hour / 24, hour % 24)
+        };
+        let text = format!("date;time{}\n{}", join(0..n_sites, |site| format!(";s{site}")), join(0..480, row));
+        let sites = read(&text, "").unwrap();
+        assert_eq!((sites.len(), sites[1].kw.len(), &sites[1].kw[..2]), (n_sites, 480, &[80.5, 88.5][..]));
+    }
+}
