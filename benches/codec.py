@@ -4,7 +4,7 @@ import ctypes
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ INFO_BYTES = 312
 
 
 class EncoderOptions(ctypes.Structure):
-    _fields_ = (("struct_size", ctypes.c_uint32), ("max_error", ctypes.c_uint32))
+    _fields_ = tuple((name, ctypes.c_uint32) for name in ("struct_size", "max_error", "key_interval", "gate"))
 
 
 def handle(name: str, *arguments: Any) -> ctypes.c_void_p:
@@ -35,9 +35,10 @@ def handle(name: str, *arguments: Any) -> ctypes.c_void_p:
 MODEL = handle("codec_builtin")
 
 
-def packets(frames: Iterable[np.ndarray[Any, Any]], max_error: int = 0, threads: Any = None) -> Iterator[Buffer]:
+def packets(frames: Frames, max_error: int = 0, threads: Any = None, gate: bool = False) -> Iterator[Buffer]:
     """Each packet lives until the next is asked for."""
-    encoder, packet = handle("encoder_new", MODEL, EncoderOptions(8, max_error)), Buffer()
+    options = EncoderOptions(ctypes.sizeof(EncoderOptions), max_error, 120, gate)
+    encoder, packet = handle("encoder_new", MODEL, options), Buffer()
     for frame in frames:
         height, width = frame.shape[:2]
         pixel_format = RGB8 if frame.ndim == 3 else GREY16 if frame.itemsize == 2 else GREY8
@@ -49,8 +50,8 @@ def packets(frames: Iterable[np.ndarray[Any, Any]], max_error: int = 0, threads:
     LIBRARY.gridlens_encoder_free(encoder)
 
 
-def encode(frames: Iterable[np.ndarray[Any, Any]], max_error: int = 0, threads: Any = None) -> int:
-    return sum(packet.len for packet in packets(frames, max_error, threads))
+def encode(frames: Frames, max_error: int = 0, threads: Any = None, gate: bool = False) -> int:
+    return sum(packet.len for packet in packets(frames, max_error, threads, gate))
 
 
 def decode(stream: list[bytes], frame: np.ndarray[Any, Any]) -> None:
@@ -137,4 +138,7 @@ def rows() -> Iterator[Row]:
     for kind, name in (("8-bit grey", "highway"), ("16-bit grey", "lepton_cat16"), ("colour", "trees_rgb")):
         per_pixel = peak_bytes(tiled(read(name)[:3], 1080, 1920)) / (1080 * 1920)
         yield Row(f"Codec: memory, 1920x1080 {kind}", per_pixel, "bytes a pixel", most=40)
+    colour = tiled(read("trees_rgb")[:3], 1080, 1920)
+    per_pixel = added_peak_bytes(lambda: encode(colour, 8, gate=True)) / (1080 * 1920)
+    yield Row("Codec: memory, 1920x1080 colour with the gate", per_pixel, "bytes a pixel", most=40)
     yield Row("Codec: ten times the frames", peak_bytes(small, 20) / peak_bytes(small, 2), "times the memory", most=1.1)

@@ -60,8 +60,10 @@ fn split(values: &mut [f64], control: &Control) -> Result<Range<usize>> {
 fn gather(values: &mut [f64], wanted: impl Fn(f64) -> bool, control: &Control) -> Result<usize> {
     let mut count = 0;
     control.walk(0..values.len(), |index| {
+        // Tested before it moves, so that no test waits for the count.
+        let is_wanted = wanted(values[index]);
         values.swap(count, index);
-        count += usize::from(wanted(values[count]));
+        count += usize::from(is_wanted);
     })?;
     Ok(count)
 }

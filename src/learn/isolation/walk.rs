@@ -1,13 +1,15 @@
-//! Scores one row by walking eight trees in step.
+//! Scores one row by walking many trees in step.
 //!
-//! One walk waits on a chain of dependent loads; eight independent chains fill that time. A leaf leads to itself, so
+//! One walk waits on a chain of dependent loads; independent chains fill that time. A leaf leads to itself, so
 //! that no step branches.
 
 use super::tree::Tree;
 use crate::base::{Result, memory};
 
-/// As many walks as keep their positions in registers.
-const ABREAST: usize = 8;
+/// Enough walks to hide a load from the second-level cache, where a usual forest lies.
+const ABREAST: usize = 64;
+/// Steps to a turn of the loop, whose own branch would otherwise cost an eighth of the time.
+const UNROLLED: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
 struct Step {
@@ -18,12 +20,11 @@ struct Step {
     missing_right: bool,
 }
 
-/// Stands in for the absent trees of the last group: a leaf with a path length of zero.
-const IDLE: Step = Step { threshold: f64::INFINITY, next: 0, column: 0, missing_right: false };
-
 #[derive(Clone, Debug)]
 struct Group {
+    /// Those past `n_trees` are the forest's first root, which is walked to fill a turn and not counted.
     roots: [u32; ABREAST],
+    n_trees: usize,
     height: usize,
 }
 
@@ -37,16 +38,14 @@ pub(super) struct Walker {
 
 impl Walker {
     pub(super) fn new(trees: &[Tree]) -> Result<Self> {
-        let n_steps = 1 + trees.iter().map(|tree| tree.nodes().len()).sum::<usize>();
+        let n_steps = trees.iter().map(|tree| tree.nodes().len()).sum::<usize>();
         let mut walker = Self {
             steps: memory::with_capacity(n_steps)?,
             lengths: memory::with_capacity(n_steps)?,
             groups: Vec::new(),
         };
-        walker.steps.push(IDLE);
-        walker.lengths.push(0.0);
         for trees in trees.chunks(ABREAST) {
-            let mut group = Group { roots: [0; ABREAST], height: 0 };
+            let mut group = Group { roots: [0; ABREAST], n_trees: trees.len(), height: 0 };
             for (root, tree) in group.roots.iter_mut().zip(trees) {
                 *root = walker.append(tree);
                 group.height = group.height.max(tree.height());
@@ -66,7 +65,7 @@ impl Walker {
                     column: split.column as u16,
                     missing_right: split.missing_right,
                 },
-                None => Step { next: root + at as u32, ..IDLE },
+                None => Step { threshold: f64::INFINITY, next: root + at as u32, column: 0, missing_right: false },
             });
             self.lengths.push(tree.path_length(at));
         }
@@ -83,14 +82,16 @@ impl Walker {
         for group in &self.groups {
             let mut positions = group.roots;
             for _ in 0..group.height {
-                for position in &mut positions {
-                    let step = &self.steps[*position as usize];
-                    let value = row[usize::from(step.column)];
-                    let right = (value > step.threshold) | (GAPS & step.missing_right & value.is_nan());
-                    *position = step.next + u32::from(right);
+                for turn in &mut positions.as_chunks_mut::<UNROLLED>().0[..group.n_trees.div_ceil(UNROLLED)] {
+                    for position in turn {
+                        let step = &self.steps[*position as usize];
+                        let value = row[usize::from(step.column)];
+                        let right = (value > step.threshold) | (GAPS & step.missing_right & value.is_nan());
+                        *position = step.next + u32::from(right);
+                    }
                 }
             }
-            for position in positions {
+            for &position in &positions[..group.n_trees] {
                 total += self.lengths[position as usize];
             }
         }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
 use std::path::Path;
+use std::rc::Rc;
 
 use anyhow::{Error, Result, anyhow, ensure};
 use clap::Args;
@@ -48,8 +49,8 @@ pub struct Features {
     pub names: Vec<String>,
     /// In standard layout, with NaN where a value is missing.
     pub rows: Array2<f64>,
-    /// One for each row if a label column was asked for; otherwise none.
-    pub labels: Vec<String>,
+    /// One for each row if a label column was asked for; otherwise none. Rows of one class share their text.
+    pub labels: Vec<Rc<str>>,
 }
 
 impl Features {
@@ -121,7 +122,7 @@ impl Features {
         let mut table = Table::open(path, options)?;
         let (label, columns) = (table.column(&[label])?, bind(&table, names)?);
         let mut hand_over = |values, labels| each(Self::assemble(names.to_vec(), values, labels));
-        let after_row = |values: &mut Vec<f64>, labels: &mut Vec<String>| match values.len() {
+        let after_row = |values: &mut Vec<f64>, labels: &mut Vec<Rc<str>>| match values.len() {
             ..CHUNK_VALUES => Ok(()),
             _ => hand_over(take(values), take(labels)),
         };
@@ -147,7 +148,7 @@ impl Features {
         std::mem::replace(&mut self.names, sorted)
     }
 
-    fn assemble(names: Vec<String>, values: Vec<f64>, labels: Vec<String>) -> Self {
+    fn assemble(names: Vec<String>, values: Vec<f64>, labels: Vec<Rc<str>>) -> Self {
         let rows = Array2::from_shape_vec((values.len() / names.len(), names.len()), values).expect("rows are whole");
         Self { names, rows, labels }
     }
@@ -187,10 +188,10 @@ fn read_rows(
     columns: &[usize],
     label: Option<usize>,
     mut read: impl FnMut(&Table, usize) -> Result<f64>,
-    mut after_row: impl FnMut(&mut Vec<f64>, &mut Vec<String>) -> Result<()>,
-) -> Result<(Vec<f64>, Vec<String>)> {
+    mut after_row: impl FnMut(&mut Vec<f64>, &mut Vec<Rc<str>>) -> Result<()>,
+) -> Result<(Vec<f64>, Vec<Rc<str>>)> {
     let (mut values, mut labels, mut has_rows) = (Vec::new(), Vec::new(), false);
-    let (mut sweep, mut classes) = (Sweep::new(table, None, label), HashMap::<String, String>::new());
+    let (mut sweep, mut classes) = (Sweep::new(table, None, label), HashMap::<String, Rc<str>>::new());
     loop {
         limits::reserve(&mut values, columns.len())?;
         limits::reserve(&mut labels, usize::from(label.is_some()))?;
@@ -205,11 +206,11 @@ fn read_rows(
             if let Some(at) = label {
                 let typed =
                     table.text(label).ok_or_else(|| table.error(at, "is a missing label; every row needs one"))?;
-                let class = without_zero_fraction(typed);
-                labels.push(class.to_owned());
+                let class = classes.get(typed).cloned().unwrap_or_else(|| without_zero_fraction(typed).into());
                 if classes.len() < CLASSES.most && !classes.contains_key(typed) {
-                    classes.insert(typed.to_owned(), class.to_owned());
+                    classes.insert(typed.to_owned(), Rc::clone(&class));
                 }
+                labels.push(class);
             }
         } else {
             break;
@@ -221,7 +222,7 @@ fn read_rows(
     Ok((values, labels))
 }
 
-fn keep_all(_: &mut Vec<f64>, _: &mut Vec<String>) -> Result<()> {
+fn keep_all(_: &mut Vec<f64>, _: &mut Vec<Rc<str>>) -> Result<()> {
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! From labels as people type them to classes.
 
 use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use anyhow::{Result, anyhow, ensure};
 use gridlens::base::{Names, limits};
@@ -18,7 +19,7 @@ fn key(label: &str) -> String {
 }
 
 /// The classes among some labels, each under its commonest spelling: numbers in their order, then words in theirs.
-pub fn find(labels: &[String], column: &str) -> Result<Names> {
+pub fn find(labels: &[Rc<str>], column: &str) -> Result<Names> {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     labels.iter().for_each(|label| *counts.entry(label).or_default() += 1);
     let mut spellings: BTreeMap<String, Vec<&str>> = BTreeMap::new();
@@ -65,7 +66,7 @@ impl<'a> Finder<'a> {
         class.copied().ok_or_else(|| anyhow!("{label:?} is none of the classes {:?}", self.classes.to_vec()))
     }
 
-    pub fn all(&self, labels: &[String]) -> Result<Vec<u32>> {
+    pub fn all(&self, labels: &[Rc<str>]) -> Result<Vec<u32>> {
         labels.iter().map(|label| self.class(label)).collect()
     }
 }

@@ -68,7 +68,7 @@ fn a_column_of_dressed_up_numbers_is_not_passed_over_as_text() {
 #[test]
 fn labels_stay_text_and_must_be_present() {
     let features = pick("x,Fault\n1.5,None\n2.5,007\n\n3.5,1.0\n", "", Some("fault")).unwrap();
-    assert_eq!(features.labels, ["None", "007", "1"]);
+    assert_eq!(features.labels, ["None", "007", "1"].map(Into::into));
     refused(pick("x,fault\n1.5,a\n2.5,\n", "", Some("fault")), &["line 3", "missing label"]);
     refused(pick("x,fault\n", "", Some("fault")), &["no rows"]);
 }
