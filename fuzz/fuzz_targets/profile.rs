@@ -18,6 +18,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for (id, capacity_kw) in SITES.into_iter().zip([None, Some(300.0), Some(1e-300), Some(1e300)]) {
         panel.add_site(Site { capacity_kw, ..Site::named(id) }).unwrap();
     }
+    let mut has_exported = [false; SITES.len()];
     for &[call, site, a, b, c, d] in input.as_chunks().0.iter().take(64) {
         let one = SITES.get(usize::from(site % 5)).copied();
         // Refusals are fine; what is accepted must be analysed without a fault.
@@ -38,6 +39,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
                 let utc_offsets_s: Vec<i32> = (0..times_ms.len()).map(offset_s).collect();
                 let kw: Vec<f64> =
                     (0..times_ms.len()).map(|step| KW[usize::from(c >> (step / 7 % 2 * 3)) % 8]).collect();
+                has_exported[usize::from(site % 4)] |= kw.iter().any(|&kw| kw < 0.0);
                 let readings = Readings { times_ms: &times_ms, utc_offsets_s: &utc_offsets_s, kw: &kw, interval_ms };
                 panel.add_load(SITES[usize::from(site % 4)], readings)
             }
@@ -46,7 +48,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let days = date(0)..=date(DAYS - 1);
     let options = Options { method: Method::Clusters, ..Options::default() };
     if let Ok(response) = Response::judge(&panel, days.clone(), &options, Control::NONE) {
-        assert!(response.rows().iter().all(|row| row.grade != Grade::Full || row.load_kw > 0.0 && !row.cut.is_nan()));
+        // A dead meter never passes for compliance.
+        for row in response.rows().iter().filter(|row| row.grade == Grade::Full) {
+            assert!((row.load_kw > 0.0 || has_exported[row.site]) && row.baseline_kw > 0.0 && !row.cut.is_nan());
+        }
         response.totals(GroupBy::Site).unwrap();
     }
     if let Ok(abnormal) = Abnormal::find(&panel, days, &Default::default(), Control::NONE) {
