@@ -1,5 +1,5 @@
 #!/bin/bash
-# Fuzzes each target for SECONDS, from the golden files. A panic, a run of 30 s or an allocation of 1 GB fails it.
+# Fuzzes each target for SECONDS, from stored files. A panic, a run of 30 s or an allocation of 1 GB fails it.
 # Usage, from the project's root: fuzz.sh SECONDS [TARGET...]
 set -euo pipefail
 seconds=$1
@@ -10,7 +10,10 @@ command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
 [ $# -gt 0 ] || set -- $(cargo fuzz list)
 for target; do
     mkdir -p "fuzz/corpus/$target"
+    # Models would only slow the table reader down, and a short table reaches nearly all of it.
+    seeds=(tests/golden --)
+    [ "$target" != table ] || seeds=(fuzz/seeds -- -max_len=1024)
     # What is fuzzed is safe Rust, so a sanitizer would only slow it down.
-    cargo fuzz run --sanitizer none --features table "$target" "fuzz/corpus/$target" tests/golden fuzz/seeds -- \
+    cargo fuzz run --sanitizer none --features table "$target" "fuzz/corpus/$target" "${seeds[@]}" \
         -max_total_time="$seconds" -timeout=30 -malloc_limit_mb=1024 -print_final_stats=1
 done
