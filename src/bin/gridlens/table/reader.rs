@@ -122,7 +122,8 @@ impl Table {
     #[inline]
     pub fn advance(&mut self) -> Result<bool> {
         while self.rows.advance(&self.source, &self.layout)? {
-            if !self.rows.is_plain && self.is_skipped()? {
+            if !self.rows.is_plain && self.is_total()? {
+                note(format_args!("{}: skipped a row of totals", self.place()));
                 continue;
             }
             let (cells, width) = (self.rows.row.len(), self.columns().len());
@@ -131,7 +132,9 @@ impl Table {
                 "{}: the row has {cells} of the header's {width} cells; is the file cut short?",
                 self.place()
             );
-            return Ok(true);
+            if self.rows.is_plain || self.keeps_rows_without_values || !self.rows.row.cells().all(number::is_missing) {
+                return Ok(true);
+            }
         }
         Ok(false)
     }
@@ -329,14 +332,6 @@ impl Table {
         };
         open.iter().for_each(|&at| self.marks[at].set(Some(mark)));
         Ok(mark)
-    }
-
-    fn is_skipped(&self) -> Result<bool> {
-        if self.is_total()? {
-            note(format_args!("{}: skipped a row of totals", self.place()));
-            return Ok(true);
-        }
-        Ok(!self.keeps_rows_without_values && self.rows.row.cells().all(number::is_missing))
     }
 
     fn is_total(&self) -> Result<bool> {

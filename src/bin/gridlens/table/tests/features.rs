@@ -111,3 +111,9 @@ fn rows_stay_whole_and_in_order_across_chunks() {
     assert_eq!(rows.len(), 200_000);
     assert!(rows.iter().zip(0..).all(|((id, x), n)| *id == format!("r{n}") && x[0] == Some(n.into())));
 }
+
+#[test]
+fn a_row_that_is_cut_after_its_minus_sign_is_not_taken_for_an_empty_one() {
+    refused(pick("x,y\n1.5,2.5\n-3.5,4.5\n-", "", None), &["line 4", "cut short"]);
+    assert_eq!(pick("x,y\n1.5,2.5\n-3.5,4.5\n-,-", "", None).unwrap().rows.nrows(), 2);
+}
