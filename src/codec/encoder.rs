@@ -129,17 +129,12 @@ impl Encoder {
         let tiles = picture.map_tiles(self.watches.iter_mut(), control, |place, tile, watch, workspace| {
             let Workspace { scratch, source } = workspace;
             place.read(frame, &parameters, source);
-            let mut modes = tile.choose_modes(source);
+            let last = tile.last(scratch);
+            let mut modes = tile.choose_modes(source, last);
             if let (Some(network), Some(options)) = (&self.gate, gate) {
                 if frames > 0 {
-                    network.drop_noise(
-                        watch,
-                        tile,
-                        source,
-                        max_error / parameters.lattice.step,
-                        options.threshold,
-                        &mut modes,
-                    );
+                    let loose_bound = max_error / parameters.lattice.step;
+                    network.drop_noise(watch, tile.grid, [source, last], loose_bound, options.threshold, &mut modes);
                 }
                 watch.learn(tile.grid, source)?;
             }

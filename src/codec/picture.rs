@@ -80,9 +80,12 @@ impl Picture {
     pub fn write(&self, pixels: &mut [u8], stride: usize) -> Result<()> {
         let stride = self.geometry().check_buffer(pixels.len(), stride)?;
         let (format, lattice) = (self.geometry().format(), self.parameters.lattice);
+        let mut row = [0; TILE_WIDTH];
         for (Place { left, top, grid }, tile) in self.coded_tiles() {
-            for (channel, samples) in tile.decoded.chunks_exact(grid.pixels()).enumerate() {
-                for (y, row) in samples.chunks_exact(grid.width).enumerate() {
+            let row = &mut row[..grid.width];
+            for channel in 0..grid.channels {
+                for y in 0..grid.height {
+                    tile.read(channel * grid.pixels() + y * grid.width, row);
                     let pixels = &mut pixels[(top + y) * stride + left * format.pixel_bytes()..];
                     format.write_row(row.iter().map(|&index| lattice.value(index)), channel, pixels);
                 }
@@ -129,7 +132,11 @@ impl Picture {
         let (width, height) = self.tile_size;
         let (Place { left, top, grid }, tile) =
             &self.tiles[y / height * self.geometry().width().div_ceil(width) + x / width];
-        self.parameters.lattice.value(tile.as_ref().map_or(0, |tile| tile.decoded[(y - top) * grid.width + x - left]))
+        let mut index = [0];
+        if let Some(tile) = tile {
+            tile.read((y - top) * grid.width + x - left, &mut index);
+        }
+        self.parameters.lattice.value(index[0])
     }
 
     fn coded_tiles(&self) -> impl Iterator<Item = (Place, &Tile)> {

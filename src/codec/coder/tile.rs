@@ -19,6 +19,8 @@ const OLDEST: u32 = 512;
 /// What one thread needs while it codes a tile. A tile is small, so this is a few megabytes at most.
 #[derive(Debug, Default)]
 pub struct Scratch {
+    /// The tile's last frame at full width, which coding turns into the next.
+    decoded: Vec<u16>,
     current: Current,
     kept: KeptSamples,
     symbols: Vec<Symbol>,
@@ -27,8 +29,8 @@ pub struct Scratch {
 #[derive(Debug)]
 pub struct Tile {
     pub grid: Grid,
-    /// The last frame, as the decoder has it.
-    pub decoded: Vec<u16>,
+    /// The last frame as the decoder has it, in the form of a tile that is stored plainly.
+    plain: Vec<u8>,
     level: Level,
     quantizer: Quantizer,
     skew: Skew,
@@ -43,8 +45,8 @@ impl Tile {
     pub fn new(grid: Grid, quantizer: Quantizer, level: Level) -> Result<Self> {
         let skew = Skew::new(grid.width, grid.height)?;
         let planes = (0..grid.channels).map(|_| Plane::new(&skew, quantizer.peak)).collect::<Result<_>>()?;
-        let decoded = memory::filled(0, grid.samples())?;
-        Ok(Self { grid, decoded, level, quantizer, skew, planes, blocks: ModeCoder::default(), age: 0 })
+        let plain = memory::filled(0, grid.samples() * sample_bytes(quantizer))?;
+        Ok(Self { grid, plain, level, quantizer, skew, planes, blocks: ModeCoder::default(), age: 0 })
     }
 
     /// Makes the next frame a key frame.
@@ -57,11 +59,34 @@ impl Tile {
         &self.blocks.modes
     }
 
-    /// The cheapest mode for each block that keeps `source` within the bound.
-    pub fn choose_modes(&self, source: &[u16]) -> Vec<Mode> {
+    /// Copies out the last frame's samples from number `first` on.
+    pub fn read(&self, first: usize, samples: &mut [u16]) {
+        let (samples, plain) = (samples.iter_mut(), &self.plain[first * sample_bytes(self.quantizer)..]);
+        match sample_bytes(self.quantizer) {
+            1 => samples.zip(plain).for_each(|(to, &from)| *to = from.into()),
+            _ => samples.zip(plain.as_chunks().0).for_each(|(to, &from)| *to = u16::from_le_bytes(from)),
+        }
+    }
+
+    /// All of the last frame.
+    pub fn last<'a>(&self, Scratch { decoded, .. }: &'a mut Scratch) -> &'a [u16] {
+        decoded.resize(self.grid.samples(), 0);
+        self.read(0, decoded);
+        decoded
+    }
+
+    fn keep(&mut self, samples: &[u16]) {
+        match sample_bytes(self.quantizer) {
+            1 => self.plain.iter_mut().zip(samples).for_each(|(to, &from)| *to = from as u8),
+            _ => self.plain.as_chunks_mut().0.iter_mut().zip(samples).for_each(|(to, from)| *to = from.to_le_bytes()),
+        }
+    }
+
+    /// The cheapest mode for each block that keeps `source` within the bound, after the `last` frame.
+    pub fn choose_modes(&self, source: &[u16], last: &[u16]) -> Vec<Mode> {
         let (grid, bound) = (self.grid, self.quantizer.max_error);
         let mode = |block| {
-            if self.age > 0 && grid.is_within(block, source, &self.decoded, bound) {
+            if self.age > 0 && grid.is_within(block, source, last, bound) {
                 Mode::Drop
             } else {
                 grid.flat_values(block, source, bound).map_or(Mode::Keep, Mode::Fill)
@@ -84,24 +109,21 @@ impl Tile {
         self.code(predictor, &mut Channel::Write(&mut symbols), source, modes, scratch);
         let mut bytes = rans::write(&symbols)?;
         scratch.symbols = symbols;
-        if bytes.len() >= self.plain_bytes() {
-            bytes.clear();
-            bytes.extend(source.iter().flat_map(|sample| sample.to_le_bytes().into_iter().take(self.sample_bytes())));
-            self.decoded.copy_from_slice(source);
-            self.restart_from_decoded(scratch);
+        if bytes.len() >= self.plain.len() {
+            self.keep(source);
+            bytes.clone_from(&self.plain);
+            self.restart_from(source, &mut scratch.current);
         }
         Ok(bytes)
     }
 
-    /// Reads what [`Tile::encode`] wrote into [`Tile::decoded`].
+    /// Reads what [`Tile::encode`] wrote.
     pub fn decode(&mut self, predictor: &Predictor, bytes: &[u8], scratch: &mut Scratch) -> Result<()> {
-        if bytes.len() == self.plain_bytes() {
-            let samples = bytes.chunks_exact(self.sample_bytes());
-            for (sample, bytes) in self.decoded.iter_mut().zip(samples) {
-                *sample = bytes.iter().rev().fold(0, |sample, &byte| sample << 8 | u16::from(byte));
-                ensure!(*sample <= self.quantizer.peak, Corrupt, "a stored sample is out of range");
-            }
-            self.restart_from_decoded(scratch);
+        if bytes.len() == self.plain.len() {
+            self.plain.copy_from_slice(bytes);
+            let in_range = self.last(scratch).iter().all(|&sample| sample <= self.quantizer.peak);
+            ensure!(in_range, Corrupt, "a stored sample is out of range");
+            self.restart_from(&scratch.decoded, &mut scratch.current);
         } else {
             let mut channel = Channel::Read(Reader::new(bytes));
             self.code(predictor, &mut channel, &[], &[], scratch);
@@ -122,16 +144,18 @@ impl Tile {
     ) {
         let (pixels, peak) = (self.grid.pixels(), self.quantizer.peak);
         let mut means = [0; 3];
+        self.last(scratch);
         if self.age == 0 {
-            for (index, decoded) in self.decoded.chunks_exact_mut(pixels).enumerate() {
+            for (index, decoded) in scratch.decoded.chunks_exact_mut(pixels).enumerate() {
                 let sum: u64 = source.iter().skip(index * pixels).take(pixels).map(|&sample| u64::from(sample)).sum();
                 means[index] = self.blocks.code_mean(channel, (sum / pixels as u64) as u16, peak);
                 decoded.fill(means[index]);
             }
         }
-        self.blocks.code(channel, self.grid, modes, &self.decoded, self.age == 0, peak);
+        self.blocks.code(channel, self.grid, modes, &scratch.decoded, self.age == 0, peak);
         scratch.kept.set(self.grid, &self.blocks.modes);
         dispatch!(self.level, simd => self.code_planes(simd, predictor, channel, source, means, scratch));
+        self.keep(&scratch.decoded);
         self.age = OLDEST.min(self.age + 1);
     }
 
@@ -143,18 +167,18 @@ impl Tile {
         channel: &mut Channel,
         source: &[u16],
         means: [u16; 3],
-        Scratch { current, kept, .. }: &mut Scratch,
+        Scratch { decoded, current, kept, .. }: &mut Scratch,
     ) {
         let (pixels, age) = (self.grid.pixels(), self.age);
         for &index in self.order() {
             let flat = (age == 0).then(|| self.relative(index, |index| means[index]));
             self.planes[index].begin(flat, current);
-            self.fill_blocks(index, current);
+            self.fill_blocks(index, decoded, current);
             let (green, decoded) = match index {
-                _ if self.grid.channels == 1 => (&[][..], &mut self.decoded[..]),
-                GREEN => (&[][..], &mut self.decoded[pixels..2 * pixels]),
+                _ if self.grid.channels == 1 => (&[][..], &mut decoded[..]),
+                GREEN => (&[][..], &mut decoded[pixels..2 * pixels]),
                 _ => {
-                    let (red, rest) = self.decoded.split_at_mut(pixels);
+                    let (red, rest) = decoded.split_at_mut(pixels);
                     let (green, blue) = rest.split_at_mut(pixels);
                     (&*green, if index < GREEN { red } else { blue })
                 }
@@ -176,10 +200,10 @@ impl Tile {
         i32::from(sample(index)) - if self.grid.channels == 1 || index == GREEN { 0 } else { sample(GREEN).into() }
     }
 
-    fn fill_blocks(&mut self, index: usize, current: &mut Current) {
+    fn fill_blocks(&self, index: usize, decoded: &mut [u16], current: &mut Current) {
         for (block, &mode) in self.blocks.modes.iter().enumerate() {
             let Mode::Fill(values) = mode else { continue };
-            self.grid.rows(block, index).for_each(|row| self.decoded[row].fill(values[index]));
+            self.grid.rows(block, index).for_each(|row| decoded[row].fill(values[index]));
             let (value, (columns, rows)) = (self.relative(index, |index| values[index]), self.grid.extent(block));
             for cell in rows
                 .flat_map(|y| columns.clone().map(move |x| (x, y)))
@@ -190,27 +214,23 @@ impl Tile {
         }
     }
 
-    fn sample_bytes(&self) -> usize {
-        if self.quantizer.peak > u8::MAX.into() { 2 } else { 1 }
-    }
-
-    fn plain_bytes(&self) -> usize {
-        self.grid.samples() * self.sample_bytes()
-    }
-
     /// Goes on as after a key frame that was predicted perfectly.
-    fn restart_from_decoded(&mut self, Scratch { current, .. }: &mut Scratch) {
+    fn restart_from(&mut self, samples: &[u16], current: &mut Current) {
         let Grid { width, channels, .. } = self.grid;
         let pixels = self.grid.pixels();
         for index in 0..channels {
             self.planes[index].begin(Some(0), current);
             for pixel in 0..pixels {
                 let cell = self.skew.cell((pixel % width) as isize, (pixel / width) as isize);
-                current.change[cell] = 16 * self.relative(index, |index| self.decoded[index * pixels + pixel]);
+                current.change[cell] = 16 * self.relative(index, |index| samples[index * pixels + pixel]);
             }
             self.planes[index].end(&self.skew, 0, current);
         }
         self.forget();
         self.age = 1;
     }
+}
+
+fn sample_bytes(quantizer: Quantizer) -> usize {
+    if quantizer.peak > u8::MAX.into() { 2 } else { 1 }
 }

@@ -39,7 +39,7 @@ pub fn examples(footage: &Footage, predictor: &Predictor, options: &FitOptions, 
         }
         let time = (start + frame * variation.speed) % period;
         let source = variation.apply(clip.read(time.min(period - time), window)?, grid, clip.peak(), rng);
-        let modes = tile.choose_modes(&source);
+        let modes = tile.choose_modes(&source, tile.last(&mut scratch));
         let mut channel = Channel::Observe { wanted: &mut || rng.below(one_in) == 0, examples: &mut examples };
         tile.code(predictor, &mut channel, &source, &modes, &mut scratch);
     }

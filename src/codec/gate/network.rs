@@ -2,7 +2,7 @@
 
 use super::watch::{CHANNELS, VIEW, Watch};
 use crate::base::{Result, ensure};
-use crate::codec::coder::{BLOCK, Mode, Tile};
+use crate::codec::coder::{BLOCK, Grid, Mode};
 use crate::codec::weights;
 use crate::learn::nn::{Activation, Architecture, Layer, Network, Shape};
 
@@ -57,8 +57,8 @@ impl Gate {
     pub fn drop_noise(
         &self,
         watch: &Watch,
-        tile: &Tile,
-        source: &[u16],
+        grid: Grid,
+        [source, last]: [&[u16]; 2],
         loose_bound: u16,
         threshold: f64,
         modes: &mut [Mode],
@@ -66,11 +66,9 @@ impl Gate {
         if watch.noise().is_none() {
             return;
         }
-        let may_drop = |&block: &usize| {
-            modes[block] == Mode::Keep && tile.grid.is_within(block, source, &tile.decoded, loose_bound)
-        };
+        let may_drop = |&block: &usize| modes[block] == Mode::Keep && grid.is_within(block, source, last, loose_bound);
         let blocks: Vec<usize> = (0..modes.len()).filter(may_drop).collect();
-        let chances = self.chances(blocks.iter().map(|&block| watch.view(tile.grid, block, source, &tile.decoded)));
+        let chances = self.chances(blocks.iter().map(|&block| watch.view(grid, block, source, last)));
         for (block, chance) in blocks.into_iter().zip(chances) {
             if Self::drops(chance, threshold) {
                 modes[block] = Mode::Drop;
