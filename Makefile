@@ -28,13 +28,13 @@ unexport MAKEFLAGS MFLAGS
 stage:
 ifndef QUICK
 	@# Cargo skips LTO when it also builds an rlib, so the C libraries are built on their own.
-	$(CARGO) rustc --locked --profile dist --lib --no-default-features --crate-type cdylib,staticlib
+	$(CARGO) rustc --locked --profile dist -p gridlens --lib --crate-type cdylib,staticlib
 endif
 	$(BUILD_TOOL)
 	@packaging/stage.sh $(VERSION) $(if $(QUICK),$(dir $(TOOL)),$(CARGO_TARGET_DIR)/dist) $(TOOL) "$(STAGE)"
 
 header:
-	GRIDLENS_WRITE_HEADER=1 $(CARGO) test --test header
+	GRIDLENS_WRITE_HEADER=1 $(CARGO) test -p gridlens --test header
 
 # Old files are unlinked and not overwritten, as a running program may have the library mapped.
 install: stage

@@ -13,19 +13,19 @@ def output(*command: str) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def linked(*flags: str) -> set[tuple[str, str]]:
-    tree = output("cargo", "tree", "--locked", "-e", "normal,no-proc-macro", "--prefix", "none", *flags)
+def linked(package: str) -> set[tuple[str, str]]:
+    tree = output("cargo", "tree", "--locked", "-e", "normal,no-proc-macro", "--prefix", "none", "-p", package)
     return {(name, version.removeprefix("v")) for name, version, *_ in map(str.split, tree.splitlines())}
 
 
 def main(folder: Path) -> None:
     host = output("rustc", "--print", "host-tuple").strip()
     metadata = json.loads(output("cargo", "metadata", "--locked", "--format-version=1", "--filter-platform", host))
-    in_tool, in_library = linked(), linked("--no-default-features")
+    in_tool, in_library = linked("gridlens-cli"), linked("gridlens")
     index = ["| Crate | Licence | Linked into |", "|---|---|---|", "| Rust's std | MIT OR Apache-2.0 | both |"]
     for package in metadata["packages"]:
         crate = package["name"], package["version"]
-        if crate not in in_tool:
+        if crate not in in_tool or package["source"] is None:
             continue
         notices = [
             path for path in Path(package["manifest_path"]).parent.iterdir() if path.name.lower().startswith(NOTICES)

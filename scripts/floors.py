@@ -3,10 +3,18 @@
 import graphlib
 import re
 import sys
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-FLOORS = {"base": 1, "learn": 2, "fhmm": 3, "anomaly": 3, "profile": 3, "diagnosis": 3, "codec": 3, "ffi": 4}
+# Each crate's top-level modules by floor, from the ground up. Those on one floor do not import each other.
+FLOORS: dict[str, list[set[str]]] = {
+    "src": [{"base"}, {"learn"}, {"fhmm", "anomaly", "profile", "diagnosis", "codec"}, {"ffi"}],
+    "crates/table/src": [{"limits", "terminal"}, {"source"}, {"cell"}, {"layout"}, {"view"}],
+    "crates/cli/src": [{"output"}, {"context", "report"}, {"sample"}, {"commands"}],
+}
+# The packages from the ground up, by folder. Each may depend only on those before it.
+PACKAGES = {"gridlens": ".", "gridlens-table": "crates/table", "gridlens-cli": "crates/cli"}
 Module = tuple[str, ...]
 
 
@@ -30,7 +38,7 @@ def imports(root: Path) -> dict[Module, set[Module]]:
     sources = {}
     for file in root.rglob("*.rs"):
         module = file.relative_to(root).with_suffix("").parts
-        if module[0] != "bin" and "tests" not in module:
+        if "tests" not in module:
             code = re.sub(r"//.*", "", re.split(r"#\[cfg\(test\)\]\nmod \w+ \{", file.read_text())[0])
             sources[module[:-1] if module[-1] in ("mod", "lib", "main") else module] = code
 
@@ -51,20 +59,34 @@ def imports(root: Path) -> dict[Module, set[Module]]:
     return {module: {home(path) for path in used(module, r"(?:pub\S* )?use")} - {module} for module in sources}
 
 
+def floor_faults(root: Path, floors: list[set[str]]) -> Iterator[str]:
+    graph = imports(root)
+    floor = {room: number for number, rooms in enumerate(floors) for room in rooms}
+    if strays := {module[0] for module in graph if module} - floor.keys():
+        yield f"{root}: no floor is given for {', '.join(sorted(strays))}"
+        return
+    for module, others in graph.items():
+        for other in others:
+            if module and other and module[0] != other[0] and floor[other[0]] >= floor[module[0]]:
+                yield f"{root}: {'::'.join(module)} imports {'::'.join(other)}, which is not on a lower floor"
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as loop:
+        yield f"{root}: a loop of imports: " + " <- ".join("::".join(module) for module in loop.args[1])
+
+
+def package_faults() -> Iterator[str]:
+    for number, (name, folder) in enumerate(PACKAGES.items()):
+        manifest = tomllib.loads(Path(folder, "Cargo.toml").read_text())
+        for above in list(PACKAGES)[number + 1 :]:
+            if any(above in manifest.get(kind, {}) for kind in ("dependencies", "dev-dependencies")):
+                yield f"{name} depends on {above}, which is above it"
+
+
 def main() -> int:
-    library = imports(Path("src"))
-    faults = [
-        f"{'::'.join(module)} imports {'::'.join(other)}, which is not on a lower floor"
-        for module, others in library.items()
-        for other in others
-        if module and other and module[0] != other[0] and FLOORS[other[0]] >= FLOORS[module[0]]
-    ]
-    for graph in (library, imports(Path("src/bin/gridlens"))):
-        try:
-            graphlib.TopologicalSorter(graph).prepare()
-        except graphlib.CycleError as loop:
-            faults.append("a loop of imports: " + " <- ".join("::".join(module) for module in loop.args[1]))
-    print("\n".join(faults) or f"the imports of {len(library)} library files run down the floors")
+    faults = [fault for root, floors in FLOORS.items() for fault in floor_faults(Path(root), floors)]
+    faults += package_faults()
+    print("\n".join(faults) or "all imports run down the floors")
     return int(bool(faults))
 
 

@@ -10,9 +10,10 @@ command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
 [ $# -gt 0 ] || set -- $(cargo fuzz list)
 for target; do
     mkdir -p "fuzz/corpus/$target"
-    # Models would only slow the table reader down, and a short table reaches nearly all of it.
+    # Models would only slow the table reader down, and a short table reaches nearly all of it. Its notes on
+    # stderr would flood the log.
     seeds=(tests/golden --)
-    [ "$target" != table ] || seeds=(fuzz/seeds -- -max_len=1024)
+    [ "$target" != table ] || seeds=(fuzz/seeds -- -max_len=1024 -close_fd_mask=2)
     # What is fuzzed is safe Rust, so a sanitizer would only slow it down.
     cargo fuzz run --sanitizer none --features table "$target" "fuzz/corpus/$target" "${seeds[@]}" \
         -max_total_time="$seconds" -timeout=30 -malloc_limit_mb=1024 -print_final_stats=1

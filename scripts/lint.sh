@@ -9,10 +9,10 @@ if [ ! -x $venv/bin/mypy ]; then
 fi
 
 set -x
-cargo fmt --check
+cargo fmt --check --all
 cargo fmt --check --manifest-path fuzz/Cargo.toml
 cargo clippy --locked --all-targets --all-features -- -D warnings
-# This also checks the library without the tool's crates. Nothing is linked, so libFuzzer itself need not be built.
+# Nothing is linked, so libFuzzer itself need not be built.
 CUSTOM_LIBFUZZER_PATH=build/libfuzzer.a cargo clippy --locked --manifest-path fuzz/Cargo.toml --all-features \
     --target-dir target -- -D warnings
 python3 scripts/floors.py

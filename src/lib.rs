@@ -14,6 +14,8 @@
 //!
 //! C, C++ and Go reach the same code through `include/gridlens.h`.
 
+#![warn(missing_docs)]
+
 pub mod base;
 
 // Public for the tool alone, and free to change in any release.

@@ -55,7 +55,7 @@ test-reload: build/tests/reload stage
 	GLIBC_TUNABLES=glibc.malloc.tcache_count=0 $< "$(STAGE)/lib/libgridlens.so"
 
 build/tests/panic: tests/abi/panic.c $(CHECKS) stage
-	$(CARGO) build --locked --profile plain --lib --no-default-features --features inject-panic
+	$(CARGO) build --locked --profile plain -p gridlens --lib --features inject-panic
 	@ln -sf libgridlens.so $(CARGO_TARGET_DIR)/plain/libgridlens.so.1
 	@$(COMPILE_C) -L$(CARGO_TARGET_DIR)/plain -lgridlens -lm
 

@@ -1,36 +1,13 @@
 //! Reads the input as every kind of table. Each reader must give values that hold together, or an error.
 
 #![no_main]
-#![allow(dead_code, unused_imports, unused_macros, reason = "the tool uses more of its modules than this does")]
-
-#[path = "../../src/bin/gridlens/table/mod.rs"]
-mod table;
-
-/// What the reader needs of the tool's output, without the notes that would flood the fuzzer's log.
-#[path = "../../src/bin/gridlens/output"]
-mod output {
-    mod csv;
-    mod file;
-    mod summary;
-    mod terminal;
-
-    pub use csv::CsvWriter;
-    pub use file::Output;
-    pub use terminal::{Bar, count};
-
-    pub fn note(message: impl std::fmt::Display) {
-        std::hint::black_box(message.to_string());
-    }
-}
 
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
 use gridlens::base::Names;
-
-use output::{CsvWriter, Output};
-use table::{Channels, FeatureOptions, FeatureStream, Features, Meter, MeterOptions, Table};
+use gridlens_table::{Channels, FeatureOptions, FeatureStream, Features, Meter, MeterOptions, Table};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut file = tempfile::NamedTempFile::new().unwrap();
@@ -79,15 +56,14 @@ fn meter(path: &Path, options: &MeterOptions) -> Result<()> {
         Ok(())
     })?;
     assert_eq!(n_streamed, gridded.mains.len());
-    let mut csv = CsvWriter::new(Output::create("/dev/null".as_ref())?, ["timestamp"]);
     for cell in [0, n_streamed - 1] {
-        gridded.timestamps.write(&mut csv, cell);
+        gridded.timestamps.spell(cell);
     }
     Ok(())
 }
 
 fn loads(path: &Path, options: &MeterOptions) -> Result<()> {
-    table::read_loads(path, options, |site| {
+    gridlens_table::read_loads(path, options, |site| {
         assert_eq!([site.times_ms.len(), site.utc_offsets_s.len()], [site.kw.len(); 2]);
         assert!(site.times_ms.is_sorted() && 3_600_000 % site.interval_ms == 0);
         Ok(())

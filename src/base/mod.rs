@@ -11,6 +11,7 @@ mod rng;
 mod simd;
 mod sort;
 pub mod stats;
+pub mod time;
 mod view;
 
 pub use control::Control;

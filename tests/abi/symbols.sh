@@ -14,7 +14,7 @@ echo "the libraries export the header's $(wc -l <"$work/declared") functions and
 
 readelf -d "$stage/lib/libgridlens.so" | grep 'SONAME.*libgridlens\.so\.1]' >/dev/null
 bytes=$(stat -L -c %s "$stage/lib/libgridlens.so")
-crates=$(cargo tree --locked --no-default-features -e normal,no-proc-macro --prefix none | cut -d' ' -f1,2 | sort -u | wc -l)
+crates=$(cargo tree --locked -p gridlens -e normal,no-proc-macro --prefix none | cut -d' ' -f1,2 | sort -u | wc -l)
 echo "the shared library has $bytes bytes and links $((crates - 1)) crates"
 ((bytes <= 3000000 && crates - 1 <= 32))
 

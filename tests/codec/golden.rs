@@ -8,8 +8,8 @@ use gridlens::base::{Rng, envelope};
 use gridlens::codec::PixelFormat::{Grey8, Grey16, Rgb8};
 use gridlens::codec::{EncoderOptions, GateOptions, Model, PixelFormat};
 
-use crate::archives::salvage;
 use crate::packets::site_model;
+use crate::salvage::salvage;
 use crate::scenes::*;
 
 fn golden(name: &str, make: impl FnOnce() -> Vec<u8>) -> Vec<u8> {

@@ -1,10 +1,7 @@
-//! Load disaggregation, through the library and the tool.
+//! Load disaggregation, from Rust.
 
 #[path = "../common/mod.rs"]
 mod common;
-#[cfg(all(feature = "cli", unix))]
-#[path = "../common/desk.rs"]
-mod desk;
 
 mod adaptation;
 #[path = "../common/allocations.rs"]
@@ -16,6 +13,4 @@ mod real;
 mod simulated;
 mod stored;
 mod stream;
-#[cfg(all(feature = "cli", unix))]
-mod tool;
 mod training;

@@ -1,18 +1,13 @@
-//! The isolation forest, from Rust and from the tool.
+//! The isolation forest, from Rust.
 
 #[path = "../common/allocations.rs"]
 mod allocations;
 #[path = "../common/mod.rs"]
 mod common;
-#[cfg(all(feature = "cli", unix))]
-#[path = "../common/desk.rs"]
-mod desk;
 
 mod imported;
 mod scoring;
 mod stored;
-#[cfg(all(feature = "cli", unix))]
-mod tool;
 
 use gridlens::Control;
 use gridlens::anomaly::{Model, Options};

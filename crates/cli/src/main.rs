@@ -8,7 +8,6 @@ mod context;
 mod output;
 mod report;
 mod sample;
-mod table;
 
 use std::io;
 use std::process::ExitCode;

@@ -9,47 +9,25 @@
 //! | anything else, by column name | [`Table`] | [`TableOptions`] |
 //!
 //! What a file leaves ambiguous is an error that names the file, the line and the option that settles it.
+//!
+//! The crate has four layers, and each imports only from those below it: `view`, `layout`, `cell` and `source`.
 
-// From bytes to rows.
-mod limits;
-mod lines;
-mod options;
-mod records;
-mod rows;
-mod sheet;
-mod source;
-
-// From rows to typed cells.
-mod clock;
-mod column;
-mod datetime;
+mod cell;
 mod layout;
-pub mod names;
-mod number;
-mod reader;
-mod sweep;
-mod units;
+mod limits;
+mod source;
+pub mod terminal;
+mod view;
 
-// From cells to what each job needs.
-mod daily;
-mod features;
-mod loads;
-mod meter;
-mod metering;
-mod panel;
-mod readings;
-mod scoring;
-mod survey;
-mod timestamps;
-
-pub use features::{FeatureOptions, Features};
-pub use loads::{SiteLoad, read_loads};
-pub use meter::{Channels, Gridded, Meter};
-pub use metering::{MeterOptions, duration_ms, duration_text};
-pub use options::TableOptions;
-pub use reader::Table;
-pub use scoring::FeatureStream;
-pub use timestamps::Timestamps;
+pub use layout::names;
+pub use layout::options::TableOptions;
+pub use layout::reader::Table;
+pub use view::features::{FeatureOptions, Features};
+pub use view::loads::{SiteLoad, read_loads};
+pub use view::meter::{Channels, Gridded, Meter};
+pub use view::metering::{MeterOptions, duration_ms, duration_text};
+pub use view::scoring::FeatureStream;
+pub use view::timestamps::{Spelled, Timestamps};
 
 #[cfg(test)]
 mod tests;

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
+use gridlens_table::Spelled;
 
 use super::file::Output;
 use super::summary::{Cell, Listing};
@@ -68,6 +69,20 @@ impl CsvWriter {
             buffer.extend_from_slice(text.as_bytes());
         }
         self
+    }
+
+    /// Adds a cell for each text.
+    pub fn texts<'a>(&mut self, texts: impl IntoIterator<Item = &'a str>) -> &mut Self {
+        texts.into_iter().fold(self, Self::text)
+    }
+
+    /// Adds a time.
+    pub fn time(&mut self, time: Spelled) -> &mut Self {
+        match time {
+            Spelled::UnixSeconds { unix_ms } if unix_ms % 1000 == 0 => self.integer(unix_ms / 1000),
+            Spelled::UnixSeconds { unix_ms } => self.number(unix_ms as f64 / 1e3, 3),
+            Spelled::Text(text) => self.text(text),
+        }
     }
 
     /// Adds a number rounded to `decimals` places, without trailing zeros. NaN is an empty cell.

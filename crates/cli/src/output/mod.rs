@@ -4,11 +4,10 @@ mod csv;
 mod file;
 mod png;
 mod summary;
-mod terminal;
 
 pub use csv::CsvWriter;
 pub use file::Output;
+pub use gridlens_table::terminal::{Bar, count, note};
 pub use png::png;
 pub(crate) use summary::row;
 pub use summary::{Cell, Listing, Summary, words};
-pub use terminal::{Bar, count, note};

@@ -8,10 +8,9 @@
 
 use std::fmt;
 
+use gridlens_table::terminal::printable;
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
-
-use super::terminal::printable;
 
 /// One value. Text, integers, `bool`, `f64`, `Option` and `Vec` convert with `into`.
 #[derive(Clone, Debug, PartialEq)]

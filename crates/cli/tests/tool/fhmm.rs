@@ -6,7 +6,11 @@ use std::fs;
 use gridlens::Control;
 
 use crate::desk::Desk;
-use crate::simulated::*;
+use simulated::*;
+
+#[allow(dead_code, reason = "the library's tests use the rest")]
+#[path = "../../../../tests/fhmm/simulated.rs"]
+mod simulated;
 
 const START_S: usize = 1_700_000_040;
 

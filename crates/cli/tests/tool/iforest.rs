@@ -47,9 +47,9 @@ fn columns_are_found_by_name_and_every_row_gets_its_reason() {
 #[test]
 fn a_forest_from_scikit_learn_gives_its_scores() {
     let desk = Desk::new();
-    let rows = include_str!("../golden/iforest/sklearn-rows.csv");
+    let rows = include_str!("../../../../tests/golden/iforest/sklearn-rows.csv");
     desk.write("rows.csv", rows);
-    desk.write("trees.csv", include_str!("../golden/iforest/sklearn-trees.csv"));
+    desk.write("trees.csv", include_str!("../../../../tests/golden/iforest/sklearn-trees.csv"));
     desk.succeeds("gridlens iforest import trees.csv rows.csv -o model");
     let (ours, theirs) =
         (column(&desk.succeeds("gridlens iforest score model rows.csv"), "score"), column(rows, "sklearn"));

@@ -1,9 +1,15 @@
-//! What all of the tool's commands have in common: their manners, their examples and their reports.
+//! The tool, run as a user runs it: each job's commands, and the manners and reports that they share.
 
-#![cfg(all(feature = "cli", unix))]
+#![cfg(unix)]
 
-#[path = "../common/desk.rs"]
+#[path = "../../../../tests/common/mod.rs"]
+mod common;
+
+mod codec;
 mod desk;
-
+mod diagnosis;
+mod fhmm;
+mod iforest;
 mod manners;
+mod profile;
 mod reports;

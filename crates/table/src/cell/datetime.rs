@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 
-pub const DAY_MS: i64 = 86_400_000;
+pub use gridlens::base::time::DAY_MS;
 
 const MONTHS: [&str; 12] = [
     "january",

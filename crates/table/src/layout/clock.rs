@@ -10,9 +10,10 @@ use jiff::Timestamp;
 use jiff::tz::{AmbiguousOffset, TimeZone};
 
 use super::column::Kind;
-use super::datetime::{self, DAY_MS, WrittenTime};
+use super::names;
 use super::reader::Table;
-use super::{names, number};
+use crate::cell::datetime::{self, DAY_MS, WrittenTime};
+use crate::cell::number;
 
 /// No zone has set its clocks back by more.
 const LONGEST_FOLD_MS: i64 = 3 * 3_600_000;

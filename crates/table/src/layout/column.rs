@@ -1,9 +1,10 @@
 //! A column as its header and its first cells describe it.
 
-use super::number::{self, Evidence, Mark};
-use super::records::Row;
-use super::units::{self, Unit};
-use super::{datetime, names};
+use super::names;
+use crate::cell::datetime;
+use crate::cell::number::{self, Evidence, Mark};
+use crate::cell::units::{self, Unit};
+use crate::source::records::Row;
 
 /// What a cell looks like. On a tie, the later kind describes a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,8 +6,8 @@ use anyhow::Result;
 use gridlens::base::resample::Stamp;
 
 use super::clock::{Clock, Moment, Passage};
-use super::datetime::{self, DAY_MS};
 use super::reader::Table;
+use crate::cell::datetime::{self, DAY_MS};
 
 /// The intervals in a day of 24 hours.
 const DAY_LENGTHS: [usize; 5] = [24, 48, 96, 144, 288];

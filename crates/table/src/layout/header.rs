@@ -8,12 +8,13 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::{Result, bail, ensure};
 
 use super::column::{Column, Kind};
+use super::names;
 use super::options::TableOptions;
-use super::records::{NO_DELIMITER, Records, Row};
-use super::source::{Format, Source};
-use super::units::{self, Unit};
-use super::{limits, names};
-use crate::output::{count, note};
+use crate::cell::units::{self, Unit};
+use crate::limits;
+use crate::source::file::{Format, Source};
+use crate::source::records::{NO_DELIMITER, Records, Row};
+use crate::terminal::{count, note};
 
 /// Of those that fit a file equally well, the last wins: commas also stand in numbers and in prose.
 const DELIMITERS: [u8; 4] = *b",|;\t";

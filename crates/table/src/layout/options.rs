@@ -4,8 +4,8 @@ use clap::Args;
 use encoding_rs::Encoding;
 use jiff::tz::{Offset, TimeZone};
 
-use super::datetime::{self, DateOrder};
-use super::number::Mark;
+use crate::cell::datetime::{self, DateOrder};
+use crate::cell::number::Mark;
 
 /// How to read any table.
 #[derive(Args, Clone, Debug, Default)]

@@ -11,15 +11,15 @@ use anyhow::{Error, Result, anyhow, bail, ensure};
 use jiff::civil::Date;
 
 use super::column::{Column, Kind};
-use super::datetime::{self, DateOrder, WrittenDate};
-use super::layout::Layout;
+use super::header::Layout;
 use super::names;
-use super::number::{self, Evidence, Mark};
 use super::options::TableOptions;
-use super::records::{Records, Row};
 use super::rows::Rows;
-use super::source::{Format, Source};
-use crate::output::note;
+use crate::cell::datetime::{self, DateOrder, WrittenDate};
+use crate::cell::number::{self, Evidence, Mark};
+use crate::source::file::{Format, Source};
+use crate::source::records::{Records, Row};
+use crate::terminal::note;
 
 /// Enough names for a message to show the pattern.
 const NAMES_IN_A_MESSAGE: usize = 24;
@@ -35,12 +35,12 @@ const CHARACTERS_IN_A_MESSAGE: usize = 60;
 /// }
 /// ```
 pub struct Table {
-    pub(super) layout: Layout,
-    pub(super) options: TableOptions,
+    pub(crate) layout: Layout,
+    pub(crate) options: TableOptions,
     source: Source,
     rows: Rows,
     allows_short_rows: bool,
-    pub(super) keeps_rows_without_values: bool,
+    pub(crate) keeps_rows_without_values: bool,
     marks: Vec<Cell<Option<Mark>>>,
     date_order: Cell<Option<DateOrder>>,
     totals_are_last: OnceCell<bool>,
@@ -49,7 +49,7 @@ pub struct Table {
 impl Table {
     /// Opens a CSV, gzipped or not, or a workbook. `-` is standard input.
     pub fn open(path: &Path, options: &TableOptions) -> Result<Self> {
-        let source = Source::open(path, options)?;
+        let source = Source::open(path, options.encoding, options.sheet.as_deref())?;
         let layout = Layout::find(&source, options)?;
         Ok(Self {
             rows: Rows::new(Records::new(&source, layout.delimiter).with_progress(&source)),
@@ -141,20 +141,20 @@ impl Table {
 
     /// The decoded text after this row, once the headings are behind.
     #[inline(always)]
-    pub(super) fn unread_rows(&self) -> Option<&str> {
+    pub(crate) fn unread_rows(&self) -> Option<&str> {
         let lines = &self.rows.records.lines;
         (lines.number >= self.layout.last_heading_line).then(|| lines.unread())
     }
 
     /// Moves to the first line of [`Table::unread_rows`] without splitting it. `length` includes its ending.
     #[inline(always)]
-    pub(super) fn pass_line(&mut self, length: usize) {
+    pub(crate) fn pass_line(&mut self, length: usize) {
         (self.rows.row.line, self.rows.empty_rows_before) = (self.rows.records.lines.skip_line(length), 0);
     }
 
     /// A column's decimal mark, unless only quotes could tell it from the delimiter.
     #[inline(always)]
-    pub(super) fn unquoted_mark(&self, column: usize) -> Option<Mark> {
+    pub(crate) fn unquoted_mark(&self, column: usize) -> Option<Mark> {
         self.marks[column].get().filter(|&mark| mark == Mark::Point || self.layout.delimiter != b',')
     }
 
@@ -214,7 +214,7 @@ impl Table {
 
     /// As [`Table::value`], but `None` for a cell that is no number.
     #[inline(always)]
-    pub(super) fn value_unless_text(&self, column: usize) -> Result<Option<f64>> {
+    pub(crate) fn value_unless_text(&self, column: usize) -> Result<Option<f64>> {
         match number::parse_short(self.rows.row.bytes(column), self.marks[column].get()) {
             Some(value) => Ok(Some(value)),
             None => self.unusual_value(column),
@@ -243,7 +243,7 @@ impl Table {
 
     /// Why [`Table::value_unless_text`] gave nothing.
     #[cold]
-    pub(super) fn not_a_number(&self, column: usize) -> Error {
+    pub(crate) fn not_a_number(&self, column: usize) -> Error {
         let cell = self.cell(column);
         let problem = match number::evidence(cell) {
             Evidence::Shows(Mark::Comma) => "has a decimal comma among numbers with a point (see --decimal)",
@@ -270,7 +270,7 @@ impl Table {
     }
 
     /// The date that a cell of `column` means.
-    pub(super) fn settle_date(&self, column: usize, written: WrittenDate) -> Result<Date> {
+    pub(crate) fn settle_date(&self, column: usize, written: WrittenDate) -> Result<Date> {
         let order = match written.order.or(self.date_order.get()) {
             Some(order) => order,
             None => self.survey_dates(column, written)?,
@@ -310,7 +310,7 @@ impl Table {
     }
 
     /// The order of day and month, once a cell has needed it.
-    pub(super) fn date_order(&self) -> Option<DateOrder> {
+    pub(crate) fn date_order(&self) -> Option<DateOrder> {
         self.date_order.get()
     }
 

@@ -2,10 +2,10 @@
 
 use anyhow::{Result, ensure};
 
-use super::layout::{self, Layout};
+use super::header::{self, Layout};
 use super::names;
-use super::records::{Records, Row};
-use super::source::{Format, Source};
+use crate::source::file::{Format, Source};
+use crate::source::records::{Records, Row};
 
 pub struct Rows {
     pub records: Records,
@@ -40,7 +40,7 @@ impl Rows {
             if self.is_plain {
                 return Ok(true);
             }
-            if row.line <= layout.last_heading_line || layout::is_fence(row) {
+            if row.line <= layout.last_heading_line || header::is_fence(row) {
                 continue;
             }
             // `""` is how a table of one column writes a missing value.

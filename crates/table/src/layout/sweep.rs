@@ -5,8 +5,8 @@
 
 use super::clock::{Clock, Moment};
 use super::column::Kind;
-use super::number;
 use super::reader::Table;
+use crate::cell::number;
 
 pub struct Sweep<'a> {
     /// The numbers of the row last taken, each at its column. NaN is an empty cell.

@@ -12,9 +12,8 @@ use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::{Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
 
-use super::options::TableOptions;
 use super::sheet;
-use crate::output::Bar;
+use crate::terminal::Bar;
 
 #[derive(Clone)]
 pub struct Source {
@@ -34,21 +33,26 @@ pub enum Format {
 }
 
 impl Source {
-    /// Opens `path`; `-` is standard input.
-    pub fn open(path: &Path, options: &TableOptions) -> Result<Self> {
+    /// Opens `path`; `-` is standard input. `encoding` and `sheet_name` are the user's choices, if any.
+    pub fn open(path: &Path, encoding: Option<&'static Encoding>, sheet_name: Option<&str>) -> Result<Self> {
         let name = path.display().to_string();
-        Self::identify(path, name.clone(), options).with_context(|| format!("cannot read {name}"))
+        Self::identify(path, name.clone(), encoding, sheet_name).with_context(|| format!("cannot read {name}"))
     }
 
-    fn identify(path: &Path, name: String, options: &TableOptions) -> Result<Self> {
+    fn identify(
+        path: &Path,
+        name: String,
+        encoding: Option<&'static Encoding>,
+        sheet_name: Option<&str>,
+    ) -> Result<Self> {
         let file = Arc::new(seekable(path)?);
-        let mut source = Self { name, encoding: options.encoding, format: Format::Text, file };
+        let mut source = Self { name, encoding, format: Format::Text, file };
         let mut magic = Vec::new();
         source.bytes(None).take(4).read_to_end(&mut magic)?;
         match magic[..] {
             [0x1f, 0x8b, ..] => source.format = Format::Gzip,
             [b'P', b'K', 3, 4] => {
-                source.file = Arc::new(sheet::to_csv(&source.file, options.sheet.as_deref())?);
+                source.file = Arc::new(sheet::to_csv(&source.file, sheet_name)?);
                 source.encoding = Some(UTF_8);
                 source.format = Format::Sheet;
             }

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
-use super::limits;
-use super::source::Source;
+use super::file::Source;
+use crate::limits;
 
 const BLOCK_BYTES: u64 = 256 << 10;
 

@@ -6,10 +6,10 @@
 use anyhow::{Result, bail, ensure};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::limits;
+use super::file::Source;
 use super::lines::Lines;
-use super::source::Source;
-use crate::output::Bar;
+use crate::limits;
+use crate::terminal::Bar;
 
 /// Stands for the delimiter of a table with one column, since no line contains it.
 pub const NO_DELIMITER: u8 = b'\n';
@@ -237,7 +237,6 @@ mod tests {
 
     use gridlens::base::Rng;
 
-    use super::super::options::TableOptions;
     use super::*;
 
     #[test]
@@ -248,7 +247,7 @@ mod tests {
             let text: String = (0..40).map(|_| pieces[rng.below(pieces.len())]).collect();
             let mut file = tempfile::NamedTempFile::new().unwrap();
             write!(file, "\u{feff}\n{text}").unwrap();
-            let source = Source::open(file.path(), &TableOptions::default()).unwrap();
+            let source = Source::open(file.path(), None, None).unwrap();
             let [quick, general] = [Records::read, Records::split_any].map(|read| {
                 let (mut records, mut row, mut rows) = (Records::new(&source, b','), Row::default(), Vec::new());
                 while read(&mut records, &mut row).unwrap_or(false) {

@@ -8,8 +8,8 @@ use std::io::{BufReader, BufWriter, Write};
 use anyhow::{Context, Result, bail, ensure};
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 
-use super::datetime::DAY_MS;
-use super::limits;
+use crate::limits;
+use gridlens::base::time::DAY_MS;
 
 type Workbook<'a> = Xlsx<BufReader<&'a File>>;
 

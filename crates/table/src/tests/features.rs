@@ -3,8 +3,8 @@
 use anyhow::Result;
 use gridlens::base::Names;
 
-use super::super::{FeatureStream, Features};
 use super::{known, options, refused, saved};
+use crate::{FeatureStream, Features};
 
 fn pick(text: &str, words: &str, label: Option<&str>) -> Result<Features> {
     Features::pick(saved(text).path(), &options(words), label)

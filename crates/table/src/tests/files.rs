@@ -7,8 +7,8 @@ use flate2::write::GzEncoder;
 use jiff::civil::{Date, date};
 use zip::write::SimpleFileOptions;
 
-use super::super::{Table, limits, names};
 use super::{options, refused, saved};
+use crate::{Table, limits, names};
 
 type Site = (String, Date, Option<f64>);
 

@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 
-use super::super::loads::SiteLoad;
-use super::super::read_loads;
 use super::{known, options, refused, saved};
+use crate::{SiteLoad, read_loads};
 
 /// 2021-03-10 00:00 in UTC.
 const MIDNIGHT_MS: i64 = 1_615_334_400_000;

@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 
-use super::super::{Channels, Gridded, Meter};
 use super::{known, options, refused, saved};
-use crate::output::{CsvWriter, Output};
+use crate::{Channels, Gridded, Meter, Spelled};
 
 /// 2021-03-10 00:15 in UTC.
 const START_MS: i64 = 1_615_335_300_000;
@@ -23,13 +22,11 @@ fn read(text: &str, words: &str) -> Result<Gridded> {
 }
 
 fn written_times(mut gridded: Gridded) -> Vec<String> {
-    let file = saved("");
-    let mut csv = CsvWriter::new(Output::create(file.path()).unwrap(), ["timestamp"]);
-    for cell in 0..gridded.mains.len() {
-        gridded.timestamps.write(&mut csv, cell).end_row().unwrap();
-    }
-    csv.finish().unwrap();
-    std::fs::read_to_string(file.path()).unwrap().lines().skip(1).map(String::from).collect()
+    let text = |cell| match gridded.timestamps.spell(cell) {
+        Spelled::UnixSeconds { unix_ms } => (unix_ms as f64 / 1e3).to_string(),
+        Spelled::Text(text) => text.to_owned(),
+    };
+    (0..gridded.mains.len()).map(text).collect()
 }
 
 #[test]

@@ -11,12 +11,15 @@ use gridlens::base::Names;
 use gridlens::base::limits::{CLASSES, COLUMNS};
 use ndarray::{Array2, aview1};
 
-use super::column::{Column, Kind};
-use super::options::TableOptions;
-use super::reader::Table;
-use super::sweep::Sweep;
-use super::{limits, names, number, units};
-use crate::output::{count, note};
+use crate::cell::number;
+use crate::cell::units;
+use crate::layout::column::{Column, Kind};
+use crate::layout::names;
+use crate::layout::options::TableOptions;
+use crate::layout::reader::Table;
+use crate::layout::sweep::Sweep;
+use crate::limits;
+use crate::terminal::{count, note};
 
 /// A chunk holds about 2 MB of values, which keeps every thread busy.
 pub(super) const CHUNK_VALUES: usize = 1 << 18;

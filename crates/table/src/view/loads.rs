@@ -6,13 +6,13 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use gridlens::base::resample::{self, Grid, Quantity, Stamp};
 
-use super::clock::Clock;
-use super::datetime::DAY_MS;
 use super::metering::{self, MeterOptions, Trend};
 use super::panel::{Entry, Panel, Series};
-use super::reader::Table;
-use super::units::{KILOWATT, KILOWATT_HOUR, Unit};
-use crate::output::{count, note};
+use crate::cell::datetime::DAY_MS;
+use crate::cell::units::{KILOWATT, KILOWATT_HOUR, Unit};
+use crate::layout::clock::Clock;
+use crate::layout::reader::Table;
+use crate::terminal::{count, note};
 
 const MINUTE_MS: i64 = 60_000;
 /// A meter with fewer readings is taken to share the interval of the file's longest series.

@@ -10,16 +10,17 @@ use anyhow::{Context, Result, bail, ensure};
 use gridlens::base::resample::{self, Grid, Quantity, Resampler, Run, Stamp};
 use ndarray::Array2;
 
-use super::clock::Clock;
-use super::column::Kind;
 use super::metering::{self, MeterOptions, Multiplier};
-use super::reader::Table;
 use super::readings::Readings;
 use super::survey::Survey;
 use super::timestamps::Timestamps;
-use super::units::{Unit, WATT};
-use super::{limits, names};
-use crate::output::note;
+use crate::cell::units::{Unit, WATT};
+use crate::layout::clock::Clock;
+use crate::layout::column::Kind;
+use crate::layout::names;
+use crate::layout::reader::Table;
+use crate::limits;
+use crate::terminal::note;
 
 /// Enough readings to trust that a column has a slower clock of its own.
 const READINGS_TO_TELL_A_CLOCK: usize = 20;

@@ -5,12 +5,12 @@ use clap::{Args, ValueEnum};
 use gridlens::base::resample::{self, Quantity, Stamp};
 use jiff::SignedDuration;
 
-use super::clock::Clock;
-use super::datetime::DAY_MS;
-use super::names;
-use super::options::TableOptions;
-use super::reader::Table;
-use super::units::Unit;
+use crate::cell::datetime::DAY_MS;
+use crate::cell::units::Unit;
+use crate::layout::clock::Clock;
+use crate::layout::names;
+use crate::layout::options::TableOptions;
+use crate::layout::reader::Table;
 
 /// A grid this much longer than its readings comes from a stray time, such as a clock reset to 1970.
 const MOST_CELLS_PER_READING: usize = 200;

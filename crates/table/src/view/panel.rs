@@ -11,15 +11,16 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, bail, ensure};
 use gridlens::base::resample::Stamp;
 
-use super::clock::{Clock, Moment, Passage};
-use super::column::{Column, Kind};
-use super::daily::Daily;
 use super::metering::{MeterOptions, Multiplier};
-use super::reader::Table;
-use super::sweep::Sweep;
-use super::units::{KILOWATT_HOUR, Unit};
-use super::{limits, names};
-use crate::output::note;
+use crate::cell::units::{KILOWATT_HOUR, Unit};
+use crate::layout::clock::{Clock, Moment, Passage};
+use crate::layout::column::{Column, Kind};
+use crate::layout::daily::Daily;
+use crate::layout::names;
+use crate::layout::reader::Table;
+use crate::layout::sweep::Sweep;
+use crate::limits;
+use crate::terminal::note;
 
 /// Rows of a wide table are dealt to its sites this many at a time, so that each write fills whole cache lines.
 const BLOCK_ROWS: usize = 32;

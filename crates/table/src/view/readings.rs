@@ -8,12 +8,12 @@ use std::io::{Read, Seek, Write};
 use anyhow::{Context, Result, bail};
 use tempfile::SpooledTempFile;
 
-use super::clock::{Clock, Passage};
-use super::limits;
 use super::metering::{self, Multiplier};
-use super::reader::Table;
-use super::sweep::Sweep;
 use super::timestamps::Spelling;
+use crate::layout::clock::{Clock, Passage};
+use crate::layout::reader::Table;
+use crate::layout::sweep::Sweep;
+use crate::limits;
 
 /// Four months of readings at one a minute stay in memory.
 const SPILL_BYTES: usize = 4 << 20;

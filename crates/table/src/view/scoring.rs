@@ -8,10 +8,10 @@ use gridlens::base::Names;
 use ndarray::ArrayView2;
 
 use super::features::{self, CHUNK_VALUES};
-use super::options::TableOptions;
-use super::reader::Table;
-use super::sweep::Sweep;
-use crate::output::{CsvWriter, note};
+use crate::layout::options::TableOptions;
+use crate::layout::reader::Table;
+use crate::layout::sweep::Sweep;
+use crate::terminal::note;
 
 /// A chunk holds as much carried text as it does values.
 const CHUNK_TEXT_BYTES: usize = 2 << 20;
@@ -23,7 +23,7 @@ const CHUNK_TEXT_BYTES: usize = 2 << 20;
 /// let mut csv = CsvWriter::new(output, input.header(["score"]));
 /// while input.next_chunk()? {
 ///     for (row, score) in model.score(input.rows(), control)?.into_iter().enumerate() {
-///         input.carry(&mut csv, row).number(score, 6).end_row()?;
+///         csv.texts(input.carried(row)).number(score, 6).end_row()?;
 ///     }
 /// }
 /// ```
@@ -130,11 +130,6 @@ impl FeatureStream {
             let start = cell.checked_sub(1).map_or(0, |before| self.text_ends[before]);
             &self.text[start..self.text_ends[cell]]
         })
-    }
-
-    /// Starts an output row with the carried cells of the chunk's `row`.
-    pub fn carry<'a>(&self, csv: &'a mut CsvWriter, row: usize) -> &'a mut CsvWriter {
-        self.carried(row).fold(csv, CsvWriter::text)
     }
 
     fn advance(&mut self) -> Result<bool> {

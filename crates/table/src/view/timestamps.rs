@@ -7,10 +7,9 @@ use gridlens::base::resample::Grid;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::clock::{Clock, Moment, Notation};
-use super::datetime::{self, DateOrder};
-use super::reader::Table;
-use crate::output::CsvWriter;
+use crate::cell::datetime::{self, DateOrder};
+use crate::layout::clock::{Clock, Moment, Notation};
+use crate::layout::reader::Table;
 
 /// How a file writes its times. Spellings that programs seldom read, such as a month's name, become ISO 8601.
 #[derive(Clone, Debug)]
@@ -116,6 +115,16 @@ impl Spelling {
     }
 }
 
+/// One time as its file would spell it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelled<'a> {
+    /// Seconds since 1970, which a writer of numbers formats faster than text.
+    UnixSeconds {
+        unix_ms: i64,
+    },
+    Text(&'a str),
+}
+
 /// The `timestamp` column of a result.
 #[derive(Clone, Debug)]
 pub struct Timestamps {
@@ -131,17 +140,17 @@ impl Timestamps {
         Self { grid, spelling, shift: at_ends.into(), text: String::new() }
     }
 
-    /// Adds the time of the grid's `cell` to a row.
-    pub fn write<'a>(&mut self, csv: &'a mut CsvWriter, cell: usize) -> &'a mut CsvWriter {
+    /// The time of the grid's `cell`.
+    pub fn spell(&mut self, cell: usize) -> Spelled<'_> {
         let unix_ms = self.grid.time_ms(cell + self.shift);
         if self.spelling.notation == (Notation::Unix { digits: 0 }) {
-            return if unix_ms % 1000 == 0 { csv.integer(unix_ms / 1000) } else { csv.number(unix_ms as f64 / 1e3, 3) };
+            return Spelled::UnixSeconds { unix_ms };
         }
         let finer = |one: &i64| (one % 1000 != 0, one % 60_000 != 0);
         let finest_ms = std::cmp::max_by_key(self.grid.start_ms, self.grid.period_ms, finer);
         self.text.clear();
         self.spelling.write(&mut self.text, unix_ms, finest_ms).expect("a String takes any text");
-        csv.text(&self.text)
+        Spelled::Text(&self.text)
     }
 
     /// What the meter's clock showed at the start of `cell`, in ms from 1970, for a chart's axis.

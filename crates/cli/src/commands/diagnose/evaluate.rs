@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use gridlens::diagnosis::Evaluation;
+use gridlens_table::{Features, TableOptions};
 
 use super::classes::Finder;
 use super::{report, summary};
 use crate::context::Context;
-use crate::table::{Features, TableOptions};
 
 /// Score a model, and each of its stages, on labelled rows that it has not seen
 #[derive(Args)]

@@ -6,12 +6,12 @@ use anyhow::{Context as _, Result};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gridlens::diagnosis::{Examples, Model, Options, Preset, Single};
+use gridlens_table::{FeatureOptions, Features};
 
 use super::classes::{self, Finder};
 use super::{report, summary};
 use crate::context::Context;
 use crate::output::{Summary, count, note};
-use crate::table::{FeatureOptions, Features};
 
 /// A class with fewer rows than the most folds that fitting uses is absent from some of them.
 const FEWEST_USEFUL_ROWS: u64 = 5;

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use gridlens::diagnosis::{Model, Signal};
+use gridlens_table::{FeatureStream, TableOptions};
 use ndarray::ArrayView1;
 
 use super::summary;
 use crate::context::Context;
 use crate::output::{Cell, CsvWriter, Listing, Summary, row};
-use crate::table::{FeatureStream, TableOptions};
 
 /// Enough places to tell a fault of one in a million from one in a billion.
 const PROBABILITY_DECIMALS: u8 = 9;
@@ -68,7 +68,7 @@ impl Predict {
             }
             for (index, (probabilities, &verdict)) in by_row().zip(&verdicts).enumerate() {
                 *verdict.map_or(&mut blank_rows, |class| &mut counts[class]) += 1;
-                input.carry(&mut csv, index).text(verdict.map_or("", |class| &classes[class]));
+                csv.texts(input.carried(index)).text(verdict.map_or("", |class| &classes[class]));
                 for &probability in probabilities {
                     csv.number(probability, PROBABILITY_DECIMALS);
                 }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use clap::Args;
+use gridlens_table::{Channels, MeterOptions};
 
 use super::{describe, homes};
 use crate::context::Context;
 use crate::output::Summary;
-use crate::table::{Channels, MeterOptions};
 
 #[derive(Args)]
 pub struct Adapt {

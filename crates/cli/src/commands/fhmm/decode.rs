@@ -7,13 +7,13 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use gridlens::base::resample;
 use gridlens::fhmm::{self, Estimate, Model, Run, RunFinder, Stream, StreamOptions};
+use gridlens_table::{Channels, Meter, MeterOptions, Timestamps};
 
 use super::picture::Picture;
 use super::{describe, homes};
 use crate::context::Context;
 use crate::output::{Cell, CsvWriter, Listing, Output, Summary, row};
 use crate::report::Page;
-use crate::table::{Channels, Meter, MeterOptions, Timestamps};
 
 /// Up to this many estimates, about 70 MB, are decoded in one batch on all threads. A longer series is streamed.
 const MOST_BATCH_CELLS: usize = 1 << 22;
@@ -181,7 +181,7 @@ impl<'a> Results<'a> {
     }
 
     fn add(&mut self, mains: f64, estimates: &[Estimate]) -> Result<()> {
-        let csv = self.timestamps.write(&mut self.csv, self.rows);
+        let csv = self.csv.time(self.timestamps.spell(self.rows));
         estimates
             .iter()
             .zip(&self.tallies)
@@ -218,8 +218,8 @@ impl<'a> Results<'a> {
         let Some(Run { samples, kwh }) = run else { return Ok(()) };
         self.tallies[column].runs += 1;
         let Some(csv) = &mut self.runs else { return Ok(()) };
-        self.timestamps.write(csv.text(&self.model.names()[column]), samples.start);
-        self.timestamps.write(csv, samples.end).number(kwh, self.tallies[column].decimals + 3).end_row()
+        csv.text(&self.model.names()[column]).time(self.timestamps.spell(samples.start));
+        csv.time(self.timestamps.spell(samples.end)).number(kwh, self.tallies[column].decimals + 3).end_row()
     }
 
     fn end_runs(&mut self) -> Result<()> {

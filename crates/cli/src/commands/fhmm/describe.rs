@@ -1,9 +1,9 @@
 //! What a model holds, for `fit`, `adapt` and `inspect`.
 
 use gridlens::fhmm::{Adaptation, Model};
+use gridlens_table::duration_text;
 
 use crate::output::{Cell, Listing, Summary, row};
-use crate::table::duration_text;
 
 pub fn describe(bytes: &[u8], summary: Summary) -> gridlens::Result<Summary> {
     let model = Model::load(bytes)?;

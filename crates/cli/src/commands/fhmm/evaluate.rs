@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use gridlens::fhmm::{Model, Score};
+use gridlens_table::{Channels, Gridded, MeterOptions};
 
 use super::picture::Picture;
 use super::{describe, homes};
 use crate::context::Context;
 use crate::output::{Cell, Listing, Summary, row};
 use crate::report::Page;
-use crate::table::{Channels, Gridded, MeterOptions};
 
 /// An appliance that was on for less has ratios that say little, so it is left out of the means.
 const LEAST_ON_MS: u64 = 20 * 60_000;

@@ -8,13 +8,13 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gridlens::base::Names;
 use gridlens::fhmm::{self, Home, Method, Model, Options};
+use gridlens_table::{Channels, Meter, MeterOptions, duration_ms};
 
 use super::evaluate::Trial;
 use super::{describe, homes};
 use crate::context::Context;
 use crate::output::Summary;
 use crate::report::Page;
-use crate::table::{Channels, Meter, MeterOptions, duration_ms};
 
 const METHODS: [Method; 4] = [Method::Auto, Method::Edges, Method::Levels, Method::Refined];
 

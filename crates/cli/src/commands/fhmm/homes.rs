@@ -5,10 +5,10 @@ use std::path::Path;
 use anyhow::{Context as _, Result, ensure};
 use gridlens::base::memory;
 use gridlens::fhmm::{self, Home, Model};
+use gridlens_table::{Channels, Gridded, Meter, MeterOptions, names};
 use ndarray::Array2;
 
 use crate::context;
-use crate::table::{Channels, Gridded, Meter, MeterOptions, names};
 
 /// Loads a model, with only the `chosen` appliances as its columns if there are any.
 pub fn load_model(path: &Path, chosen: &[String]) -> Result<Model> {

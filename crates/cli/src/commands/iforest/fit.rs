@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use clap::Args;
 use gridlens::anomaly::{Model, Options};
+use gridlens_table::{FeatureOptions, Features};
 
 use crate::context::Context;
 use crate::output::{Cell, Listing, Summary, row};
-use crate::table::{FeatureOptions, Features};
 
 #[derive(Args)]
 pub struct Arguments {

@@ -6,11 +6,11 @@ use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use gridlens::anomaly::{Model, TreeArrays};
 use gridlens::base::limits;
+use gridlens_table::{Features, Table, TableOptions};
 
 use super::fit::describe;
 use crate::context::Context;
 use crate::output::Summary;
-use crate::table::{Features, Table, TableOptions};
 
 #[derive(Args)]
 pub struct Arguments {

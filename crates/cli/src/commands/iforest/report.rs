@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use gridlens::anomaly::{Model, Reason, Verdict};
+use gridlens_table::FeatureStream;
 
 use crate::output::{Cell, Listing, Summary, row};
 use crate::report::{Axis, Bars, Chart, Color, Decimator, Page};
-use crate::table::FeatureStream;
 
 const BINS: usize = 100;
 /// As many rows as a person will look through.

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use gridlens::anomaly::{Model, Reason};
+use gridlens_table::{FeatureStream, TableOptions};
 use ndarray::ArrayView1;
 
 use super::report::Report;
 use crate::context::{self, Context};
 use crate::output::{Cell, CsvWriter, Summary};
-use crate::table::{FeatureStream, TableOptions};
 
 /// Enough to rank a million rows, and to compare with another implementation.
 const SCORE_DECIMALS: u8 = 8;
@@ -62,7 +62,7 @@ impl Arguments {
             }
             for (row, verdict) in model.judge(rows, &control)?.into_iter().enumerate() {
                 let reason = words(&model, verdict.reason, rows.row(row));
-                input.carry(&mut csv, row).number(verdict.score, SCORE_DECIMALS);
+                csv.texts(input.carried(row)).number(verdict.score, SCORE_DECIMALS);
                 if verdict.reason == Reason::Empty {
                     n_empty += 1;
                     csv.empty();

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, bail};
 use clap::Args;
 use gridlens::profile::{Date, Panel, Readings, Site, Weekend};
+use gridlens_table::{MeterOptions, SiteLoad, TableOptions, read_loads};
 
 use super::groups::By;
 use super::lists;
 use crate::context::Context;
 use crate::output::Output;
-use crate::table::{MeterOptions, SiteLoad, TableOptions, read_loads};
 
 #[derive(Args)]
 pub struct Inputs {

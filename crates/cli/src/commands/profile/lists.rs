@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, anyhow};
 use gridlens::profile::{Date, DayKind, Order, Panel, Site, Weekend};
+use gridlens_table::{Table, TableOptions, names};
 
 use crate::output::note;
-use crate::table::{Table, TableOptions, names};
 
 const INDUSTRY: &[&str] = &["industry", "sector", "行业", "行業", "所属行业", "行业类别"];
 const REGION: &[&str] = &["region", "district", "area", "地区", "地區", "区域", "區域", "区县"];

@@ -8,9 +8,9 @@ use gridlens::codec::{Encoder, Frame};
 use image::{ImageBuffer, Rgb, Rgba};
 use serde_json::{Value, json};
 
-use crate::archives::salvage;
+use super::salvage::salvage;
+use super::scenes::*;
 use crate::desk::Desk;
-use crate::scenes::*;
 
 #[test]
 fn png_and_tiff_come_back_at_their_depth_under_their_names_in_natural_order() {

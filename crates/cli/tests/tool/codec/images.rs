@@ -3,8 +3,8 @@
 use gridlens::codec::PixelFormat::{Grey8, Grey16, Rgb8};
 use image::{DynamicImage, ImageBuffer};
 
+use super::scenes::{Shot, geometry};
 use crate::desk::Desk;
-use crate::scenes::{Shot, geometry};
 
 impl Desk {
     /// Saves a frame in the format of its name's extension.

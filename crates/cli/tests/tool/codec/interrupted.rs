@@ -5,9 +5,9 @@ use std::{fs, thread};
 
 use gridlens::codec::PixelFormat::Grey8;
 
-use crate::archives::salvage;
+use super::salvage::salvage;
+use super::scenes::*;
 use crate::desk::Desk;
-use crate::scenes::*;
 
 /// The archive's frames, which must all decode, and whether any bytes follow them.
 fn contents(desk: &Desk) -> (Vec<Shot>, bool) {

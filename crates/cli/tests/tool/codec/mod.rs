@@ -1,0 +1,11 @@
+//! `gridlens codec`.
+
+mod commands;
+mod images;
+mod interrupted;
+#[allow(dead_code, reason = "the library's tests use the rest")]
+#[path = "../../../../../tests/codec/salvage.rs"]
+mod salvage;
+#[allow(dead_code, reason = "the library's tests use the rest")]
+#[path = "../../../../../tests/codec/scenes.rs"]
+mod scenes;

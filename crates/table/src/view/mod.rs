@@ -1,0 +1,11 @@
+//! A whole table as features, as one home's meter, or as the load of many sites.
+
+pub mod features;
+pub mod loads;
+pub mod meter;
+pub mod metering;
+pub mod panel;
+pub mod readings;
+pub mod scoring;
+pub mod survey;
+pub mod timestamps;
