@@ -3,5 +3,6 @@
 pub mod boost;
 pub mod isolation;
 pub mod kmeans;
+pub mod linear;
 pub mod metrics;
 pub mod nn;

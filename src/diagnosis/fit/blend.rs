@@ -7,6 +7,7 @@ use super::super::logits::Guess;
 use super::super::stages::MOST_MEMBERS as MEMBERS;
 use super::lesson::Lesson;
 use crate::base::{Control, Result};
+use crate::learn::linear::LeastSquares;
 
 /// The strength of the pull. It is that of some tens of rows, so it matters only where rows are few.
 const PULL: f64 = 5.0;
@@ -16,8 +17,6 @@ const EQUAL_SHARE: f64 = 1.0 / MEMBERS as f64;
 const MOST_PASSES: usize = 40;
 /// A step that moves no weight further than this is the last.
 const SMALLEST_MOVE: f64 = 1e-3;
-/// The members' logits are nearly parallel, so coordinate descent needs many of its very cheap sweeps.
-const SWEEPS: usize = 5000;
 
 type Weights = [f64; MEMBERS];
 
@@ -32,7 +31,7 @@ struct Local {
 /// The weights for members with these held-out logits.
 pub(super) fn weights(lesson: &Lesson, logits: [&[f64]; MEMBERS], control: &Control) -> Result<Weights> {
     let mut best = Local::around([EQUAL_SHARE; MEMBERS], lesson, logits, control)?;
-    let mut trial = best.minimum();
+    let mut trial = best.minimum()?;
     for _ in 0..MOST_PASSES {
         if trial.iter().zip(best.at).all(|(new, old)| (new - old).abs() < SMALLEST_MOVE) {
             return Ok(trial);
@@ -40,7 +39,7 @@ pub(super) fn weights(lesson: &Lesson, logits: [&[f64]; MEMBERS], control: &Cont
         let local = Local::around(trial, lesson, logits, control)?;
         if local.value < best.value {
             best = local;
-            trial = best.minimum();
+            trial = best.minimum()?;
         } else {
             trial = std::array::from_fn(|member| trial[member].midpoint(best.at[member]));
         }
@@ -86,15 +85,11 @@ impl Local {
     }
 
     /// The lowest point of the parabola at which no weight is below 0.
-    fn minimum(&self) -> Weights {
-        let (mut weights, mut slope) = (self.at, self.slope);
-        for member in (0..MEMBERS).cycle().take(SWEEPS * MEMBERS) {
-            let free = weights[member] - slope[member] / self.curvature[member][member];
-            let moved = if free > 0.0 { free } else { 0.0 };
-            add_scaled(&mut slope, moved - weights[member], self.curvature[member]);
-            weights[member] = moved;
-        }
-        weights
+    fn minimum(&self) -> Result<Weights> {
+        let newton =
+            LeastSquares::from_normal_equations(ndarray::aview2(&self.curvature), &self.slope.map(|slope| -slope))?;
+        let step = newton.solve_at_least(&self.at.map(|weight| -weight))?;
+        Ok(std::array::from_fn(|member| self.at[member] + step[member]))
     }
 }
 

@@ -12,10 +12,9 @@ use crate::base::stats::quantile;
 use crate::base::{Control, Result, memory};
 use crate::fhmm::level::{Chain, LevelModel};
 use crate::fhmm::survey::OFF_SHARE;
+use crate::learn::linear::LeastSquares;
 
 const ROUNDS: usize = 4;
-/// Enough sweeps of coordinate descent for loads that mostly run together.
-const SWEEPS: usize = 100;
 /// The pulses of the largest load are matched as if they were this size, which suits the matcher's constants.
 const LARGEST_LOAD_WATTS: f64 = 2500.0;
 /// The first round doubts each level by this share of the largest.
@@ -98,15 +97,22 @@ impl LevelChanges {
         let error = mean_square(&groups);
 
         let levels: Vec<Vec<f64>> = trained.appliances().iter().map(|chain| above_off(chain, 1.0).collect()).collect();
-        let mut scales: Vec<f64> = self.scales.iter().copied().map(f64::from).collect();
-        for _ in 0..SWEEPS {
-            control.check()?;
-            self.base_watts += descend(&mut groups, |_| 1.0, f64::NEG_INFINITY);
-            for (appliance, scale) in scales.iter_mut().enumerate() {
-                *scale += descend(&mut groups, |states| levels[appliance][usize::from(states[appliance])], -*scale);
-            }
-        }
-        self.scales = scales.into_iter().map(|scale| scale as f32).collect();
+        // The terms are the change of each appliance's scale, and last the change of the base load.
+        let terms = |states: &[u8]| -> Vec<f64> {
+            levels.iter().zip(states).map(|(levels, &state)| levels[usize::from(state)]).chain([1.0]).collect()
+        };
+        let mut misses = LeastSquares::new(levels.len() + 1)?;
+        control
+            .walk(&groups, |(states, group)| misses.add(&terms(states), group.sum / group.samples, group.samples))?;
+        let least: Vec<f64> = self.scales.iter().map(|&scale| -f64::from(scale)).chain([f64::NEG_INFINITY]).collect();
+        let changes = misses.solve_at_least(&least)?;
+
+        self.scales.iter_mut().zip(&changes).for_each(|(scale, change)| *scale = (f64::from(*scale) + change) as f32);
+        self.base_watts += changes[levels.len()];
+        control.walk(&mut groups, |(states, group)| {
+            let shift: f64 = terms(states).iter().zip(&changes).map(|(term, change)| term * change).sum();
+            group.squares += shift * (shift * group.samples - 2.0 * group.sum);
+        })?;
         self.noise_variance = mean_square(&groups).max(0.0);
         Ok(error)
     }
@@ -138,22 +144,6 @@ impl LevelChanges {
         unmetered.variances.iter_mut().for_each(|variance| *variance += self.noise_variance);
         (chains, unmetered)
     }
-}
-
-/// Takes the least-squares multiple of `regressor`, or `least` if that is more, off the misses, and returns it.
-fn descend(groups: &mut BTreeMap<Vec<u8>, Group>, regressor: impl Fn(&[u8]) -> f64, least: f64) -> f64 {
-    let (mut along, mut length) = (0.0, 0.0);
-    for (states, group) in &*groups {
-        let x = regressor(states);
-        (along, length) = (along + x * group.sum, length + x * x * group.samples);
-    }
-    let step = if length > 0.0 { (along / length).max(least) } else { 0.0 };
-    for (states, group) in groups {
-        let shift = step * regressor(states);
-        group.squares += shift * (shift * group.samples - 2.0 * group.sum);
-        group.sum -= shift * group.samples;
-    }
-    step
 }
 
 fn off_state(chain: &Chain) -> usize {
