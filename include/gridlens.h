@@ -130,7 +130,7 @@ void gridlens_buffer_free(gridlens_buffer *buffer);
 // the calls that were given it return. Any threads may use it at once.
 typedef struct gridlens_control gridlens_control;
 
-// Makes a control for up to `threads` threads, the caller's among them; 0 means one for each core.
+// Makes a control that lets up to `threads` threads work at once; 0 means one for each core.
 gridlens_status gridlens_control_new(size_t threads, gridlens_control **out, gridlens_error *error);
 
 // Makes running and later calls with this control return `GRIDLENS_ERROR_CANCELLED`, within about 100 ms of work.

@@ -2,7 +2,10 @@
 
 mod common;
 
-use std::sync::Mutex;
+use std::collections::HashSet;
+use std::sync::{Condvar, Mutex};
+use std::thread;
+use std::time::Duration;
 
 use gridlens::base::envelope::{self, Kind, Reader, Writer};
 use gridlens::base::{Names, Rng, memory, sort, stats};
@@ -66,6 +69,22 @@ fn results_and_the_first_failure_do_not_depend_on_the_threads() {
             |n, _: &Control| if n < 40 { Ok(()) } else { Err(Error::new(ErrorKind::BadData, format!("{n}"))) };
         assert_eq!(control.for_each(0..100, fail_from_40).unwrap_err().message(), "40");
     }
+}
+
+#[test]
+fn nested_work_shares_the_threads_of_its_call() {
+    // One outer item is idle, so the other's two parts can meet only if the idle thread takes one of them.
+    let (arrived, met, threads) = (Mutex::new(0), Condvar::new(), Mutex::new(HashSet::new()));
+    let meet = |_, _: &Control| {
+        threads.lock().unwrap().insert(thread::current().id());
+        *arrived.lock().unwrap() += 1;
+        met.notify_all();
+        let waited = met.wait_timeout_while(arrived.lock().unwrap(), Duration::from_secs(60), |arrived| *arrived < 2);
+        Ok(!waited.unwrap().1.timed_out())
+    };
+    let together = Control::new(2).map([0, 8], |parts, control| control.map(0..parts, meet)).unwrap();
+    assert_eq!(together, [vec![], vec![true; 8]]);
+    assert_eq!(threads.into_inner().unwrap().len(), 2);
 }
 
 #[test]

@@ -84,6 +84,7 @@ impl Model {
         options: &Options,
         control: &Control,
     ) -> Result<Self> {
+        let control = &control.pooled();
         check_contamination(options.contamination)?;
         let columns = column_names(names)?;
         let n_used = rows::check(rows, &columns, control)?;
@@ -194,6 +195,7 @@ impl Model {
 
     /// Each row's score, with whether it is an anomaly and why.
     pub fn judge(&self, rows: ArrayView2<f64>, control: &Control) -> Result<Vec<Verdict>> {
+        let control = &control.pooled();
         let scores = self.score(rows, &control.part(0.0, 0.8))?;
         let mut verdicts = memory::collect(scores.into_iter().map(|score| Verdict { score, reason: Reason::Empty }))?;
         let tasks = rows.axis_chunks_iter(Axis(0), EXPLAINED_PER_TASK).zip(verdicts.chunks_mut(EXPLAINED_PER_TASK));

@@ -1,19 +1,15 @@
 //! Threads, cancelling and progress.
 //!
-//! This is the only place that starts a thread. Workers live for one [`Control::map`] and are joined before it returns,
-//! so the host never finds a thread of ours between calls, and may `fork` freely.
+//! A [`Control`] is the only door to threads. Each call that uses them has a pool of its own, which is joined before
+//! the call returns, so the host never finds a thread of ours between calls, and may `fork` freely.
 
-use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::error::{Result, ensure};
+use super::pool::Pool;
 use super::{limits, memory};
 
-const WORKER_NAME: &str = "gridlens-worker";
-/// Stated, so that std does not read it from the environment. Our own code fits in 64 KiB.
-const WORKER_STACK_BYTES: usize = 1 << 20;
 const VISITS_PER_POLL: usize = 1 << 16;
 
 /// How a long call runs: on how many threads, whether it should stop, and how far it has come.
@@ -35,6 +31,8 @@ pub struct Control {
     threads: usize,
     /// The stretch of the whole call's progress that this control reports on; `None` reports nothing.
     span: Option<(f64, f64)>,
+    /// The running call's threads. The control that a caller holds between calls has none.
+    pool: Option<Arc<Pool>>,
 }
 
 #[derive(Debug, Default)]
@@ -45,11 +43,18 @@ struct Shared {
 
 impl Control {
     /// Work on the calling thread that nobody watches or cancels. It allocates nothing.
-    pub const NONE: &'static Control = &Control { shared: None, threads: 1, span: None };
+    pub const NONE: &'static Control = &Control { shared: None, threads: 1, span: None, pool: None };
 
-    /// A control for up to `threads` threads, the caller's among them. The count is clamped to between 1 and 256.
+    /// A control that lets `threads` threads work at once. The count is clamped to between 1 and 256.
+    ///
+    /// With 1, the caller does all the work. With more, the caller waits while workers share what can be shared.
     pub fn new(threads: usize) -> Self {
-        Self { shared: Some(Arc::default()), threads: threads.clamp(1, limits::THREADS.most), span: Some((0.0, 1.0)) }
+        Self {
+            shared: Some(Arc::default()),
+            threads: threads.clamp(1, limits::THREADS.most),
+            span: Some((0.0, 1.0)),
+            pool: None,
+        }
     }
 
     /// The most threads that a call may use.
@@ -125,22 +130,36 @@ impl Control {
         Self { threads: 1, span: None, ..self.clone() }
     }
 
+    /// The control for a call with several parallel steps, which then share one pool of threads.
+    ///
+    /// The threads start with the first such step, and are joined when this control and its parts are dropped.
+    #[must_use]
+    pub(crate) fn pooled(&self) -> Self {
+        self.with_pool_of(self.threads)
+    }
+
+    fn with_pool_of(&self, threads: usize) -> Self {
+        let pool = self.pool.clone().or_else(|| (threads > 1).then(|| Arc::new(Pool::new(threads))));
+        Self { pool, ..self.clone() }
+    }
+
     /// Runs `work` on each item, side by side, and returns the results in the items' order.
     ///
-    /// Items may be `&mut` chunks of an output. Each gets a control of its own to poll and to report on. Starting a
-    /// thread costs some 50 µs, so make items worth that; one item, or one thread, runs inline. Of several failures
-    /// the first item's is returned, whatever the thread count. A panic on a worker goes on in the caller.
+    /// Items may be `&mut` chunks of an output. Each gets a control of its own to poll, and work that it maps in turn
+    /// shares the same threads. Starting them costs up to a millisecond, so make the items worth that; one item, or one
+    /// thread, runs inline. Of several failures the first item's is returned, whatever the thread count. A panic on a
+    /// worker goes on in the caller.
     pub fn map<I, T, F>(&self, items: I, work: F) -> Result<Vec<T>>
     where
-        I: IntoIterator<IntoIter: ExactSizeIterator + Send>,
+        I: IntoIterator<Item: Send, IntoIter: ExactSizeIterator>,
         T: Send,
         F: Fn(I::Item, &Control) -> Result<T> + Sync,
     {
         let items = items.into_iter();
         let total = items.len();
         self.step(0, total)?;
+        let mut results = memory::with_capacity(total)?;
         if self.threads == 1 || total < 2 {
-            let mut results = memory::with_capacity(total)?;
             for (index, item) in items.enumerate() {
                 results.push(work(item, &self.stage(index, total))?);
                 self.step(index + 1, total)?;
@@ -148,56 +167,51 @@ impl Control {
             return Ok(results);
         }
 
-        let mut slots = memory::collect((0..total).map(|_| None))?;
-        let queue = Mutex::new(items.zip(&mut slots));
-        let (done, failed, quiet) = (AtomicUsize::new(0), AtomicBool::new(false), self.quiet());
-        on_threads(self.threads.min(total), &|| {
-            while !failed.load(Relaxed) {
-                let Some((item, slot)) = queue.lock().unwrap_or_else(PoisonError::into_inner).next() else { break };
-                let result = work(item, &quiet).and_then(|value| {
-                    // Under the lock, so that progress never steps back.
-                    let _turn = queue.lock();
-                    self.step(done.fetch_add(1, Relaxed) + 1, total).map(|()| value)
-                });
-                failed.fetch_or(result.is_err(), Relaxed);
-                *slot = Some(result);
+        let slots = memory::collect(items.map(|item| Mutex::new((Some(item), None))))?;
+        self.side_by_side(total, &|index, control| {
+            let (item, result) = &mut *lock(&slots[index]);
+            *result = item.take().map(|item| work(item, control)).transpose()?;
+            Ok(())
+        })?;
+        results.extend(slots.iter().filter_map(|slot| lock(slot).1.take()));
+        Ok(results)
+    }
+
+    /// The parallel part of [`Control::map`], which is compiled once for all types of item.
+    fn side_by_side(&self, total: usize, task: &(dyn Fn(usize, &Control) -> Result<()> + Sync)) -> Result<()> {
+        let inner = Self { span: None, ..self.with_pool_of(self.threads.min(total)) };
+        let (first_failed, done, outcome) = (AtomicUsize::new(total), Mutex::new(0), Mutex::new(Ok(())));
+        inner.pool.as_ref().expect("there are several threads and items").run(total, &|index| {
+            // Items before a failure still run, as one of them may fail too.
+            if index > first_failed.load(Relaxed) {
+                return;
+            }
+            let result = self.check().and_then(|()| task(index, &inner)).and_then(|()| {
+                // Under the lock, so that progress never steps back.
+                let mut done = lock(&done);
+                *done += 1;
+                self.step(*done, total)
+            });
+            if result.is_err() {
+                let mut outcome = lock(&outcome);
+                if index < first_failed.fetch_min(index, Relaxed) {
+                    *outcome = result;
+                }
             }
         });
-        drop(queue);
-        // Items are taken in order, so every slot before the first failure is filled.
-        let mut results = memory::with_capacity(total)?;
-        for result in slots.into_iter().flatten() {
-            results.push(result?);
-        }
-        Ok(results)
+        outcome.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// As [`Control::map`], for work that writes its own output. It allocates nothing on one thread.
     pub fn for_each<I, F>(&self, items: I, work: F) -> Result<()>
     where
-        I: IntoIterator<IntoIter: ExactSizeIterator + Send>,
+        I: IntoIterator<Item: Send, IntoIter: ExactSizeIterator>,
         F: Fn(I::Item, &Control) -> Result<()> + Sync,
     {
         self.map(items, work).map(drop)
     }
 }
 
-/// Runs `drain` on the caller and on up to `threads - 1` workers. If the system refuses a thread, the rest do its
-/// share.
-fn on_threads(threads: usize, drain: &(dyn Fn() + Sync)) {
-    thread::scope(|scope| {
-        let builder = || thread::Builder::new().name(WORKER_NAME.into()).stack_size(WORKER_STACK_BYTES);
-        let workers: Vec<_> = (1..threads).map_while(|_| builder().spawn_scoped(scope, drain).ok()).collect();
-        let own = std::panic::catch_unwind(std::panic::AssertUnwindSafe(drain));
-        // The scope alone waits for the closures to end, not for the threads to be gone.
-        let joined: Vec<_> = workers.into_iter().map(|worker| worker.join()).collect();
-        if let Some(panic) = joined.into_iter().chain([own]).find_map(Result::err) {
-            resume_unwind(panic);
-        }
-    });
-}
-
-/// Whether this thread is one of [`Control::map`]'s.
-pub(crate) fn on_worker() -> bool {
-    thread::current().name() == Some(WORKER_NAME)
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

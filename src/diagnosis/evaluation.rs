@@ -40,6 +40,7 @@ impl Evaluation {
 
     /// Scores rows with every stage and counts the results. A label is a position in the model's classes.
     pub fn add(&mut self, rows: ArrayView2<f64>, labels: &[u32], control: &Control) -> Result<()> {
+        let control = &control.pooled();
         check_rows(rows, &self.model.columns, control)?;
         check_labels(labels, rows.nrows(), self.model.classes.len())?;
         // Threads score a wave of blocks, which are then counted in order, so that every sum has one value.

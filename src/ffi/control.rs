@@ -22,7 +22,7 @@ impl Args {
     }
 }
 
-/// Makes a control for up to `threads` threads, the caller's among them; 0 means one for each core.
+/// Makes a control that lets up to `threads` threads work at once; 0 means one for each core.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_control_new(
     threads: usize,

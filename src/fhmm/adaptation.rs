@@ -46,6 +46,7 @@ impl Model {
     /// `mains` is `period_ms` apart and NaN where missing. It takes two days and 1,000 samples, and two weeks are much
     /// better. A model that is already adapted starts again from the trained one, so errors do not build up.
     pub fn adapt(&self, mains: &[f64], period_ms: i64, control: &Control) -> Result<Self> {
+        let control = &control.pooled();
         self.check_period(period_ms)?;
         self.with_changes(Changes::learn(self.trained().0, mains, period_ms, control)?)
     }

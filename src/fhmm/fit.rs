@@ -26,6 +26,7 @@ impl Model {
         options: &Options,
         control: &Control,
     ) -> Result<Self> {
+        let control = &control.pooled();
         let names = appliance_names(names)?;
         check_period(period_ms)?;
         options.check(names.len())?;

@@ -24,6 +24,7 @@ impl Model {
         mut outputs: Outputs,
         control: &Control,
     ) -> Result<Vec<f64>> {
+        let control = &control.pooled();
         self.check_period(period_ms)?;
         let cells = |meter: &FleetMeter| meter.mains.len().saturating_mul(self.columns.len());
         outputs.check(meters.iter().map(cells).fold(0, usize::saturating_add))?;

@@ -30,6 +30,7 @@ impl Model {
     /// As [`Model::fit`], with the model's whole record on the rows that it held out. That is empty if the number of
     /// rounds was given.
     pub fn fit_evaluated(examples: &Examples, options: &Options, control: &Control) -> Result<(Self, Evaluation)> {
+        let control = &control.pooled();
         options.check()?;
         limits::COLUMNS.check(examples.columns.len())?;
         limits::CLASSES.check(examples.classes.len())?;

@@ -42,9 +42,9 @@ impl Refiner {
                 |home: &Home| [fold, fold + 1].map(|n| (home.mains.len() as u64 * n as u64 / FOLDS as u64) as usize);
             let rest = |home: &_| [Home::rows(home, 0..span(home)[0]), home.rows(span(home)[1]..home.mains.len())];
             let (rest, tables): (Vec<Home>, _) = (homes.iter().flat_map(rest).collect(), &model.tables);
-            let parameters = edge::fit(&rest, &options.states, tables.scale, tables.period_ms, &control.quiet())?;
+            let parameters = edge::fit(&rest, &options.states, tables.scale, tables.period_ms, control)?;
             let held_out = homes.iter().map(|home| home.rows(span(home)[0]..span(home)[1]));
-            examples(&EdgeModel::new(parameters, tables.period_ms)?, appliances, held_out, stride, &control.quiet())
+            examples(&EdgeModel::new(parameters, tables.period_ms)?, appliances, held_out, stride, control)
         })?;
 
         let count = appliances.len();

@@ -14,7 +14,7 @@ use super::split::{Candidate, Judge};
 use super::tree::{Split, Test, Tree};
 use crate::base::{Control, Result, Rng, dispatch, memory};
 
-/// A histogram of this many values takes some 200 µs, which pays for starting threads.
+/// A histogram of this many values takes some 200 µs, which pays for waking threads.
 const VALUES_WORTH_THREADS: usize = 400_000;
 
 /// Histograms of up to this size in all are kept between rounds, as making them again would show in the time.

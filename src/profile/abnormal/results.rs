@@ -27,6 +27,7 @@ pub struct Abnormal {
 impl Abnormal {
     /// Scores each site on each of `days`. Judging a day uses no later day.
     pub fn find(panel: &Panel, days: RangeInclusive<Date>, options: &Options, control: &Control) -> Result<Self> {
+        let control = &control.pooled();
         panel.check_has_load(&days, "the period")?;
         let n_rows = panel.sites().len().saturating_mul((*days.end() - *days.start() + 1) as usize);
         let mut rows = memory::with_capacity(limits::SITE_DAYS.check(n_rows)?)?;

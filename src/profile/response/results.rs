@@ -58,6 +58,7 @@ pub struct Response {
 impl Response {
     /// Grades each site on each of `days` on which it is under an order. Judging a day uses no later day.
     pub fn judge(panel: &Panel, days: RangeInclusive<Date>, options: &Options, control: &Control) -> Result<Self> {
+        let control = &control.pooled();
         let days_before = options.days_before;
         ensure!(
             (1..=REFERENCE_DAYS).contains(&days_before),

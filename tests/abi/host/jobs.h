@@ -39,6 +39,7 @@ extern stored_kind stored_kinds[N_STORED_KINDS];
 /* Each file of promises. */
 void hostile_state_is_harmless(void);
 void no_thread_is_hidden(void);
+void refused_threads_change_nothing(void);
 void threads_share_models(void);
 void cancel_is_prompt(void);
 void damaged_files_are_refused(void);

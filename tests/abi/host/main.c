@@ -13,6 +13,7 @@ int main(int argc, char **argv) {
     a_memory_cap_is_survived();
     hostile_state_is_harmless();
     no_thread_is_hidden();
+    refused_threads_change_nothing();
     threads_share_models();
     cancel_is_prompt();
     damaged_files_are_refused();

@@ -1,8 +1,11 @@
 /* Threads: none is left behind, many may share a model, and one can stop another. */
 #define _GNU_SOURCE
 #include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -35,6 +38,43 @@ void no_thread_is_hidden(void) {
         _exit(long_calls[1].run(control));
     }
     expect(waitpid(child, &status, 0) == child && status == 0, "threaded calls work after fork");
+    gridlens_control_free(control);
+}
+
+/* This stands in for glibc's, in the library too. It grants so many more threads, or any number if that is negative. */
+static int threads_granted = -1, threads_refused;
+int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*start_routine)(void *), void *arg) {
+    if (threads_granted == 0) return threads_refused++, EAGAIN;
+    if (threads_granted > 0) threads_granted--;
+    return (__extension__(__typeof__(&pthread_create)) dlsym(RTLD_NEXT, "pthread_create"))(thread, attr, start_routine, arg);
+}
+
+static gridlens_buffer saved_forest(gridlens_control *control) {
+    enum { ROWS = 500 };
+    double rows[ROWS];
+    for (int i = 0; i < ROWS; i++) rows[i] = i * i % 101;
+    gridlens_iforest *forest = NULL;
+    gridlens_buffer saved = {0};
+    EXPECT_OK(gridlens_iforest_fit(rows, ROWS, 1, NULL, NULL, &forest, control, &failure));
+    EXPECT_OK(gridlens_iforest_save(forest, &saved, &failure));
+    gridlens_iforest_free(forest);
+    return saved;
+}
+
+void refused_threads_change_nothing(void) {
+    gridlens_control *control;
+    EXPECT_OK(gridlens_control_new(4, &control, &failure));
+    gridlens_buffer expected = saved_forest(NULL);
+    for (int granted = 0; granted < 4; granted++) {
+        threads_granted = granted, threads_refused = 0;
+        gridlens_buffer found = saved_forest(control);
+        threads_granted = -1;
+        expect(threads_refused > 0, "a thread was refused");
+        expect(found.len == expected.len && !memcmp(found.data, expected.data, found.len), "the result is the same");
+        expect(is_alone(), "the threads that were granted are gone");
+        gridlens_buffer_free(&found);
+    }
+    gridlens_buffer_free(&expected);
     gridlens_control_free(control);
 }
 
