@@ -20,6 +20,8 @@
  *
  * Types     Times are Unix milliseconds. Text is UTF-8, ended by a NUL. Matrices are row-major. NaN means missing,
  *           and infinity is an error. Scoring calls take columns by position: use _bind to give them by name.
+ *           It matches names whatever their case, width, spaces and punctuation, and with or without a unit in
+ *           brackets. An exact match comes first, and another unit is an error.
  *
  * Options   Fill the struct with its _options_init(&options, sizeof options), then set fields. NULL means the
  *           defaults. Fields are only ever appended.
@@ -208,7 +210,9 @@ gridlens_status gridlens_fhmm_save(const gridlens_fhmm *model, gridlens_buffer *
 
 // Makes a model whose results have a column for each of `names`, in that order. It shares the tables of `model`.
 //
-// A name that the model lacks is an error. Appliances that are not named are still inferred, and left out.
+// They may be some of its appliances; the others are still inferred, and left out. Or they may be all of them and
+// more. The extra columns are then ignored in a table of sub-meters, and are missing (NaN) in every result. A list
+// that both lacks an appliance and has an unknown name is an error.
 gridlens_status gridlens_fhmm_bind(const gridlens_fhmm *model, const char *const *names, size_t n_appliances,
                                    gridlens_fhmm **out, gridlens_error *error);
 
@@ -298,7 +302,7 @@ typedef struct gridlens_fhmm_appliance {
     double missing_share;
     // The runs seen in training.
     uint64_t n_runs;
-    // Its states, off included.
+    // Its states, off included; 0 in an extra column of a bound model.
     uint32_t n_states;
     // A `GRIDLENS_FHMM_FINDING_` constant.
     uint32_t finding;
@@ -413,6 +417,57 @@ gridlens_status gridlens_fhmm_runs(const gridlens_fhmm *model, const double *wat
 gridlens_status gridlens_fhmm_evaluate(const gridlens_fhmm *model, const double *truth, const double *watts, size_t n,
                                        gridlens_fhmm_scores *scores, size_t scores_len, size_t scores_size,
                                        gridlens_error *error);
+
+// The plain means of some `gridlens_fhmm_scores`. They are NaN if no appliance counts.
+typedef struct gridlens_fhmm_means {
+    // The mean of `nmae`.
+    double nmae;
+    // The mean of `f1`.
+    double f1;
+    // The number of scores that counted.
+    uint64_t n_appliances;
+} gridlens_fhmm_means;
+
+// Averages `n` scores from `gridlens_fhmm_evaluate`, of one home or several. An appliance that was on for under 20
+// minutes is left out, as its ratios say little. Pass `sizeof *scores` and `sizeof *means` as the sizes.
+gridlens_status gridlens_fhmm_mean_scores(const gridlens_fhmm *model, const gridlens_fhmm_scores *scores, size_t n,
+                                          size_t scores_size, gridlens_fhmm_means *means, size_t means_size,
+                                          gridlens_error *error);
+
+// =====================================================================================================================
+// Disaggregation: where the energy of mains went
+// =====================================================================================================================
+
+// The energy of mains, if power is in watts.
+typedef struct gridlens_fhmm_mains_usage {
+    // All of it.
+    double kwh;
+    // What no appliance accounts for. It is never negative.
+    double other_kwh;
+    // `other_kwh` over `kwh`.
+    double other_share;
+    // The rows in which mains was missing.
+    uint64_t n_missing_rows;
+} gridlens_fhmm_mains_usage;
+
+// The energy of one appliance, and a histogram of its power while it was on.
+typedef struct gridlens_fhmm_usage {
+    // Its energy, over the rows in which mains is known.
+    double kwh;
+    // That energy over the energy of mains.
+    double share;
+    // The width of a bin of the histogram. The first starts at 0.
+    double bin_watts;
+    // The rows in each bin. The last also holds those that lie above it.
+    uint64_t on_rows[60];
+} gridlens_fhmm_usage;
+
+// Adds up `n` rows of `mains` and of `watts`, which may be decoded or come from sub-meters. `appliances` gets a record
+// for each appliance. Pass `sizeof *total` and `sizeof *appliances` as the sizes.
+gridlens_status gridlens_fhmm_breakdown(const gridlens_fhmm *model, const double *mains, const double *watts, size_t n,
+                                        gridlens_fhmm_mains_usage *total, size_t total_size,
+                                        gridlens_fhmm_usage *appliances, size_t appliances_len, size_t appliance_size,
+                                        gridlens_error *error);
 
 // =====================================================================================================================
 // Disaggregation: decoding readings as they come
@@ -543,7 +598,10 @@ gridlens_status gridlens_iforest_load(const uint8_t *bytes, size_t len, gridlens
 // Writes a forest as bytes, which give the same scores on every platform.
 gridlens_status gridlens_iforest_save(const gridlens_iforest *model, gridlens_buffer *out, gridlens_error *error);
 
-// Makes a forest that takes its columns in the order of `names`. A name that only one side has is an error.
+// Makes a forest for rows whose `n_cols` columns are `names`. It is an error if one of its own is missing.
+//
+// Any others are ignored, whatever they hold, and their names may repeat or be empty. The new forest counts, numbers
+// and names columns as `names` does. An ignored column has no range, and a share of 0 in every explanation.
 gridlens_status gridlens_iforest_bind(const gridlens_iforest *model, const char *const *names, size_t n_cols,
                                       gridlens_iforest **out, gridlens_error *error);
 
@@ -676,6 +734,37 @@ gridlens_status gridlens_iforest_explain(const gridlens_iforest *model, const do
                                          gridlens_error *error);
 
 // =====================================================================================================================
+// Isolation forest: counting verdicts
+// =====================================================================================================================
+
+// How many rows got each kind of verdict.
+typedef struct gridlens_iforest_total {
+    // The rows that are anomalies.
+    uint64_t anomalies;
+    // The rows that had no value, and so no score.
+    uint64_t empty_rows;
+    // The ordinary rows in each hundredth of the score.
+    uint64_t ordinary_by_score[100];
+    // The anomalies in each hundredth of the score.
+    uint64_t anomalies_by_score[100];
+} gridlens_iforest_total;
+
+// The anomalies for which one column is most to blame.
+typedef struct gridlens_iforest_blame {
+    // Those with a high score.
+    uint64_t isolated;
+    // Those in which the column was out of range.
+    uint64_t out_of_range;
+} gridlens_iforest_blame;
+
+// Counts `n` verdicts from `gridlens_iforest_judge`. `blame` gets a record for each column. Pass `sizeof *verdicts`,
+// `sizeof *total` and `sizeof *blame` as the sizes.
+gridlens_status gridlens_iforest_totals(const gridlens_iforest *model, const gridlens_iforest_verdict *verdicts,
+                                        size_t n, size_t verdict_size, gridlens_iforest_total *total, size_t total_size,
+                                        gridlens_iforest_blame *blame, size_t blame_len, size_t blame_size,
+                                        gridlens_error *error);
+
+// =====================================================================================================================
 // Site profiling: filling a panel
 // =====================================================================================================================
 
@@ -699,6 +788,9 @@ typedef struct gridlens_panel gridlens_panel;
 
 // A total for each industry.
 #define GRIDLENS_BY_INDUSTRY 3
+
+// One total, of all rows.
+#define GRIDLENS_BY_ALL 4
 
 // Makes an empty panel, whose weekend is Saturday and Sunday.
 gridlens_status gridlens_panel_new(gridlens_panel **out, gridlens_error *error);
@@ -796,6 +888,15 @@ gridlens_status gridlens_panel_forget_before(gridlens_panel *panel, int32_t date
 // The site's own cut would give another grade than its cluster's.
 #define GRIDLENS_RESPONSE_NOTE_UNLIKE_CLUSTER 10
 
+// Every day was judged, and graded full.
+#define GRIDLENS_RESPONSE_COMPLIANCE_COMPLIED 0
+
+// No day failed, but some could not be judged.
+#define GRIDLENS_RESPONSE_COMPLIANCE_NOT_JUDGED 1
+
+// Some day was graded none or partial.
+#define GRIDLENS_RESPONSE_COMPLIANCE_FAILED 2
+
 // One site on one ordered day. A number that could not be found is NaN. Its texts are static.
 typedef struct gridlens_response_row {
     // The site's number.
@@ -830,9 +931,11 @@ typedef struct gridlens_response_row {
     uint32_t reference_days;
     // Its position in the list of clusters, or -1.
     int64_t cluster;
+    // How far the mean load was above what the order allowed; negative when it was below.
+    double excess_kw;
 } gridlens_response_row;
 
-// The sums of one site, day, region or industry. Counts are of site-days.
+// The sums of one site, day, region or industry, or of all. Counts are of site-days, unless they say otherwise.
 typedef struct gridlens_response_total {
     // The site of the group's first row, whose region or industry is the group's.
     uint32_t site;
@@ -856,6 +959,19 @@ typedef struct gridlens_response_total {
     double baseline_kwh;
     // 1 - load / baseline; NaN when no day has a cut.
     double cut;
+    // `baseline_kwh` less `load_kwh`.
+    double saved_kwh;
+    // A `GRIDLENS_RESPONSE_COMPLIANCE_` constant. By site, it says whether the site complied.
+    uint32_t compliance;
+    // The sites that complied on the group's days.
+    uint32_t sites_complied;
+    // The sites that did not fail on those days, but could not be judged on some.
+    uint32_t sites_not_judged;
+    // The sites that failed on any of them.
+    uint32_t sites_failed;
+    // The position in the list of rows of the worst day: the failure with the largest `excess_kw`; without one, a day
+    // that was not judged; without one, the narrowest success.
+    uint64_t worst_row;
 } gridlens_response_total;
 
 // A kind of response on one day.
@@ -1041,7 +1157,7 @@ typedef struct gridlens_abnormal_row {
     const char *reason_words;
 } gridlens_abnormal_row;
 
-// The sums of one site, day, region or industry. Counts are of site-days.
+// The sums of one site, day, region or industry, or of all. Counts are of site-days, unless they say otherwise.
 typedef struct gridlens_abnormal_total {
     // The site of the group's first row, whose region or industry is the group's.
     uint32_t site;
@@ -1055,6 +1171,12 @@ typedef struct gridlens_abnormal_total {
     uint64_t unjudged;
     // The highest score; NaN when none was judged.
     double top_score;
+    // The sites in the group.
+    uint32_t sites;
+    // The sites that were flagged on any of the group's days.
+    uint32_t sites_flagged;
+    // The position in the list of rows of the flagged day with the highest score, or -1.
+    int64_t strangest_row;
 } gridlens_abnormal_total;
 
 // =====================================================================================================================
@@ -1125,8 +1247,12 @@ gridlens_status gridlens_diagnoser_load(const uint8_t *bytes, size_t len, gridle
 // and classes, and its threshold.
 gridlens_status gridlens_diagnoser_save(const gridlens_diagnoser *model, gridlens_buffer *out, gridlens_error *error);
 
-// Makes a diagnoser that takes its columns in the order of `names`, and gives its classes in the order of
-// `class_names`. Either list may be NULL, to keep that order. A name that only one side has is an error.
+// Makes a diagnoser for rows whose `n_cols` columns are `names`, which gives its classes in the order of
+// `class_names`. Either list may be NULL, to keep that order. A class that only one side has is an error.
+//
+// It is an error if one of the diagnoser's columns is missing. Any others are ignored, whatever they hold, and their
+// names may repeat or be empty. The new diagnoser counts and numbers columns as `names` does. An ignored column has an
+// importance and an effect of 0.
 gridlens_status gridlens_diagnoser_bind(const gridlens_diagnoser *model, const char *const *names, size_t n_cols,
                                         const char *const *class_names, size_t n_classes, gridlens_diagnoser **out,
                                         gridlens_error *error);
@@ -1269,11 +1395,106 @@ gridlens_status gridlens_diagnoser_held_out_scores(const gridlens_diagnoser *mod
 // Writes each stage's scores on `n_rows` labelled rows. Pass `sizeof *scores` as `scores_size`.
 //
 // `labels` holds each row's true class. `confusion` is NULL, or gets the counts of the last stage: a row for each true
-// class, a column for each verdict. A row with nothing in it counts nowhere.
+// class, a column for each verdict. A row with nothing in it counts nowhere. For each class's figures and for
+// curves, use `gridlens_diagnoser_evaluate_details`.
 gridlens_status gridlens_diagnoser_evaluate(const gridlens_diagnoser *model, const double *rows, size_t n_rows,
                                             size_t n_cols, const int32_t *labels, gridlens_diagnoser_scores *scores,
                                             size_t scores_len, size_t scores_size, uint64_t *confusion,
                                             size_t confusion_len, gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
+// Diagnosis: each class's figures, and the curves of a report
+// =====================================================================================================================
+
+// A diagnoser's record on some labelled rows. It is immutable, for any number of threads. End it with
+// `gridlens_diagnoser_evaluation_free`.
+//
+// Each of its lists is read alike. Pass `sizeof` an element as the size. `*n` becomes the length of the list; with
+// NULL and a length of 0, nothing else is done.
+typedef struct gridlens_diagnoser_evaluation gridlens_diagnoser_evaluation;
+
+// As `gridlens_diagnoser_evaluate`, but keeps the whole record.
+gridlens_status gridlens_diagnoser_evaluate_details(const gridlens_diagnoser *model, const double *rows, size_t n_rows,
+                                                    size_t n_cols, const int32_t *labels,
+                                                    gridlens_diagnoser_evaluation **out, gridlens_control *control,
+                                                    gridlens_error *error);
+
+// Gives the whole record on the training rows that fitting held out. It counts no rows if the number of rounds was
+// given. Only a diagnoser straight from `gridlens_diagnoser_fit`, or retained from one, has it.
+gridlens_status gridlens_diagnoser_held_out_details(const gridlens_diagnoser *model,
+                                                    gridlens_diagnoser_evaluation **out, gridlens_error *error);
+
+// Lists each stage's scores.
+gridlens_status gridlens_diagnoser_evaluation_stages(const gridlens_diagnoser_evaluation *evaluation,
+                                                     gridlens_diagnoser_scores *scores, size_t scores_len,
+                                                     size_t scores_size, size_t *n, gridlens_error *error);
+
+// Writes the counts of the last stage: a row for each true class, a column for each verdict.
+gridlens_status gridlens_diagnoser_evaluation_confusion(const gridlens_diagnoser_evaluation *evaluation,
+                                                        uint64_t *confusion, size_t confusion_len,
+                                                        gridlens_error *error);
+
+// The figures of one class against the rest. A share of no rows is 0.
+typedef struct gridlens_diagnoser_class_scores {
+    // The rows that are of the class.
+    uint64_t rows;
+    // The rows that were given the class.
+    uint64_t verdicts;
+    // The share of those verdicts that were right.
+    double precision;
+    // The share of the class's rows that were found.
+    double recall;
+    // The harmonic mean of precision and recall.
+    double f1;
+} gridlens_diagnoser_class_scores;
+
+// Lists the figures of each class.
+gridlens_status gridlens_diagnoser_evaluation_classes(const gridlens_diagnoser_evaluation *evaluation,
+                                                      gridlens_diagnoser_class_scores *classes, size_t classes_len,
+                                                      size_t class_size, size_t *n, gridlens_error *error);
+
+// What raising an alarm from some probability on would bring.
+typedef struct gridlens_diagnoser_operating_point {
+    // The least probability that raises an alarm, to a half of one percent.
+    double threshold;
+    // The share of alarms that are right.
+    double precision;
+    // The share of true cases that are found.
+    double recall;
+} gridlens_diagnoser_operating_point;
+
+// In place of a class's position: all classes but the healthy one, together.
+#define GRIDLENS_ANY_FAULT -2
+
+// Lists precision against recall for one class, from the highest threshold down. The list is empty if no row is of
+// that class.
+//
+// With `GRIDLENS_ANY_FAULT` it says what each `threshold` of `gridlens_diagnoser_options` would bring. That list is
+// empty if no class is healthy.
+gridlens_status gridlens_diagnoser_evaluation_curve(const gridlens_diagnoser_evaluation *evaluation,
+                                                    int32_t class_index, gridlens_diagnoser_operating_point *points,
+                                                    size_t points_len, size_t point_size, size_t *n,
+                                                    gridlens_error *error);
+
+// The forecasts of a fault that lie in one tenth of probability. A calibrated model's `observed` is near its `stated`.
+typedef struct gridlens_diagnoser_calibration_band {
+    // The number of forecasts. Each row gives one for each class but the healthy one.
+    uint64_t rows;
+    // Their mean probability.
+    double stated;
+    // The share of them that came true.
+    double observed;
+    // How far from `stated` chance alone may put `observed`: two standard errors.
+    double margin;
+} gridlens_diagnoser_calibration_band;
+
+// Lists the tenths of probability that hold any forecasts, rising.
+gridlens_status gridlens_diagnoser_evaluation_calibration(const gridlens_diagnoser_evaluation *evaluation,
+                                                          gridlens_diagnoser_calibration_band *bands, size_t bands_len,
+                                                          size_t band_size, size_t *n, gridlens_error *error);
+
+// Ends a diagnoser's record.
+void gridlens_diagnoser_evaluation_free(gridlens_diagnoser_evaluation *evaluation);
 
 // =====================================================================================================================
 // Diagnosis: scoring rows
@@ -1281,8 +1502,8 @@ gridlens_status gridlens_diagnoser_evaluate(const gridlens_diagnoser *model, con
 
 // Writes the probability of each class: `n_rows` rows, one column for each class. A row with nothing in it gets NaN.
 //
-// One row of up to 256 columns and 32 classes allocates nothing. A batch is faster for each row, and gives the
-// same bits.
+// One row allocates nothing if the model uses at most 256 columns and 32 classes. A batch is faster for each row, and
+// gives the same bits.
 gridlens_status gridlens_diagnoser_predict(const gridlens_diagnoser *model, const double *rows, size_t n_rows,
                                            size_t n_cols, double *probabilities, size_t probabilities_len,
                                            gridlens_control *control, gridlens_error *error);

@@ -139,6 +139,11 @@ func namesOf(n size, name func(size) *C.char) []string {
 	return names
 }
 
+// counts copies a histogram out of a C struct.
+func counts(bins []C.uint64_t) []uint64 {
+	return each(bins, func(n C.uint64_t) uint64 { return uint64(n) })
+}
+
 func orZero[T any](options *T) (value T) {
 	if options != nil {
 		value = *options

@@ -46,8 +46,9 @@ func (d *Diagnoser) Save(w io.Writer) error {
 	})
 }
 
-// Bind makes a diagnoser that takes its columns, and gives its classes, in these orders. A nil list keeps that order. A
-// name that only one side has is an error.
+// Bind makes a diagnoser for rows with these columns, which gives its classes in this order. A nil list keeps that
+// order. Columns that are not the diagnoser's own are ignored, whatever they hold. A missing column is an error, and so
+// is a class that only one side has.
 func (d *Diagnoser) Bind(columns, classes []string) (*Diagnoser, error) {
 	c := begin()
 	defer c.end()

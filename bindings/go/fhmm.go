@@ -43,7 +43,7 @@ func (m *FHMM) Save(w io.Writer) error {
 }
 
 // Bind makes a model whose results have a column for each of these appliances, in this order. Others are still
-// inferred, and left out.
+// inferred, and left out. A list that has all of the model's appliances may have more, whose columns are NaN.
 func (m *FHMM) Bind(appliances []string) (*FHMM, error) {
 	c := begin()
 	defer c.end()

@@ -41,6 +41,20 @@ func TestDecodingFindsTheKettlesRuns(t *testing.T) {
 	near(t, score.TrueKWh, 2.0*8/60, 0.005)
 }
 
+func TestEnergyAndScoresAreSummedUpWithoutAnExtraColumn(t *testing.T) {
+	model := must(fhmm().Bind([]string{"sauna", "kettle", "fridge"}))
+	same(t, must(model.Decode(ctx, []float64{100}, time.Minute)).Row(0)[0], nan)
+	same(t, len(must(model.Describe())[0].StateWatts), 0)
+
+	found := must(model.Breakdown([]float64{6000, nan}, gridlens.Matrix{Values: []float64{500, 1500, 0, nan, nan, nan}, Cols: 3}))
+	kettle := found.Appliances[1]
+	same(t, []any{found.MainsKWh, found.OtherShare, found.MissingRows, kettle.Appliance, kettle.KWh}, "[0.1 0.75 1 kettle 0.025]")
+	same(t, kettle.OnRows[int(1500/kettle.BinWatts)], "1")
+
+	scores := []gridlens.ApplianceScore{{NMAE: 9, OnRows: 19}, {NMAE: 0.25, F1: 1, OnRows: 20}, {NMAE: 0.75, F1: 0.5, OnRows: 99}}
+	same(t, must(model.MeanScores(scores)), gridlens.MeanScores{NMAE: 0.5, F1: 0.75, Appliances: 2})
+}
+
 func TestAFleetDecodesEachMeterAsItsOwnModelWould(t *testing.T) {
 	shared, other := fhmm(), home(4000, 2400).Mains
 	adapted := must(shared.Adapt(ctx, other, time.Minute))

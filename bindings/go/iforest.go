@@ -42,7 +42,8 @@ func (f *IForest) Save(w io.Writer) error {
 	})
 }
 
-// Bind makes a forest that takes its columns in this order. A name that only one side has is an error.
+// Bind makes a forest for rows with these columns. It is an error if one of the forest's own is missing. Any others are
+// ignored, whatever they hold.
 func (f *IForest) Bind(columns []string) (*IForest, error) {
 	c := begin()
 	defer c.end()

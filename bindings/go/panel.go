@@ -164,6 +164,7 @@ const (
 	ByDay      Grouping = C.GRIDLENS_BY_DAY
 	ByRegion   Grouping = C.GRIDLENS_BY_REGION
 	ByIndustry Grouping = C.GRIDLENS_BY_INDUSTRY
+	ByAll      Grouping = C.GRIDLENS_BY_ALL // One total, whose group is "all".
 )
 
 // name names a group from its first row.
@@ -175,6 +176,8 @@ func (by Grouping) name(site Site, date Date) string {
 		return site.Region
 	case ByIndustry:
 		return site.Industry
+	case ByAll:
+		return "all"
 	}
 	return site.ID
 }

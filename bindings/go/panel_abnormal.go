@@ -116,11 +116,13 @@ func (a *Abnormal) Rows() ([]AbnormalRow, error) {
 	}))
 }
 
-// An AbnormalTotal sums up a group of rows. Counts are of site-days.
+// An AbnormalTotal sums up a group of rows. Counts are of site-days, unless they say otherwise.
 type AbnormalTotal struct {
 	Group                        string // The site's ID, the day, the region or the industry.
 	Abnormal, Ordinary, Unjudged int
 	TopScore                     float64 // NaN when none was judged.
+	Sites, SitesFlagged          int     // The group's sites, and those that were flagged on any of its days.
+	StrangestRow                 int     // The position in Rows of the flagged day with the highest score, or -1.
 }
 
 // Totals lists the rows summed up.
@@ -132,7 +134,11 @@ func (a *Abnormal) Totals(by Grouping) ([]AbnormalTotal, error) {
 		return C.gridlens_abnormal_totals(abnormal, C.uint32_t(by), totals, room, bytesOf(totals), n, e)
 	})
 	return result(c, each(raw, func(t C.gridlens_abnormal_total) AbnormalTotal {
-		return AbnormalTotal{by.name(a.sites[t.site], Date(t.date)), int(t.abnormal), int(t.ordinary), int(t.unjudged), float64(t.top_score)}
+		return AbnormalTotal{
+			Group: by.name(a.sites[t.site], Date(t.date)), Abnormal: int(t.abnormal), Ordinary: int(t.ordinary),
+			Unjudged: int(t.unjudged), TopScore: float64(t.top_score), Sites: int(t.sites),
+			SitesFlagged: int(t.sites_flagged), StrangestRow: int(t.strangest_row),
+		}
 	}))
 }
 

@@ -113,6 +113,7 @@ type ResponseRow struct {
 	Order         int     // The order that bound the site, counted from 0 as they were added.
 	ReferenceDays int     // How many days the baseline rests on.
 	Cluster       int     // Its position in Clusters, or -1.
+	ExcessKW      float64 // How far the mean load was above what the order allowed; negative when it was below.
 }
 
 // Rows lists each site and ordered day, by day and then by site. None is left out.
@@ -129,18 +130,37 @@ func (r *Response) Rows() ([]ResponseRow, error) {
 			NoteWords: C.GoString(row.note_words), Cut: float64(row.cut), RequiredCut: float64(row.required_cut),
 			LoadKW: float64(row.load_kw), BaselineKW: float64(row.baseline_kw), BaselineError: float64(row.baseline_error),
 			Coverage: float64(row.coverage), Hours: float64(row.hours), Order: int(row.order),
-			ReferenceDays: int(row.reference_days), Cluster: int(row.cluster),
+			ReferenceDays: int(row.reference_days), Cluster: int(row.cluster), ExcessKW: float64(row.excess_kw),
 		}
 	}))
 }
 
-// A ResponseTotal sums up a group of rows. Counts are of site-days.
+// A Compliance says whether a site met its orders over a period.
+type Compliance uint32
+
+const (
+	Complied  Compliance = C.GRIDLENS_RESPONSE_COMPLIANCE_COMPLIED   // Every day was judged, and graded full.
+	NotJudged Compliance = C.GRIDLENS_RESPONSE_COMPLIANCE_NOT_JUDGED // No day failed, but some could not be judged.
+	Failed    Compliance = C.GRIDLENS_RESPONSE_COMPLIANCE_FAILED     // Some day was graded none or partial.
+)
+
+// String is the compliance as the tool writes it.
+func (c Compliance) String() string { return spell(c, "complied", "not_judged", "failed") }
+
+// A ResponseTotal sums up a group of rows. Counts are of site-days, unless they say otherwise.
 type ResponseTotal struct {
 	Group                                   string // The site's ID, the day, the region or the industry.
 	Full, Partial, None, NoData, NoBaseline int
-	ConfidentFailures                       int     // Those graded none or partial with confidence.
-	LoadKWh, BaselineKWh                    float64 // On the days that have a cut.
-	Cut                                     float64 // 1 - load / baseline; NaN when no day has a cut.
+	ConfidentFailures                       int        // Those graded none or partial with confidence.
+	LoadKWh, BaselineKWh                    float64    // On the days that have a cut.
+	Cut                                     float64    // 1 - load / baseline; NaN when no day has a cut.
+	SavedKWh                                float64    // BaselineKWh less LoadKWh.
+	Compliance                              Compliance // By site, it says whether the site complied.
+	// The sites by their compliance on the group's days.
+	SitesComplied, SitesNotJudged, SitesFailed int
+	// WorstRow is the position in Rows of the failure with the largest ExcessKW; without one, of a day that was not
+	// judged; without one, of the narrowest success.
+	WorstRow int
 }
 
 // Totals lists the rows summed up.
@@ -156,6 +176,8 @@ func (r *Response) Totals(by Grouping) ([]ResponseTotal, error) {
 			Group: by.name(r.sites[t.site], Date(t.date)), Full: int(t.full), Partial: int(t.partial), None: int(t.none),
 			NoData: int(t.no_data), NoBaseline: int(t.no_baseline), ConfidentFailures: int(t.confident_failures),
 			LoadKWh: float64(t.load_kwh), BaselineKWh: float64(t.baseline_kwh), Cut: float64(t.cut),
+			SavedKWh: float64(t.saved_kwh), Compliance: Compliance(t.compliance), SitesComplied: int(t.sites_complied),
+			SitesNotJudged: int(t.sites_not_judged), SitesFailed: int(t.sites_failed), WorstRow: int(t.worst_row),
 		}
 	}))
 }

@@ -26,6 +26,11 @@ func TestSitesAreGradedByTheirOwnClock(t *testing.T) {
 
 	south := must(response.Totals(gridlens.ByRegion))[1]
 	same(t, []any{south.Group, south.Full, south.None}, "[south 0 6]")
+	sites, all := must(response.Totals(gridlens.BySite)), must(response.Totals(gridlens.ByAll))[0]
+	same(t, []any{sites[0].Compliance, sites[1].Compliance, sites[1].WorstRow}, "[complied failed 1]")
+	same(t, []any{all.Group, all.SitesComplied, all.SitesNotJudged, all.SitesFailed}, "[all 6 0 6]")
+	near(t, sites[0].SavedKWh, 0.6*120.5*24, 30)
+	near(t, b.ExcessKW, 0.5*120.5, 2)
 	for by, want := range map[gridlens.Grouping]string{gridlens.BySite: "a", gridlens.ByDay: "2021-02-10", gridlens.ByIndustry: "steel"} {
 		same(t, must(response.Totals(by))[0].Group, want)
 	}
@@ -68,5 +73,5 @@ func TestANightShiftIsAbnormal(t *testing.T) {
 	near(t, usual[2], 40, 2)
 	near(t, peers[12], 200, 2)
 	total := must(abnormal.Totals(gridlens.ByDay))[0]
-	same(t, total, gridlens.AbnormalTotal{Group: "2021-02-08", Abnormal: 1, Ordinary: 11, TopScore: row.Score})
+	same(t, total, gridlens.AbnormalTotal{Group: "2021-02-08", Abnormal: 1, Ordinary: 11, TopScore: row.Score, Sites: 12, SitesFlagged: 1, StrangestRow: 3})
 }

@@ -23,6 +23,17 @@ func TestABoundForestTakesItsColumnsByName(t *testing.T) {
 	same(t, must(bound.Explain(ctx, rows)).Row(2), "[1 0]")
 }
 
+func TestAForestIgnoresOtherColumnsAndCountsItsVerdicts(t *testing.T) {
+	forest := must(iforest().Bind([]string{"", "Amps (A)", "", "volts"}))
+	rows := gridlens.Matrix{Values: []float64{math.Inf(1), 16, 0, 230, 1, nan, 2, nan, nan, 900, 0, 230}, Cols: 4}
+	verdicts := must(forest.Judge(ctx, rows))
+	same(t, verdicts[0].Score, must(iforest().Score(ctx, gridlens.Row(230, 16)))[0])
+	totals := must(forest.Totals(verdicts))
+	same(t, []any{totals.Anomalies, totals.EmptyRows}, "[1 1]")
+	same(t, totals.Blame[1], gridlens.Blame{Column: "Amps (A)", OutOfRange: 1})
+	same(t, totals.OrdinaryByScore[int(100*verdicts[0].Score)], "1")
+}
+
 func TestContaminationIsTheShareAboveTheThreshold(t *testing.T) {
 	rows := chargers(400).Rows
 	fitted := must(gridlens.FitIForest(ctx, rows, nil, &gridlens.IForestOptions{Trees: 20, SampleRows: 64, Contamination: 0.1}))
@@ -76,6 +87,21 @@ func TestADiagnoserDescribesAndEvaluatesItself(t *testing.T) {
 	same(t, evaluation.Confusion.Values, "[5 0 1 2]")
 	scores := evaluation.Stages[0]
 	same(t, []float64{scores.Accuracy, scores.Precision, scores.Recall}, []float64{7.0 / 8, 1, 2.0 / 3})
+}
+
+func TestADiagnoserGivesEachClassItsFiguresAndCurve(t *testing.T) {
+	model := must(diagnoser().Bind([]string{"tag", "volts", "amps"}, nil))
+	rows := gridlens.Matrix{Values: []float64{math.Inf(1), 260, 16, nan, 230, 16, 7, 230, 16}, Cols: 3}
+	found := must(model.EvaluateDetails(ctx, rows, []int{1, 0, 1}))
+	surge := found.Classes[1]
+	same(t, []any{found.Confusion.Values, found.Stages[0].Recall}, "[[1 0 1 1] 0.5]")
+	same(t, []any{surge.Class, surge.Rows, surge.Verdicts, surge.Precision, surge.Curve[0].Recall}, "[surge 2 1 1 0.5]")
+	same(t, []any{found.Thresholds[1].Recall, found.Calibration[0].Rows, found.Calibration[0].Observed}, "[1 2 0.5]")
+
+	fitted := must(gridlens.FitDiagnoser(ctx, chargers(200), &gridlens.DiagnoserOptions{Preset: gridlens.PresetSingle}))
+	heldOut := must(must(fitted.Retain()).HeldOutDetails())
+	same(t, []int{heldOut.Classes[0].Rows, heldOut.Classes[1].Rows}, "[150 50]")
+	same(t, heldOut.Stages, must(fitted.Describe()).HeldOut)
 }
 
 func TestRowsOfWeightZeroAreLeftOut(t *testing.T) {

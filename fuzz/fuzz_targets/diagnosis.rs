@@ -13,7 +13,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Ok(model) = Model::load(&gridlens_fuzz::resealed(input)) else { return };
     let (columns, classes) = (model.columns().len(), model.classes().len());
     let values = [12.0, 0.0, f64::NAN, -1e300, 11.5, f64::MAX, 2.5];
-    let value = |(row, column): (usize, usize)| if column == 0 { row as f64 } else { values[(row + column) % 7] };
+    // One column that the model uses is never missing, so that every row gets a verdict.
+    let first_used = model.columns().iter().position(|name| name == model.used_columns()[0]).unwrap();
+    let value =
+        |(row, column): (usize, usize)| if column == first_used { row as f64 } else { values[(row + column) % 7] };
     let rows = Array2::from_shape_fn((ROWS, columns), value);
     let first = rows.slice(s![..1, ..]);
 

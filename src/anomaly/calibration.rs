@@ -2,9 +2,8 @@
 
 use ndarray::{ArrayView1, ArrayView2};
 
-use super::rows;
 use crate::base::stats::known;
-use crate::base::{Control, Result, ensure, memory};
+use crate::base::{Columns, Control, Result, ensure, memory};
 use crate::learn::isolation::Forest;
 
 /// By default, this share of the training rows scores above the threshold.
@@ -22,7 +21,7 @@ const VALUES_PER_STRAY: usize = 1000;
 pub(super) struct Calibration {
     /// A score above this is an anomaly.
     pub threshold: f64,
-    /// The least and the most of each column, strays aside, where any value was seen.
+    /// The least and the most of each column, strays aside, where any value was seen. An ignored column has none.
     pub ranges: Vec<Option<(f64, f64)>>,
 }
 
@@ -40,21 +39,23 @@ impl Calibration {
     /// Learns from checked rows, of which at least one has a value.
     pub fn learn(
         forest: &Forest,
+        columns: &Columns,
         rows: ArrayView2<f64>,
         contamination: Option<f64>,
         control: &Control,
     ) -> Result<Self> {
         let mut scores = memory::filled(0.0, rows.nrows())?;
         forest.score_into(rows, &mut scores, &control.part(0.0, 0.7))?;
-        let mut has_value = rows.rows().into_iter().map(|row| !rows::is_empty(row));
+        let mut has_value = rows.rows().into_iter().map(|row| !columns.is_blank(row));
         scores.retain(|_| has_value.next() == Some(true));
         let threshold = match contamination {
             Some(share) => score_with_above(&mut scores, share),
             None if scores.len() < LEAST_RANKED_ROWS => GLARING_SCORE,
             None => score_with_above(&mut scores, USUAL_CONTAMINATION).clamp(ORDINARY_SCORE, GLARING_SCORE),
         };
-        let ranges =
-            control.part(0.7, 1.0).map(0..rows.ncols(), |column, _| Ok(range(&mut known(rows.column(column))?)))?;
+        let ranges = control.part(0.7, 1.0).map(0..rows.ncols(), |column, _| {
+            Ok(if columns.is_used(column) { range(&mut known(rows.column(column))?) } else { None })
+        })?;
         Ok(Self { threshold, ranges })
     }
 

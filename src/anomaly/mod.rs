@@ -1,5 +1,7 @@
 //! Scores rows of any features by how strange they are, with an isolation forest.
 //!
+//! The forest is `anomaly` in Rust, and `iforest` in C, C++, Go, the tool and the manual.
+//!
 //! Beside its trees, a [`Model`] keeps a threshold from its training scores and each column's range. The range is a
 //! guard: trees only split within the data that they saw, so to them a value of 10⁹ is no stranger than the largest one
 //! seen. Missing values (NaN) are allowed everywhere.
@@ -22,6 +24,8 @@ mod calibration;
 mod model;
 mod rows;
 mod stored;
+mod totals;
 
 pub use arrays::TreeArrays;
 pub use model::{Model, Options, Reason, Verdict};
+pub use totals::{Blame, SCORE_BINS, Totals};

@@ -5,12 +5,12 @@ use ndarray::{ArrayView1, ArrayView2, Axis};
 use super::arrays::TreeArrays;
 use super::calibration::{Calibration, check_contamination};
 use super::{rows, stored};
-use crate::base::{Control, Names, Result, ensure, fail, limits, memory};
-use crate::learn::isolation::{Forest, Node, Split, Tree};
+use crate::base::{Columns, Control, Names, Result, ensure, limits, memory};
+use crate::learn::isolation::Forest;
 
 /// Explaining a row takes some 5 µs, so this many repay a thread.
 const EXPLAINED_PER_TASK: usize = 256;
-/// A row of up to this many columns is judged without allocating.
+/// With a forest of up to this many columns, a row is judged without allocating.
 const STACK_COLUMNS: usize = 256;
 
 /// How to fit a forest.
@@ -71,7 +71,8 @@ impl Verdict {
 /// An isolation forest with its column names, threshold and ranges.
 #[derive(Clone, Debug)]
 pub struct Model {
-    columns: Names,
+    columns: Columns,
+    /// Its splits name their columns by position in a caller's row.
     forest: Forest,
     calibration: Calibration,
 }
@@ -93,15 +94,15 @@ impl Model {
         let rows = if n_used == rows.nrows() {
             rows.view()
         } else {
-            memory::reserve(&mut used, n_used * columns.len())?;
-            for row in rows.rows().into_iter().filter(|row| !rows::is_empty(*row)) {
+            memory::reserve(&mut used, n_used * columns.width())?;
+            for row in rows.rows().into_iter().filter(|row| !columns.is_blank(*row)) {
                 control.check()?;
                 used.extend(row);
             }
-            ArrayView2::from_shape((n_used, columns.len()), &used).expect("whole rows were copied")
+            ArrayView2::from_shape((n_used, columns.width()), &used).expect("whole rows were copied")
         };
         let forest = Forest::fit(rows, options.trees, options.sample_rows, options.seed, &control.part(0.0, 0.1))?;
-        let calibration = Calibration::learn(&forest, rows, options.contamination, &control.part(0.1, 1.0))?;
+        let calibration = Calibration::learn(&forest, &columns, rows, options.contamination, &control.part(0.1, 1.0))?;
         Ok(Self { columns, forest, calibration })
     }
 
@@ -109,36 +110,33 @@ impl Model {
     /// is [calibrated](Model::calibrate).
     pub fn from_trees<S: AsRef<str>>(trees: TreeArrays, names: &[S], threshold: f64) -> Result<Self> {
         let columns = column_names(names)?;
-        let calibration = Calibration::unranged(threshold, columns.len())?;
-        Ok(Self { forest: trees.to_forest(columns.len())?, columns, calibration })
+        let calibration = Calibration::unranged(threshold, columns.width())?;
+        Ok(Self { forest: trees.to_forest(columns.width())?, columns, calibration })
     }
 
     /// The same trees, with the threshold and ranges that [`Model::fit`] would take from `rows`.
     pub fn calibrate(&self, rows: ArrayView2<f64>, contamination: Option<f64>, control: &Control) -> Result<Self> {
         check_contamination(contamination)?;
         ensure!(rows::check(rows, &self.columns, control)? > 0, BadData, "there are no rows with a value");
-        Ok(Self { calibration: Calibration::learn(&self.forest, rows, contamination, control)?, ..self.clone() })
+        Ok(Self {
+            calibration: Calibration::learn(&self.forest, &self.columns, rows, contamination, control)?,
+            ..self.clone()
+        })
     }
 
-    /// The same forest for rows whose columns come in the order of `names`, which must be its own names.
+    /// The same forest for rows whose columns are `names`, matched by [the rule for columns](crate::base::names).
+    ///
+    /// It is an error if one of the forest's columns is missing. Any others are ignored, whatever they hold. Results
+    /// then number and name columns as `names` does.
     pub fn bind<S: AsRef<str>>(&self, names: &[S]) -> Result<Self> {
-        limits::COLUMNS.check(names.len())?;
         let positions = self.columns.positions_in(names, "column")?;
-        if let Some(extra) = (0..names.len()).find(|position| !positions.contains(position)) {
-            fail!(InvalidArgument, "the forest has no column {:?}", names[extra].as_ref());
+        let columns = Columns::among(names, &positions)?;
+        let forest = self.forest.renumbered(|column| positions[self.columns.rank(column)], columns.width())?;
+        let mut calibration = Calibration::unranged(self.threshold(), columns.width())?;
+        for (&position, &column) in positions.iter().zip(self.columns.used()) {
+            calibration.ranges[position] = self.calibration.ranges[column];
         }
-        let mut calibration = self.calibration.clone();
-        for (&position, &range) in positions.iter().zip(&self.calibration.ranges) {
-            calibration.ranges[position] = range;
-        }
-        let moved = |node: &Node| Node {
-            split: node.split.map(|split| Split { column: positions[split.column], ..split }),
-            ..*node
-        };
-        let trees = self.forest.trees().iter();
-        let trees = trees.map(|tree| Tree::new(&memory::collect(tree.nodes().iter().map(moved))?, names.len()));
-        let forest = Forest::new(trees.collect::<Result<_>>()?, names.len(), self.forest.sample_rows())?;
-        Ok(Self { columns: column_names(names)?, forest, calibration })
+        Ok(Self { columns, forest, calibration })
     }
 
     /// Reads what [`Model::save`] wrote.
@@ -151,12 +149,28 @@ impl Model {
         stored::save(&self.columns, &self.forest, &self.calibration)
     }
 
-    /// The columns, in the order that rows must have.
+    /// The columns, in the order that rows must have. They include any that a [bound](Model::bind) forest ignores.
     pub fn columns(&self) -> &Names {
-        &self.columns
+        self.columns.names()
     }
 
-    /// The trees.
+    /// The columns that the forest does not ignore.
+    pub fn used_columns(&self) -> Vec<&str> {
+        self.columns.used_names()
+    }
+
+    /// The number of trees.
+    pub fn trees(&self) -> usize {
+        self.forest.trees().len()
+    }
+
+    /// The number of rows that each tree was grown on.
+    pub fn sample_rows(&self) -> usize {
+        self.forest.sample_rows() as usize
+    }
+
+    /// The trees' nodes, for tests. Their types may change in any release.
+    #[doc(hidden)]
     pub fn forest(&self) -> &Forest {
         &self.forest
     }
@@ -167,7 +181,7 @@ impl Model {
     }
 
     /// The least and the most that each column was in training, a few absurd values aside; `None` for one that had no
-    /// value.
+    /// value, or that the forest ignores.
     pub fn ranges(&self) -> &[Option<(f64, f64)>] {
         &self.calibration.ranges
     }
@@ -186,7 +200,7 @@ impl Model {
         let n_used = rows::check(rows, &self.columns, control)?;
         self.forest.score_into(rows, scores, control)?;
         if n_used < n_rows {
-            for (_, score) in rows.rows().into_iter().zip(scores).filter(|(row, _)| rows::is_empty(*row)) {
+            for (_, score) in rows.rows().into_iter().zip(scores).filter(|(row, _)| self.columns.is_blank(*row)) {
                 *score = f64::NAN;
             }
         }
@@ -209,7 +223,7 @@ impl Model {
         Ok(verdicts)
     }
 
-    /// As [`Model::judge`], for one row. Up to 256 columns it allocates nothing.
+    /// As [`Model::judge`], for one row. It allocates nothing if the forest uses at most 256 columns.
     pub fn judge_row(&self, row: ArrayView1<f64>) -> Result<Verdict> {
         let mut score = [0.0];
         self.score_into(row.insert_axis(Axis(0)), &mut score, Control::NONE)?;
@@ -222,19 +236,19 @@ impl Model {
         let (n_values, n_shares) = (rows.len(), shares.len());
         ensure!(n_values == n_shares, InvalidArgument, "there are {n_values} values and {n_shares} places for shares");
         rows::check(rows, &self.columns, control)?;
-        let width = self.columns.len();
+        let width = self.columns.width();
         let tasks =
             rows.axis_chunks_iter(Axis(0), EXPLAINED_PER_TASK).zip(shares.chunks_mut(EXPLAINED_PER_TASK * width));
         control.for_each(tasks, |(rows, shares), control| {
             for (row, shares) in rows.rows().into_iter().zip(shares.chunks_mut(width)) {
                 control.check()?;
-                if rows::is_empty(row) {
+                if self.columns.is_blank(row) {
                     shares.fill(f64::NAN);
                 } else if let Some(column) = self.calibration.out_of_range(row) {
                     shares.fill(0.0);
                     shares[column] = 1.0;
                 } else {
-                    self.forest.explain(row, shares);
+                    self.forest.explain(row, |column| column, shares);
                 }
             }
             Ok(())
@@ -254,19 +268,19 @@ impl Model {
     }
 
     fn most_isolating(&self, row: ArrayView1<f64>) -> usize {
-        let (mut narrow, mut wide) = ([0.0; STACK_COLUMNS], Vec::new());
-        let shares = narrow.get_mut(..row.len()).unwrap_or_else(|| {
-            wide.resize(row.len(), 0.0);
+        let (used, mut narrow, mut wide) = (self.columns.used(), [0.0; STACK_COLUMNS], Vec::new());
+        let shares = narrow.get_mut(..used.len()).unwrap_or_else(|| {
+            wide.resize(used.len(), 0.0);
             &mut wide
         });
-        self.forest.explain(row, shares);
-        let present = (0..row.len()).filter(|&column| !row[column].is_nan());
-        present.min_by(|&a, &b| shares[b].total_cmp(&shares[a])).unwrap_or(0)
+        self.forest.explain(row, |column| self.columns.rank(column), shares);
+        let present = (0..used.len()).filter(|&rank| !row[used[rank]].is_nan());
+        used[present.min_by(|&a, &b| shares[b].total_cmp(&shares[a])).unwrap_or(0)]
     }
 }
 
-fn column_names<S: AsRef<str>>(names: &[S]) -> Result<Names> {
+fn column_names<S: AsRef<str>>(names: &[S]) -> Result<Columns> {
     ensure!(!names.is_empty(), InvalidArgument, "a forest needs at least one column");
     limits::COLUMNS.check(names.len())?;
-    Names::new(names, "column")
+    Names::new(names, "column").map(Columns::new)
 }

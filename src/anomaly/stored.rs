@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::calibration::Calibration;
 use crate::base::envelope::{AtMost, Kind, Reader, Tag, Writer};
-use crate::base::{Names, Result, ensure, limits, memory};
+use crate::base::{Columns, IGNORED_COLUMNS, Names, Result, ensure, limits, memory};
 use crate::learn::isolation::{Forest, Node, Split, Tree};
 
 const COLUMNS: Tag = *b"COLS";
@@ -38,49 +38,55 @@ struct StoredSplit {
     missing_right: bool,
 }
 
-pub(super) fn save(columns: &Names, forest: &Forest, calibration: &Calibration) -> Result<Vec<u8>> {
+pub(super) fn save(columns: &Columns, forest: &Forest, calibration: &Calibration) -> Result<Vec<u8>> {
     let store = |node: &Node| StoredNode {
         rows: node.rows,
         split: node.split.map(|Split { column, threshold, missing_right, .. }| StoredSplit {
-            column: column as u32,
+            column: columns.rank(column) as u32,
             threshold,
             missing_right,
         }),
     };
     let mut nodes = memory::with_capacity(forest.trees().iter().map(|tree| tree.nodes().len()).sum())?;
     nodes.extend(forest.trees().iter().flat_map(Tree::nodes).map(store));
-    let columns: Vec<_> =
-        columns.iter().zip(&calibration.ranges).map(|(name, &range)| StoredColumn { name, range }).collect();
+    let stored = |&column: &usize| StoredColumn { name: &columns.names()[column], range: calibration.ranges[column] };
     let mut file = Writer::new(Kind::Iforest);
-    file.required(COLUMNS, &columns)?;
+    file.required(COLUMNS, &columns.used().iter().map(stored).collect::<Vec<_>>())?;
     file.required(THRESHOLD, &calibration.threshold)?;
     file.required(TREES, &StoredTrees { sample_rows: forest.sample_rows(), nodes: AtMost(nodes) })?;
+    columns.save_ignored(&mut file)?;
     Ok(file.finish())
 }
 
-pub(super) fn load(file: &[u8]) -> Result<(Names, Forest, Calibration)> {
-    let reader = Reader::open(file, Kind::Iforest, &[COLUMNS, THRESHOLD, TREES])?;
+pub(super) fn load(file: &[u8]) -> Result<(Columns, Forest, Calibration)> {
+    let reader = Reader::open(file, Kind::Iforest, &[COLUMNS, THRESHOLD, TREES, IGNORED_COLUMNS])?;
     read(&reader).map_err(|error| error.into_corrupt())
 }
 
-fn read(reader: &Reader) -> Result<(Names, Forest, Calibration)> {
-    let AtMost::<StoredColumn, { limits::COLUMNS.most }>(columns) = reader.required(COLUMNS)?;
-    let n_columns = columns.len();
-    let names = Names::new(&columns.iter().map(|column| column.name).collect::<Vec<_>>(), "column")?;
-    let mut calibration = Calibration::unranged(reader.required(THRESHOLD)?, n_columns)?;
-    for (StoredColumn { name, range }, place) in columns.into_iter().zip(&mut calibration.ranges) {
+fn read(reader: &Reader) -> Result<(Columns, Forest, Calibration)> {
+    let AtMost::<StoredColumn, { limits::COLUMNS.most }>(own) = reader.required(COLUMNS)?;
+    let names = Names::new(&own.iter().map(|column| column.name).collect::<Vec<_>>(), "column")?;
+    let columns = Columns::load(names, reader)?;
+    let mut calibration = Calibration::unranged(reader.required(THRESHOLD)?, columns.width())?;
+    for (StoredColumn { name, range }, &column) in own.into_iter().zip(columns.used()) {
         let sound = range.is_none_or(|(low, high)| low.is_finite() && high.is_finite() && low <= high);
         ensure!(sound, Corrupt, "column {name:?} has an impossible range");
-        *place = range;
+        calibration.ranges[column] = range;
     }
 
     let StoredTrees { sample_rows, nodes } = reader.required(TREES)?;
     let (mut nodes, mut trees) = (nodes.0.into_iter(), Vec::new());
     while nodes.len() > 0 {
         let number = limits::ISOLATION_TREES.check(trees.len() + 1)? - 1;
-        trees.push(read_tree(&mut nodes, n_columns).map_err(|error| error.within(format_args!("tree {number}")))?);
+        trees.push(
+            read_tree(&mut nodes, columns.used().len()).map_err(|error| error.within(format_args!("tree {number}")))?,
+        );
     }
-    Ok((names, Forest::new(trees, n_columns, sample_rows)?, calibration))
+    let mut forest = Forest::new(trees, columns.used().len(), sample_rows)?;
+    if columns.width() > columns.used().len() {
+        forest = forest.renumbered(|rank| columns.used()[rank], columns.width())?;
+    }
+    Ok((columns, forest, calibration))
 }
 
 fn read_tree(stored: &mut impl Iterator<Item = StoredNode>, n_columns: usize) -> Result<Tree> {

@@ -1,11 +1,12 @@
 //! The ground floor: what every learner and job stands on.
 
+mod columns;
 mod control;
 pub mod envelope;
 mod error;
 pub mod limits;
 pub mod memory;
-mod names;
+pub mod names;
 mod pool;
 pub mod resample;
 mod rng;
@@ -13,8 +14,10 @@ mod simd;
 mod sort;
 pub mod stats;
 pub mod time;
+pub mod units;
 mod view;
 
+pub(crate) use columns::{Columns, IGNORED_COLUMNS};
 pub use control::Control;
 pub use error::{Error, ErrorKind, Result};
 pub(crate) use error::{ensure, fail};

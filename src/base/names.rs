@@ -1,15 +1,32 @@
-//! The names of a model's columns, classes or appliances, and matching them to a caller's.
+//! The names of a model's columns, classes or appliances, and the one rule that matches them to a caller's.
+//!
+//! Columns and appliances are matched in steps, from the strictest to the loosest. Each step sees only the names that
+//! the earlier ones left over, on both sides.
+//!
+//! | Step | Matches `Oil temp (°C)` with |
+//! |---|---|
+//! | the exact name | `Oil temp (°C)` |
+//! | any case, and spaces around it | `OIL TEMP (°C)` |
+//! | the same [`key`] and unit | `oil_temp [°C]` |
+//! | the same key, with a unit in brackets on one side only | `oil_temp` |
+//! | the same key, with that unit as part of the other name | `oil_temp_c` |
+//!
+//! Another unit is another quantity, so `Oil temp (°F)` is refused. The labels of classes are matched by [`label_key`]
+//! and not by [`key`], since `-1` and `1` are two classes. The cost is linear in the length of both lists.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::CStr;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::error::{Result, ensure, fail};
+use super::units::split_unit;
 use super::{limits, memory};
 
 /// Enough names for a message to show the pattern, and few enough to fit in it.
 const NAMES_IN_A_MESSAGE: usize = 12;
 
-/// An ordered list of distinct, non-blank names.
+/// An ordered list of names. They are distinct and not blank, except those of columns that a bound model ignores.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Names {
     /// Each ends in a NUL, so that C can borrow it.
@@ -19,13 +36,21 @@ pub struct Names {
 impl Names {
     /// Checks a list. `noun` says what one name stands for, such as `"column"`, in messages.
     pub fn new<S: AsRef<str>>(names: &[S], noun: &str) -> Result<Self> {
+        let checked = Self::allowing_repeats(names, noun)?;
         let mut seen = HashSet::new();
+        for (index, name) in names.iter().map(AsRef::as_ref).enumerate() {
+            ensure!(!name.trim().is_empty(), InvalidArgument, "{noun} {index} has no name");
+            ensure!(seen.insert(name), InvalidArgument, "{noun} {name:?} is named twice");
+        }
+        Ok(checked)
+    }
+
+    /// As [`Names::new`], for a caller's whole row, in which names may repeat or be blank.
+    pub(super) fn allowing_repeats<S: AsRef<str>>(names: &[S], noun: &str) -> Result<Self> {
         let mut terminated = memory::with_capacity(names.len())?;
         for (index, name) in names.iter().map(AsRef::as_ref).enumerate() {
             limits::NAME_BYTES.check(name.len()).map_err(|error| error.within(format_args!("{noun} {index}")))?;
-            ensure!(!name.trim().is_empty(), InvalidArgument, "{noun} {index} has no name");
             ensure!(!name.contains('\0'), InvalidArgument, "the name of {noun} {index} holds a NUL");
-            ensure!(seen.insert(name), InvalidArgument, "{noun} {name:?} is named twice");
             terminated.push(format!("{name}\0").into());
         }
         Ok(Self { terminated })
@@ -61,37 +86,29 @@ impl Names {
         CStr::from_bytes_with_nul(self.terminated.get(index)?.as_bytes()).ok()
     }
 
-    /// Finds each of these names in `given`, which may hold others too.
+    /// Finds each of these names in `given`, which may hold others too, by [the rule for columns](self).
     ///
-    /// An exact match comes first; failing that, case and surrounding spaces are ignored. A name that is missing, or
-    /// that two of `given` match equally well, is an error.
+    /// A name that is missing, in another unit, or that two of `given` match equally well, is an error.
     ///
     /// ```
-    /// let model = gridlens::base::Names::new(&["door", "thdv"], "column")?;
+    /// let model = gridlens::base::Names::new(&["door", "thd_v (%)"], "column")?;
     /// assert_eq!(model.positions_in(&["id", " THDV", "door"], "column")?, [2, 1]);
     /// # Ok::<(), gridlens::Error>(())
     /// ```
     pub fn positions_in<S: AsRef<str>>(&self, given: &[S], noun: &str) -> Result<Vec<usize>> {
-        let fold = |name: &str| name.trim().to_lowercase();
-        let mut alike: HashMap<String, Vec<usize>> = HashMap::new();
-        for (position, name) in given.iter().enumerate() {
-            alike.entry(fold(name.as_ref())).or_default().push(position);
-        }
-        let (mut positions, mut missing, mut taken) = (Vec::new(), Vec::new(), HashSet::new());
-        for name in self.iter() {
-            let near = alike.get(&fold(name)).map_or(&[][..], Vec::as_slice);
-            let exact: Vec<usize> = near.iter().copied().filter(|&at| given[at].as_ref() == name).collect();
-            match if exact.is_empty() { near } else { &exact } {
-                [] => missing.push(name),
-                &[position] if taken.insert(position) => positions.push(position),
-                _ => fail!(InvalidArgument, "{noun} {name:?} is ambiguous: several have that name"),
-            }
-        }
-        if !missing.is_empty() {
-            let given = listed(given.iter().map(AsRef::as_ref));
-            fail!(InvalidArgument, "missing {noun}: {}; given: {given}", listed(missing.into_iter()));
-        }
-        Ok(positions)
+        self.positions_among(&headings(given.iter().map(AsRef::as_ref))?, noun)
+    }
+
+    /// As [`Names::positions_in`], for a table that may state its units apart from its names.
+    pub fn positions_among(&self, given: &[Heading], noun: &str) -> Result<Vec<usize>> {
+        positions(&headings(self.iter())?, given, &COLUMN_STEPS, noun)
+    }
+
+    /// As [`Names::positions_in`], for the labels of classes, which match by their [`label_key`].
+    pub fn label_positions_in<S: AsRef<str>>(&self, given: &[S], noun: &str) -> Result<Vec<usize>> {
+        let plain = |name| Heading { name, unit: None };
+        let given = memory::collect(given.iter().map(AsRef::as_ref).map(plain))?;
+        positions(&memory::collect(self.iter().map(plain))?, &given, &LABEL_STEPS, noun)
     }
 }
 
@@ -102,6 +119,111 @@ impl std::ops::Index<usize> for Names {
         let name = &self.terminated[index];
         &name[..name.len() - 1]
     }
+}
+
+/// A name without its case, width, spaces and punctuation: `Site ID` and `site_id` are both `siteid`.
+pub fn key(name: &str) -> String {
+    name.nfkc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// What the labels of one class have in common: `Door open`, `door  open.` and `ＤＯＯＲ OPEN` are one fault.
+pub fn label_key(label: &str) -> String {
+    let plain: String = label.nfkc().collect();
+    plain.trim_end_matches(['.', '。']).split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+/// Where `given` has `name`, by [the rule for columns](self). `None` if it has none, or several that are only alike.
+pub fn find<S: AsRef<str>>(name: &str, given: &[S]) -> Option<usize> {
+    given.iter().position(|other| other.as_ref() == name).or_else(|| {
+        let given = headings(given.iter().map(AsRef::as_ref)).ok()?;
+        positions(&[Heading::new(name)], &given, &COLUMN_STEPS, "name").ok()?.pop()
+    })
+}
+
+/// What heads a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Heading<'a> {
+    /// The name as it was written, with any unit in brackets.
+    pub name: &'a str,
+    /// The unit from those brackets, or from elsewhere, such as a row of units.
+    pub unit: Option<&'a str>,
+}
+
+impl<'a> Heading<'a> {
+    /// A name whose unit, if it has one, is in brackets at its end.
+    pub fn new(name: &'a str) -> Self {
+        Self { name, unit: split_unit(name).1 }
+    }
+}
+
+fn headings<'a>(names: impl Iterator<Item = &'a str>) -> Result<Vec<Heading<'a>>> {
+    memory::collect(names.map(Heading::new))
+}
+
+/// One step of matching: two names match if they have the same key, and their units pass the test.
+struct Step {
+    key: fn(&str) -> String,
+    units_fit: fn(Option<&str>, Option<&str>) -> bool,
+}
+
+const EXACT: Step = Step { key: str::to_owned, units_fit: |_, _| true };
+const ANY_CASE: Step = Step { key: |name| name.trim().to_lowercase(), units_fit: |_, _| true };
+const LABEL_STEPS: [Step; 3] = [EXACT, ANY_CASE, Step { key: label_key, units_fit: |_, _| true }];
+const COLUMN_STEPS: [Step; 5] = [
+    EXACT,
+    ANY_CASE,
+    Step { key: key_without_unit, units_fit: |one, other| one.unwrap_or("").eq_ignore_ascii_case(other.unwrap_or("")) },
+    Step { key: key_without_unit, units_fit: |one, other| one.is_none() || other.is_none() },
+    Step { key, units_fit: |one, other| one.is_none() || other.is_none() },
+];
+
+/// A name of symbols alone, such as `%`, has no letters to go by, so it keeps its symbols.
+fn key_without_unit(name: &str) -> String {
+    let bare = split_unit(name).0;
+    Some(key(bare)).filter(|key| !key.is_empty()).unwrap_or_else(|| label_key(bare))
+}
+
+/// The position in `given` of each of `wanted`.
+fn positions(wanted: &[Heading], given: &[Heading], steps: &[Step], noun: &str) -> Result<Vec<usize>> {
+    let (mut found, mut is_taken) = (memory::filled(None, wanted.len())?, memory::filled(false, given.len())?);
+    for step in steps {
+        if !found.contains(&None) {
+            break;
+        }
+        let free = free_by_key(given, &is_taken, step.key);
+        for (heading, found) in wanted.iter().zip(&mut found).filter(|(_, found)| found.is_none()) {
+            let alike = free.get(&(step.key)(heading.name)).into_iter().flatten();
+            let mut fitting = alike.filter(|&&at| (step.units_fit)(heading.unit, given[at].unit));
+            let Some(&position) = fitting.next() else { continue };
+            let is_clear = fitting.next().is_none() && !std::mem::replace(&mut is_taken[position], true);
+            ensure!(is_clear, InvalidArgument, "{noun} {:?} is ambiguous: several have that name", heading.name);
+            *found = Some(position);
+        }
+    }
+
+    let missing: Vec<&Heading> = wanted.iter().zip(&found).filter(|pair| pair.1.is_none()).map(|pair| pair.0).collect();
+    if missing.is_empty() {
+        return memory::collect(found.into_iter().flatten());
+    }
+    let free = free_by_key(given, &is_taken, key_without_unit);
+    for heading in &missing {
+        let alike = free.get(&key_without_unit(heading.name)).map(|alike| given[alike[0]]);
+        if let (Some(learned), Some(Heading { name, unit: Some(unit) })) = (heading.unit, alike) {
+            fail!(InvalidArgument, "{noun} {name:?} is in {unit}, but the model learned it in {learned}");
+        }
+    }
+    let missing = listed(missing.iter().map(|heading| heading.name));
+    fail!(InvalidArgument, "missing {noun}: {missing}; given: {}", listed(given.iter().map(|heading| heading.name)))
+}
+
+/// The positions that are not taken, under their keys. An empty key matches nothing.
+fn free_by_key(given: &[Heading], is_taken: &[bool], key: fn(&str) -> String) -> HashMap<String, Vec<usize>> {
+    let mut free: HashMap<String, Vec<usize>> = HashMap::new();
+    for (position, heading) in given.iter().enumerate().filter(|&(position, _)| !is_taken[position]) {
+        free.entry(key(heading.name)).or_default().push(position);
+    }
+    free.remove("");
+    free
 }
 
 fn listed<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {

@@ -8,7 +8,7 @@ use super::predict::ROWS_PER_ITEM;
 use super::stages::Stage;
 use crate::base::{Control, Result, memory};
 use crate::learn::boost::{BLOCK_ROWS, Binned};
-use crate::learn::metrics::{Band, Confusion, Forecasts, Operating, Scores};
+use crate::learn::metrics::{CalibrationBand, Confusion, Forecasts, OperatingPoint, Scores};
 
 /// A model's record on the labelled rows that it has been shown.
 #[derive(Clone, Debug)]
@@ -97,6 +97,11 @@ impl Evaluation {
         }
     }
 
+    /// The model that is evaluated.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
     /// The confusion matrix of the model's verdicts, with each class's figures.
     pub fn confusion(&self) -> &Confusion {
         &self.confusions[self.confusions.len() - 1]
@@ -124,17 +129,17 @@ impl Evaluation {
     }
 
     /// Precision against recall for one class against the rest.
-    pub fn precision_recall(&self, class: usize) -> Vec<Operating> {
+    pub fn precision_recall(&self, class: usize) -> Vec<OperatingPoint> {
         self.of_classes[class].precision_recall()
     }
 
     /// What each threshold would bring in telling any fault from health. It is empty if no class is healthy.
-    pub fn thresholds(&self) -> Vec<Operating> {
+    pub fn thresholds(&self) -> Vec<OperatingPoint> {
         self.of_faults.precision_recall()
     }
 
     /// How often a fault was the true class, by its stated probability.
-    pub fn calibration(&self) -> Vec<Band> {
+    pub fn calibration(&self) -> Vec<CalibrationBand> {
         self.pooled.calibration()
     }
 }

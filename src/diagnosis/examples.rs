@@ -1,8 +1,8 @@
 //! Labelled rows, and the checks on rows and labels.
 
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::ArrayView2;
 
-use crate::base::{Control, Names, Result, ensure, fail};
+use crate::base::{Columns, Control, Result, ensure, fail};
 
 /// Labelled rows to learn from.
 #[derive(Clone, Debug)]
@@ -39,13 +39,13 @@ impl<'a> Examples<'a> {
 }
 
 /// Refuses rows of the wrong width, or with an infinite value.
-pub(super) fn check_rows(rows: ArrayView2<f64>, columns: &Names, control: &Control) -> Result<()> {
-    let (given, named) = (rows.ncols(), columns.len());
+pub(super) fn check_rows(rows: ArrayView2<f64>, columns: &Columns, control: &Control) -> Result<()> {
+    let (given, named) = (rows.ncols(), columns.width());
     ensure!(given == named, InvalidArgument, "the rows have {given} columns where the model has {named}");
     for (index, row) in rows.rows().into_iter().enumerate() {
         control.check()?;
-        if let Some(column) = row.iter().position(|value| value.is_infinite()) {
-            fail!(BadData, "row {index}, column {:?} is infinite; a missing value is NaN", &columns[column]);
+        if let Some(column) = columns.first_infinite(row) {
+            fail!(BadData, "row {index}, column {:?} is infinite; a missing value is NaN", &columns.names()[column]);
         }
     }
     Ok(())
@@ -58,9 +58,4 @@ pub(super) fn check_labels(labels: &[u32], rows: usize, classes: usize) -> Resul
         fail!(BadData, "row {row} has no label: a label is a class from 0 to {}", classes.saturating_sub(1));
     }
     Ok(())
-}
-
-/// Whether a row has nothing in it.
-pub(super) fn is_blank(row: ArrayView1<f64>) -> bool {
-    row.iter().all(|value| value.is_nan())
 }

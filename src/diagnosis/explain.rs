@@ -7,7 +7,7 @@
 
 use ndarray::{ArrayView1, ArrayView2};
 
-use super::examples::{check_rows, is_blank};
+use super::examples::check_rows;
 use super::logits::Guess;
 use super::model::Model;
 use super::stages::table;
@@ -23,7 +23,7 @@ const SAMPLED_SCORINGS: usize = 4 * BLOCK_ROWS;
 impl Model {
     /// Writes, for each row, how much each column raised the probability of that row's class in `classes`. The effects
     /// add up to that probability less the typical row's (see [`Signal::typical`](super::Signal::typical)). A row with
-    /// no class, or with nothing in it, gets NaN and costs nothing.
+    /// no class, or with nothing in it, gets NaN and costs nothing. An ignored column has the effect 0.
     pub fn explain_into(
         &self,
         rows: ArrayView2<f64>,
@@ -42,8 +42,9 @@ impl Model {
         control.for_each(items, |((row, class), effects), control| {
             effects.fill(f64::NAN);
             let trained_as = self.places.iter().position(|&place| Some(place) == *class);
-            if let Some(class) = trained_as.filter(|_| !is_blank(row)) {
+            if let Some(class) = trained_as.filter(|_| !self.columns.is_blank(row)) {
                 let found = Game::new(self, row, class, control).shapley_values()?;
+                effects.fill(0.0);
                 self.positions.iter().zip(found).for_each(|(&column, effect)| effects[column] = effect);
             }
             Ok(())

@@ -40,3 +40,6 @@ pub use examples::Examples;
 pub use model::{Model, Signal};
 pub use options::{Options, Preset, Single};
 pub use stages::Stage;
+
+#[doc(inline)]
+pub use crate::learn::metrics::{CalibrationBand, ClassScores, Confusion, OperatingPoint, Scores};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::options::Preset;
 use super::rule::Rule;
 use super::stages::{Stage, Stages};
-use crate::base::{Names, Result, ensure, fail};
+use crate::base::{Columns, Names, Result, ensure, fail};
 use crate::learn::boost::Ensemble;
 use crate::learn::metrics::Scores;
 
@@ -32,7 +32,7 @@ pub(super) struct Core {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     pub(super) core: Arc<Core>,
-    pub(super) columns: Names,
+    pub(super) columns: Columns,
     /// For each of the core's signals, its column.
     pub(super) positions: Vec<usize>,
     pub(super) classes: Names,
@@ -43,9 +43,14 @@ pub struct Model {
 }
 
 impl Model {
-    /// The columns of a row, in order.
+    /// The columns of a row, in order. They include any that a [bound](Model::bind) model ignores.
     pub fn columns(&self) -> &Names {
-        &self.columns
+        self.columns.names()
+    }
+
+    /// The columns that the model does not ignore.
+    pub fn used_columns(&self) -> Vec<&str> {
+        self.columns.used_names()
     }
 
     /// The classes, in the order of their probabilities.
@@ -88,9 +93,11 @@ impl Model {
         self.core.stages.ensembles().map(Ensemble::leaves).sum()
     }
 
-    /// The importance and the typical value of each column.
+    /// The importance and the typical value of each column. An ignored column has 0 and NaN.
     pub fn signals(&self) -> Vec<Signal> {
-        reordered(&self.core.signals, &self.positions)
+        let mut signals = vec![Signal { importance: 0.0, typical: f64::NAN }; self.columns.width()];
+        self.positions.iter().zip(&self.core.signals).for_each(|(&column, &signal)| signals[column] = signal);
+        signals
     }
 
     /// How many rows of each class it learned from.
@@ -104,20 +111,29 @@ impl Model {
         &self.held_out
     }
 
-    /// The same model for rows whose columns come in the order of `names`. Case and surrounding spaces are ignored,
-    /// and a name that only one side has is an error.
+    /// The same model for rows whose columns are `names`, matched by [the rule for columns](crate::base::names).
+    ///
+    /// It is an error if one of the model's columns is missing. Any others are ignored, whatever they hold. The model's
+    /// own columns keep its spelling of their names.
     pub fn bind<S: AsRef<str>>(&self, names: &[S]) -> Result<Self> {
-        let (columns, moves) = rearranged(&self.columns, names, "column")?;
+        let moves = self.columns.positions_in(names, "column")?;
+        let mut names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+        moves.iter().zip(self.used_columns()).for_each(|(&column, own)| names[column] = own);
         Ok(Self {
-            columns,
-            positions: self.positions.iter().map(|&position| moves[position]).collect(),
+            columns: Columns::among(&names, &moves)?,
+            positions: self.positions.iter().map(|&column| moves[self.columns.rank(column)]).collect(),
             ..self.clone()
         })
     }
 
-    /// The same model with its classes in the order of `names`, which are matched as in [`Model::bind`].
+    /// The same model with its classes in the order of `names`, which are matched by their
+    /// [`label_key`](crate::base::names::label_key). A class that only one side has is an error.
     pub fn bind_classes<S: AsRef<str>>(&self, names: &[S]) -> Result<Self> {
-        let (classes, moves) = rearranged(&self.classes, names, "class")?;
+        let moves = self.classes.label_positions_in(names, "class")?;
+        if let Some(extra) = (0..names.len()).find(|position| !moves.contains(position)) {
+            fail!(InvalidArgument, "the model has no class {:?}", names[extra].as_ref());
+        }
+        let classes = Names::new(&reordered(&self.classes.to_vec(), &moves), "class")?;
         let rule = Rule { healthy: self.rule.healthy.map(|class| moves[class]), ..self.rule };
         Ok(Self { classes, places: self.places.iter().map(|&place| moves[place]).collect(), rule, ..self.clone() })
     }
@@ -136,15 +152,6 @@ impl Model {
         ensure!(possible, BadData, "a probability is not from 0 to 1");
         Ok(self.rule.verdict(probabilities))
     }
-}
-
-/// `names` in the order of `given`, which must hold no others, and where each has moved to.
-fn rearranged<S: AsRef<str>>(names: &Names, given: &[S], noun: &str) -> Result<(Names, Vec<usize>)> {
-    let moves = names.positions_in(given, noun)?;
-    if let Some(extra) = (0..given.len()).find(|position| !moves.contains(position)) {
-        fail!(InvalidArgument, "the model has no {noun} {:?}", given[extra].as_ref());
-    }
-    Ok((Names::new(&reordered(&names.to_vec(), &moves), noun)?, moves))
 }
 
 /// The items, with item `i` moved to `moves[i]`.

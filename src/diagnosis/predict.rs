@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::examples::{check_rows, is_blank};
+use super::examples::check_rows;
 use super::logits::to_probabilities;
 use super::model::Model;
 use super::stages::{self, MOST_MEMBERS, OneRow, Scorer};
@@ -26,8 +26,8 @@ impl Model {
         Ok(Array2::from_shape_vec(shape, probabilities).expect("the length is the shape's product"))
     }
 
-    /// As [`Model::predict`], into the caller's slice, one row after another. One row of up to 256 columns and 32
-    /// classes allocates nothing, and gets the same bits as in a batch.
+    /// As [`Model::predict`], into the caller's slice, one row after another. One row gets the same bits as in a
+    /// batch, and allocates nothing if the model uses at most 256 columns and 32 classes.
     pub fn predict_into(&self, rows: ArrayView2<f64>, probabilities: &mut [f64], control: &Control) -> Result<()> {
         check_rows(rows, &self.columns, control)?;
         let (classes, stages) = (self.classes.len(), &self.core.stages);
@@ -70,7 +70,7 @@ impl Model {
     pub(super) fn write_probabilities(&self, rows: ArrayView2<f64>, logits: &[f64], probabilities: &mut [f64]) {
         let logits = rows.rows().into_iter().zip(logits.chunks_exact(self.core.stages.outputs()));
         for ((row, logits), probabilities) in logits.zip(probabilities.chunks_exact_mut(self.classes.len())) {
-            if is_blank(row) {
+            if self.columns.is_blank(row) {
                 probabilities.fill(f64::NAN);
             } else {
                 to_probabilities(logits, |class| self.places[class], probabilities);

@@ -11,7 +11,7 @@ use super::options::Preset;
 use super::rule::Rule;
 use super::stages::{MOST_MEMBERS, Stages, Upper, stacked_width};
 use crate::base::envelope::{AtMost, Kind, Reader, Tag, Writer};
-use crate::base::{Error, Names, Result, ensure, fail, limits};
+use crate::base::{Columns, Error, IGNORED_COLUMNS, Names, Result, ensure, fail, limits};
 use crate::learn::boost::{Binning, Ensemble, StoredBinning, StoredEnsemble};
 use crate::learn::metrics::Scores;
 
@@ -69,13 +69,12 @@ impl Model {
     /// The bytes of the model's file. It keeps the order of a bound model, and its threshold.
     pub fn save(&self) -> Result<Vec<u8>> {
         let Core { preset, label_name, stages, signals, class_rows } = &*self.core;
-        let short = |list: &[usize]| list.iter().map(|&index| index as u16).collect();
         let mut file = Writer::new(Kind::Diagnoser);
         let names = StoredNames {
-            columns: AtMost(self.columns.to_vec()),
-            positions: short(&self.positions),
+            columns: AtMost(self.used_columns().into_iter().map(String::from).collect()),
+            positions: self.positions.iter().map(|&column| self.columns.rank(column) as u16).collect(),
             classes: AtMost(self.classes.to_vec()),
-            places: short(&self.places),
+            places: self.places.iter().map(|&place| place as u16).collect(),
             healthy: self.rule.healthy.map(|class| class as u16),
             threshold: self.rule.threshold,
         };
@@ -98,12 +97,13 @@ impl Model {
             held_out: self.held_out.iter().map(|s| [s.accuracy, s.precision, s.recall, s.f1, s.log_loss]).collect(),
         };
         file.required(TRAINING, &training)?;
+        self.columns.save_ignored(&mut file)?;
         Ok(file.finish())
     }
 
     /// Reads a model's file, checking everything in it.
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        let file = Reader::open(bytes, Kind::Diagnoser, &[NAMES, FIRST, SECOND, THIRD, TRAINING])?;
+        let file = Reader::open(bytes, Kind::Diagnoser, &[NAMES, FIRST, SECOND, THIRD, TRAINING, IGNORED_COLUMNS])?;
         Self::read(&file).map_err(Error::into_corrupt)
     }
 
@@ -113,11 +113,12 @@ impl Model {
         ensure!(classes >= 2, Corrupt, "the model has fewer than two classes");
         let stages = read_stages(file, signals, logits::outputs(classes))?;
         let (core, held_out) = file.required::<StoredTraining>(TRAINING)?.check(stages, classes)?;
+        let columns = Columns::load(Names::new(&names.columns.0, "column")?, file)?;
         Ok(Self {
             core: Arc::new(core),
             held_out,
-            columns: Names::new(&names.columns.0, "column")?,
-            positions: permutation(&names.positions, signals)?,
+            positions: permutation(&names.positions, signals)?.into_iter().map(|rank| columns.used()[rank]).collect(),
+            columns,
             classes: Names::new(&names.classes.0, "class")?,
             places: permutation(&names.places, classes)?,
             rule: Rule::new(classes, names.healthy.map(usize::from), names.threshold)?,

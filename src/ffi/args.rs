@@ -6,6 +6,7 @@
 
 use std::cell::Cell;
 use std::ffi::c_char;
+use std::mem::MaybeUninit;
 use std::slice;
 
 use ndarray::ArrayView2;
@@ -16,6 +17,8 @@ use crate::base::{Error, ErrorKind, Names, Result, ensure, fail, limits, memory}
 const MOST_POINTERS: usize = 16;
 /// No object is larger on a 32-bit CPU, and no machine has this much on a 64-bit one.
 const MOST_BYTES: u64 = if (isize::MAX as u64) < 1 << 46 { isize::MAX as u64 } else { 1 << 46 };
+/// No struct of ours will grow past this, so a larger size is a caller's mistake.
+pub(super) const MOST_STRUCT_BYTES: usize = 4096;
 
 #[derive(Clone, Copy)]
 struct Region {
@@ -130,6 +133,31 @@ impl Args {
         Ok(unsafe { slice::from_raw_parts(pointer, len) })
     }
 
+    /// Copies of `len` result structs that an earlier call wrote, each `record_bytes` long. A field that the caller's
+    /// struct lacks is 0. `T` must hold only integers and floats.
+    pub(super) unsafe fn input_records<T: Copy>(
+        &self,
+        pointer: *const T,
+        len: usize,
+        record_bytes: usize,
+        name: &'static str,
+    ) -> Result<impl Iterator<Item = T>> {
+        check_records(pointer, len, record_bytes, name)?;
+        // SAFETY: the same contract.
+        let bytes = unsafe { self.input(pointer.cast::<u8>(), len.saturating_mul(record_bytes), name) }?;
+        Ok(bytes.chunks_exact(record_bytes).map(|given| {
+            let mut record = MaybeUninit::<T>::zeroed();
+            // SAFETY: no more is copied than either side holds, and any bytes are a valid `T`.
+            unsafe {
+                record
+                    .as_mut_ptr()
+                    .cast::<u8>()
+                    .copy_from_nonoverlapping(given.as_ptr(), given.len().min(size_of::<T>()));
+                record.assume_init()
+            }
+        }))
+    }
+
     /// A row-major matrix to read.
     #[inline]
     pub(super) unsafe fn matrix<T>(
@@ -200,4 +228,13 @@ impl Args {
         // SAFETY: the same contract.
         (!list.is_null()).then(|| unsafe { self.texts(list, len, name) }).transpose()
     }
+}
+
+/// Checks the element size and the alignment of an array of result structs.
+#[inline]
+pub(super) fn check_records<T>(pointer: *const T, len: usize, record_bytes: usize, name: &str) -> Result<()> {
+    let possible = (8..=MOST_STRUCT_BYTES).contains(&record_bytes) && record_bytes.is_multiple_of(size_of::<u32>());
+    ensure!(possible, InvalidArgument, "the element size of {name} is {record_bytes}: pass its sizeof");
+    ensure!(len == 0 || pointer.is_aligned(), InvalidArgument, "{name} is not aligned to {} bytes", align_of::<T>());
+    Ok(())
 }

@@ -2,9 +2,8 @@
 
 use std::ptr;
 
-use super::args::Args;
+use super::args::{Args, MOST_STRUCT_BYTES};
 use super::guard::guard;
-use super::outputs::MOST_STRUCT_BYTES;
 use super::status::gridlens_status;
 use crate::base::{Result, ensure};
 

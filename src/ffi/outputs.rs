@@ -4,11 +4,8 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::{ptr, slice};
 
-use super::args::Args;
+use super::args::{Args, check_records};
 use crate::base::{Result, ensure};
-
-/// No struct of ours will grow past this, so a larger size is a caller's mistake.
-pub(super) const MOST_STRUCT_BYTES: usize = 4096;
 
 /// Where a constructor leaves its handle. It holds NULL until then.
 pub(super) struct NewHandle<'a, H>(&'a mut *mut H);
@@ -112,14 +109,7 @@ impl Args {
         needed: usize,
         name: &'static str,
     ) -> Result<Records<'_, T>> {
-        let possible = (8..=MOST_STRUCT_BYTES).contains(&record_bytes) && record_bytes.is_multiple_of(size_of::<u32>());
-        ensure!(possible, InvalidArgument, "the element size of {name} is {record_bytes}: pass its sizeof");
-        ensure!(
-            len == 0 || pointer.is_aligned(),
-            InvalidArgument,
-            "{name} is not aligned to {} bytes",
-            align_of::<T>()
-        );
+        check_records(pointer, len, record_bytes, name)?;
         ensure!(len >= needed, BufferTooSmall, "{name} has room for {len} and needs {needed}");
         let (lent, used) = (len.saturating_mul(record_bytes), needed.saturating_mul(record_bytes));
         // SAFETY: the same contract.

@@ -65,8 +65,10 @@ impl Model {
     }
 
     /// For each column, the appliance's power in this home over its trained power. It is 0 for an appliance that the
-    /// home seems to lack, which is always decoded as off, and 1 in a model that is not adapted.
+    /// home seems to lack, which is always decoded as off, and 1 in a model that is not adapted. An ignored column
+    /// gets NaN.
     pub fn scales(&self) -> impl ExactSizeIterator<Item = f64> {
-        self.columns.iter().map(|&index| self.changes().map_or(1.0, |changes| changes.scales()[index].into()))
+        let scale = |index: usize| self.changes().map_or(1.0, |changes| changes.scales()[index].into());
+        self.columns.iter().map(move |index| index.map_or(f64::NAN, scale))
     }
 }

@@ -49,19 +49,28 @@ impl<'a> Home<'a> {
     }
 
     pub(super) fn check(&self, appliances: usize, control: &Control) -> Result<()> {
+        self.check_rows(control)?;
+        check_columns(self.appliances, appliances, 0..appliances, control)
+    }
+
+    /// Refuses bad mains, and appliances with another number of rows.
+    pub(super) fn check_rows(&self, control: &Control) -> Result<()> {
         let (samples, rows) = (self.mains.len(), self.appliances.nrows());
         ensure!(rows == samples, InvalidArgument, "mains has {samples} rows and the appliances have {rows}");
-        check_mains(self.mains, control)?;
-        check_columns(self.appliances, appliances, control)
+        check_mains(self.mains, control)
     }
 }
 
-/// Refuses anything but a column of power for each appliance.
-pub(super) fn check_columns(watts: ArrayView2<f64>, appliances: usize, control: &Control) -> Result<()> {
+/// Refuses anything but a column of power for each appliance. Only the columns `used` are read.
+pub(super) fn check_columns(
+    watts: ArrayView2<f64>,
+    appliances: usize,
+    mut used: impl Iterator<Item = usize>,
+    control: &Control,
+) -> Result<()> {
     let columns = watts.ncols();
     ensure!(columns == appliances, InvalidArgument, "there are {columns} columns for {appliances} appliances");
-    (0..columns)
-        .try_for_each(|index| check_values(values(watts.column(index)), format_args!("appliance {index}"), control))
+    used.try_for_each(|index| check_values(values(watts.column(index)), format_args!("appliance {index}"), control))
 }
 
 /// Refuses infinity, and values that no meter measures.

@@ -15,7 +15,8 @@ impl Model {
     /// Decodes a home's mains, and scores each appliance against its sub-meter, which is in the same column.
     pub fn evaluate(&self, home: &Home, period_ms: i64, control: &Control) -> Result<Vec<Score>> {
         let shape = (home.mains.len(), self.columns.len());
-        home.check(shape.1, control)?;
+        home.check_rows(control)?;
+        self.check_columns(home.appliances, control)?;
         let mut watts = memory::filled(0.0, shape.0.saturating_mul(shape.1))?;
         self.decode_into(home.mains, period_ms, Outputs::watts(&mut watts), control)?;
         self.score_checked(home.appliances, table(shape, watts).view(), control)
@@ -25,8 +26,8 @@ impl Model {
     pub fn score(&self, truth: ArrayView2<f64>, watts: ArrayView2<f64>) -> Result<Vec<Score>> {
         let (true_rows, rows) = (truth.nrows(), watts.nrows());
         ensure!(true_rows == rows, InvalidArgument, "the truth has {true_rows} rows and the estimate has {rows}");
-        check_columns(truth, self.columns.len(), Control::NONE).map_err(|error| error.within("truth"))?;
-        check_columns(watts, self.columns.len(), Control::NONE)?;
+        self.check_columns(truth, Control::NONE).map_err(|error| error.within("truth"))?;
+        self.check_columns(watts, Control::NONE)?;
         self.score_checked(truth, watts, Control::NONE)
     }
 
@@ -40,7 +41,7 @@ impl Model {
 
     /// The [`runs`] in each column of decoded power.
     pub fn runs(&self, watts: ArrayView2<f64>) -> Result<Vec<Vec<Run>>> {
-        check_columns(watts, self.columns.len(), Control::NONE)?;
+        self.check_columns(watts, Control::NONE)?;
         let mut found = vec![Vec::new(); self.columns.len()];
         for ((watts, appliance), found) in watts.columns().into_iter().zip(self.appliances()).zip(&mut found) {
             for run in runs(watts, appliance.on_watts, self.period_ms) {
@@ -49,5 +50,9 @@ impl Model {
             }
         }
         Ok(found)
+    }
+
+    pub(super) fn check_columns(&self, watts: ArrayView2<f64>, control: &Control) -> Result<()> {
+        check_columns(watts, self.columns.len(), self.names.used().iter().copied(), control)
     }
 }

@@ -5,6 +5,9 @@ use ndarray::ArrayView1;
 use super::runs::kwh;
 use crate::base::values;
 
+/// An appliance that was on for less has ratios that say little, so it is left out of the means.
+const LEAST_ON_MS: u64 = 20 * 60_000;
+
 /// One appliance's errors, over the samples where truth and estimate are both known. A ratio with nothing to divide by,
 /// as for an appliance that never ran, is NaN.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,5 +58,29 @@ impl Score {
             error_kwh: kwh(error, period_ms),
             on_samples,
         }
+    }
+}
+
+/// The plain means of some [`Score`]s. They are NaN if no appliance counts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MeanScores {
+    /// The mean of [`Score::nmae`].
+    pub nmae: f64,
+    /// The mean of [`Score::f1`].
+    pub f1: f64,
+    /// The number of scores that counted.
+    pub appliances: usize,
+}
+
+impl MeanScores {
+    /// The means over the appliances, of one home or several, that were on for at least 20 minutes.
+    pub fn new(scores: impl IntoIterator<Item = Score>, period_ms: i64) -> Self {
+        let (mut nmae, mut f1, mut appliances) = (0.0, 0.0, 0);
+        for score in scores {
+            if score.on_samples.saturating_mul(period_ms.max(0) as u64) >= LEAST_ON_MS {
+                (nmae, f1, appliances) = (nmae + score.nmae, f1 + score.f1, appliances + 1);
+            }
+        }
+        Self { nmae: nmae / appliances as f64, f1: f1 / appliances as f64, appliances }
     }
 }

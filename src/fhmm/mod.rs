@@ -24,6 +24,7 @@
 
 mod adapt;
 mod adaptation;
+mod breakdown;
 mod decode;
 mod edge;
 mod engine;
@@ -44,12 +45,13 @@ mod stream;
 mod survey;
 
 pub use adaptation::Adaptation;
+pub use breakdown::{Breakdown, POWER_BINS, Portion, PowerHistogram};
 pub use decode::Decoded;
 pub use estimate::{Estimate, MISSING_STATE, Outputs};
 pub use fleet::FleetMeter;
 pub use home::Home;
 pub use level::Chain;
-pub use metrics::Score;
+pub use metrics::{MeanScores, Score};
 pub use model::{Model, check_interval};
 pub use options::{Method, Options};
 pub use runs::{Run, RunFinder, kwh, runs};

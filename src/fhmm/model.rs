@@ -10,16 +10,20 @@ use super::level::{Chain, LevelModel};
 use super::options::Method;
 use super::survey::{Appliance, Finding};
 use crate::base::resample::check_period;
-use crate::base::{Names, Result, ensure, limits};
+use crate::base::{Columns, Names, Result, ensure, limits};
+
+/// Stands in a column for which the model has no appliance.
+const NO_APPLIANCE: Appliance = Appliance { on_watts: f64::NAN, runs: 0, missing_share: 1.0, finding: Finding::Thin };
 
 /// Splits mains into appliances. It never changes, so any number of threads may use it, and a clone shares its tables.
 #[derive(Clone)]
 pub struct Model {
     pub(super) period_ms: i64,
     /// The name of each column of the output.
-    pub(super) names: Arc<Names>,
+    pub(super) names: Arc<Columns>,
     /// The appliance in each column of the output, as an index into `appliances` and the engine's chains.
-    pub(super) columns: Arc<[usize]>,
+    /// A column that the model ignores has none.
+    pub(super) columns: Arc<[Option<usize>]>,
     pub(super) appliances: Arc<[Appliance]>,
     pub(super) engine: Engine,
     /// Worked out when first asked for, since that takes a pass over the stored form.
@@ -38,10 +42,10 @@ pub(super) struct Origin {
 
 impl Model {
     pub(super) fn new(period_ms: i64, names: Names, appliances: &[Appliance], engine: Engine) -> Self {
-        let columns = (0..appliances.len()).collect();
+        let columns = (0..appliances.len()).map(Some).collect();
         Self {
             period_ms,
-            names: names.into(),
+            names: Columns::new(names).into(),
             columns,
             appliances: appliances.into(),
             engine,
@@ -74,13 +78,27 @@ impl Model {
         Ok(Self::new(period_ms, names, &appliances, Engine::Levels(Arc::new(model))))
     }
 
-    /// The same model with the named appliances as its columns, in that order. Any others are still inferred, and left
-    /// out. Case and surrounding spaces do not matter.
+    /// The same model with `names` as its columns, which are matched by [the rule for columns](crate::base::names).
+    ///
+    /// They may be some of its appliances; the others are still inferred, and left out. Or they may be all of them and
+    /// more. The extra columns are then ignored in a table of sub-meters, and missing (NaN) in every result. A list
+    /// that both lacks an appliance and has an unknown name is an error, since one is probably a misspelling of the
+    /// other.
     pub fn bind<S: AsRef<str>>(&self, names: &[S]) -> Result<Self> {
-        let names = appliance_names(names)?;
-        let positions = names.positions_in(&self.names.to_vec(), "appliance")?;
-        let columns = positions.into_iter().map(|position| self.columns[position]).collect();
-        Ok(Self { names: names.into(), columns, id: Arc::default(), ..self.clone() })
+        limits::APPLIANCES.check(names.len())?;
+        let own: Vec<usize> = self.columns.iter().copied().flatten().collect();
+        let mut columns = vec![None; names.len()];
+        let names = if names.len() > own.len() {
+            let positions = self.names.positions_in(names, "appliance")?;
+            positions.iter().zip(own).for_each(|(&column, index)| columns[column] = Some(index));
+            Columns::among(names, &positions)?
+        } else {
+            let names = appliance_names(names)?;
+            let ranks = names.positions_in(&self.used_names(), "appliance")?;
+            columns.iter_mut().zip(ranks).for_each(|(column, rank)| *column = Some(own[rank]));
+            Columns::new(names)
+        };
+        Ok(Self { names: names.into(), columns: columns.into(), id: Arc::default(), ..self.clone() })
     }
 
     /// The method in use; never [`Method::Auto`].
@@ -99,19 +117,24 @@ impl Model {
 
     /// The name of the appliance in each column of the output.
     pub fn names(&self) -> &Names {
-        &self.names
+        self.names.names()
     }
 
-    /// The appliance in each column of the output.
+    /// The names of the columns that the model has an appliance for: all, unless it is [bound](Model::bind) to more.
+    pub fn used_names(&self) -> Vec<&str> {
+        self.names.used_names()
+    }
+
+    /// The appliance in each column of the output. An ignored column has one that never ran, with no threshold.
     pub fn appliances(&self) -> impl ExactSizeIterator<Item = &Appliance> {
-        self.columns.iter().map(|&index| &self.appliances[index])
+        self.columns.iter().map(|index| index.map_or(&NO_APPLIANCE, |index| &self.appliances[index]))
     }
 
-    /// The power of each state of the appliance in a column; empty past the last column.
+    /// The power of each state of the appliance in a column; empty for an ignored column, and past the last.
     ///
     /// An appliance that pauses within its runs has a state for that, after off and of about the same power.
     pub fn state_watts(&self, column: usize) -> Vec<f64> {
-        self.columns.get(column).map_or_else(Vec::new, |&index| self.engine.state_watts(index))
+        self.columns.get(column).copied().flatten().map_or_else(Vec::new, |index| self.engine.state_watts(index))
     }
 
     /// The engine and the appliances as they were before any adaptation.
@@ -140,7 +163,7 @@ impl Model {
 
     /// Puts the estimates of all appliances in the order of the output.
     pub(super) fn in_columns(&self, estimates: &[Estimate]) -> impl ExactSizeIterator<Item = Estimate> {
-        self.columns.iter().map(|&index| estimates[index])
+        self.columns.iter().map(|index| index.map_or(Estimate::MISSING, |index| estimates[index]))
     }
 
     pub(super) fn check_period(&self, period_ms: i64) -> Result<()> {
@@ -154,7 +177,7 @@ impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut model = f.debug_struct("Model");
         model.field("method", &self.method()).field("period_ms", &self.period_ms);
-        model.field("names", &self.names.to_vec()).finish_non_exhaustive()
+        model.field("names", &self.names().to_vec()).finish_non_exhaustive()
     }
 }
 

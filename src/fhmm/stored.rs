@@ -12,7 +12,7 @@ use super::refine::Refiner;
 use super::survey::Appliance;
 use crate::base::envelope::{self, Kind, Reader, Tag, Writer, at_most};
 use crate::base::resample::check_period;
-use crate::base::{Error, Result, ensure, fail, limits};
+use crate::base::{Columns, Error, IGNORED_COLUMNS, Result, ensure, fail, limits};
 
 const HEAD: Tag = *b"head";
 const EDGES: Tag = *b"edge";
@@ -33,9 +33,11 @@ struct Head {
 impl Model {
     /// The model as bytes that any platform and any later release can load.
     pub fn save(&self) -> Result<Vec<u8>> {
-        let columns = self.names.iter().zip(&*self.columns).map(|(name, &index)| (name.into(), index as u8)).collect();
+        let columns = self.names().iter().zip(&*self.columns);
+        let columns = columns.filter_map(|(name, &index)| Some((name.into(), index? as u8))).collect();
         let mut file = self.trained_sections(columns)?;
         self.changes().into_iter().try_for_each(|changes| file.required(CHANGES, changes))?;
+        self.names.save_ignored(&mut file)?;
         Ok(file.finish())
     }
 
@@ -55,7 +57,7 @@ impl Model {
 
     /// Loads what [`save`](Self::save) gave. Damaged or hostile bytes give an error.
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        let file = Reader::open(bytes, Kind::Fhmm, &[HEAD, EDGES, TREES, LEVELS, CHANGES])?;
+        let file = Reader::open(bytes, Kind::Fhmm, &[HEAD, EDGES, TREES, LEVELS, CHANGES, IGNORED_COLUMNS])?;
         let Head { period_ms, appliances, columns } = file.required(HEAD)?;
         check_period(period_ms).map_err(Error::into_corrupt)?;
         let count = limits::APPLIANCES.check(appliances.len())?;
@@ -83,7 +85,11 @@ impl Model {
             }
             _ => fail!(Corrupt, "the file does not hold exactly one method"),
         };
-        let trained = Self { columns: columns.into(), ..Self::new(period_ms, names, &appliances, engine) };
+        let row = Columns::load(names.clone(), &file).map_err(Error::into_corrupt)?;
+        let columns =
+            (0..limits::APPLIANCES.check(row.width())?).map(|at| row.is_used(at).then(|| columns[row.rank(at)]));
+        let trained =
+            Self { columns: columns.collect(), names: row.into(), ..Self::new(period_ms, names, &appliances, engine) };
         match file.optional(CHANGES)? {
             Some(changes) => trained.with_changes(changes),
             None => Ok(trained),

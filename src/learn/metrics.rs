@@ -109,7 +109,7 @@ impl Confusion {
 
 /// What raising an alarm from some probability on would bring.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Operating {
+pub struct OperatingPoint {
     /// The least probability that raises an alarm.
     pub threshold: f64,
     /// The share of alarms that are right.
@@ -120,13 +120,20 @@ pub struct Operating {
 
 /// Rows with like probabilities. A calibrated model's `stated` and `observed` are close.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Band {
+pub struct CalibrationBand {
     /// The number of rows.
     pub rows: u64,
     /// Their mean probability.
     pub stated: f64,
     /// The share of them in which the event happened.
     pub observed: f64,
+}
+
+impl CalibrationBand {
+    /// How far from `stated` chance alone may put `observed`: two standard errors, which hold some 95 % of cases.
+    pub fn margin(&self) -> f64 {
+        2.0 * (self.stated * (1.0 - self.stated) / self.rows as f64).sqrt()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -158,24 +165,24 @@ impl Forecasts {
     }
 
     /// Precision against recall, from the highest threshold down. It is empty if the event never happened.
-    pub fn precision_recall(&self) -> Vec<Operating> {
+    pub fn precision_recall(&self) -> Vec<OperatingPoint> {
         let events: u64 = self.levels.iter().map(|level| level.events).sum();
         let (mut alarms, mut right) = (0, 0);
         let occupied = self.levels.iter().enumerate().rev().filter(|(_, level)| level.rows > 0 && events > 0);
         let point = |(index, level): (usize, &Level)| {
             (alarms, right) = (alarms + level.rows, right + level.events);
             let threshold = index as f64 / LEVELS as f64;
-            Operating { threshold, precision: share(right, alarms), recall: share(right, events) }
+            OperatingPoint { threshold, precision: share(right, alarms), recall: share(right, events) }
         };
         occupied.map(point).collect()
     }
 
     /// The tenths of probability that hold any rows, rising.
-    pub fn calibration(&self) -> Vec<Band> {
+    pub fn calibration(&self) -> Vec<CalibrationBand> {
         let band = |levels: &[Level]| {
             let rows = levels.iter().map(|level| level.rows).sum();
             let stated = levels.iter().map(|level| level.probability).sum::<f64>() / rows as f64;
-            Band { rows, stated, observed: share(levels.iter().map(|level| level.events).sum(), rows) }
+            CalibrationBand { rows, stated, observed: share(levels.iter().map(|level| level.events).sum(), rows) }
         };
         self.levels.chunks(LEVELS / 10).map(band).filter(|band| band.rows > 0).collect()
     }

@@ -1,4 +1,4 @@
-//! Sums of result rows by site, day, region or industry.
+//! Sums of result rows by site, day, region or industry, or of all of them.
 
 use std::collections::BTreeMap;
 
@@ -16,6 +16,8 @@ pub enum GroupBy {
     Region,
     /// One for each industry, by name.
     Industry,
+    /// One for all rows together.
+    All,
 }
 
 /// The sums of one group of rows.
@@ -38,25 +40,35 @@ impl GroupBy {
             Self::Day => total.date.to_string(),
             Self::Region => site.region.clone(),
             Self::Industry => site.industry.clone(),
+            Self::All => "all".to_owned(),
         }
     }
 
-    /// Adds up `rows`, each given with its site and day.
-    pub(super) fn sum<R, T: Default>(
+    /// Adds up `rows`, each given with its site and day. `add` also gets a state `S` that lasts for as long as the
+    /// row's site stays in one group, with which it can count sites as well as site-days.
+    pub(super) fn sum<R, T: Default, S: Default + Clone>(
         self,
         sites: &[Site],
         rows: impl Iterator<Item = (usize, Date, R)>,
-        add: impl Fn(&mut T, R),
+        add: impl Fn(&mut T, &mut S, R),
     ) -> Result<Vec<Total<T>>> {
-        let mut totals = BTreeMap::new();
+        let (mut totals, mut states) = (BTreeMap::new(), memory::filled(S::default(), sites.len())?);
         for (site, date, row) in rows {
             let key = match self {
                 Self::Site => (site, ""),
                 Self::Day => (date.unix_days() as usize, ""),
                 Self::Region => (0, sites[site].region.as_str()),
                 Self::Industry => (0, sites[site].industry.as_str()),
+                Self::All => (0, ""),
             };
-            add(&mut totals.entry(key).or_insert_with(|| Total { site, date, sums: T::default() }).sums, row);
+            if self == Self::Day {
+                states[site] = S::default();
+            }
+            add(
+                &mut totals.entry(key).or_insert_with(|| Total { site, date, sums: T::default() }).sums,
+                &mut states[site],
+                row,
+            );
         }
         memory::collect(totals.into_values())
     }

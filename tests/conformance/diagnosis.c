@@ -38,6 +38,33 @@ static void check_model(const char *name, uint64_t of_probabilities, gridlens_co
     gridlens_diagnoser_free(model);
 }
 
+/* Four rows among a caller's three columns. The last is labelled worn, though its signals are those of a sound part. */
+static void check_evaluation(const gridlens_diagnoser *model, gridlens_control *control) {
+    const char *const names[] = {"x1", "tag", "X_0"};
+    const double rows[] = {5, INFINITY, 1, 5, 0, 1, 35, NAN, 2, 5, 7, 1};
+    const int32_t labels[] = {0, 0, 1, 1};
+    gridlens_diagnoser *bound;
+    gridlens_diagnoser_evaluation *record = NULL;
+    gridlens_diagnoser_class_scores classes[2];
+    gridlens_diagnoser_operating_point points[2];
+    gridlens_diagnoser_calibration_band bands[2];
+    size_t n_classes, n_points, n_bands;
+    if (EXPECT_OK(gridlens_diagnoser_bind(model, names, 3, NULL, 0, &bound, &failure)) &&
+        EXPECT_OK(gridlens_diagnoser_evaluate_details(bound, rows, 4, 3, labels, &record, control, &failure)) &&
+        EXPECT_OK(gridlens_diagnoser_evaluation_classes(record, classes, 2, sizeof *classes, &n_classes, &failure)) &&
+        EXPECT_OK(gridlens_diagnoser_evaluation_curve(record, GRIDLENS_ANY_FAULT, points, 2, sizeof *points, &n_points,
+                                                      &failure)) &&
+        EXPECT_OK(gridlens_diagnoser_evaluation_calibration(record, bands, 2, sizeof *bands, &n_bands, &failure))) {
+        expect(classes[0].verdicts == 3 && classes[1].precision == 1 && classes[1].recall == 0.5,
+               "an evaluation finds one of two worn parts");
+        expect(n_points == 2 && points[0].recall == 0.5 && points[1].precision == 0.5 && points[1].recall == 1,
+               "a lower threshold finds both, with two false alarms");
+        expect(n_bands == 2 && bands[0].rows == 3 && bands[1].observed == 1, "the surest forecast came true");
+    }
+    gridlens_diagnoser_evaluation_free(record);
+    gridlens_diagnoser_free(bound);
+}
+
 /* A part is worn from a reading of 20 on: a model fitted on this machine must find that, and say why. */
 static void check_fitting(gridlens_control *control) {
     enum { N = 40 };
@@ -55,6 +82,7 @@ static void check_fitting(gridlens_control *control) {
         EXPECT_OK(gridlens_diagnoser_decide(model, probabilities, 2, 2, verdicts, 2, &failure)) &&
         EXPECT_OK(gridlens_diagnoser_explain(model, probes, 2, 2, verdicts, effects, 4, control, &failure)))
         expect(verdicts[0] == 0 && verdicts[1] == 1 && effects[3] > 0.5, "a fitted diagnoser finds the worn part");
+    if (model) check_evaluation(model, control);
     gridlens_diagnoser_free(model);
 }
 

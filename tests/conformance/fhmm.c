@@ -59,6 +59,34 @@ static void check_stream(const char *method, uint64_t watts_hash) {
     gridlens_fhmm_stream_free(stream);
 }
 
+/* An hour of 4 kW. One appliance draws 2 kW throughout and is estimated at 1; one runs for ten minutes, unnoticed. */
+static void check_summaries(void) {
+    enum { HOUR = 60, WIDE = WIDTH + 1 };
+    static double total[HOUR], truth[HOUR * WIDE], estimate[HOUR * WIDE];
+    static gridlens_fhmm_usage usage[WIDE];
+    for (size_t t = 0; t < HOUR; t++) {
+        total[t] = 4000, truth[t * WIDE] = INFINITY, truth[t * WIDE + 1] = 2000, truth[t * WIDE + 2] = t < 10 ? 3000 : 0;
+        estimate[t * WIDE] = NAN, estimate[t * WIDE + 1] = 1000;
+    }
+    gridlens_fhmm *model = load("edges"), *bound;
+    const char *names[WIDE] = {"sauna"};
+    for (size_t column = 0; column < WIDTH; column++) names[column + 1] = gridlens_fhmm_appliance_name(model, column);
+    gridlens_fhmm_scores scores[WIDE];
+    gridlens_fhmm_means means;
+    gridlens_fhmm_mains_usage all;
+    if (EXPECT_OK(gridlens_fhmm_bind(model, names, WIDE, &bound, &failure)) &&
+        EXPECT_OK(gridlens_fhmm_evaluate(bound, truth, estimate, HOUR, scores, WIDE, sizeof *scores, &failure)) &&
+        EXPECT_OK(gridlens_fhmm_mean_scores(bound, scores, WIDE, sizeof *scores, &means, sizeof means, &failure)) &&
+        EXPECT_OK(gridlens_fhmm_breakdown(bound, total, estimate, HOUR, &all, sizeof all, usage, WIDE, sizeof *usage,
+                                          &failure))) {
+        expect(means.n_appliances == 1 && means.nmae == 0.5 && means.f1 == 1, "the means leave out what hardly ran");
+        expect(all.kwh == 4 && all.other_kwh == 3 && usage[1].kwh == 1 && usage[1].share == 0.25,
+               "the energy of mains is split into appliances and other load");
+    }
+    gridlens_fhmm_free(bound);
+    gridlens_fhmm_free(model);
+}
+
 void check_fhmm(gridlens_control *control) {
     simulate();
     check_batch("edges", UINT64_C(0x4AEC5766592C156D), UINT64_C(0xF476C439A374CE58), control);
@@ -66,4 +94,5 @@ void check_fhmm(gridlens_control *control) {
     check_batch("levels", UINT64_C(0xC1A811ACB8C76A75), UINT64_C(0x72E19CAAC3C45645), control);
     check_stream("refined", UINT64_C(0x1C27EF1FE089CCAD));
     check_stream("levels", UINT64_C(0x0CF3AF64C020C655));
+    check_summaries();
 }

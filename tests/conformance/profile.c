@@ -58,6 +58,11 @@ static void check_response(const gridlens_panel *panel, gridlens_control *contro
         expect(right && !strcmp(rows[0].grade_name, "full"), "each site gets the grade that was planted");
         expect_hash(hash_doubles(numbers, sizeof numbers / sizeof *numbers), 0x102DD3B6A037FE46u, "cuts, baselines and clusters");
     }
+    gridlens_response_total all;
+    if (EXPECT_OK(gridlens_response_totals(response, GRIDLENS_BY_ALL, &all, 1, sizeof all, &n, &failure)))
+        expect(all.sites_complied == SITES / 3 && all.sites_failed == 2 * SITES / 3 && all.worst_row % 3 == 2 &&
+                   all.compliance == GRIDLENS_RESPONSE_COMPLIANCE_FAILED,
+               "a third of the sites complied, and the worst cut nothing");
     gridlens_response_free(response);
 }
 
@@ -78,6 +83,9 @@ static void check_abnormal(const gridlens_panel *panel, gridlens_control *contro
         expect(flagged == 1 && rows[0].reason == GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD, "the night shift alone is flagged");
         expect_hash(hash_doubles(*numbers, 10 * SITES), 0xE998921B07F4DB6Du, "scores of abnormal production");
     }
+    gridlens_abnormal_total all;
+    if (EXPECT_OK(gridlens_abnormal_totals(abnormal, GRIDLENS_BY_ALL, &all, 1, sizeof all, &n, &failure)))
+        expect(all.sites == SITES && all.sites_flagged == 1 && all.strangest_row == 0, "the totals name the night shift");
     gridlens_abnormal_free(abnormal);
 }
 

@@ -48,6 +48,20 @@ TEST(a_diagnoser_follows_the_order_that_it_is_bound_to) {
     EXPECT_ERROR(buffer_too_small, "", model.diagnose_row({20, 1}, {roomy, 1}));
 }
 
+TEST(a_diagnoser_ignores_other_columns_and_gives_its_curves) {
+    Diagnoser fitted = Parts().fit(), model = fitted.bind({"tag", "Heat (K)", "tag", "noise"});
+    Numbers rows = {INFINITY, 40, 0, 1, NAN, 20, 0, 1, 7, 20, 0, 1};
+    auto found = model.evaluate_details({rows, 4}, {1, 0, 1});
+    EXPECT(found.stages.at(0).recall == 0.5 && found.confusion.values == std::vector<std::uint64_t>{1, 0, 1, 1});
+    EXPECT(found.classes.at(0).precision == 0.5 && found.curves.at(1).at(0).recall == 0.5);
+    EXPECT(found.thresholds.back().recall == 1 && found.calibration.at(0).observed == 0.5);
+    EXPECT_REFUSED("labels", model.evaluate_details({rows, 4}, {1}));
+    EXPECT_ERROR(cancelled, "", model.evaluate_details({rows, 4}, {1, 0, 1}, cancelled()));
+    // With the number of rounds given, no rows are held out.
+    EXPECT(fitted.held_out_details().classes.at(1).rows == 0);
+    EXPECT_REFUSED("held-out", model.held_out_details());
+}
+
 TEST(every_row_needs_its_label_and_weight) {
     Parts parts;
     Diagnoser model = parts.fit(Numbers(60, 2));

@@ -49,6 +49,21 @@ TEST(runs_and_scores_need_the_shape_of_the_model) {
     EXPECT_REFUSED("rows of watts", model.evaluate({{0, 0}, 2}, {watts, 2}));
 }
 
+TEST(energy_and_scores_are_summed_up) {
+    Fhmm model = home();
+    auto found = model.breakdown({2000, NAN, 4000}, {{0, 2000, NAN, NAN, 0, 1000}, 2});
+    EXPECT(found.mains.kwh == 0.1 && found.mains.n_missing_rows == 1 && found.appliances.at(1).share == 0.5);
+    EXPECT_REFUSED("rows of watts", model.breakdown({0}, {watts, 2}));
+    Fhmm::Score brief{}, steady{};
+    brief.nmae = 9, brief.n_on_rows = 19, steady.nmae = 0.25, steady.n_on_rows = 20;
+    EXPECT(model.mean_scores({brief, steady}).nmae == 0.25 && std::isnan(model.mean_scores({}).nmae));
+}
+
+TEST(an_extra_column_of_a_bound_model_is_missing) {
+    auto wider = home().bind({"kettle", "toaster", "fridge"}).decode(mains, 1min);
+    EXPECT(wider(2, 0) == 2000 && std::isnan(wider(2, 1)) && wider(2, 2) == 100);
+}
+
 TEST(a_fitted_model_adapts_to_a_larger_heater) {
     Numbers submeters, trained_home, other_home;
     for (int i = 0; i < 1000; i++) {

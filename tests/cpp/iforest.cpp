@@ -21,6 +21,16 @@ TEST(a_forest_scores_and_blames_by_name) {
     EXPECT_ERROR(corrupt, "", Iforest::load(std::string("not a forest at all")));
 }
 
+TEST(a_forest_ignores_other_columns_and_counts_its_verdicts) {
+    Iforest forest = imported().bind({"", "amps", "volts"});
+    auto totals = forest.totals(forest.judge({{INFINITY, 5, 90, 0, 5, 230, 1, NAN, NAN}, 3}));
+    // The scores are 2^(-1 / c(3)) = 0.563 and its square.
+    EXPECT(totals.anomalies == 1 && totals.empty_rows == 1 && totals.blame.at(2).isolated == 1);
+    EXPECT(totals.anomalies_by_score[56] == 1 && totals.ordinary_by_score[31] == 1);
+    EXPECT_REFUSED("volts", forest.bind({"amps", "hertz"}));
+    EXPECT_ERROR(bad_data, "column", forest.totals({Iforest::Verdict{0.9, 1, GRIDLENS_IFOREST_REASON_ISOLATED, 3}}));
+}
+
 TEST(a_forest_learns_the_range_of_each_column) {
     Numbers rows = {220, 1, 230, 2, 240, 3, 225, 4};
     IforestOptions options;

@@ -38,6 +38,8 @@ TEST(sites_are_graded_by_their_cut) {
     EXPECT(rows.size() == 12 && rows.at(0).grade == GRIDLENS_RESPONSE_GRADE_FULL && rows.at(1).grade == GRIDLENS_RESPONSE_GRADE_NONE);
     auto regions = response.totals(By::region);
     EXPECT(regions.size() == 2 && regions.at(0).full == 2 && regions.at(1).full == 4);
+    EXPECT(response.totals(By::site).at(0).compliance == GRIDLENS_RESPONSE_COMPLIANCE_COMPLIED);
+    EXPECT(response.totals(By::all).at(0).sites_failed == 6);
     EXPECT(near(response.clusters().at(0).cut, 0.75, 0.02) && response.trials().at(0).k == 2);
 }
 

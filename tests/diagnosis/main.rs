@@ -11,3 +11,4 @@ mod explain;
 mod files;
 mod machines;
 mod scoring;
+mod wide;

@@ -13,4 +13,5 @@ mod real;
 mod simulated;
 mod stored;
 mod stream;
+mod summaries;
 mod training;

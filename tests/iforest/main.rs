@@ -8,6 +8,7 @@ mod common;
 mod imported;
 mod scoring;
 mod stored;
+mod wide;
 
 use gridlens::Control;
 use gridlens::anomaly::{Model, Options};

@@ -188,7 +188,6 @@ fn a_bound_forest_takes_columns_in_the_callers_order() {
     assert_eq!(score_bits(&bound, &reordered), score_bits(&model, &rows));
     assert_eq!(reasons(&bound, &reordered)[0], Reason::OutOfRange { column: 0 });
     assert!(model.bind(&["x0", "x1", "volts"]).unwrap_err().message().contains("\"x2\""));
-    assert!(model.bind(&["x0", "x1", "x2", "volts"]).unwrap_err().message().contains("\"volts\""));
 }
 
 #[test]

@@ -8,3 +8,4 @@ mod panel;
 mod portraits;
 mod response;
 mod simulated;
+mod totals;

@@ -16,6 +16,9 @@ class Diagnoser : public Handle<gridlens_diagnoser, gridlens_diagnoser_free> {
 public:
     using Signal = gridlens_diagnoser_signal;
     using Scores = gridlens_diagnoser_scores;
+    using ClassScores = gridlens_diagnoser_class_scores;
+    using OperatingPoint = gridlens_diagnoser_operating_point;
+    using CalibrationBand = gridlens_diagnoser_calibration_band;
 
     struct Info : gridlens_diagnoser_info {
         /// The training rows of each class.
@@ -26,6 +29,15 @@ public:
         std::vector<Scores> stages;
         /// The last stage's counts: a row for each true class, a column for each verdict.
         Matrix<std::uint64_t> confusion;
+    };
+
+    struct Details : Evaluation {
+        std::vector<ClassScores> classes;
+        /// For each class, precision against recall, from the highest threshold down.
+        std::vector<std::vector<OperatingPoint>> curves;
+        /// The same for any fault against health: what each threshold would bring.
+        std::vector<OperatingPoint> thresholds;
+        std::vector<CalibrationBand> calibration;
     };
 
     using Handle::Handle;
@@ -51,7 +63,8 @@ public:
     /// Another handle to the same diagnoser.
     Diagnoser share() const { return detail::make<Diagnoser>(gridlens_diagnoser_retain, native(), detail::out); }
 
-    /// A diagnoser that takes its columns in the order of `names`, and gives its classes in the order of `classes`.
+    /// A diagnoser for rows whose columns are `names`, which gives its classes in the order of `classes`. It ignores
+    /// any columns that are not its own, and needs all that are.
     [[nodiscard]] Diagnoser bind(const Names& names, const Names& classes) const {
         return detail::make<Diagnoser>(gridlens_diagnoser_bind, native(), names.data(), names.size(), classes.data(),
                                        classes.size(), detail::out);
@@ -94,6 +107,18 @@ public:
                      found.stages.data(), found.stages.size(), sizeof(Scores), found.confusion.values.data(),
                      found.confusion.values.size(), detail::native(control));
         return found;
+    }
+
+    /// As `evaluate`, with each class's figures and the curves of a report.
+    Details evaluate_details(Rows rows, Span<const std::int32_t> labels, Control* control = nullptr) const {
+        detail::require_count("labels, one for each row", labels.size(), rows.rows());
+        return read(detail::make<Record>(gridlens_diagnoser_evaluate_details, native(), rows.data(), rows.rows(),
+                                         rows.columns(), labels.data(), detail::out, detail::native(control)));
+    }
+
+    /// The same on the training rows that fitting held out. Only the diagnoser that `fit` gave has them.
+    Details held_out_details() const {
+        return read(detail::make<Record>(gridlens_diagnoser_held_out_details, native(), detail::out));
     }
 
     /// A column for each class. A row with nothing in it gets NaN.
@@ -144,6 +169,26 @@ public:
     }
 
 private:
+    using Record = Handle<gridlens_diagnoser_evaluation, gridlens_diagnoser_evaluation_free>;
+
+    Details read(const Record& owner) const {
+        const gridlens_diagnoser_evaluation* record = owner.native();
+        auto curve = [record](std::int32_t of) {
+            return detail::list<OperatingPoint>(gridlens_diagnoser_evaluation_curve, record, of);
+        };
+        Details found{
+            {detail::list<Scores>(gridlens_diagnoser_evaluation_stages, record), {class_count(), class_count()}},
+            detail::list<ClassScores>(gridlens_diagnoser_evaluation_classes, record),
+            {},
+            curve(GRIDLENS_ANY_FAULT),
+            detail::list<CalibrationBand>(gridlens_diagnoser_evaluation_calibration, record),
+        };
+        detail::call(gridlens_diagnoser_evaluation_confusion, record, found.confusion.values.data(),
+                     found.confusion.values.size());
+        for (std::size_t of = 0; of < class_count(); of++) found.curves.push_back(curve(static_cast<std::int32_t>(of)));
+        return found;
+    }
+
     static std::optional<std::size_t> known(std::int32_t position) noexcept {
         return position == GRIDLENS_NO_CLASS ? std::nullopt : std::optional(static_cast<std::size_t>(position));
     }

@@ -36,6 +36,13 @@ public:
     using Appliance = gridlens_fhmm_appliance;
     using Run = gridlens_fhmm_run;
     using Score = gridlens_fhmm_scores;
+    using Means = gridlens_fhmm_means;
+    using Usage = gridlens_fhmm_usage;
+
+    struct Breakdown {
+        gridlens_fhmm_mains_usage mains;
+        std::vector<Usage> appliances;
+    };
 
     /// A hidden Markov chain that was trained elsewhere. `transitions` has a row for each state that is left.
     struct Chain {
@@ -97,7 +104,8 @@ public:
     /// Another handle to the same model.
     Fhmm share() const { return detail::make<Fhmm>(gridlens_fhmm_retain, native(), detail::out); }
 
-    /// A model whose results have a column for each of `names`, in that order.
+    /// A model whose results have a column for each of `names`: some of its appliances, or all of them and more. The
+    /// extra columns are NaN.
     [[nodiscard]] Fhmm bind(const Names& names) const {
         return detail::make<Fhmm>(gridlens_fhmm_bind, native(), names.data(), names.size(), detail::out);
     }
@@ -204,6 +212,22 @@ public:
         detail::require_count("rows of watts, one for each row of truth", watts.rows(), truth.rows());
         return detail::records<Score>(appliance_count(), gridlens_fhmm_evaluate, native(), truth.data(), watts.data(),
                                       watts.rows());
+    }
+
+    /// The means of scores from `evaluate`, of one home or several, over the appliances that were on for 20 minutes.
+    Means mean_scores(Span<const Score> scores) const {
+        return detail::result<Means>(gridlens_fhmm_mean_scores, native(), scores.data(), scores.size(), sizeof(Score),
+                                     detail::out, sizeof(Means));
+    }
+
+    /// Where the energy of `mains` went, by `watts` that were decoded or come from sub-meters.
+    Breakdown breakdown(Span<const double> mains, Rows watts) const {
+        detail::require_count("columns of watts, one for each appliance", watts.columns(), appliance_count());
+        detail::require_count("rows of watts, one for each sample of mains", watts.rows(), mains.size());
+        Breakdown found{};
+        found.appliances = detail::records<Usage>(appliance_count(), gridlens_fhmm_breakdown, native(), mains.data(),
+                                                  watts.data(), mains.size(), &found.mains, sizeof found.mains);
+        return found;
     }
 };
 

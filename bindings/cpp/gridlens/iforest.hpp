@@ -13,6 +13,12 @@ using IforestOptions = Options<gridlens_iforest_options, gridlens_iforest_option
 class Iforest : public Handle<gridlens_iforest, gridlens_iforest_free> {
 public:
     using Verdict = gridlens_iforest_verdict;
+    using Blame = gridlens_iforest_blame;
+
+    struct Totals : gridlens_iforest_total {
+        /// The anomalies of each column.
+        std::vector<Blame> blame;
+    };
 
     /// The arrays of one of scikit-learn's `tree_` objects. `missing_left` may be empty, in every tree or in none.
     struct Tree {
@@ -67,7 +73,7 @@ public:
     /// Another handle to the same forest.
     Iforest share() const { return detail::make<Iforest>(gridlens_iforest_retain, native(), detail::out); }
 
-    /// A forest that takes its columns in the order of `names`.
+    /// A forest for rows whose columns are `names`. It ignores any that are not its own, and needs all that are.
     [[nodiscard]] Iforest bind(const Names& names) const {
         return detail::make<Iforest>(gridlens_iforest_bind, native(), names.data(), names.size(), detail::out);
     }
@@ -125,6 +131,14 @@ public:
         Verdict only;
         judge_into({row, row.size()}, {&only, 1});
         return only;
+    }
+
+    /// Counts what `judge` gave, by score and by the column to blame.
+    Totals totals(Span<const Verdict> verdicts) const {
+        Totals found{};
+        found.blame = detail::records<Blame>(column_count(), gridlens_iforest_totals, native(), verdicts.data(),
+                                             verdicts.size(), sizeof(Verdict), &found, sizeof(gridlens_iforest_total));
+        return found;
     }
 
     /// Each column's share in isolating each row.

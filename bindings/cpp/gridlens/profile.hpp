@@ -26,6 +26,7 @@ enum class By : std::uint32_t {
     day = GRIDLENS_BY_DAY,
     region = GRIDLENS_BY_REGION,
     industry = GRIDLENS_BY_INDUSTRY,
+    all = GRIDLENS_BY_ALL,
 };
 
 enum class Day : std::uint32_t { holiday = GRIDLENS_DAY_HOLIDAY, working = GRIDLENS_DAY_WORKING };

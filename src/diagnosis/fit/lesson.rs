@@ -2,9 +2,9 @@
 
 use ndarray::ArrayView2;
 
-use super::super::examples::{Examples, check_labels, check_rows, is_blank};
+use super::super::examples::{Examples, check_labels, check_rows};
 use super::super::logits::{self, Guess};
-use crate::base::{Control, Names, Result, Rng, ensure, fail, limits, memory};
+use crate::base::{Columns, Control, Result, Rng, ensure, fail, limits, memory};
 use crate::learn::boost::{Binned, Binning, LARGEST_WEIGHT, MOST_BINS, Target, Task};
 
 /// A class with under one row in this many fills less than four bins, so bins of equal size would blur its edges.
@@ -27,7 +27,7 @@ pub(super) struct Lesson<'a> {
 }
 
 impl<'a> Lesson<'a> {
-    pub fn new(examples: &Examples<'a>, columns: &Names, seed: u64, control: &Control) -> Result<Self> {
+    pub fn new(examples: &Examples<'a>, columns: &Columns, seed: u64, control: &Control) -> Result<Self> {
         let Examples { rows, labels, .. } = *examples;
         let classes = examples.classes.len();
         ensure!(rows.nrows() > 0, BadData, "there are no rows to learn from");
@@ -36,7 +36,7 @@ impl<'a> Lesson<'a> {
         check_rows(rows, columns, control)?;
         check_labels(labels, rows.nrows(), classes)?;
 
-        let weights = weights_of(examples)?;
+        let weights = weights_of(examples, columns)?;
         let used = memory::collect((0..rows.nrows() as u32).filter(|&row| weights[row as usize] > 0.0))?;
         let mut class_rows = vec![0; classes];
         used.iter().for_each(|&row| class_rows[labels[row as usize] as usize] += 1);
@@ -129,7 +129,7 @@ fn rare_rows(class_rows: &[u64]) -> Option<u64> {
     smallest.filter(|rows| rows * ROWS_PER_RARE_ROW < class_rows.iter().sum())
 }
 
-fn weights_of(examples: &Examples) -> Result<Vec<f32>> {
+fn weights_of(examples: &Examples, columns: &Columns) -> Result<Vec<f32>> {
     let Examples { rows, labels, weights, class_weights, .. } = *examples;
     for (list, count, noun) in [(weights, rows.nrows(), "row"), (class_weights, examples.classes.len(), "class")] {
         let Some(list) = list else { continue };
@@ -145,7 +145,7 @@ fn weights_of(examples: &Examples) -> Result<Vec<f32>> {
     let weight = |row: usize| {
         let own = weights.map_or(1.0, |weights| weights[row] / row_scale);
         let of_class = class_weights.map_or(1.0, |weights| weights[labels[row] as usize] / class_scale);
-        if is_blank(rows.row(row)) { 0.0 } else { own * of_class }
+        if columns.is_blank(rows.row(row)) { 0.0 } else { own * of_class }
     };
     let weights = memory::collect((0..rows.nrows()).map(weight))?;
     let mean = weights.iter().sum::<f64>() / weights.iter().filter(|&&weight| weight > 0.0).count().max(1) as f64;

@@ -19,7 +19,7 @@ use super::model::{Core, Model, Signal};
 use super::options::{Options, Preset};
 use super::rule::{Rule, healthy_by_name};
 use super::stages::Stage;
-use crate::base::{Control, Names, Result, limits};
+use crate::base::{Columns, Control, Names, Result, limits};
 
 impl Model {
     /// Fits a model. The same examples, options and seed give the same bits on any number of threads.
@@ -34,7 +34,8 @@ impl Model {
         options.check()?;
         limits::COLUMNS.check(examples.columns.len())?;
         limits::CLASSES.check(examples.classes.len())?;
-        let (columns, classes) = (Names::new(&examples.columns, "column")?, Names::new(&examples.classes, "class")?);
+        let (columns, classes) =
+            (Columns::new(Names::new(&examples.columns, "column")?), Names::new(&examples.classes, "class")?);
         Names::new(examples.label_name.as_slice(), "label")?;
         let rule = Rule::new(
             classes.len(),
@@ -55,7 +56,7 @@ impl Model {
         let (label_name, class_rows) = (examples.label_name.map(String::from), lesson.class_rows.clone());
         let mut model = Self {
             core: Arc::new(Core { preset: options.preset, label_name, stages, signals, class_rows }),
-            positions: (0..columns.len()).collect(),
+            positions: (0..columns.width()).collect(),
             places: (0..classes.len()).collect(),
             columns,
             classes,

@@ -3,11 +3,10 @@
 use std::ffi::c_char;
 
 use super::model::{GRIDLENS_NO_CLASS, class_code, gridlens_diagnoser};
-use crate::diagnosis::Evaluation;
+use crate::diagnosis::{Evaluation, Scores};
 use crate::ffi::control::gridlens_control;
 use crate::ffi::guard::{guard, peek, peek_text};
 use crate::ffi::status::{gridlens_error, gridlens_status};
-use crate::learn::metrics::Scores;
 
 /// The number of columns; 0 for NULL.
 #[unsafe(no_mangle)]
@@ -142,8 +141,8 @@ pub struct gridlens_diagnoser_scores {
     pub log_loss: f64,
 }
 
-impl From<Scores> for gridlens_diagnoser_scores {
-    fn from(Scores { accuracy, precision, recall, f1, log_loss }: Scores) -> Self {
+impl From<&Scores> for gridlens_diagnoser_scores {
+    fn from(&Scores { accuracy, precision, recall, f1, log_loss }: &Scores) -> Self {
         Self { accuracy, precision, recall, f1, log_loss }
     }
 }
@@ -163,7 +162,7 @@ pub unsafe extern "C" fn gridlens_diagnoser_held_out_scores(
         let model = &args.handle(model, "model")?.0;
         let mut scores = args.records(scores, scores_len, scores_size, model.stages().len(), "scores")?;
         for stage in 0..model.stages().len() {
-            scores.set(stage, model.held_out_scores().get(stage).copied().unwrap_or(Scores::UNKNOWN).into());
+            scores.set(stage, model.held_out_scores().get(stage).unwrap_or(&Scores::UNKNOWN).into());
         }
         Ok(())
     })
@@ -172,7 +171,8 @@ pub unsafe extern "C" fn gridlens_diagnoser_held_out_scores(
 /// Writes each stage's scores on `n_rows` labelled rows. Pass `sizeof *scores` as `scores_size`.
 ///
 /// `labels` holds each row's true class. `confusion` is NULL, or gets the counts of the last stage: a row for each true
-/// class, a column for each verdict. A row with nothing in it counts nowhere.
+/// class, a column for each verdict. A row with nothing in it counts nowhere. For each class's figures and for
+/// curves, use `gridlens_diagnoser_evaluate_details`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_diagnoser_evaluate(
     model: *const gridlens_diagnoser,
@@ -198,7 +198,7 @@ pub unsafe extern "C" fn gridlens_diagnoser_evaluate(
         let confusion = args.optional_output(confusion, confusion_len, model.classes().len().pow(2), "confusion")?;
         let mut evaluation = Evaluation::new(model);
         evaluation.add(rows, labels, args.control(control)?)?;
-        evaluation.stage_scores().into_iter().enumerate().for_each(|(stage, found)| scores.set(stage, found.into()));
+        evaluation.stage_scores().iter().enumerate().for_each(|(stage, found)| scores.set(stage, found.into()));
         if let Some(confusion) = confusion {
             confusion.copy_from_slice(evaluation.confusion().counts());
         }

@@ -125,6 +125,7 @@ pub unsafe extern "C" fn gridlens_diagnoser_fit(
         let classes = args.texts(class_names, limits::CLASSES.check(n_classes)?, "class_names")?;
         let options = args.options(options, "options")?.parse()?;
         let examples = Examples { weights, ..Examples::new(rows, &names, labels, &classes) };
-        out.put(Model::fit(&examples, &options, args.control(control)?)?.into())
+        let (model, held_out) = Model::fit_evaluated(&examples, &options, args.control(control)?)?;
+        out.put(gridlens_diagnoser(model.into(), Some(held_out.into())))
     })
 }

@@ -6,4 +6,5 @@ mod model;
 mod fit;
 
 mod describe;
+mod evaluation;
 mod predict;

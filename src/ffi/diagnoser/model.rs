@@ -4,7 +4,7 @@ use std::ffi::c_char;
 use std::sync::Arc;
 
 use crate::base::limits;
-use crate::diagnosis::Model;
+use crate::diagnosis::{Evaluation, Model};
 use crate::ffi::buffer::gridlens_buffer;
 use crate::ffi::guard::{free, guard};
 use crate::ffi::options::stated;
@@ -13,11 +13,16 @@ use crate::ffi::status::{gridlens_error, gridlens_status};
 /// A diagnoser, which turns a machine's signals into a fault class with probabilities.
 ///
 /// It is immutable: any number of threads may use it at once. End each reference with `gridlens_diagnoser_free`.
-pub struct gridlens_diagnoser(pub(super) Arc<Model>);
+#[derive(Clone)]
+pub struct gridlens_diagnoser(
+    pub(super) Arc<Model>,
+    /// The record on the rows that fitting held out, which a model's file does not keep.
+    pub(super) Option<Arc<Evaluation>>,
+);
 
 impl From<Model> for gridlens_diagnoser {
     fn from(model: Model) -> Self {
-        Self(Arc::new(model))
+        Self(Arc::new(model), None)
     }
 }
 
@@ -63,8 +68,12 @@ pub unsafe extern "C" fn gridlens_diagnoser_save(
     })
 }
 
-/// Makes a diagnoser that takes its columns in the order of `names`, and gives its classes in the order of
-/// `class_names`. Either list may be NULL, to keep that order. A name that only one side has is an error.
+/// Makes a diagnoser for rows whose `n_cols` columns are `names`, which gives its classes in the order of
+/// `class_names`. Either list may be NULL, to keep that order. A class that only one side has is an error.
+///
+/// It is an error if one of the diagnoser's columns is missing. Any others are ignored, whatever they hold, and their
+/// names may repeat or be empty. The new diagnoser counts and numbers columns as `names` does. An ignored column has an
+/// importance and an effect of 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_diagnoser_bind(
     model: *const gridlens_diagnoser,
@@ -114,7 +123,7 @@ pub unsafe extern "C" fn gridlens_diagnoser_retain(
     // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
     guard(error, |args| unsafe {
         let out = args.new_handle(out, "out")?;
-        out.put(gridlens_diagnoser(Arc::clone(&args.handle(model, "model")?.0)))
+        out.put(args.handle(model, "model")?.clone())
     })
 }
 

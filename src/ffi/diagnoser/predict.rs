@@ -8,8 +8,8 @@ use crate::ffi::status::{gridlens_error, gridlens_status};
 
 /// Writes the probability of each class: `n_rows` rows, one column for each class. A row with nothing in it gets NaN.
 ///
-/// One row of up to 256 columns and 32 classes allocates nothing. A batch is faster for each row, and gives the
-/// same bits.
+/// One row allocates nothing if the model uses at most 256 columns and 32 classes. A batch is faster for each row, and
+/// gives the same bits.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_diagnoser_predict(
     model: *const gridlens_diagnoser,

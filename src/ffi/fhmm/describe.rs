@@ -28,7 +28,7 @@ pub struct gridlens_fhmm_appliance {
     pub missing_share: f64,
     /// The runs seen in training.
     pub n_runs: u64,
-    /// Its states, off included.
+    /// Its states, off included; 0 in an extra column of a bound model.
     pub n_states: u32,
     /// A `GRIDLENS_FHMM_FINDING_` constant.
     pub finding: u32,
@@ -107,8 +107,9 @@ pub unsafe extern "C" fn gridlens_fhmm_state_watts(
 ) -> gridlens_status {
     // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
     guard(error, |args| unsafe {
-        let states = args.handle(model, "model")?.0.state_watts(appliance);
-        ensure!(!states.is_empty(), InvalidArgument, "appliance {appliance} is past the model's last");
+        let model = &args.handle(model, "model")?.0;
+        ensure!(appliance < model.names().len(), InvalidArgument, "appliance {appliance} is past the model's last");
+        let states = model.state_watts(appliance);
         args.output(watts, watts_len, states.len(), "watts")?.copy_from_slice(&states);
         Ok(())
     })

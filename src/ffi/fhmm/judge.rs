@@ -3,6 +3,7 @@
 use super::model::gridlens_fhmm;
 use crate::ffi::guard::guard;
 use crate::ffi::status::{gridlens_error, gridlens_status};
+use crate::fhmm::{MeanScores, Score};
 
 /// One use of an appliance.
 #[repr(C)]
@@ -108,6 +109,50 @@ pub unsafe extern "C" fn gridlens_fhmm_evaluate(
             };
             records.set(column, record);
         }
+        Ok(())
+    })
+}
+
+/// The plain means of some `gridlens_fhmm_scores`. They are NaN if no appliance counts.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct gridlens_fhmm_means {
+    /// The mean of `nmae`.
+    pub nmae: f64,
+    /// The mean of `f1`.
+    pub f1: f64,
+    /// The number of scores that counted.
+    pub n_appliances: u64,
+}
+
+/// Averages `n` scores from `gridlens_fhmm_evaluate`, of one home or several. An appliance that was on for under 20
+/// minutes is left out, as its ratios say little. Pass `sizeof *scores` and `sizeof *means` as the sizes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_fhmm_mean_scores(
+    model: *const gridlens_fhmm,
+    scores: *const gridlens_fhmm_scores,
+    n: usize,
+    scores_size: usize,
+    means: *mut gridlens_fhmm_means,
+    means_size: usize,
+    error: *mut gridlens_error,
+) -> gridlens_status {
+    // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
+    guard(error, |args| unsafe {
+        let model = &args.handle(model, "model")?.0;
+        let scores = args.input_records(scores, n, scores_size, "scores")?.map(|score| Score {
+            nmae: score.nmae,
+            on_nmae: score.on_nmae,
+            f1: score.f1,
+            energy_error: score.energy_error,
+            true_kwh: score.true_kwh,
+            estimated_kwh: score.estimated_kwh,
+            error_kwh: score.error_kwh,
+            on_samples: score.n_on_rows,
+        });
+        let mut means = args.records(means, 1, means_size, 1, "means")?;
+        let MeanScores { nmae, f1, appliances } = MeanScores::new(scores, model.period_ms());
+        means.set(0, gridlens_fhmm_means { nmae, f1, n_appliances: appliances as u64 });
         Ok(())
     })
 }

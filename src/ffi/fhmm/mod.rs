@@ -8,6 +8,9 @@ mod describe;
 
 mod decode;
 mod judge;
+
+mod breakdown;
+
 mod stream;
 
 mod adapt;

@@ -44,7 +44,9 @@ pub unsafe extern "C" fn gridlens_fhmm_save(
 
 /// Makes a model whose results have a column for each of `names`, in that order. It shares the tables of `model`.
 ///
-/// A name that the model lacks is an error. Appliances that are not named are still inferred, and left out.
+/// They may be some of its appliances; the others are still inferred, and left out. Or they may be all of them and
+/// more. The extra columns are then ignored in a table of sub-meters, and are missing (NaN) in every result. A list
+/// that both lacks an appliance and has an unknown name is an error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_bind(
     model: *const gridlens_fhmm,

@@ -7,3 +7,4 @@ mod fit;
 
 mod describe;
 mod score;
+mod totals;

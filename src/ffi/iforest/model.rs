@@ -48,7 +48,10 @@ pub unsafe extern "C" fn gridlens_iforest_save(
     })
 }
 
-/// Makes a forest that takes its columns in the order of `names`. A name that only one side has is an error.
+/// Makes a forest for rows whose `n_cols` columns are `names`. It is an error if one of its own is missing.
+///
+/// Any others are ignored, whatever they hold, and their names may repeat or be empty. The new forest counts, numbers
+/// and names columns as `names` does. An ignored column has no range, and a share of 0 in every explanation.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_iforest_bind(
     model: *const gridlens_iforest,

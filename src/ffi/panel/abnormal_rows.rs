@@ -120,7 +120,7 @@ impl From<&Row> for gridlens_abnormal_row {
     }
 }
 
-/// The sums of one site, day, region or industry. Counts are of site-days.
+/// The sums of one site, day, region or industry, or of all. Counts are of site-days, unless they say otherwise.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct gridlens_abnormal_total {
@@ -136,6 +136,12 @@ pub struct gridlens_abnormal_total {
     pub unjudged: u64,
     /// The highest score; NaN when none was judged.
     pub top_score: f64,
+    /// The sites in the group.
+    pub sites: u32,
+    /// The sites that were flagged on any of the group's days.
+    pub sites_flagged: u32,
+    /// The position in the list of rows of the flagged day with the highest score, or -1.
+    pub strangest_row: i64,
 }
 
 impl From<&Total<Sums>> for gridlens_abnormal_total {
@@ -147,6 +153,9 @@ impl From<&Total<Sums>> for gridlens_abnormal_total {
             ordinary: sums.ordinary as u64,
             unjudged: sums.unjudged as u64,
             top_score: sums.top_score.unwrap_or(f64::NAN),
+            sites: sums.sites as u32,
+            sites_flagged: sums.sites_flagged as u32,
+            strangest_row: sums.strangest_row.map_or(-1, |row| row as i64),
         }
     }
 }

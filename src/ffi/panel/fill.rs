@@ -25,6 +25,8 @@ pub const GRIDLENS_BY_DAY: u32 = 1;
 pub const GRIDLENS_BY_REGION: u32 = 2;
 /// A total for each industry.
 pub const GRIDLENS_BY_INDUSTRY: u32 = 3;
+/// One total, of all rows.
+pub const GRIDLENS_BY_ALL: u32 = 4;
 
 pub(super) fn group_by(by: u32) -> Result<GroupBy> {
     Ok(match by {
@@ -32,6 +34,7 @@ pub(super) fn group_by(by: u32) -> Result<GroupBy> {
         GRIDLENS_BY_DAY => GroupBy::Day,
         GRIDLENS_BY_REGION => GroupBy::Region,
         GRIDLENS_BY_INDUSTRY => GroupBy::Industry,
+        GRIDLENS_BY_ALL => GroupBy::All,
         other => fail!(InvalidArgument, "by {other} is not a GRIDLENS_BY_ constant"),
     })
 }

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 
 use crate::profile::Total;
-use crate::profile::response::{Cluster, Grade, Note, Row, Sums, Trial};
+use crate::profile::response::{Cluster, Compliance, Grade, Note, Row, Sums, Trial};
 
 /// No grade: the meter gave too little to judge by.
 pub const GRIDLENS_RESPONSE_GRADE_NO_DATA: u32 = 0;
@@ -38,6 +38,13 @@ pub const GRIDLENS_RESPONSE_NOTE_NEAR_BOUNDARY: u32 = 8;
 pub const GRIDLENS_RESPONSE_NOTE_SUSPECT_METER: u32 = 9;
 /// The site's own cut would give another grade than its cluster's.
 pub const GRIDLENS_RESPONSE_NOTE_UNLIKE_CLUSTER: u32 = 10;
+
+/// Every day was judged, and graded full.
+pub const GRIDLENS_RESPONSE_COMPLIANCE_COMPLIED: u32 = 0;
+/// No day failed, but some could not be judged.
+pub const GRIDLENS_RESPONSE_COMPLIANCE_NOT_JUDGED: u32 = 1;
+/// Some day was graded none or partial.
+pub const GRIDLENS_RESPONSE_COMPLIANCE_FAILED: u32 = 2;
 
 fn grade_constant(grade: Grade) -> u32 {
     match grade {
@@ -101,6 +108,8 @@ pub struct gridlens_response_row {
     pub reference_days: u32,
     /// Its position in the list of clusters, or -1.
     pub cluster: i64,
+    /// How far the mean load was above what the order allowed; negative when it was below.
+    pub excess_kw: f64,
 }
 
 impl From<&Row> for gridlens_response_row {
@@ -122,11 +131,12 @@ impl From<&Row> for gridlens_response_row {
             order: row.order as u32,
             reference_days: row.reference_days as u32,
             cluster: row.cluster.map_or(-1, |cluster| cluster as i64),
+            excess_kw: row.excess_kw(),
         }
     }
 }
 
-/// The sums of one site, day, region or industry. Counts are of site-days.
+/// The sums of one site, day, region or industry, or of all. Counts are of site-days, unless they say otherwise.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct gridlens_response_total {
@@ -152,6 +162,19 @@ pub struct gridlens_response_total {
     pub baseline_kwh: f64,
     /// 1 - load / baseline; NaN when no day has a cut.
     pub cut: f64,
+    /// `baseline_kwh` less `load_kwh`.
+    pub saved_kwh: f64,
+    /// A `GRIDLENS_RESPONSE_COMPLIANCE_` constant. By site, it says whether the site complied.
+    pub compliance: u32,
+    /// The sites that complied on the group's days.
+    pub sites_complied: u32,
+    /// The sites that did not fail on those days, but could not be judged on some.
+    pub sites_not_judged: u32,
+    /// The sites that failed on any of them.
+    pub sites_failed: u32,
+    /// The position in the list of rows of the worst day: the failure with the largest `excess_kw`; without one, a day
+    /// that was not judged; without one, the narrowest success.
+    pub worst_row: u64,
 }
 
 impl From<&Total<Sums>> for gridlens_response_total {
@@ -168,6 +191,16 @@ impl From<&Total<Sums>> for gridlens_response_total {
             load_kwh: sums.load_kwh,
             baseline_kwh: sums.baseline_kwh,
             cut: sums.cut(),
+            saved_kwh: sums.saved_kwh(),
+            compliance: match sums.compliance() {
+                Compliance::Complied => GRIDLENS_RESPONSE_COMPLIANCE_COMPLIED,
+                Compliance::NotJudged => GRIDLENS_RESPONSE_COMPLIANCE_NOT_JUDGED,
+                Compliance::Failed => GRIDLENS_RESPONSE_COMPLIANCE_FAILED,
+            },
+            sites_complied: sums.sites_with(Compliance::Complied) as u32,
+            sites_not_judged: sums.sites_with(Compliance::NotJudged) as u32,
+            sites_failed: sums.sites_with(Compliance::Failed) as u32,
+            worst_row: sums.worst_row as u64,
         }
     }
 }

@@ -4,9 +4,9 @@ use ndarray::{ArrayView1, ArrayView2, Axis};
 
 use super::grow::grow;
 use super::sweep::{BLOCK_ROWS, Sweeper};
-use super::tree::{Tree, mean_path_length};
+use super::tree::{Node, Split, Tree, mean_path_length};
 use super::walk::Walker;
-use crate::base::{Control, Result, Rng, ensure, limits};
+use crate::base::{Control, Result, Rng, ensure, limits, memory};
 
 /// A sweep costs the same for any part of a block; fewer rows than this are walked sooner.
 const LEAST_SWEPT_ROWS: usize = 32;
@@ -67,6 +67,17 @@ impl Forest {
         })
     }
 
+    /// The same forest for rows of `n_columns`, in which each of its columns lies at `moved(column)`.
+    pub(crate) fn renumbered(&self, moved: impl Fn(usize) -> usize, n_columns: usize) -> Result<Self> {
+        let node = |node: &Node| Node {
+            split: node.split.map(|split| Split { column: moved(split.column), ..split }),
+            ..*node
+        };
+        let trees =
+            self.trees.iter().map(|tree| Tree::new(&memory::collect(tree.nodes().iter().map(node))?, n_columns));
+        Self::new(trees.collect::<Result<_>>()?, n_columns, self.sample_rows)
+    }
+
     /// The trees.
     pub fn trees(&self) -> &[Tree] {
         &self.trees
@@ -102,22 +113,25 @@ impl Forest {
         })
     }
 
-    /// Each column's share in isolating `row`. The shares add up to 1, or are all 0 when nothing sets the row apart.
+    /// Writes each column's share in isolating `row` at `place(column)`. The shares add up to 1, or are all 0 when
+    /// nothing sets the row apart. A missing value has none.
     ///
     /// Every split on the row's way changes the path length that it can expect. Those changes add up to its whole lead
     /// over an ordinary row, and a column is credited with the ones that it made.
-    pub fn explain(&self, row: ArrayView1<f64>, shares: &mut [f64]) {
+    pub fn explain(&self, row: ArrayView1<f64>, place: impl Fn(usize) -> usize, shares: &mut [f64]) {
         shares.fill(0.0);
         for tree in &self.trees {
             let mut at = 0;
             while let Some(split) = tree.nodes()[at].split {
                 let next = split.children[usize::from(split.goes_right(row[split.column]))];
-                shares[split.column] += tree.path_length(at) - tree.path_length(next);
+                if !row[split.column].is_nan() {
+                    shares[place(split.column)] += tree.path_length(at) - tree.path_length(next);
+                }
                 at = next;
             }
         }
-        for (share, value) in shares.iter_mut().zip(row) {
-            *share = if *share > 0.0 && !value.is_nan() { *share } else { 0.0 };
+        for share in shares.iter_mut() {
+            *share = if *share > 0.0 { *share } else { 0.0 };
         }
         let total: f64 = shares.iter().sum();
         if total > 0.0 {

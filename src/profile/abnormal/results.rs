@@ -59,6 +59,7 @@ impl Abnormal {
 
     /// The rows, summed up.
     pub fn totals(&self, by: GroupBy) -> Result<Vec<Total<Sums>>> {
-        by.sum(&self.sites, self.rows.iter().map(|row| (row.site, row.date, row)), Sums::add)
+        let rows = self.rows.iter().enumerate().map(|(position, row)| (row.site, row.date, position));
+        by.sum(&self.sites, rows, |sums: &mut Sums, of_site, position| sums.add(&self.rows, position, of_site))
     }
 }

@@ -157,10 +157,10 @@ pub struct Row {
     pub curves: Option<Box<Curves>>,
 }
 
-/// Counts of site-days.
+/// Counts of site-days, and of sites.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sums {
-    /// Those that were flagged.
+    /// The site-days that were flagged.
     pub abnormal: usize,
     /// Those that were judged and not flagged.
     pub ordinary: usize,
@@ -168,10 +168,27 @@ pub struct Sums {
     pub unjudged: usize,
     /// The highest score, if any has one.
     pub top_score: Option<f64>,
+    /// The sites in the group.
+    pub sites: usize,
+    /// The sites that were flagged on any of the group's days.
+    pub sites_flagged: usize,
+    /// The position in [`Abnormal::rows`](super::Abnormal::rows) of the flagged day with the highest score.
+    pub strangest_row: Option<usize>,
 }
 
 impl Sums {
-    pub(super) fn add(&mut self, row: &Row) {
+    /// Adds the row at `position`. `was_flagged` says whether its site was flagged on the group's days so far, if it
+    /// has had any.
+    pub(super) fn add(&mut self, rows: &[Row], position: usize, was_flagged: &mut Option<bool>) {
+        let row = &rows[position];
+        self.sites += usize::from(was_flagged.is_none());
+        let was_flagged = was_flagged.get_or_insert(false);
+        if row.reason.is_abnormal() {
+            self.sites_flagged += usize::from(!std::mem::replace(was_flagged, true));
+            if self.strangest_row.is_none_or(|known| row.score > rows[known].score) {
+                self.strangest_row = Some(position);
+            }
+        }
         if !row.reason.is_verdict() {
             self.unjudged += 1;
             return;

@@ -1,4 +1,4 @@
-//! The verdict on one site and day, and sums of verdicts.
+//! The verdict on one site and day.
 
 use std::ffi::CStr;
 
@@ -49,6 +49,28 @@ impl Grade {
             Self::None => c"none",
             Self::Partial => c"partial",
             Self::Full => c"full",
+        }
+    }
+}
+
+/// Whether a site met its orders over a period. The variants are ordered from the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Compliance {
+    /// Every day was judged, and graded `full`.
+    Complied,
+    /// No day failed, but some could not be judged.
+    NotJudged,
+    /// Some day was graded `none` or `partial`.
+    Failed,
+}
+
+impl Compliance {
+    /// `complied`, `not_judged` or `failed`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Complied => "complied",
+            Self::NotJudged => "not_judged",
+            Self::Failed => "failed",
         }
     }
 }
@@ -141,53 +163,18 @@ impl Row {
     pub fn is_confident(&self) -> bool {
         self.note == Note::Confident
     }
-}
 
-/// Counts of site-days, and the energy of those that have a cut.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Sums {
-    /// Site-days of each grade, at `grade as usize`.
-    pub grades: [usize; 5],
-    /// Site-days graded `none` or `partial` with confidence.
-    pub confident_failures: usize,
-    /// The energy drawn.
-    pub load_kwh: f64,
-    /// The energy of the baselines.
-    pub baseline_kwh: f64,
-}
-
-impl Sums {
-    /// All site-days.
-    pub fn days(&self) -> usize {
-        self.grades.iter().sum()
-    }
-
-    /// Site-days of one grade.
-    pub fn count(&self, grade: Grade) -> usize {
-        self.grades[grade as usize]
-    }
-
-    /// Site-days graded `none` or `partial`.
-    pub fn failed(&self) -> usize {
-        self.count(Grade::None) + self.count(Grade::Partial)
-    }
-
-    /// Site-days that could not be judged.
-    pub fn unjudged(&self) -> usize {
-        self.count(Grade::NoData) + self.count(Grade::NoBaseline)
-    }
-
-    /// The share of the baseline energy that was cut; NaN when no day has a cut.
-    pub fn cut(&self) -> f64 {
-        if self.baseline_kwh > 0.0 { 1.0 - self.load_kwh / self.baseline_kwh } else { f64::NAN }
-    }
-
-    pub(super) fn add(&mut self, row: &Row) {
-        self.grades[row.grade as usize] += 1;
-        self.confident_failures += usize::from(row.is_confident() && row.grade != Grade::Full);
-        if !row.cut.is_nan() {
-            self.load_kwh += row.load_kw * row.hours;
-            self.baseline_kwh += row.baseline_kw * row.hours;
+    /// Whether the site met its order on this day.
+    pub fn compliance(&self) -> Compliance {
+        match self.grade {
+            Grade::Full => Compliance::Complied,
+            Grade::NoData | Grade::NoBaseline => Compliance::NotJudged,
+            Grade::None | Grade::Partial => Compliance::Failed,
         }
+    }
+
+    /// How far the mean load was above what the order allowed; negative when it was below.
+    pub fn excess_kw(&self) -> f64 {
+        self.load_kw - (1.0 - self.required_cut) * self.baseline_kw
     }
 }

@@ -13,8 +13,10 @@ mod portraits;
 mod ratios;
 mod reference;
 mod results;
+mod sums;
 
-pub use grade::{Grade, Note, Row, Sums};
+pub use grade::{Compliance, Grade, Note, Row};
 pub use portraits::{Cluster, Trial};
 pub use ratios::RATIO_NAMES;
 pub use results::{Curves, Method, Options, Response};
+pub use sums::Sums;

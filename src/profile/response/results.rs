@@ -5,11 +5,12 @@ use std::collections::{BTreeSet, BinaryHeap};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::grade::{Row, Sums};
+use super::grade::Row;
 use super::judge::judge;
 use super::portraits::{Cluster, Portraits, Trial};
 use super::ratios::ratios;
 use super::reference::Reference;
+use super::sums::Sums;
 use crate::base::{Control, Result, ensure, limits, memory};
 use crate::profile::baseline::{LEAST_REFERENCE_DAYS, REFERENCE_DAYS};
 use crate::profile::panel::{Curve, Date, Panel, Site};
@@ -98,7 +99,8 @@ impl Response {
 
     /// The rows, summed up. By site, this is the list for the regulator.
     pub fn totals(&self, by: GroupBy) -> Result<Vec<Total<Sums>>> {
-        by.sum(&self.sites, self.rows.iter().map(|row| (row.site, row.date, row)), Sums::add)
+        let rows = self.rows.iter().enumerate().map(|(position, row)| (row.site, row.date, position));
+        by.sum(&self.sites, rows, |sums: &mut Sums, of_site, position| sums.add(&self.rows, position, of_site))
     }
 
     /// With [`Method::Clusters`], each day's clusters, from the deepest cut to the shallowest.

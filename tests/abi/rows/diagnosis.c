@@ -2,6 +2,32 @@
 
 enum { N_ROWS = 60, N_COLS = 2, N_CLASSES = 3, N_VALUES = N_ROWS * N_COLS, N_PROBABILITIES = N_ROWS * N_CLASSES };
 
+static void evaluation_rows(const gridlens_diagnoser *model, const double *rows, const int32_t *labels) {
+    enum { ROOM = 200 };
+    gridlens_diagnoser_evaluation *record = NULL;
+#define FREE_RECORD (gridlens_diagnoser_evaluation_free(record), record = NULL)
+    ROW(gridlens_diagnoser_held_out_details(PTR(model), PTR(&record), ERR), FREE_RECORD);
+    ROW(gridlens_diagnoser_evaluate_details(PTR(model), DOUBLES(rows, N_VALUES), LEN(N_ROWS), LEN(N_COLS), PTR(labels),
+                                            PTR(&record), OPT(NULL), ERR),
+        FREE_RECORD);
+    MUST(gridlens_diagnoser_evaluate_details(model, rows, N_ROWS, N_COLS, labels, &record, NULL, NULL));
+
+    static gridlens_diagnoser_scores stages[ROOM];
+    static gridlens_diagnoser_class_scores classes[ROOM];
+    static gridlens_diagnoser_operating_point points[ROOM];
+    static gridlens_diagnoser_calibration_band bands[ROOM];
+    static uint64_t confusion[ROOM];
+    size_t n;
+#define LIST(array) PTR(array), LEN(ROOM), LEN(sizeof *(array)), PTR(&n), ERR
+    ROW(gridlens_diagnoser_evaluation_stages(PTR(record), LIST(stages)), (void)0);
+    ROW(gridlens_diagnoser_evaluation_classes(PTR(record), LIST(classes)), (void)0);
+    ROW(gridlens_diagnoser_evaluation_curve(PTR(record), NUM(1), LIST(points)), (void)0);
+    ROW(gridlens_diagnoser_evaluation_calibration(PTR(record), LIST(bands)), (void)0);
+    ROW(gridlens_diagnoser_evaluation_confusion(PTR(record), PTR(confusion), LEN(ROOM), ERR), (void)0);
+    FREE_RECORD;
+    FREE(gridlens_diagnoser_evaluation_free);
+}
+
 ROWS(diagnosis) {
     static double rows[N_VALUES], weights[N_ROWS], probabilities[N_PROBABILITIES], effects[N_VALUES];
     static int32_t labels[N_ROWS], verdicts[N_ROWS];
@@ -58,6 +84,8 @@ ROWS(diagnosis) {
                                     PTR(scores), LEN(4), LEN(sizeof *scores), PTR(confusion),
                                     LEN(N_CLASSES * N_CLASSES), OPT(NULL), ERR),
         (void)0);
+
+    evaluation_rows(model, rows, labels);
 
     ROW(gridlens_diagnoser_predict(PTR(model), DOUBLES(rows, N_VALUES), LEN(N_ROWS), LEN(N_COLS), PTR(probabilities),
                                    LEN(N_PROBABILITIES), OPT(NULL), ERR),

@@ -76,6 +76,16 @@ static void batch_rows(const gridlens_fhmm *model) {
     ROW(gridlens_fhmm_evaluate(PTR(model), DOUBLES(truth, CELLS), DOUBLES(watts, CELLS), LEN(N), PTR(scores), LEN(WIDTH),
                                LEN(sizeof *scores), ERR),
         (void)0);
+    gridlens_fhmm_means means;
+    MUST(gridlens_fhmm_evaluate(model, truth, truth, N, scores, WIDTH, sizeof *scores, NULL));
+    ROW(gridlens_fhmm_mean_scores(PTR(model), PTR(scores), LEN(WIDTH), LEN(sizeof *scores), PTR(&means),
+                                  LEN(sizeof means), ERR),
+        (void)0);
+    gridlens_fhmm_mains_usage total;
+    static gridlens_fhmm_usage usage[WIDTH];
+    ROW(gridlens_fhmm_breakdown(PTR(model), DOUBLES(mains, N), DOUBLES(truth, CELLS), LEN(N), PTR(&total),
+                                LEN(sizeof total), PTR(usage), LEN(WIDTH), LEN(sizeof *usage), ERR),
+        (void)0);
 }
 
 /* Gives the stream settled rows to take, and a next reading that is due at N minutes. */

@@ -5,7 +5,7 @@ ROWS(iforest) {
     static double rows[N * 2], out[N * 2];
     static gridlens_iforest_verdict verdicts[N];
     for (int i = 0; i < N * 2; i++) rows[i] = i * i % 17;
-    const char *names[] = {"volts", "amps"}, *swapped[] = {"amps", "volts"};
+    const char *names[] = {"volts", "amps"}, *wider[] = {"amps", "hertz", "volts"};
     gridlens_iforest *model = NULL, *made = NULL;
 #define FREE_MADE (gridlens_iforest_free(made), made = NULL)
 
@@ -30,7 +30,7 @@ ROWS(iforest) {
     ROW(gridlens_iforest_calibrate(PTR(model), DOUBLES(rows, N * 2), LEN(N), LEN(2), REAL(0.1), PTR(&made), OPT(NULL),
                                    ERR),
         FREE_MADE);
-    ROW(gridlens_iforest_bind(PTR(model), NAMES(swapped, 2), LEN(2), PTR(&made), ERR), FREE_MADE);
+    ROW(gridlens_iforest_bind(PTR(model), NAMES(wider, 3), LEN(3), PTR(&made), ERR), FREE_MADE);
     ROW(gridlens_iforest_retain(PTR(model), PTR(&made), ERR), FREE_MADE);
 
     gridlens_buffer file = {NULL, 0};
@@ -47,6 +47,12 @@ ROWS(iforest) {
         (void)0);
     ROW(gridlens_iforest_judge(PTR(model), DOUBLES(rows, N * 2), LEN(N), LEN(2), PTR(verdicts), LEN(N),
                                LEN(sizeof *verdicts), OPT(NULL), ERR),
+        (void)0);
+    static gridlens_iforest_total total;
+    gridlens_iforest_blame blame[2];
+    MUST(gridlens_iforest_judge(model, rows, N, 2, verdicts, N, sizeof *verdicts, NULL, NULL));
+    ROW(gridlens_iforest_totals(PTR(model), PTR(verdicts), LEN(N), LEN(sizeof *verdicts), PTR(&total), LEN(sizeof total),
+                                PTR(blame), LEN(2), LEN(sizeof *blame), ERR),
         (void)0);
     ROW(gridlens_iforest_explain(PTR(model), DOUBLES(rows, N * 2), LEN(N), LEN(2), PTR(out), LEN(N * 2), OPT(NULL), ERR),
         (void)0);

@@ -70,10 +70,8 @@ impl Column {
             Some(header) => header.replace('\n', " "),
         };
         let below = units::split_brackets(unit_below).map_or(unit_below, |(_, inside)| inside);
-        let (bare, unit) = match units::split_brackets(&name) {
-            Some((bare, unit)) if units::is_unit(unit) && !bare.is_empty() => (bare, Some(unit)),
-            _ => (name.as_str(), Some(below).filter(|unit| units::is_unit(unit))),
-        };
+        let (bare, unit) = units::split_unit(&name);
+        let unit = unit.or(Some(below).filter(|unit| units::is_unit(unit)));
         Self {
             key: names::key(bare),
             bare: bare.to_owned(),

@@ -90,7 +90,7 @@ impl Layout {
             let name = name.map(|name| name.strip_prefix("# ").filter(|_| at == 0).unwrap_or(name));
             Column::new(at, name, unit.unwrap_or(""), Kind::of_column(&head, at))
         });
-        let mut mentioned = rows.iter().flat_map(Row::cells).flat_map(Unit::mentioned_in);
+        let mut mentioned = rows.iter().flat_map(Row::cells).flat_map(units::mentioned_in);
         Ok(Self {
             delimiter,
             columns: columns.collect(),

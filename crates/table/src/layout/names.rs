@@ -1,6 +1,6 @@
 //! What exports call their columns, in English and Chinese. Column names here are in the form of [`key`].
 
-use unicode_normalization::UnicodeNormalization;
+pub use gridlens::base::names::key;
 
 /// A time, or either half of one.
 pub const TIME: &[&str] = &[
@@ -170,11 +170,6 @@ pub const TOTALS: &[&str] = &[
     "平均",
     "平均值",
 ];
-
-/// A name without its case, width, spaces and punctuation: `Site ID` and `site_id` are both `siteid`.
-pub fn key(name: &str) -> String {
-    name.nfkc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
 
 pub fn is_one_of(name: &str, keys: &[&str]) -> bool {
     keys.contains(&key(name).as_str())

@@ -9,6 +9,7 @@ use anyhow::{Error, Result, anyhow, ensure};
 use clap::Args;
 use gridlens::base::Names;
 use gridlens::base::limits::{CLASSES, COLUMNS};
+use gridlens::base::names::Heading;
 use ndarray::{Array2, aview1};
 
 use crate::cell::number;
@@ -159,25 +160,8 @@ impl Features {
 
 /// Where each of a model's columns is in the table.
 pub(super) fn bind(table: &Table, names: &Names) -> Result<Vec<usize>> {
-    let mut given: Vec<String> = table.columns().iter().map(|column| column.name.clone()).collect();
-    let present: HashSet<String> = given.iter().map(|name| name.to_lowercase()).collect();
-    let known: HashSet<String> = names.iter().map(str::to_lowercase).collect();
-    // A header may gain or lose its unit between two exports, but another unit is another quantity.
-    let absent = names.iter().filter(|name| !present.contains(&name.to_lowercase()));
-    let absent = absent.map(|name| Column::new(0, Some(name), "", Kind::Number));
-    let absent: HashMap<String, Column> = absent.map(|column| (column.key.clone(), column)).collect();
-    for (name, column) in given.iter_mut().zip(table.columns()) {
-        let Some(learned) = absent.get(&column.key).filter(|_| !known.contains(&name.to_lowercase())) else { continue };
-        if let Some((learned, own)) = learned.unit.as_ref().zip(column.unit.as_ref()) {
-            ensure!(
-                learned.eq_ignore_ascii_case(own),
-                "{}: column {name:?} is in {own}, but the model learned it in {learned}",
-                table.name()
-            );
-        }
-        name.clone_from(&learned.name);
-    }
-    Ok(names.positions_in(&given, "column").map_err(|error| error.within(table.name()))?)
+    let headings = table.columns().iter().map(|column| Heading { name: &column.name, unit: column.unit.as_deref() });
+    Ok(names.positions_among(&headings.collect::<Vec<_>>(), "column").map_err(|error| error.within(table.name()))?)
 }
 
 /// Reads cells that must be numbers or missing.

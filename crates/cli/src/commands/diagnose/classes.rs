@@ -4,26 +4,20 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use anyhow::{Result, anyhow, ensure};
+use gridlens::base::names::label_key;
 use gridlens::base::{Names, limits};
-use unicode_normalization::UnicodeNormalization;
 
 use crate::output::note;
 
 /// Among more classes than this, having under three rows each marks an id or a measurement.
 const FEW_CLASSES: usize = 20;
 
-/// What labels of one class have in common: `Door open`, `door  open.` and `ＤＯＯＲ OPEN` are one fault.
-fn key(label: &str) -> String {
-    let plain: String = label.nfkc().collect();
-    plain.trim_end_matches(['.', '。']).split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
-}
-
 /// The classes among some labels, each under its commonest spelling: numbers in their order, then words in theirs.
 pub fn find(labels: &[Rc<str>], column: &str) -> Result<Names> {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     labels.iter().for_each(|label| *counts.entry(label).or_default() += 1);
     let mut spellings: BTreeMap<String, Vec<&str>> = BTreeMap::new();
-    counts.keys().for_each(|&label| spellings.entry(key(label)).or_default().push(label));
+    counts.keys().for_each(|&label| spellings.entry(label_key(label)).or_default().push(label));
 
     let (found, rows) = (spellings.len(), labels.len());
     let plausible = found <= FEW_CLASSES || (found <= limits::CLASSES.most && 3 * found <= rows);
@@ -57,12 +51,12 @@ pub struct Finder<'a> {
 impl<'a> Finder<'a> {
     pub fn new(classes: &'a Names) -> Self {
         // A model fitted from C may have classes that differ only in case, so the exact names have the last word.
-        let texts = classes.iter().map(key).zip(0..).chain(classes.iter().map(String::from).zip(0..));
+        let texts = classes.iter().map(label_key).zip(0..).chain(classes.iter().map(String::from).zip(0..));
         Self { classes, by_text: texts.collect() }
     }
 
     pub fn class(&self, label: &str) -> Result<u32> {
-        let class = self.by_text.get(label).or_else(|| self.by_text.get(&key(label)));
+        let class = self.by_text.get(label).or_else(|| self.by_text.get(&label_key(label)));
         class.copied().ok_or_else(|| anyhow!("{label:?} is none of the classes {:?}", self.classes.to_vec()))
     }
 

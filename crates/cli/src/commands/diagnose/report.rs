@@ -1,8 +1,7 @@
 //! The page of `--report`: where a model errs, what a threshold would buy, and what the model rests on.
 
 use anyhow::Result;
-use gridlens::diagnosis::{Evaluation, Model};
-use gridlens::learn::metrics::Operating;
+use gridlens::diagnosis::{Evaluation, Model, OperatingPoint};
 use ndarray::Array2;
 
 use super::summary;
@@ -58,10 +57,7 @@ fn precision_recall(model: &Model, evaluation: &Evaluation) -> Figure {
 fn calibration(evaluation: &Evaluation) -> Figure {
     let bands = evaluation.calibration();
     let points: Vec<_> = bands.iter().map(|band| (band.stated, band.observed)).collect();
-    let chance = bands.iter().map(|band| {
-        let two_errors = 2.0 * (band.stated * (1.0 - band.stated) / band.rows as f64).sqrt();
-        (band.stated, band.stated - two_errors, band.stated + two_errors)
-    });
+    let chance = bands.iter().map(|band| (band.stated, band.stated - band.margin(), band.stated + band.margin()));
     Chart::new("Calibration", share("Stated probability of a fault"), share("Share that had it"))
         .band("within chance", Color::GREY, chance)
         .dashed("ideal", Color::GREY, [(0.0, 0.0), (1.0, 1.0)])
@@ -72,7 +68,8 @@ fn calibration(evaluation: &Evaluation) -> Figure {
 
 fn thresholds(model: &Model, evaluation: &Evaluation) -> Option<Figure> {
     let curve = Some(evaluation.thresholds()).filter(|curve| !curve.is_empty())?;
-    let by_threshold = |figure: fn(&Operating) -> f64| curve.iter().rev().map(move |at| (at.threshold, figure(at)));
+    let by_threshold =
+        |figure: fn(&OperatingPoint) -> f64| curve.iter().rev().map(move |at| (at.threshold, figure(at)));
     let mut chart = Chart::new("Choosing a threshold", share("Threshold"), share("Share"))
         .line("faults found", Color::BLUE, by_threshold(|at| at.recall))
         .line("alarms that are right", Color::ORANGE, by_threshold(|at| at.precision));

@@ -3,16 +3,15 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
-use gridlens::diagnosis::{Evaluation, Model};
-use gridlens::learn::metrics::Scores;
+use gridlens::diagnosis::{Evaluation, Model, Scores};
 
 use crate::context;
 use crate::output::{Cell, Listing, Summary, row};
 
-/// Reads a model, with the user's threshold if there is one.
+/// Reads a model, without any columns that it ignores, and with the user's threshold if there is one.
 pub fn load(path: &Path, threshold: Option<f64>) -> Result<Model> {
     let model = context::load(path, Model::load)?;
-    model.with_threshold(threshold.or(model.threshold())).context("--threshold")
+    model.bind(&model.used_columns())?.with_threshold(threshold.or(model.threshold())).context("--threshold")
 }
 
 /// The diagnoser's part of `gridlens inspect`.

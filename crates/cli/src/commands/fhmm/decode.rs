@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use gridlens::base::resample;
-use gridlens::fhmm::{self, Estimate, Model, Run, RunFinder, Stream, StreamOptions};
+use gridlens::fhmm::{self, Breakdown, Estimate, Model, Run, RunFinder, Stream, StreamOptions};
 use gridlens_table::{Channels, Meter, MeterOptions, Timestamps};
 
 use super::picture::Picture;
@@ -71,13 +71,14 @@ impl Decode {
                 streamed(&model, &mut meter, &mut results, control)
             }
         })?;
-        ensure!(results.missing < samples, "{}: no usable rows: mains is missing throughout", self.mains.display());
+        let missing = results.breakdown.missing_samples();
+        ensure!(missing < samples as u64, "{}: no usable rows: mains is missing throughout", self.mains.display());
         results.end_runs()?;
 
         let summary = describe::facts(&model, Summary::new())
             .fact("samples", samples)
-            .fact("missing", results.missing)
-            .fact("mains_kwh", fhmm::kwh(results.mains_watts, model.period_ms()))
+            .fact("missing", missing)
+            .fact("mains_kwh", results.breakdown.mains_kwh())
             .fact("log_likelihood", Cell::number(log_likelihood, 3));
         let listing = results.listing();
         if let (Some(report), Some(picture)) = (report, &results.picture) {
@@ -143,8 +144,7 @@ struct Results<'a> {
     picture: Option<Picture<'a>>,
     details: bool,
     rows: usize,
-    missing: usize,
-    mains_watts: f64,
+    breakdown: Breakdown,
     tallies: Vec<Tally>,
 }
 
@@ -152,7 +152,6 @@ struct Tally {
     decimals: u8,
     finder: RunFinder,
     runs: u64,
-    total_watts: f64,
 }
 
 impl<'a> Results<'a> {
@@ -164,7 +163,6 @@ impl<'a> Results<'a> {
             decimals: describe::decimals(&model.state_watts(column), 7),
             finder: RunFinder::new(appliance.on_watts, model.period_ms()),
             runs: 0,
-            total_watts: 0.0,
         };
         Self {
             model,
@@ -174,8 +172,7 @@ impl<'a> Results<'a> {
             picture: None,
             details,
             rows: 0,
-            missing: 0,
-            mains_watts: 0.0,
+            breakdown: Breakdown::new(model),
             tallies: model.appliances().enumerate().map(tally).collect(),
         }
     }
@@ -200,12 +197,9 @@ impl<'a> Results<'a> {
                 None,
             );
         }
-        if mains.is_nan() {
-            self.missing += 1;
-        } else {
-            self.mains_watts += mains;
+        self.breakdown.add(mains, estimates.iter().map(|estimate| estimate.watts));
+        if !mains.is_nan() {
             for (column, estimate) in estimates.iter().enumerate() {
-                self.tallies[column].total_watts += estimate.watts;
                 let ended = self.tallies[column].finder.push(self.rows, estimate.watts);
                 self.add_run(column, ended)?;
             }
@@ -231,9 +225,8 @@ impl<'a> Results<'a> {
 
     fn listing(&self) -> Listing {
         let mut listing = Listing::new(["appliance", "kwh", "share_of_mains", "runs"]);
-        for (name, tally) in self.model.names().iter().zip(&self.tallies) {
-            let share = Cell::number(tally.total_watts / self.mains_watts, 3);
-            listing.push(row![name, fhmm::kwh(tally.total_watts, self.model.period_ms()), share, tally.runs]);
+        for ((name, tally), portion) in self.model.names().iter().zip(&self.tallies).zip(self.breakdown.appliances()) {
+            listing.push(row![name, portion.kwh, Cell::number(portion.share, 3), tally.runs]);
         }
         listing
     }

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use gridlens::fhmm::{Model, Score};
+use gridlens::base::names;
+use gridlens::fhmm::{MeanScores, Model, Score};
 use gridlens_table::{Channels, Gridded, MeterOptions};
 
 use super::picture::Picture;
@@ -12,9 +13,6 @@ use super::{describe, homes};
 use crate::context::Context;
 use crate::output::{Cell, Listing, Summary, row};
 use crate::report::Page;
-
-/// An appliance that was on for less has ratios that say little, so it is left out of the means.
-const LEAST_ON_MS: u64 = 20 * 60_000;
 
 #[derive(Args)]
 pub struct Evaluate {
@@ -43,7 +41,7 @@ impl Evaluate {
         let model = homes::load_model(&self.model, &self.appliances)?;
         let mut meter = homes::open_for(&model, &self.test, &self.meter, Channels::MainsAndAppliances)?;
         let own = meter.appliances();
-        if let Some(name) = model.names().iter().find(|name| homes::position(&own, name).is_none()) {
+        if let Some(name) = model.names().iter().find(|name| names::find(name, &own).is_none()) {
             bail!("{} has no column {name:?}, only {own:?} (--appliances scores only some)", self.test.display());
         }
         let table = homes::read(&mut meter, &self.test, &model.names().to_vec(), model.period_ms())?;
@@ -91,12 +89,9 @@ impl<'a> Trial<'a> {
 
     /// Adds the means over the appliances that ran.
     pub fn means(&self, summary: Summary) -> Summary {
-        let scores = self.homes.iter().flat_map(|home| &home.1);
-        let ran: Vec<&Score> = scores
-            .filter(|score| score.on_samples.saturating_mul(self.model.period_ms() as u64) >= LEAST_ON_MS)
-            .collect();
-        let mean = |of: fn(&Score) -> f64| Cell::number(ran.iter().copied().map(of).sum::<f64>() / ran.len() as f64, 3);
-        summary.fact("mean_nmae", mean(|score| score.nmae)).fact("mean_f1", mean(|score| score.f1))
+        let scores = self.homes.iter().flat_map(|home| &home.1).copied();
+        let MeanScores { nmae, f1, .. } = MeanScores::new(scores, self.model.period_ms());
+        summary.fact("mean_nmae", Cell::number(nmae, 3)).fact("mean_f1", Cell::number(f1, 3))
     }
 
     pub fn listing(&self) -> Listing {

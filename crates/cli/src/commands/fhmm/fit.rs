@@ -6,7 +6,7 @@ use std::str::FromStr;
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gridlens::base::Names;
+use gridlens::base::{Names, names};
 use gridlens::fhmm::{self, Home, Method, Model, Options};
 use gridlens_table::{Channels, Meter, MeterOptions, duration_ms};
 
@@ -122,7 +122,7 @@ impl Fit {
         let mut names = Vec::new();
         for meter in meters {
             let own = meter.appliances();
-            let is_new = |name: &&String| homes::position(&names, name).is_none();
+            let is_new = |name: &&String| names::find(name, &names).is_none();
             let new: Vec<String> = own.iter().filter(is_new).cloned().collect();
             names.extend(new);
         }

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
-use gridlens::base::memory;
+use gridlens::base::{Names, memory, names};
 use gridlens::fhmm::{self, Home, Model};
-use gridlens_table::{Channels, Gridded, Meter, MeterOptions, names};
+use gridlens_table::{Channels, Gridded, Meter, MeterOptions};
 use ndarray::Array2;
 
 use crate::context;
@@ -14,7 +14,12 @@ use crate::context;
 pub fn load_model(path: &Path, chosen: &[String]) -> Result<Model> {
     context::load(path, |bytes| {
         let model = Model::load(bytes)?;
-        if chosen.is_empty() { Ok(model) } else { model.bind(chosen) }
+        if chosen.is_empty() {
+            return model.bind(&model.used_names());
+        }
+        // Binding would take an unknown name after all the known ones as an extra column, but here it is a mistake.
+        Names::new(chosen, "appliance")?.positions_in(&model.used_names(), "appliance")?;
+        model.bind(chosen)
     })
 }
 
@@ -47,17 +52,10 @@ fn check_scale(model: &Model, meter: &Meter) -> Result<()> {
     Ok(())
 }
 
-/// Where a table has the appliance called `name`, whatever its case and punctuation.
-pub fn position(appliances: &[String], name: &str) -> Option<usize> {
-    let key = names::key(name);
-    let mut alike = (0..appliances.len()).filter(|&at| !key.is_empty() && names::key(&appliances[at]) == key);
-    appliances.iter().position(|own| own == name).or_else(|| alike.next().filter(|_| alike.next().is_none()))
-}
-
 /// Resamples a table, with a column for each of `names`: NaN for one that it lacks.
 pub fn read(meter: &mut Meter, path: &Path, names: &[String], period_ms: i64) -> Result<Gridded> {
     let (own, mut gridded) = (meter.appliances(), meter.read(period_ms)?);
-    let positions: Vec<_> = names.iter().map(|name| position(&own, name)).collect();
+    let positions: Vec<_> = names.iter().map(|name| names::find(name, &own)).collect();
     ensure!(positions.iter().any(Option::is_some), "{} has no appliance column to learn from", path.display());
     if own != names {
         let shape = (gridded.mains.len(), names.len());

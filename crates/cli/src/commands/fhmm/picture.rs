@@ -1,36 +1,24 @@
 //! The figures of a decoded series, gathered a row at a time in constant memory.
 
-use gridlens::fhmm::{self, Model};
+use gridlens::fhmm::{Breakdown, Model, Portion, PowerHistogram};
 use ndarray::ArrayView1;
 
 use super::describe::decimals;
 use crate::report::{Axis, Bars, Chart, Color, Decimator, Figure, Page};
 
 const DAY_MS: i64 = 86_400_000;
-const HISTOGRAM_BINS: usize = 60;
-/// A histogram reaches this far past an appliance's highest level.
-const HISTOGRAM_REACH: f64 = 1.25;
 
 pub struct Picture<'a> {
     model: &'a Model,
     /// Mains, then each appliance.
     whole: Decimator,
     busiest: BusiestDay,
-    mains_watts: f64,
-    appliances: Vec<Appliance>,
-    has_truth: bool,
+    estimated: Breakdown,
+    /// What the sub-meters read, if there are any.
+    measured: Option<Breakdown>,
+    /// For each appliance: the larger of truth and estimate, then each of them.
+    busiest_by_truth: Vec<BusiestDay>,
     row: Vec<f64>,
-}
-
-struct Appliance {
-    states: Vec<f64>,
-    on_watts: f64,
-    total_watts: f64,
-    bin_watts: f64,
-    /// The samples in which it was on: by its sub-meter if there is one, and else by the estimate.
-    histogram: [f64; HISTOGRAM_BINS],
-    /// The larger of truth and estimate, then each of them.
-    busiest: BusiestDay,
 }
 
 /// The rows of the calendar day whose weights add up to the most.
@@ -60,25 +48,13 @@ impl BusiestDay {
 
 impl<'a> Picture<'a> {
     pub fn new(model: &'a Model) -> Self {
-        let appliance = |(column, about): (usize, &fhmm::Appliance)| {
-            let states = model.state_watts(column);
-            let top = states.iter().copied().fold(about.on_watts.abs(), f64::max) * HISTOGRAM_REACH;
-            Appliance {
-                states,
-                on_watts: about.on_watts,
-                total_watts: 0.0,
-                bin_watts: top / HISTOGRAM_BINS as f64,
-                histogram: [0.0; HISTOGRAM_BINS],
-                busiest: BusiestDay::default(),
-            }
-        };
         Self {
             model,
             whole: Decimator::default(),
             busiest: BusiestDay::default(),
-            mains_watts: 0.0,
-            appliances: model.appliances().enumerate().map(appliance).collect(),
-            has_truth: false,
+            estimated: Breakdown::new(model),
+            measured: None,
+            busiest_by_truth: model.names().iter().map(|_| BusiestDay::default()).collect(),
             row: Vec::new(),
         }
     }
@@ -88,40 +64,39 @@ impl<'a> Picture<'a> {
         self.row.extend([mains].into_iter().chain(watts));
         self.whole.push(wall_ms as f64, &self.row);
         self.busiest.push(wall_ms, self.row[1..].iter().sum(), &self.row);
-        self.has_truth = truth.is_some();
-        for (column, (appliance, &watts)) in self.appliances.iter_mut().zip(&self.row[1..]).enumerate() {
-            let truth = truth.map(|truth| truth[column]);
-            if let Some(truth) = truth {
-                appliance.busiest.push(wall_ms, truth, &[truth.max(watts), truth, watts]);
-            }
-            if let Some(on) = Some(truth.unwrap_or(watts)).filter(|&watts| watts >= appliance.on_watts) {
-                appliance.histogram[((on / appliance.bin_watts) as usize).min(HISTOGRAM_BINS - 1)] += 1.0;
-            }
-            appliance.total_watts += if mains.is_nan() { 0.0 } else { watts };
+        self.estimated.add(mains, self.row[1..].iter().copied());
+        let Some(truth) = truth else { return };
+        self.measured.get_or_insert_with(|| Breakdown::new(self.model)).add(mains, truth.iter().copied());
+        for ((busiest, &watts), &truth) in self.busiest_by_truth.iter_mut().zip(&self.row[1..]).zip(truth) {
+            busiest.push(wall_ms, truth, &[truth.max(watts), truth, watts]);
         }
-        self.mains_watts += if mains.is_nan() { 0.0 } else { mains };
     }
 
     pub fn draw(&self, page: &mut Page) {
-        let named = || self.model.names().iter().zip(&self.appliances).enumerate();
         page.heading("Power");
         page.figure(
             self.stack("Mains and appliances", &self.whole).caption("The empty space under the line is other load."),
         );
         page.figure(self.stack("The appliances' busiest day", self.busiest.rows()));
         page.heading("Energy").figure(self.shares());
-        if self.has_truth {
+        if self.measured.is_some() {
             page.heading("Truth against estimate").text("Each appliance on the day that it used the most energy.");
-            page.figures(named().map(|(column, (name, appliance))| {
-                let rows = appliance.busiest.rows();
+            page.figures(self.model.names().iter().enumerate().map(|(column, name)| {
+                let rows = self.busiest_by_truth[column].rows();
                 let chart = power_chart(name).area("sub-meter", Color::GREY, rows.series(1));
                 chart.line("estimate", Color::nth(column), rows.series(2))
             }));
         }
-        let source = if self.has_truth { "its sub-meter read" } else { "was estimated" };
+        let source = if self.measured.is_some() { "its sub-meter read" } else { "was estimated" };
         page.heading("Levels")
             .text(format_args!("The model's levels for each appliance, over what {source} while it was on."));
-        page.figures(named().map(|(column, (name, appliance))| appliance.levels(name, Color::nth(column))));
+        let histograms = self.measured.as_ref().unwrap_or(&self.estimated).histograms();
+        page.figures(
+            histograms
+                .zip(self.model.appliances())
+                .enumerate()
+                .map(|(column, (histogram, appliance))| self.levels(column, histogram, appliance.on_watts)),
+        );
     }
 
     fn stack(&self, title: &str, rows: &Decimator) -> Chart {
@@ -130,29 +105,25 @@ impl<'a> Picture<'a> {
     }
 
     fn shares(&self) -> Figure {
-        let totals = self.appliances.iter().map(|appliance| appliance.total_watts);
-        let other = (self.mains_watts - totals.clone().sum::<f64>()).max(0.0);
-        let mut shares: Vec<(&str, f64)> = self.model.names().iter().zip(totals).collect();
-        shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-        shares.push(("other load", other));
-        let label = |&(name, watts): &(&str, f64)| match self.mains_watts > 0.0 {
-            true => format!("{name} ({:.0} %)", 100.0 * watts / self.mains_watts),
+        let mut portions: Vec<(&str, Portion)> = self.model.names().iter().zip(self.estimated.appliances()).collect();
+        portions.sort_by(|a, b| b.1.kwh.total_cmp(&a.1.kwh));
+        portions.push(("other load", self.estimated.other_load()));
+        let label = |&(name, portion): &(&str, Portion)| match self.estimated.mains_kwh() > 0.0 {
+            true => format!("{name} ({:.0} %)", 100.0 * portion.share),
             false => name.to_owned(),
         };
-        let kwh = shares.iter().map(|share| fhmm::kwh(share.1, self.model.period_ms()));
-        Bars::new("Shares of mains", "Estimated energy (kWh)", shares.iter().map(label))
-            .series("", Color::BLUE, kwh)
+        Bars::new("Shares of mains", "Estimated energy (kWh)", portions.iter().map(label))
+            .series("", Color::BLUE, portions.iter().map(|(_, portion)| portion.kwh))
             .into()
     }
-}
 
-impl Appliance {
-    fn levels(&self, name: &str, color: Color) -> Chart {
-        let bars = (0..).map(|bin| (f64::from(bin) + 0.5) * self.bin_watts).zip(self.histogram);
-        let chart =
-            Chart::new(name, Axis::new("Power (W)"), Axis::whole("Samples")).bars("", color, self.bin_watts, bars);
-        let places = usize::from(decimals(&self.states, 3));
-        let on = self.states.iter().filter(|&&watts| watts >= self.on_watts);
+    fn levels(&self, column: usize, histogram: &PowerHistogram, on_watts: f64) -> Chart {
+        let PowerHistogram { bin_watts, samples } = *histogram;
+        let bars = (0..).map(|bin| (f64::from(bin) + 0.5) * bin_watts).zip(samples.map(|count| count as f64));
+        let chart = Chart::new(&self.model.names()[column], Axis::new("Power (W)"), Axis::whole("Samples"));
+        let (chart, states) = (chart.bars("", Color::nth(column), bin_watts, bars), self.model.state_watts(column));
+        let places = usize::from(decimals(&states, 3));
+        let on = states.iter().filter(|&&watts| watts >= on_watts);
         on.fold(chart, |chart, &watts| chart.mark_x(format!("{watts:.places$}"), watts))
     }
 }

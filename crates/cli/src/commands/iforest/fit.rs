@@ -62,8 +62,8 @@ pub fn describe(model: &Model, summary: Summary) -> Summary {
         columns.push(row![name, range.map(|(least, _)| least), range.map(|(_, most)| most)]);
     }
     summary
-        .fact("trees", model.forest().trees().len())
-        .fact("sample_rows", model.forest().sample_rows() as usize)
+        .fact("trees", model.trees())
+        .fact("sample_rows", model.sample_rows())
         .fact("threshold", Cell::number(model.threshold(), 4))
         .listing("columns", columns)
 }

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use gridlens::anomaly::{Model, Reason, Verdict};
+use gridlens::anomaly::{Model, Reason, SCORE_BINS, Totals, Verdict};
 use gridlens_table::FeatureStream;
 
 use crate::output::{Cell, Listing, Summary, row};
 use crate::report::{Axis, Bars, Chart, Color, Decimator, Page};
 
-const BINS: usize = 100;
 /// As many rows as a person will look through.
 const LISTED_ROWS: usize = 200;
 /// Enough of the carried columns to tell which row it is.
@@ -16,11 +15,7 @@ const LISTED_COLUMNS: usize = 4;
 
 pub struct Report<'a> {
     model: &'a Model,
-    /// Ordinary rows and anomalies in each bin of the score.
-    bins: [[usize; 2]; BINS],
     by_line: Decimator,
-    /// For each column, the anomalies that it isolated and those in which it was out of range.
-    blamed: Vec<[usize; 2]>,
     header: Vec<String>,
     /// The strangest anomalies so far, each with its rank.
     strangest: Vec<(f64, Vec<Cell>)>,
@@ -31,9 +26,7 @@ impl<'a> Report<'a> {
         let carried = input.carried_names().take(LISTED_COLUMNS);
         Self {
             model,
-            bins: [[0; 2]; BINS],
             by_line: Decimator::default(),
-            blamed: vec![[0; 2]; model.columns().len()],
             header: ["line"].into_iter().chain(carried).chain(["score", "reason"]).map(String::from).collect(),
             strangest: Vec::new(),
         }
@@ -45,14 +38,10 @@ impl<'a> Report<'a> {
             return;
         }
         self.by_line.push(line as f64, &[score]);
-        self.bins[((score * BINS as f64) as usize).min(BINS - 1)][usize::from(verdict.is_anomaly())] += 1;
-        let (column, out_of_range) = match verdict.reason {
-            Reason::Isolated { column } => (column, false),
-            Reason::OutOfRange { column } => (column, true),
-            Reason::Ordinary | Reason::Empty => return,
-        };
-        self.blamed[column][usize::from(out_of_range)] += 1;
-        let rank = score + f64::from(u8::from(out_of_range));
+        if !verdict.is_anomaly() {
+            return;
+        }
+        let rank = score + f64::from(u8::from(matches!(verdict.reason, Reason::OutOfRange { .. })));
         let place = self.strangest.partition_point(|(listed, _)| *listed >= rank);
         if place < LISTED_ROWS {
             let mut cells = row![line as usize];
@@ -63,11 +52,11 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn page(self, input: &Path, summary: &Summary) -> Page {
+    pub fn page(self, input: &Path, summary: &Summary, totals: &Totals) -> Page {
         let mut page = Page::new("Isolation forest", input.display());
-        page.facts(summary).heading("Scores").figures([self.histogram(), self.course()]);
+        page.facts(summary).heading("Scores").figures([self.histogram(totals), self.course()]);
         if !self.strangest.is_empty() {
-            page.heading("Anomalies").figure(self.causes());
+            page.heading("Anomalies").figure(self.causes(totals));
             page.text(format_args!("The strangest {}, with values that are out of range first.", self.strangest.len()));
             let mut listing = Listing::new(self.header);
             self.strangest.into_iter().for_each(|(_, cells)| listing.push(cells));
@@ -76,14 +65,14 @@ impl<'a> Report<'a> {
         page
     }
 
-    fn histogram(&self) -> Chart {
-        let width = 1.0 / BINS as f64;
-        let counts = |kind: usize| {
-            self.bins.iter().enumerate().map(move |(bin, counts)| ((bin as f64 + 0.5) * width, counts[kind] as f64))
+    fn histogram(&self, totals: &Totals) -> Chart {
+        let width = 1.0 / SCORE_BINS as f64;
+        let bars = |counts: [u64; SCORE_BINS]| {
+            (0..).zip(counts).map(move |(bin, rows)| ((f64::from(bin) + 0.5) * width, rows as f64))
         };
         Chart::new("Rows by score", Axis::new("Score (larger is stranger)").range(0.2, 1.0), Axis::whole("Rows"))
-            .bars("ordinary", Color::SKY, width, counts(0))
-            .bars("anomaly", Color::RED, width, counts(1))
+            .bars("ordinary", Color::SKY, width, bars(totals.ordinary_by_score))
+            .bars("anomaly", Color::RED, width, bars(totals.anomalies_by_score))
             .mark_x("threshold", self.model.threshold())
     }
 
@@ -96,12 +85,11 @@ impl<'a> Report<'a> {
             .mark_y("threshold", self.model.threshold())
     }
 
-    fn causes(&self) -> Bars {
-        let mut columns: Vec<_> = self.model.columns().iter().zip(&self.blamed).collect();
-        columns.sort_by_key(|(_, counts)| std::cmp::Reverse(counts[0] + counts[1]));
-        let counts = |kind: usize| columns.iter().map(move |(_, counts)| counts[kind] as f64);
+    fn causes(&self, totals: &Totals) -> Bars {
+        let mut columns: Vec<_> = self.model.columns().iter().zip(&totals.blame).collect();
+        columns.sort_by_key(|(_, blame)| std::cmp::Reverse(blame.isolated + blame.out_of_range));
         Bars::new("The column most to blame", "Anomalies", columns.iter().map(|(name, _)| *name))
-            .series("high score", Color::RED, counts(0))
-            .series("out of range", Color::ORANGE, counts(1))
+            .series("high score", Color::RED, columns.iter().map(|(_, blame)| blame.isolated as f64))
+            .series("out of range", Color::ORANGE, columns.iter().map(|(_, blame)| blame.out_of_range as f64))
     }
 }

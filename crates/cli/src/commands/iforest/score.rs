@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gridlens::anomaly::{Model, Reason};
+use gridlens::anomaly::{Model, Reason, Totals};
 use gridlens_table::{FeatureStream, TableOptions};
 use ndarray::ArrayView1;
 
@@ -44,7 +44,11 @@ impl Arguments {
         let inputs = [&self.model, &self.rows];
         let output = context.output(&self.output, inputs)?;
         let page = self.report.as_ref().map(|path| context.output(path, inputs)).transpose()?;
-        let model = context::load(&self.model, Model::load)?;
+        let mut model = context::load(&self.model, Model::load)?;
+        // The table need not have the columns that a bound forest ignores.
+        if model.used_columns().len() < model.columns().len() {
+            model = model.bind(&model.used_columns())?;
+        }
         let mut input = FeatureStream::open(&self.rows, &self.table, model.columns())?;
         let n_shares = if self.explain { model.columns().len() } else { 0 };
         let share_names = model.columns().iter().take(n_shares).map(|name| format!("share_{name}"));
@@ -53,7 +57,7 @@ impl Arguments {
         let mut report = page.is_some().then(|| Report::new(&model, &input));
 
         let (control, mut shares) = (context.control(), Vec::new());
-        let (mut n_rows, mut n_anomalies, mut n_empty) = (0, 0, 0);
+        let mut totals = Totals::new(&model);
         while input.next_chunk()? {
             let rows = input.rows();
             shares.resize(rows.nrows() * n_shares, 0.0);
@@ -61,13 +65,12 @@ impl Arguments {
                 model.explain_into(rows, &mut shares, &control)?;
             }
             for (row, verdict) in model.judge(rows, &control)?.into_iter().enumerate() {
+                totals.add(verdict)?;
                 let reason = words(&model, verdict.reason, rows.row(row));
                 csv.texts(input.carried(row)).number(verdict.score, SCORE_DECIMALS);
                 if verdict.reason == Reason::Empty {
-                    n_empty += 1;
                     csv.empty();
                 } else {
-                    n_anomalies += usize::from(verdict.is_anomaly());
                     csv.integer(verdict.is_anomaly().into());
                 }
                 let shares = &shares[row * n_shares..][..n_shares];
@@ -76,17 +79,16 @@ impl Arguments {
                     report.add(&input, row, verdict, reason);
                 }
             }
-            n_rows += rows.nrows();
         }
 
         let summary = Summary::new()
-            .fact("rows", n_rows)
-            .fact("anomalies", n_anomalies)
-            .fact("empty_rows", n_empty)
+            .fact("rows", totals.rows)
+            .fact("anomalies", totals.anomalies)
+            .fact("empty_rows", totals.empty_rows)
             .fact("threshold", Cell::number(model.threshold(), 4));
         csv.finish()?;
         if let Some((report, page)) = report.zip(page) {
-            report.page(&self.rows, &summary).save(page)?;
+            report.page(&self.rows, &summary, &totals).save(page)?;
         }
         context.print(&summary)
     }

@@ -71,17 +71,17 @@ fn write_rows(output: Output, found: &Abnormal) -> Result<()> {
 fn totals(found: &Abnormal, by: By) -> Result<Listing> {
     let columns = ["days", "days_abnormal", "days_not_judged", "top_score"];
     Ok(by.listing(&found.totals(by.grouping())?, found.sites(), &columns, |total| {
-        let Sums { abnormal, ordinary, unjudged, top_score } = total.sums;
+        let Sums { abnormal, ordinary, unjudged, top_score, .. } = total.sums;
         row![abnormal + ordinary + unjudged, abnormal, unjudged, top_score.map(|score| Cell::number(score, 4))]
     }))
 }
 
 fn summarise(found: &Abnormal) -> Result<Summary> {
-    let sites = found.totals(GroupBy::Site)?;
+    let all = found.totals(GroupBy::All)?.pop().map(|total| total.sums).unwrap_or_default();
     Ok(Summary::new()
-        .fact("days", found.rows().len() / sites.len().max(1))
-        .fact("sites", sites.len())
-        .fact("sites_flagged", sites.iter().filter(|site| site.sums.abnormal > 0).count())
-        .fact("site_days_flagged", sites.iter().map(|site| site.sums.abnormal).sum::<usize>())
-        .fact("site_days_not_judged", sites.iter().map(|site| site.sums.unjudged).sum::<usize>()))
+        .fact("days", found.rows().len() / all.sites.max(1))
+        .fact("sites", all.sites)
+        .fact("sites_flagged", all.sites_flagged)
+        .fact("site_days_flagged", all.abnormal)
+        .fact("site_days_not_judged", all.unjudged))
 }

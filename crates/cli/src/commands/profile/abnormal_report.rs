@@ -23,8 +23,10 @@ const LAYERS: [Layer<Sums>; 3] = [
 pub fn page(load: &Path, found: &Abnormal, summary: &Summary) -> Result<Page> {
     let mut page = Page::new("Abnormal production", load.display());
     page.facts(summary);
-    let strangest = strangest_days(found);
     let mut flagged = found.totals(GroupBy::Site)?;
+    let strangest_days = flagged.iter().filter_map(|total| found.rows().get(total.sums.strangest_row?));
+    let strangest: BTreeMap<usize, (&Row, &Curves)> =
+        strangest_days.filter_map(|row| Some((row.site, (row, row.curves.as_deref()?)))).collect();
     let mut unjudged = flagged.clone();
     flagged.retain(|total| strangest.contains_key(&total.site));
     flagged.sort_by(|a, b| strangest[&b.site].0.score.total_cmp(&strangest[&a.site].0.score));
@@ -69,16 +71,4 @@ pub fn page(load: &Path, found: &Abnormal, summary: &Summary) -> Result<Page> {
         page.heading("Sites that could not be judged").table(&listing);
     }
     Ok(page)
-}
-
-/// The flagged day with the highest score, of each site that has one.
-fn strangest_days(found: &Abnormal) -> BTreeMap<usize, (&Row, &Curves)> {
-    let mut strangest = BTreeMap::new();
-    for day @ (row, _) in found.rows().iter().filter_map(|row| Some((row, row.curves.as_deref()?))) {
-        let known = strangest.entry(row.site).or_insert(day);
-        if row.score > known.0.score {
-            *known = day;
-        }
-    }
-    strangest
 }

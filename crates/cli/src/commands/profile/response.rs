@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use clap::{ArgGroup, Args, ValueEnum};
-use gridlens::profile::response::{self, Grade, Options, Response, Row, Sums};
+use gridlens::profile::response::{self, Compliance, Grade, Options, Response, Row};
 use gridlens::profile::{GroupBy, Order};
 
 use super::groups::By;
@@ -122,7 +122,7 @@ fn totals(found: &Response, by: By) -> Result<Listing> {
     if by == By::Site {
         columns.extend(["verdict", "not_judged_because"]);
         unjudged.resize(found.sites().len(), None);
-        for row in found.rows().iter().filter(|row| matches!(row.grade, Grade::NoData | Grade::NoBaseline)) {
+        for row in found.rows().iter().filter(|row| row.compliance() == Compliance::NotJudged) {
             unjudged[row.site].get_or_insert(row);
         }
     }
@@ -132,24 +132,20 @@ fn totals(found: &Response, by: By) -> Result<Listing> {
         cells.extend(row![sums.failed(), sums.confident_failures, sums.unjudged()]);
         cells.extend([Cell::number(sums.load_kwh, 1), Cell::number(sums.baseline_kwh, 1), Cell::number(sums.cut(), 4)]);
         if let Some(unjudged) = unjudged.get(total.site) {
-            cells.extend(row![response_report::verdict(sums).0, unjudged.map(|row| row.note.words())]);
+            cells.extend(row![sums.compliance().name(), unjudged.map(|row| row.note.words())]);
         }
         cells
     }))
 }
 
 fn summarise(found: &Response) -> Result<Summary> {
-    let (days, sites) = (found.totals(GroupBy::Day)?, found.totals(GroupBy::Site)?);
-    let sites_that = |fits: fn(&Sums) -> bool| sites.iter().filter(|total| fits(&total.sums)).count();
-    let (load_kwh, baseline_kwh) =
-        (days.iter().map(|day| day.sums.load_kwh), days.iter().map(|day| day.sums.baseline_kwh));
-    let all = Sums { load_kwh: load_kwh.sum(), baseline_kwh: baseline_kwh.sum(), ..Sums::default() };
+    let all = found.totals(GroupBy::All)?.pop().map(|total| total.sums).unwrap_or_default();
     Ok(Summary::new()
-        .fact("days", days.len())
-        .fact("sites", sites.len())
-        .fact("sites_complied", sites_that(|sums| sums.failed() + sums.unjudged() == 0))
-        .fact("sites_failed", sites_that(|sums| sums.failed() > 0))
-        .fact("sites_not_judged", sites_that(|sums| sums.failed() == 0 && sums.unjudged() > 0))
+        .fact("days", found.rows().chunk_by(|a, b| a.date == b.date).count())
+        .fact("sites", all.sites.iter().sum::<usize>())
+        .fact("sites_complied", all.sites_with(Compliance::Complied))
+        .fact("sites_failed", all.sites_with(Compliance::Failed))
+        .fact("sites_not_judged", all.sites_with(Compliance::NotJudged))
         .fact("cut", Cell::number(all.cut(), 3))
-        .fact("saved_kwh", Cell::number(all.baseline_kwh - all.load_kwh, 0)))
+        .fact("saved_kwh", Cell::number(all.saved_kwh(), 0)))
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use anyhow::Result;
-use gridlens::profile::response::{Curves, Grade, Response, Row, Sums};
+use gridlens::profile::response::{Compliance, Curves, Grade, Response, Row, Sums};
 use gridlens::profile::{GroupBy, Panel};
 
 use super::groups::{By, Layer, day_chart, hourly};
@@ -21,12 +21,11 @@ const LAYERS: [Layer<Sums>; 4] = [
     ("not judged", Color::GREY, Sums::unjudged),
 ];
 
-/// A site complied only if every one of its days was judged and full.
-pub fn verdict(sums: &Sums) -> (&'static str, Color) {
-    match (sums.failed(), sums.unjudged()) {
-        (0, 0) => ("complied", Color::BLUE),
-        (0, _) => ("not_judged", Color::GREY),
-        _ => ("failed", Color::RED),
+fn color(compliance: Compliance) -> Color {
+    match compliance {
+        Compliance::Complied => Color::BLUE,
+        Compliance::NotJudged => Color::GREY,
+        Compliance::Failed => Color::RED,
     }
 }
 
@@ -36,8 +35,9 @@ pub fn page(load: &Path, panel: &Panel, found: &Response, summary: &Summary) -> 
     let figure = |by: By| anyhow::Ok(by.figure("Grades", found.totals(by.grouping())?, found.sites(), &LAYERS));
     page.small_multiples([figure(By::Day)?, figure(By::Region)?, figure(By::Industry)?].into_iter().flatten());
 
-    let mut failures: Vec<&Row> = worst_days(found).into_iter().flatten().filter(|row| is_failure(row)).collect();
-    failures.sort_by(|a, b| excess_kw(b).total_cmp(&excess_kw(a)));
+    let worst_days = found.totals(GroupBy::Site)?.into_iter().map(|total| &found.rows()[total.sums.worst_row]);
+    let mut failures: Vec<&Row> = worst_days.filter(|row| row.compliance() == Compliance::Failed).collect();
+    failures.sort_by(|a, b| b.excess_kw().total_cmp(&a.excess_kw()));
     let mut charts = Vec::new();
     for row in failures.into_iter().take(CHARTED_SITES) {
         let Curves { load, baseline } = Curves::of(panel, row.site, row.date)?;
@@ -59,41 +59,21 @@ pub fn page(load: &Path, panel: &Panel, found: &Response, summary: &Summary) -> 
 pub fn add_sites(page: &mut Page, panel: &Panel, found: &Response) -> Result<()> {
     let mut totals = found.totals(GroupBy::Site)?;
     totals.sort_by_key(|total| Reverse((total.sums.failed(), total.sums.confident_failures, total.sums.unjudged())));
-    let worst = worst_days(found);
     let columns = ["days_failed", "days_not_judged", "cut", "worst_day", "note"];
     let listing = By::Site.listing(&totals, found.sites(), &columns, |total| {
-        let (sums, day) = (&total.sums, worst[total.site]);
-        let (date, note) = (day.map(|row| row.date.to_string()), day.map(|row| row.note.words()));
-        row![sums.failed(), sums.unjudged(), Cell::number(sums.cut(), 2), date, note]
+        let (sums, day) = (&total.sums, &found.rows()[total.sums.worst_row]);
+        row![sums.failed(), sums.unjudged(), Cell::number(sums.cut(), 2), day.date.to_string(), day.note.words()]
     });
     page.heading("Sites")
         .text("Failures come first. The line is a site's load on its worst day, over its grey baseline.");
     page.table_with(&listing, ["verdict", "load against baseline"], |at| {
-        let (word, color) = verdict(&totals[at].sums);
-        let curves = worst[totals[at].site].and_then(|row| Curves::of(panel, row.site, row.date).ok());
+        let (compliance, worst) = (totals[at].sums.compliance(), &found.rows()[totals[at].sums.worst_row]);
+        let curves = Curves::of(panel, worst.site, worst.date).ok();
         let [load, baseline] = curves.map_or([[f32::NAN; 24]; 2], |curves| [curves.load, curves.baseline]);
-        [badge(word.replace('_', " "), color), sparkline(&load.map(f64::from), &baseline.map(f64::from))]
+        [
+            badge(compliance.name().replace('_', " "), color(compliance)),
+            sparkline(&load.map(f64::from), &baseline.map(f64::from)),
+        ]
     });
     Ok(())
-}
-
-fn is_failure(row: &Row) -> bool {
-    matches!(row.grade, Grade::None | Grade::Partial)
-}
-
-/// How far the load was above what the order allowed.
-fn excess_kw(row: &Row) -> f64 {
-    row.load_kw - (1.0 - row.required_cut) * row.baseline_kw
-}
-
-/// Each site's largest failure; failing that, a day that was not judged; failing that, its narrowest success.
-fn worst_days(found: &Response) -> Vec<Option<&Row>> {
-    let badness = |row: &Row| (is_failure(row), row.grade != Grade::Full, excess_kw(row));
-    let mut worst: Vec<Option<&Row>> = vec![None; found.sites().len()];
-    for row in found.rows() {
-        if worst[row.site].is_none_or(|known| badness(row) > badness(known)) {
-            worst[row.site] = Some(row);
-        }
-    }
-    worst
 }
