@@ -8,6 +8,8 @@
 //! | [`diagnosis`] | equipment signals | a fault class with probabilities |
 //! | [`codec`] | an image sequence | bytes, within a hard error bound |
 //!
+//! The isolation forest is `anomaly` here, and `iforest` in C, C++, Go, the tool and the manual.
+//!
 //! Each job reads the same way: options, then `fit`, then an immutable model that any number of threads may share.
 //! Nothing here touches a file, a clock or the environment, and threads start only when a [`Control`] asks for them.
 //! The same input, options and seed give the same bits on any number of threads.
@@ -18,7 +20,7 @@
 
 pub mod base;
 
-// Public for the tool alone, and free to change in any release.
+// No part of the API, and free to change in any release. Each job exports the types that it takes from here.
 #[doc(hidden)]
 pub mod learn;
 

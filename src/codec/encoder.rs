@@ -3,7 +3,7 @@
 use fearless_simd::Level;
 
 use super::frame::Frame;
-use super::gate::{Gate, Watch};
+use super::gate::{Background, Gate};
 use super::lattice::Lattice;
 use super::model::Model;
 use super::packet::{self, Basis, Parameters};
@@ -56,7 +56,7 @@ pub struct Encoder {
     gate: Option<Gate>,
     picture: Option<Picture>,
     /// What the gate remembers of each tile.
-    watches: Vec<Watch>,
+    backgrounds: Vec<Background>,
     cuts: CutDetector,
     sequence: u64,
     /// The last packet's checksum and the frames since the key frame, unless the next must be a key frame.
@@ -83,7 +83,7 @@ impl Encoder {
             options: *options,
             gate: gate.map(|_| model.gate()).transpose()?,
             picture: None,
-            watches: Vec::new(),
+            backgrounds: Vec::new(),
             cuts: CutDetector::default(),
             sequence: first_sequence,
             chain: None,
@@ -117,7 +117,7 @@ impl Encoder {
         let parameters =
             unchanged.unwrap_or(Parameters { geometry, max_error, kept_error, model_id: self.model.id(), lattice });
         if unchanged.is_none() {
-            self.watches.clear();
+            self.backgrounds.clear();
         }
         let chain = self.chain.take().filter(|&(_, frames)| unchanged.is_some() && frames < key_interval);
         let (picture, basis, frames) = match (chain, &mut self.picture) {
@@ -125,8 +125,8 @@ impl Encoder {
             (_, slot) => (Picture::restart(slot, parameters, self.level), Basis::Key(parameters), 0),
         };
 
-        self.watches.resize_with(picture.tile_count(), Watch::default);
-        let tiles = picture.map_tiles(self.watches.iter_mut(), control, |place, tile, watch, workspace| {
+        self.backgrounds.resize_with(picture.tile_count(), Background::default);
+        let tiles = picture.map_tiles(self.backgrounds.iter_mut(), control, |place, tile, background, workspace| {
             let Workspace { scratch, source } = workspace;
             place.read(frame, &parameters, source);
             let last = tile.last(scratch);
@@ -134,9 +134,16 @@ impl Encoder {
             if let (Some(network), Some(options)) = (&self.gate, gate) {
                 if frames > 0 {
                     let loose_bound = max_error / parameters.lattice.step;
-                    network.drop_noise(watch, tile.grid, [source, last], loose_bound, options.threshold, &mut modes);
+                    network.drop_noise(
+                        background,
+                        tile.grid,
+                        [source, last],
+                        loose_bound,
+                        options.threshold,
+                        &mut modes,
+                    );
                 }
-                watch.learn(tile.grid, source)?;
+                background.learn(tile.grid, source)?;
             }
             tile.encode(self.model.predictor(), source, &modes, scratch)
         })?;

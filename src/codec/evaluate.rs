@@ -70,7 +70,7 @@ pub fn gate_trial(model: &Model, footage: &Footage, thresholds: &[f64], control:
 /// How alike neighbouring samples are, as Pearson's correlation; NaN where there are no pairs or they never vary. The
 /// nearer to 1, the more there is for a codec to remove.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Likeness {
+pub struct Correlations {
     /// A sample and the one to its right.
     pub across: f64,
     /// A sample and the one below it.
@@ -79,7 +79,7 @@ pub struct Likeness {
     pub between_frames: f64,
 }
 
-impl Likeness {
+impl Correlations {
     /// Measures all of `footage`.
     pub fn of(footage: &Footage, control: &Control) -> Result<Self> {
         let [mut across, mut down, mut between_frames] = [Correlation::default(); 3];

@@ -45,7 +45,7 @@ mod weights;
 
 pub use decoder::Decoder;
 pub use encoder::{Encoder, EncoderOptions, GateOptions};
-pub use evaluate::{Evaluation, Likeness, evaluate, gate_trial};
+pub use evaluate::{Correlations, Evaluation, evaluate, gate_trial};
 pub use fit::FitOptions;
 pub use footage::Footage;
 pub use frame::{Frame, Geometry, PixelFormat};

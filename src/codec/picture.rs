@@ -16,7 +16,7 @@ const TILE_HEIGHT: usize = 128;
 
 /// Where a tile lies in the frame.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Place {
+pub(super) struct TileBounds {
     left: usize,
     top: usize,
     grid: Grid,
@@ -36,7 +36,7 @@ pub struct Picture {
     /// The size of every tile but those on the right and bottom edges.
     tile_size: (usize, usize),
     /// A tile is made when it is first coded, so a false claim of a large frame costs no memory.
-    tiles: Vec<(Place, Option<Tile>)>,
+    tiles: Vec<(TileBounds, Option<Tile>)>,
     idle: Mutex<Vec<Workspace>>,
     level: Level,
 }
@@ -60,7 +60,7 @@ impl Picture {
             for left in (0..width).step_by(tile_size.0) {
                 let grid =
                     Grid { width: tile_size.0.min(width - left), height: tile_size.1.min(height - top), channels };
-                tiles.push((Place { left, top, grid }, None));
+                tiles.push((TileBounds { left, top, grid }, None));
             }
         }
         Self { parameters, tile_size, tiles, idle: Mutex::default(), level }
@@ -81,7 +81,7 @@ impl Picture {
         let stride = self.geometry().check_buffer(pixels.len(), stride)?;
         let (format, lattice) = (self.geometry().format(), self.parameters.lattice);
         let mut row = [0; TILE_WIDTH];
-        for (Place { left, top, grid }, tile) in self.coded_tiles() {
+        for (TileBounds { left, top, grid }, tile) in self.coded_tiles() {
             let row = &mut row[..grid.width];
             for channel in 0..grid.channels {
                 for y in 0..grid.height {
@@ -105,7 +105,7 @@ impl Picture {
     pub fn write_dropped(&self, mask: &mut [u8]) -> Result<()> {
         let (len, needed) = (mask.len(), self.geometry().pixels());
         ensure!(len >= needed, BufferTooSmall, "the mask has room for {len} and needs {needed}");
-        for (Place { left, top, grid }, tile) in self.coded_tiles() {
+        for (TileBounds { left, top, grid }, tile) in self.coded_tiles() {
             for (block, &mode) in tile.modes().iter().enumerate() {
                 let (columns, rows) = grid.extent(block);
                 for y in rows {
@@ -120,7 +120,7 @@ impl Picture {
     /// The share of the pixels that were copied from the frame before.
     pub fn dropped_share(&self) -> f64 {
         let mut dropped = 0;
-        for (Place { grid, .. }, tile) in self.coded_tiles() {
+        for (TileBounds { grid, .. }, tile) in self.coded_tiles() {
             let blocks = tile.modes().iter().enumerate().filter(|&(_, &mode)| mode == Mode::Drop);
             dropped += blocks.map(|(block, _)| grid.extent(block)).map(|(x, y)| x.len() * y.len()).sum::<usize>();
         }
@@ -130,7 +130,7 @@ impl Picture {
     /// The first channel of the pixel at `(x, y)`.
     pub(super) fn sample(&self, x: usize, y: usize) -> u16 {
         let (width, height) = self.tile_size;
-        let (Place { left, top, grid }, tile) =
+        let (TileBounds { left, top, grid }, tile) =
             &self.tiles[y / height * self.geometry().width().div_ceil(width) + x / width];
         let mut index = [0];
         if let Some(tile) = tile {
@@ -139,7 +139,7 @@ impl Picture {
         self.parameters.lattice.value(index[0])
     }
 
-    fn coded_tiles(&self) -> impl Iterator<Item = (Place, &Tile)> {
+    fn coded_tiles(&self) -> impl Iterator<Item = (TileBounds, &Tile)> {
         self.tiles.iter().filter_map(|(place, tile)| Some((*place, tile.as_ref()?)))
     }
 
@@ -152,7 +152,7 @@ impl Picture {
         &mut self,
         items: impl ExactSizeIterator<Item = I> + Send,
         control: &Control,
-        work: impl Fn(Place, &mut Tile, I, &mut Workspace) -> Result<T> + Sync,
+        work: impl Fn(TileBounds, &mut Tile, I, &mut Workspace) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let Parameters { geometry, kept_error, lattice, .. } = self.parameters;
         let quantizer =
@@ -171,7 +171,7 @@ impl Picture {
     }
 }
 
-impl Place {
+impl TileBounds {
     /// Copies this tile's samples out of a frame.
     pub(super) fn read(self, frame: &Frame, parameters: &Parameters, source: &mut Vec<u16>) {
         let (format, lattice) = (parameters.geometry.format(), parameters.lattice);

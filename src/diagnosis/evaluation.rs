@@ -68,7 +68,7 @@ impl Evaluation {
 
     /// The rows' probabilities after one stage, then after the next, and so on.
     fn by_stage(&self, rows: ArrayView2<f64>, control: &Control) -> Result<Vec<f64>> {
-        let (model, stages) = (&self.model, &self.model.core.stages);
+        let (model, stages) = (&self.model, &self.model.trained.stages);
         let per_stage = rows.nrows() * model.classes.len();
         let mut probabilities = memory::filled(0.0, per_stage * model.stages().len())?;
         let mut work = memory::filled(0.0, stages.work_len(rows.nrows()))?;

@@ -8,7 +8,7 @@
 use ndarray::{ArrayView1, ArrayView2};
 
 use super::examples::check_rows;
-use super::logits::Guess;
+use super::logits::Prediction;
 use super::model::Model;
 use super::stages::table;
 use crate::base::{Control, Result, Rng, ensure, memory};
@@ -43,7 +43,7 @@ impl Model {
             effects.fill(f64::NAN);
             let trained_as = self.places.iter().position(|&place| Some(place) == *class);
             if let Some(class) = trained_as.filter(|_| !self.columns.is_blank(row)) {
-                let found = Game::new(self, row, class, control).shapley_values()?;
+                let found = ShapleyGame::new(self, row, class, control).shapley_values()?;
                 effects.fill(0.0);
                 self.positions.iter().zip(found).for_each(|(&column, effect)| effects[column] = effect);
             }
@@ -53,7 +53,7 @@ impl Model {
 }
 
 /// One row against the typical one. Everything here is in training order, so binding changes no bit.
-struct Game<'a> {
+struct ShapleyGame<'a> {
     model: &'a Model,
     class: usize,
     control: &'a Control,
@@ -63,10 +63,10 @@ struct Game<'a> {
     players: Vec<usize>,
 }
 
-impl<'a> Game<'a> {
+impl<'a> ShapleyGame<'a> {
     fn new(model: &'a Model, row: ArrayView1<f64>, class: usize, control: &'a Control) -> Self {
         let row: Vec<f64> = model.positions.iter().map(|&column| row[column]).collect();
-        let typical: Vec<f64> = model.core.signals.iter().map(|signal| signal.typical).collect();
+        let typical: Vec<f64> = model.trained.signals.iter().map(|signal| signal.typical).collect();
         let same = |a: f64, b: f64| a == b || (a.is_nan() && b.is_nan());
         let players = (0..row.len()).filter(|&signal| !same(row[signal], typical[signal])).collect();
         Self { model, class, control, row, typical, players }
@@ -118,11 +118,11 @@ impl<'a> Game<'a> {
         count: usize,
         replaced: impl Fn(usize) -> I,
     ) -> Result<Vec<f64>> {
-        let (stages, width) = (&self.model.core.stages, self.row.len());
+        let (stages, width) = (&self.model.trained.stages, self.row.len());
         let in_order: Vec<usize> = (0..width).collect();
         let mut work = memory::filled(0.0, stages.work_len(count.min(BLOCK_ROWS)))?;
         let mut mixtures = memory::with_capacity(count.min(BLOCK_ROWS) * width)?;
-        let (mut binned, mut guess) = (Binned::default(), Guess::new(self.model.classes.len()));
+        let (mut binned, mut prediction) = (Binned::default(), Prediction::new(self.model.classes.len()));
         let mut values = Vec::with_capacity(count);
         for first in (0..count).step_by(BLOCK_ROWS) {
             self.control.check()?;
@@ -134,7 +134,7 @@ impl<'a> Game<'a> {
             }
             let logits =
                 stages.run(&mut binned, table(&mixtures, width), &in_order, &mut work, self.control, |_, _| ())?;
-            let of_class = |logits| guess.set(logits).probabilities()[self.class];
+            let of_class = |logits| prediction.set(logits).probabilities()[self.class];
             values.extend(logits.chunks_exact(stages.outputs()).map(of_class));
         }
         Ok(values)

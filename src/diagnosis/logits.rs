@@ -34,11 +34,11 @@ pub(super) fn to_probabilities(logits: &[f64], place: impl Fn(usize) -> usize, p
 }
 
 /// A row's probabilities, and the loss and gradient that follow from them.
-pub(super) struct Guess {
+pub(super) struct Prediction {
     probabilities: Vec<f64>,
 }
 
-impl Guess {
+impl Prediction {
     pub fn new(classes: usize) -> Self {
         Self { probabilities: vec![0.0; classes] }
     }

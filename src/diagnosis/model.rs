@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::options::Preset;
-use super::rule::Rule;
+use super::rule::VerdictRule;
 use super::stages::{Stage, Stages};
 use crate::base::{Columns, Names, Result, ensure, fail};
 use crate::learn::boost::Ensemble;
@@ -20,7 +20,7 @@ pub struct Signal {
 
 /// The part of a model that binding leaves alone. Signals and classes are in their training order.
 #[derive(Debug, PartialEq)]
-pub(super) struct Core {
+pub(super) struct Trained {
     pub preset: Preset,
     pub label_name: Option<String>,
     pub stages: Stages,
@@ -31,14 +31,14 @@ pub(super) struct Core {
 /// A fitted diagnoser. It never changes, any number of threads may share it, and a clone shares its trees.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
-    pub(super) core: Arc<Core>,
+    pub(super) trained: Arc<Trained>,
     pub(super) columns: Columns,
-    /// For each of the core's signals, its column.
+    /// For each of the signals in training order, its column.
     pub(super) positions: Vec<usize>,
     pub(super) classes: Names,
-    /// For each of the core's classes, its place in `classes`.
+    /// For each of the classes in training order, its place in `classes`.
     pub(super) places: Vec<usize>,
-    pub(super) rule: Rule,
+    pub(super) rule: VerdictRule,
     pub(super) held_out: Vec<Scores>,
 }
 
@@ -60,7 +60,7 @@ impl Model {
 
     /// What its training labels were called, if they had a name.
     pub fn label_name(&self) -> Option<&str> {
-        self.core.label_name.as_deref()
+        self.trained.label_name.as_deref()
     }
 
     /// The class that means healthy, if one does.
@@ -75,34 +75,34 @@ impl Model {
 
     /// The recipe that it was fitted by.
     pub fn preset(&self) -> Preset {
-        self.core.preset
+        self.trained.preset
     }
 
     /// Its stages in order. The last gives its answers.
     pub fn stages(&self) -> &'static [Stage] {
-        self.core.stages.present()
+        self.trained.stages.present()
     }
 
     /// The number of trees in all stages.
     pub fn trees(&self) -> usize {
-        self.core.stages.ensembles().map(Ensemble::trees).sum()
+        self.trained.stages.ensembles().map(Ensemble::trees).sum()
     }
 
     /// The number of leaves in all trees.
     pub fn leaves(&self) -> usize {
-        self.core.stages.ensembles().map(Ensemble::leaves).sum()
+        self.trained.stages.ensembles().map(Ensemble::leaves).sum()
     }
 
     /// The importance and the typical value of each column. An ignored column has 0 and NaN.
     pub fn signals(&self) -> Vec<Signal> {
         let mut signals = vec![Signal { importance: 0.0, typical: f64::NAN }; self.columns.width()];
-        self.positions.iter().zip(&self.core.signals).for_each(|(&column, &signal)| signals[column] = signal);
+        self.positions.iter().zip(&self.trained.signals).for_each(|(&column, &signal)| signals[column] = signal);
         signals
     }
 
     /// How many rows of each class it learned from.
     pub fn class_rows(&self) -> Vec<u64> {
-        reordered(&self.core.class_rows, &self.places)
+        reordered(&self.trained.class_rows, &self.places)
     }
 
     /// For each of its [stages](Self::stages), the scores on training rows that were held out while it was fitted.
@@ -134,14 +134,14 @@ impl Model {
             fail!(InvalidArgument, "the model has no class {:?}", names[extra].as_ref());
         }
         let classes = Names::new(&reordered(&self.classes.to_vec(), &moves), "class")?;
-        let rule = Rule { healthy: self.rule.healthy.map(|class| moves[class]), ..self.rule };
+        let rule = VerdictRule { healthy: self.rule.healthy.map(|class| moves[class]), ..self.rule };
         Ok(Self { classes, places: self.places.iter().map(|&place| moves[place]).collect(), rule, ..self.clone() })
     }
 
     /// The same model, calling a fault once all faults together have this probability. The verdict is then the most
     /// probable fault. With `None` it is the most probable class.
     pub fn with_threshold(&self, threshold: Option<f64>) -> Result<Self> {
-        Ok(Self { rule: Rule::new(self.classes.len(), self.rule.healthy, threshold)?, ..self.clone() })
+        Ok(Self { rule: VerdictRule::new(self.classes.len(), self.rule.healthy, threshold)?, ..self.clone() })
     }
 
     /// The verdict for one row's probabilities, or `None` for a row that had nothing in it.

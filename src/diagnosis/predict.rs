@@ -30,7 +30,7 @@ impl Model {
     /// batch, and allocates nothing if the model uses at most 256 columns and 32 classes.
     pub fn predict_into(&self, rows: ArrayView2<f64>, probabilities: &mut [f64], control: &Control) -> Result<()> {
         check_rows(rows, &self.columns, control)?;
-        let (classes, stages) = (self.classes.len(), &self.core.stages);
+        let (classes, stages) = (self.classes.len(), &self.trained.stages);
         let (room, needed) = (probabilities.len(), rows.nrows().saturating_mul(classes));
         ensure!(room >= needed, BufferTooSmall, "probabilities has room for {room} and needs {needed}");
 
@@ -61,14 +61,14 @@ impl Model {
         probabilities: &mut [f64],
         control: &Control,
     ) -> Result<()> {
-        let logits = self.core.stages.run(scorer, rows, &self.positions, work, control, |_, _| ())?;
+        let logits = self.trained.stages.run(scorer, rows, &self.positions, work, control, |_, _| ())?;
         self.write_probabilities(rows, logits, probabilities);
         Ok(())
     }
 
     /// Turns the rows' logits into probabilities in the caller's order of classes.
     pub(super) fn write_probabilities(&self, rows: ArrayView2<f64>, logits: &[f64], probabilities: &mut [f64]) {
-        let logits = rows.rows().into_iter().zip(logits.chunks_exact(self.core.stages.outputs()));
+        let logits = rows.rows().into_iter().zip(logits.chunks_exact(self.trained.stages.outputs()));
         for ((row, logits), probabilities) in logits.zip(probabilities.chunks_exact_mut(self.classes.len())) {
             if self.columns.is_blank(row) {
                 probabilities.fill(f64::NAN);

@@ -12,12 +12,12 @@ const YES: [&str; 3] = ["1", "yes", "true"];
 
 /// How a verdict is reached.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Rule {
+pub(super) struct VerdictRule {
     pub healthy: Option<usize>,
     pub threshold: Option<f64>,
 }
 
-impl Rule {
+impl VerdictRule {
     pub fn new(classes: usize, healthy: Option<usize>, threshold: Option<f64>) -> Result<Self> {
         if let Some(healthy) = healthy {
             ensure!(healthy < classes, InvalidArgument, "the healthy class is {healthy}, but there are {classes}");

@@ -77,7 +77,7 @@ impl Scorer for OneRow<'_> {
 
 /// The second and third stages.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Upper {
+pub(super) struct LaterStages {
     /// Whether each of them adds to the stage before, or replaces it.
     pub corrects: bool,
     pub binning: Binning,
@@ -91,7 +91,7 @@ pub(super) struct Stages {
     /// The first stage, best first, and each one's weight in the blend.
     pub members: Vec<Ensemble>,
     pub weights: Vec<f64>,
-    pub upper: Option<Upper>,
+    pub later: Option<LaterStages>,
 }
 
 /// The number of second-stage features.
@@ -110,11 +110,11 @@ impl Stages {
     }
 
     pub fn present(&self) -> &'static [Stage] {
-        &Stage::ALL[..self.upper.as_ref().map_or(1, |upper| 3 + usize::from(upper.network.is_some()))]
+        &Stage::ALL[..self.later.as_ref().map_or(1, |later| 3 + usize::from(later.network.is_some()))]
     }
 
     pub fn ensembles(&self) -> impl Iterator<Item = &Ensemble> {
-        self.members.iter().chain(self.upper.iter().flat_map(|upper| &upper.models))
+        self.members.iter().chain(self.later.iter().flat_map(|later| &later.models))
     }
 
     pub fn work_len(&self, rows: usize) -> usize {
@@ -145,7 +145,7 @@ impl Stages {
         scorer.bin(&self.binning, table(features, width).slice(s![.., signals_at..]))?;
         scorer.score(&self.members[0], logits);
         seen(Stage::BestMember, logits);
-        let Some(upper) = &self.upper else { return Ok(logits) };
+        let Some(later) = &self.later else { return Ok(logits) };
 
         place(logits, outputs, features, width, 0);
         for (index, member) in self.members.iter().enumerate().skip(1) {
@@ -158,11 +158,11 @@ impl Stages {
         }
         seen(Stage::Blend, logits);
 
-        scorer.bin(&upper.binning, table(features, width))?;
-        for (index, model) in upper.models.iter().enumerate() {
+        scorer.bin(&later.binning, table(features, width))?;
+        for (index, model) in later.models.iter().enumerate() {
             control.check()?;
             scorer.score(model, logits);
-            if upper.corrects {
+            if later.corrects {
                 for (logits, features) in logits.chunks_exact_mut(outputs).zip(features.chunks_exact(width)) {
                     logits.iter_mut().zip(&features[blend_at..]).for_each(|(logit, blend)| *logit += blend);
                 }
@@ -172,8 +172,8 @@ impl Stages {
         average(seconds, outputs, logits);
         seen(Stage::Stacked, logits);
 
-        if let Some(network) = &upper.network {
-            if !upper.corrects {
+        if let Some(network) = &later.network {
+            if !later.corrects {
                 logits.fill(0.0);
             }
             network.add_to(seconds, logits);

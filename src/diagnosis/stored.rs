@@ -5,11 +5,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::logits;
-use super::model::{Core, Model, Signal};
+use super::model::{Model, Signal, Trained};
 use super::network::{Network, SECOND_MODELS, Scaler};
 use super::options::Preset;
-use super::rule::Rule;
-use super::stages::{MOST_MEMBERS, Stages, Upper, stacked_width};
+use super::rule::VerdictRule;
+use super::stages::{LaterStages, MOST_MEMBERS, Stages, stacked_width};
 use crate::base::envelope::{AtMost, Kind, Reader, Tag, Writer};
 use crate::base::{Columns, Error, IGNORED_COLUMNS, Names, Result, ensure, fail, limits};
 use crate::learn::boost::{Binning, Ensemble, StoredBinning, StoredEnsemble};
@@ -68,7 +68,7 @@ struct StoredTraining {
 impl Model {
     /// The bytes of the model's file. It keeps the order of a bound model, and its threshold.
     pub fn save(&self) -> Result<Vec<u8>> {
-        let Core { preset, label_name, stages, signals, class_rows } = &*self.core;
+        let Trained { preset, label_name, stages, signals, class_rows } = &*self.trained;
         let mut file = Writer::new(Kind::Diagnoser);
         let names = StoredNames {
             columns: AtMost(self.used_columns().into_iter().map(String::from).collect()),
@@ -81,7 +81,7 @@ impl Model {
         file.required(NAMES, &names)?;
         let members = stages.weights.iter().copied().zip(stages.members.iter().map(Ensemble::to_stored)).collect();
         file.required(FIRST, &StoredFirst { binning: stages.binning.to_stored(), members: AtMost(members) })?;
-        if let Some(Upper { corrects, binning, models, network }) = &stages.upper {
+        if let Some(LaterStages { corrects, binning, models, network }) = &stages.later {
             let models = std::array::from_fn(|index| models[index].to_stored());
             file.required(SECOND, &StoredSecond { corrects: *corrects, binning: binning.to_stored(), models })?;
             if let Some(Network { scaler, layers }) = network {
@@ -112,16 +112,16 @@ impl Model {
         let (signals, classes) = (names.columns.0.len(), names.classes.0.len());
         ensure!(classes >= 2, Corrupt, "the model has fewer than two classes");
         let stages = read_stages(file, signals, logits::outputs(classes))?;
-        let (core, held_out) = file.required::<StoredTraining>(TRAINING)?.check(stages, classes)?;
+        let (trained, held_out) = file.required::<StoredTraining>(TRAINING)?.check(stages, classes)?;
         let columns = Columns::load(Names::new(&names.columns.0, "column")?, file)?;
         Ok(Self {
-            core: Arc::new(core),
+            trained: Arc::new(trained),
             held_out,
             positions: permutation(&names.positions, signals)?.into_iter().map(|rank| columns.used()[rank]).collect(),
             columns,
             classes: Names::new(&names.classes.0, "class")?,
             places: permutation(&names.places, classes)?,
-            rule: Rule::new(classes, names.healthy.map(usize::from), names.threshold)?,
+            rule: VerdictRule::new(classes, names.healthy.map(usize::from), names.threshold)?,
         })
     }
 }
@@ -142,8 +142,8 @@ fn read_stages(file: &Reader, signals: usize, outputs: usize) -> Result<Stages> 
     let network =
         |StoredThird { means, gains, weights }| Network::from_parts(outputs, Scaler { means, gains }, weights);
     let width = stacked_width(members.len(), outputs, signals);
-    let upper = |second: StoredSecond| -> Result<Upper> {
-        Ok(Upper {
+    let later = |second: StoredSecond| -> Result<LaterStages> {
+        Ok(LaterStages {
             corrects: second.corrects,
             binning: Binning::from_stored(second.binning, width)?,
             models: check(second.models.into(), width)?,
@@ -154,12 +154,12 @@ fn read_stages(file: &Reader, signals: usize, outputs: usize) -> Result<Stages> 
         binning: Binning::from_stored(first.binning, signals)?,
         members: check(members, signals)?,
         weights,
-        upper: second.map(upper).transpose()?,
+        later: second.map(later).transpose()?,
     })
 }
 
 impl StoredTraining {
-    fn check(self, stages: Stages, classes: usize) -> Result<(Core, Vec<Scores>)> {
+    fn check(self, stages: Stages, classes: usize) -> Result<(Trained, Vec<Scores>)> {
         let Some(&preset) = Preset::ALL.get(usize::from(self.preset)) else {
             fail!(Unsupported, "the preset {} needs a later gridlens", self.preset);
         };
@@ -182,8 +182,8 @@ impl StoredTraining {
         };
         let signals = self.signals.into_iter().map(|(importance, typical)| Signal { importance, typical }).collect();
         Names::new(self.label_name.as_slice(), "label")?;
-        let core = Core { preset, label_name: self.label_name, stages, signals, class_rows: self.class_rows };
-        Ok((core, self.held_out.into_iter().map(scores).collect()))
+        let trained = Trained { preset, label_name: self.label_name, stages, signals, class_rows: self.class_rows };
+        Ok((trained, self.held_out.into_iter().map(scores).collect()))
     }
 }
 

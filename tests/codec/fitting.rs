@@ -2,7 +2,7 @@
 
 use gridlens::base::Rng;
 use gridlens::codec::PixelFormat::{Grey8, Rgb8};
-use gridlens::codec::{self, FitOptions, Footage, Frame, Likeness, Model};
+use gridlens::codec::{self, Correlations, FitOptions, Footage, Frame, Model};
 use gridlens::{Control, ErrorKind};
 
 use crate::packets::{assert_refused, site_model};
@@ -81,6 +81,6 @@ fn an_evaluation_gives_the_figures_of_the_real_stream() {
 fn likeness_is_the_correlation_of_neighbours() {
     // Columns alternate, rows repeat, and the second frame is the first's negative.
     let shots = [0, 1].map(|time| Shot::new(geometry(5, 4, Grey8), |x, _, _| ((x + time) % 2 * 9) as i64));
-    let likeness = Likeness::of(&footage(&shots), Control::NONE).unwrap();
-    assert_eq!(likeness, Likeness { across: -1.0, down: 1.0, between_frames: -1.0 });
+    let correlations = Correlations::of(&footage(&shots), Control::NONE).unwrap();
+    assert_eq!(correlations, Correlations { across: -1.0, down: 1.0, between_frames: -1.0 });
 }

@@ -4,7 +4,7 @@
 
 use fearless_simd::{f32x8, i32x8, prelude::*};
 
-use super::plane::{Current, LEVEL_BIAS, LEVEL_SHIFT, Plane};
+use super::plane::{CurrentFrame, LEVEL_BIAS, LEVEL_SHIFT, Plane};
 use super::predictor::{Inputs, pair};
 use super::skew::{LANES, Neighbourhood};
 
@@ -32,13 +32,13 @@ pub struct Baseline<S: Simd> {
 }
 
 /// Eight samples of a wavefront, from row `y` down.
-pub struct Site<'a, S> {
+pub struct WavefrontSamples<'a, S> {
     pub simd: S,
     pub around: &'a Neighbourhood,
     pub y: usize,
 }
 
-impl<S: Simd> Site<'_, S> {
+impl<S: Simd> WavefrontSamples<'_, S> {
     #[inline(always)]
     pub fn load<T: Copy + Into<i32>>(&self, plane: &[T], offset: Offset) -> i32x8<S> {
         let mut lanes = [0; LANES];
@@ -50,7 +50,14 @@ impl<S: Simd> Site<'_, S> {
 
     /// Fills `inputs`, for bins `bin` samples wide in a frame `age` frames after its key frame.
     #[inline(always)]
-    pub fn describe(&self, past: &Plane, now: &Current, bin: i32, age: u32, inputs: &mut Inputs<S>) -> Baseline<S> {
+    pub fn describe(
+        &self,
+        past: &Plane,
+        now: &CurrentFrame,
+        bin: i32,
+        age: u32,
+        inputs: &mut Inputs<S>,
+    ) -> Baseline<S> {
         let splat = i32x8::splat(self.simd, 0);
         let (mut nearby, mut earlier) = (splat, self.load(&past.residual, HERE).abs());
         for &offset in &DECODED[..6] {
@@ -63,7 +70,7 @@ impl<S: Simd> Site<'_, S> {
         let (nearby, earlier) = ((nearby * 683) >> 12, (earlier * 455) >> 12);
         let scale = if age == 0 { nearby } else { (nearby * 5 + earlier * 3 + 4) >> 3 } + (4 * bin + 4);
         let inverse_scale = divide(splat + (1 << 23), scale);
-        let unit = Unit { limit: scale << 3, inverse_scale };
+        let unit = ScaleConverter { limit: scale << 3, inverse_scale };
 
         let previous = self.load(&now.previous, HERE);
         let drift = (self.load(&now.change, DECODED[0]) + self.load(&now.change, DECODED[1])) >> 1;
@@ -92,19 +99,19 @@ impl<S: Simd> Site<'_, S> {
     }
 
     #[inline(always)]
-    fn two<T: Copy + Into<i32>>(&self, unit: Unit<S>, plane: &[T], a: Offset, b: Offset) -> i32x8<S> {
+    fn two<T: Copy + Into<i32>>(&self, unit: ScaleConverter<S>, plane: &[T], a: Offset, b: Offset) -> i32x8<S> {
         unit.pair(self.load(plane, a), self.load(plane, b))
     }
 }
 
 /// Turns Q4 samples into Q8 scales, up to eight of them.
 #[derive(Clone, Copy)]
-struct Unit<S: Simd> {
+struct ScaleConverter<S: Simd> {
     limit: i32x8<S>,
     inverse_scale: i32x8<S>,
 }
 
-impl<S: Simd> Unit<S> {
+impl<S: Simd> ScaleConverter<S> {
     #[inline(always)]
     fn measure(self, value: i32x8<S>) -> i32x8<S> {
         (value.max(-self.limit).min(self.limit) * self.inverse_scale + (1 << 14)) >> 15

@@ -23,7 +23,7 @@ pub struct Plane {
 
 /// The frame being coded.
 #[derive(Debug, Default)]
-pub struct Current {
+pub struct CurrentFrame {
     /// The last frame at full width.
     pub previous: Vec<i32>,
     /// This frame less the last.
@@ -64,7 +64,7 @@ impl Plane {
 
     /// Starts a frame in which nothing has changed yet. With `flat`, the past is forgotten, and taken to be that value.
     #[inline(always)]
-    pub fn begin(&mut self, flat: Option<i32>, current: &mut Current) {
+    pub fn begin(&mut self, flat: Option<i32>, current: &mut CurrentFrame) {
         let cells = self.level.len();
         for plane in [&mut current.previous, &mut current.change, &mut current.residual] {
             plane.clear();
@@ -85,8 +85,8 @@ impl Plane {
 
     /// Takes in a finished frame, which is `age` frames after its key frame.
     #[inline(always)]
-    pub fn end(&mut self, skew: &Skew, age: u32, current: &mut Current) {
-        let Current { previous, change, residual } = current;
+    pub fn end(&mut self, skew: &Skew, age: u32, current: &mut CurrentFrame) {
+        let CurrentFrame { previous, change, residual } = current;
         skew.extend(change);
         skew.extend(residual);
         for ((value, low), change) in previous.iter_mut().zip(&mut self.previous.0).zip(&*change) {

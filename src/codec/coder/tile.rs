@@ -4,7 +4,7 @@ use fearless_simd::{Level, prelude::*};
 
 use super::blocks::{Grid, KeptSamples, Mode, ModeCoder};
 use super::channel::Channel;
-use super::plane::{Current, Plane};
+use super::plane::{CurrentFrame, Plane};
 use super::predictor::Predictor;
 use super::rans::{self, Reader, Symbol};
 use super::skew::Skew;
@@ -21,7 +21,7 @@ const OLDEST: u32 = 512;
 pub struct Scratch {
     /// The tile's last frame at full width, which coding turns into the next.
     decoded: Vec<u16>,
-    current: Current,
+    current: CurrentFrame,
     kept: KeptSamples,
     symbols: Vec<Symbol>,
 }
@@ -200,7 +200,7 @@ impl Tile {
         i32::from(sample(index)) - if self.grid.channels == 1 || index == GREEN { 0 } else { sample(GREEN).into() }
     }
 
-    fn fill_blocks(&self, index: usize, decoded: &mut [u16], current: &mut Current) {
+    fn fill_blocks(&self, index: usize, decoded: &mut [u16], current: &mut CurrentFrame) {
         for (block, &mode) in self.blocks.modes.iter().enumerate() {
             let Mode::Fill(values) = mode else { continue };
             self.grid.rows(block, index).for_each(|row| decoded[row].fill(values[index]));
@@ -215,7 +215,7 @@ impl Tile {
     }
 
     /// Goes on as after a key frame that was predicted perfectly.
-    fn restart_from(&mut self, samples: &[u16], current: &mut Current) {
+    fn restart_from(&mut self, samples: &[u16], current: &mut CurrentFrame) {
         let Grid { width, channels, .. } = self.grid;
         let pixels = self.grid.pixels();
         for index in 0..channels {

@@ -7,8 +7,8 @@ use super::channel::{Channel, Example};
 use super::distribution::{
     Distribution, MIDDLE, OFFSETS, SCALES, SCALES_PER_OCTAVE, SINGLE_BINS, SMALLEST_SCALE, WEIGHTS,
 };
-use super::features::{Baseline, HERE, Site, divide};
-use super::plane::{Current, Plane};
+use super::features::{Baseline, HERE, WavefrontSamples, divide};
+use super::plane::{CurrentFrame, Plane};
 use super::predictor::{INPUTS, Inputs, Outputs, Predictor};
 use super::skew::{LANES, Neighbourhood, Skew};
 
@@ -40,7 +40,7 @@ pub struct Walk<'a> {
     pub quantizer: Quantizer,
     pub age: u32,
     pub past: &'a Plane,
-    pub now: &'a mut Current,
+    pub now: &'a mut CurrentFrame,
     /// The samples to code; empty when decoding.
     pub source: &'a [u16],
     /// Decoded green, when red or blue is coded as its difference from it; otherwise empty.
@@ -161,7 +161,7 @@ impl Walk<'_> {
                     count += usize::from(vectors[count].kept != 0);
                 }
                 for index in 0..count {
-                    let site = Site { simd, around: &around, y: vectors[index].y };
+                    let site = WavefrontSamples { simd, around: &around, y: vectors[index].y };
                     baselines[index] =
                         site.describe(self.past, self.now, self.quantizer.bin(), self.age, &mut inputs[index]);
                 }

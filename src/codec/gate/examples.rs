@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::watch::{Watch, brightness};
+use super::background::{Background, brightness};
 use crate::base::{Result, Rng, ensure};
 use crate::codec::coder::{BLOCK, Grid};
 use crate::codec::footage::{Clip, Footage};
@@ -33,9 +33,9 @@ pub fn usable_clips(footage: &Footage) -> Result<Vec<&Clip>> {
 }
 
 /// A window of one frame, as the gate would meet it.
-pub struct Moment {
+pub struct GateWindow {
     pub grid: Grid,
-    pub watch: Watch,
+    pub background: Background,
     pub source: Vec<u16>,
     /// An earlier frame, standing for the last decoded one.
     pub reference: Vec<u16>,
@@ -45,7 +45,7 @@ pub struct Moment {
     lasting: Vec<f32>,
 }
 
-impl Moment {
+impl GateWindow {
     /// A random window of a frame in the given tenths of the clip's time.
     pub fn random(clip: &Clip, tenths: Range<usize>, turned: bool, rng: &mut Rng) -> Result<Self> {
         let moments = clip.len() - 1 - LASTING_FRAMES;
@@ -53,9 +53,9 @@ impl Moment {
         let now = 2 + first + rng.below(end - first);
         let earlier = now - 1 - rng.below(HISTORY.min(now));
         let window = clip.window(SIDE, turned, rng);
-        let (grid, mut watch) = (window.grid, Watch::default());
+        let (grid, mut background) = (window.grid, Background::default());
         for time in now.saturating_sub(HISTORY)..now {
-            watch.learn(grid, &clip.read(time, window)?)?;
+            background.learn(grid, &clip.read(time, window)?)?;
         }
         let mut lasting = vec![0.0; grid.pixels()];
         for (times, sign) in
@@ -71,8 +71,8 @@ impl Moment {
             }
         }
         let (source, reference, noise) =
-            (clip.read(now, window)?, clip.read(earlier, window)?, watch.noise().unwrap_or(1.0));
-        Ok(Self { grid, watch, source, reference, noise, peak: clip.peak(), lasting })
+            (clip.read(now, window)?, clip.read(earlier, window)?, background.noise().unwrap_or(1.0));
+        Ok(Self { grid, background, source, reference, noise, peak: clip.peak(), lasting })
     }
 
     /// A block's samples less the reference's, in units of the noise.

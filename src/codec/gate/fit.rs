@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use super::examples::{Moment, usable_clips};
+use super::background::VIEW;
+use super::examples::{GateWindow, usable_clips};
 use super::network::{Gate, softmax};
-use super::watch::VIEW;
 use crate::base::{Control, Result, Rng, memory};
 use crate::codec::footage::{Clip, Footage};
 use crate::codec::weights;
@@ -79,7 +79,7 @@ fn gather(
     let (mut examples, moments) = (memory::with_capacity(count)?, count / BLOCKS_PER_MOMENT);
     for done in 0..moments {
         control.step(done, moments)?;
-        let mut moment = Moment::random(clips[rng.below(clips.len())], tenths.clone(), true, rng)?;
+        let mut moment = GateWindow::random(clips[rng.below(clips.len())], tenths.clone(), true, rng)?;
         let mut blocks: Vec<usize> = (0..moment.grid.blocks()).collect();
         rng.shuffle(&mut blocks);
         let mut labelled = Vec::new();
@@ -88,11 +88,11 @@ fn gather(
             labelled.push((block, moment.has_changed(block) || (rng.below(5) < 2 && moment.plant(block, sign, rng))));
         }
         moment.blur_reference((rng.below(3) as f32 * moment.noise + 0.5) as u16, rng);
-        let Moment { grid, watch, source, reference, .. } = &moment;
+        let GateWindow { grid, background, source, reference, .. } = &moment;
         examples.extend(
             labelled
                 .into_iter()
-                .map(|(block, keep)| Example { view: watch.view(*grid, block, source, reference), keep }),
+                .map(|(block, keep)| Example { view: background.view(*grid, block, source, reference), keep }),
         );
     }
     Ok(examples)

@@ -1,6 +1,6 @@
 //! The gate's network and its verdicts.
 
-use super::watch::{CHANNELS, VIEW, Watch};
+use super::background::{Background, CHANNELS, VIEW};
 use crate::base::{Result, ensure};
 use crate::codec::coder::{BLOCK, Grid, Mode};
 use crate::codec::weights;
@@ -56,19 +56,19 @@ impl Gate {
     /// Drops the kept blocks that are within `loose_bound` of the last frame and look like noise.
     pub fn drop_noise(
         &self,
-        watch: &Watch,
+        background: &Background,
         grid: Grid,
         [source, last]: [&[u16]; 2],
         loose_bound: u16,
         threshold: f64,
         modes: &mut [Mode],
     ) {
-        if watch.noise().is_none() {
+        if background.noise().is_none() {
             return;
         }
         let may_drop = |&block: &usize| modes[block] == Mode::Keep && grid.is_within(block, source, last, loose_bound);
         let blocks: Vec<usize> = (0..modes.len()).filter(may_drop).collect();
-        let chances = self.chances(blocks.iter().map(|&block| watch.view(grid, block, source, last)));
+        let chances = self.chances(blocks.iter().map(|&block| background.view(grid, block, source, last)));
         for (block, chance) in blocks.into_iter().zip(chances) {
             if Self::drops(chance, threshold) {
                 modes[block] = Mode::Drop;

@@ -1,6 +1,6 @@
 //! The gate against plain thresholds, on faint warm patches planted in still blocks.
 
-use super::examples::{Moment, usable_clips};
+use super::examples::{GateWindow, usable_clips};
 use super::network::Gate;
 use crate::base::{Control, Result, Rng, ensure};
 use crate::codec::footage::Footage;
@@ -30,7 +30,7 @@ pub fn trial(gate: &Gate, footage: &Footage, thresholds: &[f64], control: &Contr
     let clips = usable_clips(footage)?;
     let pairs = control.map(0..MOMENTS, |index, _| {
         let mut rng = Rng::for_item(0, index as u64);
-        let mut moment = Moment::random(clips[index * clips.len() / MOMENTS], 0..10, false, &mut rng)?;
+        let mut moment = GateWindow::random(clips[index * clips.len() / MOMENTS], 0..10, false, &mut rng)?;
         let mut blocks: Vec<usize> = (0..moment.grid.blocks()).filter(|&block| !moment.has_changed(block)).collect();
         let still = scores(gate, &moment, &blocks);
         blocks.retain(|&block| moment.plant(block, 1.0, &mut rng));
@@ -53,8 +53,9 @@ pub fn trial(gate: &Gate, footage: &Footage, thresholds: &[f64], control: &Contr
     Ok(thresholds.iter().map(trial).collect())
 }
 
-fn scores(gate: &Gate, moment: &Moment, blocks: &[usize]) -> Vec<Scores> {
-    let views = blocks.iter().map(|&block| moment.watch.view(moment.grid, block, &moment.source, &moment.reference));
+fn scores(gate: &Gate, moment: &GateWindow, blocks: &[usize]) -> Vec<Scores> {
+    let views =
+        blocks.iter().map(|&block| moment.background.view(moment.grid, block, &moment.source, &moment.reference));
     let scores = gate.chances(views).into_iter().zip(blocks).map(|(chance, &block)| {
         let sizes = || moment.differences(block).map(f32::abs);
         let count = sizes().count() as f32;

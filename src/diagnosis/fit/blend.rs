@@ -3,9 +3,9 @@
 //! They minimise the summed held-out log-loss plus a pull towards equal shares, and none is below 0. Their sum is
 //! free, so the blend also calibrates. The problem is convex, and a few Newton steps solve it.
 
-use super::super::logits::Guess;
+use super::super::logits::Prediction;
 use super::super::stages::MOST_MEMBERS as MEMBERS;
-use super::lesson::Lesson;
+use super::training_set::TrainingSet;
 use crate::base::{Control, Result};
 use crate::learn::linear::LeastSquares;
 
@@ -21,7 +21,7 @@ const SMALLEST_MOVE: f64 = 1e-3;
 type Weights = [f64; MEMBERS];
 
 /// The objective around some weights, to second order.
-struct Local {
+struct QuadraticFit {
     at: Weights,
     value: f64,
     slope: Weights,
@@ -29,14 +29,14 @@ struct Local {
 }
 
 /// The weights for members with these held-out logits.
-pub(super) fn weights(lesson: &Lesson, logits: [&[f64]; MEMBERS], control: &Control) -> Result<Weights> {
-    let mut best = Local::around([EQUAL_SHARE; MEMBERS], lesson, logits, control)?;
+pub(super) fn weights(training: &TrainingSet, logits: [&[f64]; MEMBERS], control: &Control) -> Result<Weights> {
+    let mut best = QuadraticFit::around([EQUAL_SHARE; MEMBERS], training, logits, control)?;
     let mut trial = best.minimum()?;
     for _ in 0..MOST_PASSES {
         if trial.iter().zip(best.at).all(|(new, old)| (new - old).abs() < SMALLEST_MOVE) {
             return Ok(trial);
         }
-        let local = Local::around(trial, lesson, logits, control)?;
+        let local = QuadraticFit::around(trial, training, logits, control)?;
         if local.value < best.value {
             best = local;
             trial = best.minimum()?;
@@ -47,27 +47,27 @@ pub(super) fn weights(lesson: &Lesson, logits: [&[f64]; MEMBERS], control: &Cont
     Ok(best.at)
 }
 
-impl Local {
-    fn around(at: Weights, lesson: &Lesson, logits: [&[f64]; MEMBERS], control: &Control) -> Result<Self> {
+impl QuadraticFit {
+    fn around(at: Weights, training: &TrainingSet, logits: [&[f64]; MEMBERS], control: &Control) -> Result<Self> {
         let mut local = Self {
             at,
             value: at.iter().map(|weight| PULL * (weight - EQUAL_SHARE) * (weight - EQUAL_SHARE)).sum(),
             slope: at.map(|weight| 2.0 * PULL * (weight - EQUAL_SHARE)),
             curvature: std::array::from_fn(|a| std::array::from_fn(|b| if a == b { 2.0 * PULL } else { 0.0 })),
         };
-        let outputs = lesson.outputs();
-        let (mut guess, mut blend) = (Guess::new(lesson.classes), vec![0.0; outputs]);
-        for row in lesson.used.iter().map(|&row| row as usize) {
+        let outputs = training.outputs();
+        let (mut prediction, mut blend) = (Prediction::new(training.classes), vec![0.0; outputs]);
+        for row in training.used.iter().map(|&row| row as usize) {
             control.check()?;
-            let (label, weight) = (lesson.labels[row], f64::from(lesson.weights[row]));
+            let (label, weight) = (training.labels[row], f64::from(training.weights[row]));
             let of_members = |output: usize| logits.map(|logits| logits[row * outputs + output]);
             for (output, blend) in blend.iter_mut().enumerate() {
                 *blend = of_members(output).iter().zip(at).map(|(logit, weight)| logit * weight).sum();
             }
-            local.value += weight * guess.set(&blend).loss(label);
+            local.value += weight * prediction.set(&blend).loss(label);
             // The curvature is the covariance of the members' logits under the blend's probabilities.
             let mut means = [0.0; MEMBERS];
-            for (output, (probability, slope)) in guess.slopes(label).enumerate() {
+            for (output, (probability, slope)) in prediction.slopes(label).enumerate() {
                 let logits = of_members(output);
                 add_scaled(&mut local.slope, weight * slope, logits);
                 add_scaled(&mut means, probability, logits);
@@ -118,9 +118,9 @@ mod tests {
         let members = [member(0.5, 0.0), member(-1.0, 0.5), member(0.0, 1.0), member(0.0, 1.0), member(0.0, 0.0)];
         let rows = Array2::zeros((truth.len(), 1));
         let examples = Examples::new(rows.view(), &["x0"], &labels, &["no", "yes"]);
-        let lesson = Lesson::new(&examples, &Columns::new(Names::numbered("x", 1)), 0, Control::NONE).unwrap();
+        let training = TrainingSet::new(&examples, &Columns::new(Names::numbered("x", 1)), 0, Control::NONE).unwrap();
 
-        let found = weights(&lesson, members.each_ref().map(Vec::as_slice), Control::NONE).unwrap();
+        let found = weights(&training, members.each_ref().map(Vec::as_slice), Control::NONE).unwrap();
         assert!((found[0] - 2.0).abs() < 0.1 && found[1] == 0.0 && found[2] < 0.05 && found[3] < 0.05, "{found:?}");
         assert_eq!(found[4], EQUAL_SHARE, "a member that says nothing feels only the pull");
     }

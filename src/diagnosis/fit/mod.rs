@@ -1,23 +1,23 @@
 //! Fitting: check the examples, follow the preset's recipe, and score each stage on the rows that it held out.
 
 mod blend;
-mod first;
-mod lesson;
+mod combining_network;
+mod first_stage;
 mod published;
 mod single;
 mod stack;
-mod third;
+mod training_set;
 
 use std::sync::Arc;
 
-use self::first::Outcome;
-use self::lesson::Lesson;
+use self::first_stage::FittedStages;
+use self::training_set::TrainingSet;
 use super::evaluation::Evaluation;
 use super::examples::Examples;
-use super::logits::Guess;
-use super::model::{Core, Model, Signal};
+use super::logits::Prediction;
+use super::model::{Model, Signal, Trained};
 use super::options::{Options, Preset};
-use super::rule::{Rule, healthy_by_name};
+use super::rule::{VerdictRule, healthy_by_name};
 use super::stages::Stage;
 use crate::base::{Columns, Control, Names, Result, limits};
 
@@ -37,25 +37,25 @@ impl Model {
         let (columns, classes) =
             (Columns::new(Names::new(&examples.columns, "column")?), Names::new(&examples.classes, "class")?);
         Names::new(examples.label_name.as_slice(), "label")?;
-        let rule = Rule::new(
+        let rule = VerdictRule::new(
             classes.len(),
             options.healthy.or_else(|| healthy_by_name(&classes, examples.label_name)),
             options.threshold,
         )?;
-        let lesson = Lesson::new(examples, &columns, options.seed, &control.part(0.0, 0.01))?;
+        let training = TrainingSet::new(examples, &columns, options.seed, &control.part(0.0, 0.01))?;
 
         let fitting = control.part(0.01, 0.99);
-        let Outcome { stages, importance, held_out, judged } = match options.preset {
-            Preset::Stack => stack::fit(&lesson, &fitting)?,
-            Preset::Single => single::fit(&lesson, options.single, &fitting)?,
-            Preset::Published => published::fit(&lesson, &fitting)?,
+        let FittedStages { stages, importance, held_out, judged } = match options.preset {
+            Preset::Stack => stack::fit(&training, &fitting)?,
+            Preset::Single => single::fit(&training, options.single, &fitting)?,
+            Preset::Published => published::fit(&training, &fitting)?,
         };
         let signals = control.part(0.99, 0.99).map(importance.into_iter().enumerate(), |(column, importance), _| {
-            Ok(Signal { importance, typical: lesson.typical(column, rule.healthy)? })
+            Ok(Signal { importance, typical: training.typical(column, rule.healthy)? })
         })?;
-        let (label_name, class_rows) = (examples.label_name.map(String::from), lesson.class_rows.clone());
+        let (label_name, class_rows) = (examples.label_name.map(String::from), training.class_rows.clone());
         let mut model = Self {
-            core: Arc::new(Core { preset: options.preset, label_name, stages, signals, class_rows }),
+            trained: Arc::new(Trained { preset: options.preset, label_name, stages, signals, class_rows }),
             positions: (0..columns.width()).collect(),
             places: (0..classes.len()).collect(),
             columns,
@@ -64,15 +64,15 @@ impl Model {
             held_out: Vec::new(),
         };
 
-        let (mut evaluation, mut guess, outputs) =
-            (Evaluation::new(&model), Guess::new(lesson.classes), lesson.outputs());
+        let (mut evaluation, mut prediction, outputs) =
+            (Evaluation::new(&model), Prediction::new(training.classes), training.outputs());
         for (stage, logits) in Stage::ALL.into_iter().zip(&held_out) {
             for row in judged.iter().map(|&row| row as usize) {
                 control.check()?;
                 evaluation.count(
                     stage,
-                    guess.set(&logits[row * outputs..][..outputs]).probabilities(),
-                    lesson.labels[row],
+                    prediction.set(&logits[row * outputs..][..outputs]).probabilities(),
+                    training.labels[row],
                 );
             }
         }

@@ -8,9 +8,9 @@
 use super::super::logits::centre;
 use super::super::network::SECOND_MODELS;
 use super::super::stages::MOST_MEMBERS;
-use super::first::{First, Member, Outcome, Rest, side_by_side};
-use super::lesson::Lesson;
-use super::third::{BATCH_ROWS, Schedule, Third};
+use super::combining_network::{BATCH_ROWS, CombiningNetwork, Schedule};
+use super::first_stage::{FirstStage, FittedLaterStages, FittedStages, Member, side_by_side};
+use super::training_set::TrainingSet;
 use crate::base::{Control, Result, memory};
 use crate::learn::boost::{self, Fitted, MOST_BINS, Size, Task};
 use crate::learn::nn::Optimizer;
@@ -22,26 +22,32 @@ const SECOND_FOLDS: u8 = 5;
 const SGD: Schedule =
     Schedule { optimizer: Optimizer::Momentum(0.9), rate: 0.01, l2: 0.08 / BATCH_ROWS as f32, steps: 2000 };
 
-pub(super) fn fit(lesson: &Lesson, control: &Control) -> Result<Outcome> {
-    let bagged = control.part(0.0, 0.5).map(0..MOST_MEMBERS, |index, control| fit_bagged(lesson, index, control))?;
+pub(super) fn fit(training: &TrainingSet, control: &Control) -> Result<FittedStages> {
+    let bagged = control.part(0.0, 0.5).map(0..MOST_MEMBERS, |index, control| fit_bagged(training, index, control))?;
     let (mut members, samples): (Vec<_>, Vec<_>) = bagged.into_iter().unzip();
-    let judged = keep_out_of_bag(lesson, &mut members, &samples, control)?;
-    let mut weights = memory::filled(0.0, lesson.weights.len())?;
-    judged.iter().for_each(|&row| weights[row as usize] = lesson.weights[row as usize]);
+    let judged = keep_out_of_bag(training, &mut members, &samples, control)?;
+    let mut weights = memory::filled(0.0, training.weights.len())?;
+    judged.iter().for_each(|&row| weights[row as usize] = training.weights[row as usize]);
     let rows = memory::collect(judged.iter().copied())?;
     let equal = [1.0 / MOST_MEMBERS as f64; MOST_MEMBERS];
-    let first = First::new(lesson, members, &equal, judged, MOST_BINS, &control.part(0.5, 0.5))?;
+    let first = FirstStage::new(training, members, &equal, judged, MOST_BINS, &control.part(0.5, 0.5))?;
 
-    let folds = lesson.folds(SECOND_FOLDS, lesson.rng(0, 1))?;
-    let task = Task { features: first.member_features(), ..lesson.task(&first.data) };
+    let folds = training.folds(SECOND_FOLDS, training.rng(0, 1))?;
+    let task = Task { features: first.member_features(), ..training.task(&first.data) };
     let seconds = control.part(0.5, 0.8).map(0..SECOND_MODELS, |index, control| {
-        fit_second(task, &weights, &folds, &trees(50, 3, 0.8, lesson.rng(2, index).bits()), control)
+        fit_second(task, &weights, &folds, &trees(50, 3, 0.8, training.rng(2, index).bits()), control)
     })?;
-    let (inputs, mean) = side_by_side(&seconds, lesson.outputs())?;
-    let third = Third { lesson, rows: &rows, inputs: &inputs, base: &memory::filled(0.0, mean.len())?, schedule: SGD };
+    let (inputs, mean) = side_by_side(&seconds, training.outputs())?;
+    let third = CombiningNetwork {
+        training,
+        rows: &rows,
+        inputs: &inputs,
+        base: &memory::filled(0.0, mean.len())?,
+        schedule: SGD,
+    };
     let network = Some(third.fit(&control.part(0.8, 1.0))?);
     let models = seconds.into_iter().map(|second| second.fitted.ensemble).collect();
-    Ok(first.finish(lesson, Rest { corrects: false, models, held_out: mean, network }))
+    Ok(first.finish(training, FittedLaterStages { corrects: false, models, held_out: mean, network }))
 }
 
 fn trees(rounds: usize, depth: usize, row_share: f64, seed: u64) -> boost::Options {
@@ -59,14 +65,14 @@ fn fit_and_score(task: &Task, options: &boost::Options, control: &Control) -> Re
 }
 
 /// A member fitted to a bootstrap sample, and the weight that each row has in that sample.
-fn fit_bagged(lesson: &Lesson, index: usize, control: &Control) -> Result<(Member, Vec<f32>)> {
-    let mut rng = lesson.rng(1, index);
-    let mut sample = memory::filled(0.0, lesson.weights.len())?;
-    for _ in 0..lesson.used.len().min(MOST_DRAWS) {
-        let row = lesson.used[rng.below(lesson.used.len())] as usize;
-        sample[row] = boost::LARGEST_WEIGHT.min(sample[row] + lesson.weights[row]);
+fn fit_bagged(training: &TrainingSet, index: usize, control: &Control) -> Result<(Member, Vec<f32>)> {
+    let mut rng = training.rng(1, index);
+    let mut sample = memory::filled(0.0, training.weights.len())?;
+    for _ in 0..training.used.len().min(MOST_DRAWS) {
+        let row = training.used[rng.below(training.used.len())] as usize;
+        sample[row] = boost::LARGEST_WEIGHT.min(sample[row] + training.weights[row]);
     }
-    let task = Task { weights: Some(&sample), ..lesson.task(&lesson.data) };
+    let task = Task { weights: Some(&sample), ..training.task(&training.data) };
     let (fitted, held_out) = fit_and_score(&task, &trees(100, 6, 1.0, rng.bits()), control)?;
     Ok((Member { fitted, held_out }, sample))
 }
@@ -74,16 +80,16 @@ fn fit_bagged(lesson: &Lesson, index: usize, control: &Control) -> Result<(Membe
 /// Replaces a member's logits for a row that it saw with the mean of the members that did not see it. Returns the rows
 /// that some member did not see; or all rows, if there are so few that every member saw each.
 fn keep_out_of_bag(
-    lesson: &Lesson,
+    training: &TrainingSet,
     members: &mut [Member],
     samples: &[Vec<f32>],
     control: &Control,
 ) -> Result<Vec<u32>> {
     let unseen_by = |row: usize| (0..MOST_MEMBERS).filter(move |&member| samples[member][row] == 0.0);
-    let judged = memory::collect(lesson.used.iter().copied().filter(|&row| unseen_by(row as usize).count() > 0))?;
+    let judged = memory::collect(training.used.iter().copied().filter(|&row| unseen_by(row as usize).count() > 0))?;
     for row in judged.iter().map(|&row| row as usize) {
         control.check()?;
-        for place in row * lesson.outputs()..(row + 1) * lesson.outputs() {
+        for place in row * training.outputs()..(row + 1) * training.outputs() {
             let sum: f64 = unseen_by(row).map(|member| members[member].held_out[place]).sum();
             let mean = sum / unseen_by(row).count() as f64;
             for (member, _) in members.iter_mut().zip(samples).filter(|(_, sample)| sample[row] > 0.0) {
@@ -91,7 +97,7 @@ fn keep_out_of_bag(
             }
         }
     }
-    if judged.is_empty() { memory::collect(lesson.used.iter().copied()) } else { Ok(judged) }
+    if judged.is_empty() { memory::collect(training.used.iter().copied()) } else { Ok(judged) }
 }
 
 /// A second-stage model of all rows, with each row's logits from a model that did not see its fold.

@@ -2,29 +2,29 @@
 
 use super::super::options::Single;
 use super::super::stages::Stages;
-use super::first::Outcome;
-use super::lesson::Lesson;
+use super::first_stage::FittedStages;
 use super::stack::{MOST_ROUNDS, first_folds, first_stopping};
+use super::training_set::TrainingSet;
 use crate::base::{Control, Result, memory};
 use crate::learn::boost::{self, Fitted, Size};
 
-pub(super) fn fit(lesson: &Lesson, single: Single, control: &Control) -> Result<Outcome> {
+pub(super) fn fit(training: &TrainingSet, single: Single, control: &Control) -> Result<FittedStages> {
     let usual = boost::Options::default();
     let options = boost::Options {
         rounds: single.rounds.unwrap_or(MOST_ROUNDS),
         rate: single.rate.unwrap_or(usual.rate),
         size: single.max_depth.map_or(usual.size, Size::Depth),
-        least_leaf_rows: lesson.leaf_rows(usual.least_leaf_rows),
-        seed: lesson.rng(1, 0).bits(),
+        least_leaf_rows: training.leaf_rows(usual.least_leaf_rows),
+        seed: training.rng(1, 0).bits(),
         ..usual
     };
-    let task = lesson.task(&lesson.data);
+    let task = training.task(&training.data);
     let (Fitted { ensemble, importance }, held_out) = if single.rounds.is_some() {
         (boost::fit(&task, &options, control)?, Vec::new())
     } else {
-        let found = boost::fit_validated(&task, &options, &first_stopping(&first_folds(lesson)?), control)?;
+        let found = boost::fit_validated(&task, &options, &first_stopping(&first_folds(training)?), control)?;
         (found.fitted, vec![found.out_of_fold])
     };
-    let stages = Stages { binning: lesson.binning.clone(), members: vec![ensemble], weights: vec![1.0], upper: None };
-    Ok(Outcome { stages, importance, held_out, judged: memory::collect(lesson.used.iter().copied())? })
+    let stages = Stages { binning: training.binning.clone(), members: vec![ensemble], weights: vec![1.0], later: None };
+    Ok(FittedStages { stages, importance, held_out, judged: memory::collect(training.used.iter().copied())? })
 }

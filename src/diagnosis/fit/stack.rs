@@ -3,9 +3,9 @@
 use super::super::network::SECOND_MODELS;
 use super::super::stages::MOST_MEMBERS;
 use super::blend;
-use super::first::{First, Member, Outcome, Rest, side_by_side};
-use super::lesson::Lesson;
-use super::third::{Schedule, Third};
+use super::combining_network::{CombiningNetwork, Schedule};
+use super::first_stage::{FirstStage, FittedLaterStages, FittedStages, Member, side_by_side};
+use super::training_set::TrainingSet;
 use crate::base::{Control, Result, memory};
 use crate::learn::boost::Thresholds::{Best, Random};
 use crate::learn::boost::{self, Size, Stopping, Task, Thresholds};
@@ -40,8 +40,8 @@ pub(super) const MOST_ROUNDS: usize = 1000;
 const TOLERANCE: f64 = 1e-5;
 
 /// Folds for the first stage. Few rows can spare fewer of themselves, and cost little to fit more often.
-pub(super) fn first_folds(lesson: &Lesson) -> Result<Vec<u8>> {
-    lesson.folds(if lesson.used.len() <= 2000 { 5 } else { 3 }, lesson.rng(0, 0))
+pub(super) fn first_folds(training: &TrainingSet) -> Result<Vec<u8>> {
+    training.folds(if training.used.len() <= 2000 { 5 } else { 3 }, training.rng(0, 0))
 }
 
 /// When a first-stage model stops.
@@ -49,44 +49,45 @@ pub(super) fn first_stopping(folds: &[u8]) -> Stopping<'_> {
     Stopping { folds, patience: 30, tolerance: TOLERANCE }
 }
 
-pub(super) fn fit(lesson: &Lesson, control: &Control) -> Result<Outcome> {
-    let members = fit_members(lesson, &control.part(0.0, 0.88))?;
+pub(super) fn fit(training: &TrainingSet, control: &Control) -> Result<FittedStages> {
+    let members = fit_members(training, &control.part(0.0, 0.88))?;
     let between = control.part(0.88, 0.88);
-    let weights = blend::weights(lesson, std::array::from_fn(|index| &members[index].held_out[..]), &between)?;
-    let judged = memory::collect(lesson.used.iter().copied())?;
-    let first = First::new(lesson, members, &weights, judged, SECOND_BINS, &between)?;
+    let weights = blend::weights(training, std::array::from_fn(|index| &members[index].held_out[..]), &between)?;
+    let judged = memory::collect(training.used.iter().copied())?;
+    let first = FirstStage::new(training, members, &weights, judged, SECOND_BINS, &between)?;
 
-    let correctors = fit_correctors(lesson, &first, &control.part(0.88, 0.97))?;
-    let (inputs, mean) = side_by_side(&correctors, lesson.outputs())?;
-    let third = Third { lesson, rows: &lesson.used, inputs: &inputs, base: &mean, schedule: ADAM };
-    let tried = (lesson.used.len() >= FEWEST_NETWORK_ROWS).then(|| third.fit(&control.part(0.97, 1.0))).transpose()?;
+    let correctors = fit_correctors(training, &first, &control.part(0.88, 0.97))?;
+    let (inputs, mean) = side_by_side(&correctors, training.outputs())?;
+    let third = CombiningNetwork { training, rows: &training.used, inputs: &inputs, base: &mean, schedule: ADAM };
+    let tried =
+        (training.used.len() >= FEWEST_NETWORK_ROWS).then(|| third.fit(&control.part(0.97, 1.0))).transpose()?;
     let network = match tried {
-        Some((network, logits)) if helps(lesson, &mean, &logits, control)? => Some((network, logits)),
+        Some((network, logits)) if helps(training, &mean, &logits, control)? => Some((network, logits)),
         _ => None,
     };
     let models = correctors.into_iter().map(|corrector| corrector.fitted.ensemble).collect();
-    Ok(first.finish(lesson, Rest { corrects: true, models, held_out: mean, network }))
+    Ok(first.finish(training, FittedLaterStages { corrects: true, models, held_out: mean, network }))
 }
 
-fn fit_members(lesson: &Lesson, control: &Control) -> Result<Vec<Member>> {
-    let folds = first_folds(lesson)?;
+fn fit_members(training: &TrainingSet, control: &Control) -> Result<Vec<Member>> {
+    let folds = first_folds(training)?;
     one_by_one(MEMBERS, control, |index, (leaves, thresholds, feature_share, leaf_rows, rate), control| {
         let options = boost::Options {
             rounds: MOST_ROUNDS,
             rate,
             size: Size::Leaves(leaves),
-            least_leaf_rows: lesson.leaf_rows(leaf_rows),
+            least_leaf_rows: training.leaf_rows(leaf_rows),
             feature_share,
             thresholds,
-            seed: lesson.rng(1, index).bits(),
+            seed: training.rng(1, index).bits(),
             ..boost::Options::default()
         };
-        boost::fit_validated(&lesson.task(&lesson.data), &options, &first_stopping(&folds), control)
+        boost::fit_validated(&training.task(&training.data), &options, &first_stopping(&folds), control)
     })
 }
 
-fn fit_correctors(lesson: &Lesson, first: &First, control: &Control) -> Result<Vec<Member>> {
-    let folds = lesson.folds(3, lesson.rng(0, 1))?;
+fn fit_correctors(training: &TrainingSet, first: &FirstStage, control: &Control) -> Result<Vec<Member>> {
+    let folds = training.folds(3, training.rng(0, 1))?;
     one_by_one(CORRECTORS, control, |index, (leaves, thresholds, sees_signals), control| {
         let options = boost::Options {
             rounds: 200,
@@ -94,11 +95,11 @@ fn fit_correctors(lesson: &Lesson, first: &First, control: &Control) -> Result<V
             size: Size::Leaves(leaves),
             l2: 10.0,
             thresholds,
-            seed: lesson.rng(2, index).bits(),
+            seed: training.rng(2, index).bits(),
             ..boost::Options::default()
         };
-        let features = if sees_signals { first.data.features() } else { first.member_features() + lesson.outputs() };
-        let task = Task { features, offsets: Some(&first.blend), ..lesson.task(&first.data) };
+        let features = if sees_signals { first.data.features() } else { first.member_features() + training.outputs() };
+        let task = Task { features, offsets: Some(&first.blend), ..training.task(&first.data) };
         boost::fit_validated(&task, &options, &Stopping { folds: &folds, patience: 10, tolerance: TOLERANCE }, control)
     })
 }
@@ -117,14 +118,14 @@ fn one_by_one<T, const N: usize>(
 }
 
 /// Whether the rows' held-out loss falls by more than two standard errors, and by enough to matter.
-fn helps(lesson: &Lesson, before: &[f64], after: &[f64], control: &Control) -> Result<bool> {
-    let losses = |logits| lesson.losses(&lesson.used, logits, control);
+fn helps(training: &TrainingSet, before: &[f64], after: &[f64], control: &Control) -> Result<bool> {
+    let losses = |logits| training.losses(&training.used, logits, control);
     let (mut sum, mut squares) = (0.0, 0.0);
     for (before, after) in losses(before).zip(losses(after)) {
         let fall = before? - after?;
         (sum, squares) = (sum + fall, squares + fall * fall);
     }
-    let rows = lesson.used.len() as f64;
+    let rows = training.used.len() as f64;
     let mean = sum / rows;
     Ok(mean > TOLERANCE && mean * mean > 4.0 * (squares / rows - mean * mean) / rows)
 }

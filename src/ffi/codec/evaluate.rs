@@ -3,7 +3,7 @@
 use super::encoder::gridlens_encoder_options;
 use super::footage::gridlens_footage;
 use super::model::gridlens_codec;
-use crate::codec::{self, Evaluation, GateTrial, Likeness};
+use crate::codec::{self, Correlations, Evaluation, GateTrial};
 use crate::ffi::control::gridlens_control;
 use crate::ffi::guard::guard;
 use crate::ffi::status::{gridlens_error, gridlens_status};
@@ -50,7 +50,7 @@ pub unsafe extern "C" fn gridlens_codec_evaluate(
         let (mut result, control) = (args.records(result, 1, result_size, 1, "result")?, args.control(control)?);
         let Evaluation { bytes, plain_bytes, bits_per_pixel, psnr_db, largest_error, dropped_share } =
             codec::evaluate(model, footage, &options, &control.part(0.0, 0.95))?;
-        let likeness = Likeness::of(footage, &control.part(0.95, 1.0))?;
+        let correlations = Correlations::of(footage, &control.part(0.95, 1.0))?;
         let evaluation = gridlens_codec_evaluation {
             bytes,
             plain_bytes,
@@ -58,9 +58,9 @@ pub unsafe extern "C" fn gridlens_codec_evaluate(
             bits_per_pixel,
             psnr_db,
             dropped_share,
-            correlation_across: likeness.across,
-            correlation_down: likeness.down,
-            correlation_between_frames: likeness.between_frames,
+            correlation_across: correlations.across,
+            correlation_down: correlations.down,
+            correlation_between_frames: correlations.between_frames,
         };
         result.set(0, evaluation);
         Ok(())

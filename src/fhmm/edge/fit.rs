@@ -3,8 +3,8 @@
 use super::bins::{Counter, Histogram, bin_of};
 use super::label::{Labelled, UNKNOWN, label};
 use super::observe::{Observation, Observer, VOLATILITY_CLASSES};
-use super::parameters::{Chain, Parameters, ROOM_CLASSES, Still, Transition};
-use super::room::RoomTable;
+use super::parameters::{Chain, Parameters, ROOM_CLASSES, StillSteps, Transition};
+use super::room::HeadroomTable;
 use crate::base::stats::long_quantile;
 use crate::base::{Control, Result, ensure, memory};
 use crate::fhmm::home::Home;
@@ -95,8 +95,8 @@ fn idle_watts(homes: &[Observed], scale: f64, control: &Control) -> Result<f64> 
     if unmetered.is_empty() { Ok(0.0) } else { long_quantile(&mut unmetered, OFF_SHARE, control) }
 }
 
-fn count_still(homes: &[Observed], chains: &[Chain], idle_watts: f64, control: &Control) -> Result<Vec<Still>> {
-    let rooms = RoomTable::new();
+fn count_still(homes: &[Observed], chains: &[Chain], idle_watts: f64, control: &Control) -> Result<Vec<StillSteps>> {
+    let rooms = HeadroomTable::new();
     let firsts: Vec<usize> = (0..=chains.len()).map(|n| chains[..n].iter().map(|c| c.states.len()).sum()).collect();
     let states = firsts[chains.len()];
     let mut steps = vec![Counter::default(); VOLATILITY_CLASSES * ROOM_CLASSES * states];
@@ -122,7 +122,7 @@ fn count_still(homes: &[Observed], chains: &[Chain], idle_watts: f64, control: &
             steps[(usize::from(now.volatility) * ROOM_CLASSES + room) * states + dominant].add(now.bin);
         }
     }
-    let still = |(context, steps): (usize, Histogram)| Still {
+    let still = |(context, steps): (usize, Histogram)| StillSteps {
         volatility: (context / states / ROOM_CLASSES) as u8,
         room: (context / states % ROOM_CLASSES) as u8,
         dominant: (context % states) as u16,

@@ -24,7 +24,7 @@ pub struct Parameters {
     #[serde(deserialize_with = "at_most::<_, _, { limits::APPLIANCES.most }>")]
     pub chains: Vec<Chain>,
     #[serde(deserialize_with = "at_most::<_, _, MOST_CONTEXTS>")]
-    pub still: Vec<Still>,
+    pub still: Vec<StillSteps>,
 }
 
 /// One appliance. State 0 is off; a pause, if there is one, and the levels follow, ascending.
@@ -61,7 +61,7 @@ pub struct Transition {
 
 /// The steps of mains while no appliance changed, in one context.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Still {
+pub struct StillSteps {
     pub volatility: u8,
     pub room: u8,
     /// The active state with the most jitter, numbered through all chains; 0 when all are off.
@@ -77,8 +77,8 @@ impl Parameters {
     /// Whether every index, length and number is one that tables can be derived from.
     pub fn is_sound(&self) -> bool {
         let states = self.states().count();
-        let context = |still: &Still| (still.volatility, still.room, still.dominant);
-        let fits = |still: &Still| {
+        let context = |still: &StillSteps| (still.volatility, still.room, still.dominant);
+        let fits = |still: &StillSteps| {
             usize::from(still.volatility) < VOLATILITY_CLASSES
                 && usize::from(still.room) < ROOM_CLASSES
                 && usize::from(still.dominant) < states

@@ -1,4 +1,4 @@
-//! What it says about a joint state that mains has this much room left above it.
+//! The headroom of a set of running appliances: how well their total power fits under the mains reading.
 
 use super::parameters::ROOM_CLASSES;
 
@@ -17,33 +17,33 @@ const CELLS: u32 = 256;
 const FIRST_CELL: u32 = 1f32.to_bits() >> CELL_SHIFT;
 
 #[derive(Clone, Copy)]
-pub struct Room {
+pub struct Headroom {
     /// 1, or less when the appliances would draw more than mains.
     pub weight: f32,
     pub class: u8,
 }
 
-/// [`Room`] by the watts left over, positive and then negative.
+/// [`Headroom`] by the watts left over, positive and then negative.
 #[derive(Clone)]
-pub struct RoomTable(Box<[Room; 2 * CELLS as usize]>);
+pub struct HeadroomTable(Box<[Headroom; 2 * CELLS as usize]>);
 
-impl RoomTable {
+impl HeadroomTable {
     pub fn new() -> Self {
         Self(Box::new(std::array::from_fn(|cell| {
             let middle = ((FIRST_CELL + cell as u32 % CELLS) << CELL_SHIFT) + (1 << (CELL_SHIFT - 1));
             let watts = f64::from(f32::from_bits(middle));
             if cell < CELLS as usize {
                 let class = (libm::asinh(watts / CLASS_KNEE_WATTS) / CLASS_WIDTH) as u8;
-                Room { weight: 1.0, class: class.min(ROOM_CLASSES as u8 - 1) }
+                Headroom { weight: 1.0, class: class.min(ROOM_CLASSES as u8 - 1) }
             } else {
                 let overdraw = watts / OVERDRAW_WATTS;
-                Room { weight: libm::pow(1.0 + overdraw * overdraw, OVERDRAW_EXPONENT) as f32, class: 0 }
+                Headroom { weight: libm::pow(1.0 + overdraw * overdraw, OVERDRAW_EXPONENT) as f32, class: 0 }
             }
         })))
     }
 
     #[inline]
-    pub fn at(&self, watts: f32) -> Room {
+    pub fn at(&self, watts: f32) -> Headroom {
         let size = (watts.abs().to_bits() >> CELL_SHIFT).clamp(FIRST_CELL, FIRST_CELL + CELLS - 1);
         self.0[((watts.to_bits() >> 31) * CELLS + size - FIRST_CELL) as usize]
     }

@@ -6,7 +6,7 @@
 
 use super::bins::{BINS, Density, Kernel, Scale};
 use super::observe::{Observation, VOLATILITY_CLASSES};
-use super::parameters::{ROOM_CLASSES, Still};
+use super::parameters::{ROOM_CLASSES, StillSteps};
 use crate::base::{Result, memory};
 
 /// On the asinh scale: about a sixth of a large step, and 2 W of a small one.
@@ -27,7 +27,7 @@ pub struct StillTable {
 }
 
 impl StillTable {
-    pub fn new(histograms: &[Still], states: usize, scale: &Scale) -> Result<Self> {
+    pub fn new(histograms: &[StillSteps], states: usize, scale: &Scale) -> Result<Self> {
         let contexts = ROOM_CLASSES * states;
         let mut masses = memory::filled(0.0, VOLATILITY_CLASSES * BINS * contexts)?;
         let (kernel, prior) = (Kernel::new(SMOOTHING_WIDTH), scale.cauchy(0.0, PRIOR_WIDTH_WATTS));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::bins::{BINS, Density, Histogram, Kernel, Scale};
 use super::parameters::{Chain, Parameters, State};
-use super::room::RoomTable;
+use super::room::HeadroomTable;
 use super::still::StillTable;
 use crate::base::Result;
 
@@ -56,7 +56,7 @@ pub struct Tables {
     /// By bin and edge: the odds of the change against staying, times the mass of the step.
     moves: Vec<f32>,
     pub still: Arc<StillTable>,
-    pub room: RoomTable,
+    pub room: HeadroomTable,
 }
 
 impl Tables {
@@ -99,7 +99,7 @@ impl Tables {
         }
         let moves = (0..BINS).flat_map(|bin| columns.iter().map(move |column| column[bin])).collect();
         let (scale, idle_watts) = (parameters.scale, parameters.idle_watts as f32);
-        Self { scale, period_ms, idle_watts, chains, levels, edges, moves, still, room: RoomTable::new() }
+        Self { scale, period_ms, idle_watts, chains, levels, edges, moves, still, room: HeadroomTable::new() }
     }
 
     /// The weight of each edge, given a step in `bin`.

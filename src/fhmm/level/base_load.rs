@@ -37,14 +37,14 @@ pub(super) struct JointLevel {
 
 /// Where the joint states can put mains, with the base load of training.
 #[derive(Clone, Debug)]
-pub(super) struct Reach {
+pub(super) struct ReachableLevels {
     trained: Bands,
     /// With loads that have drifted.
     drifted: Bands,
     anchors: Vec<f64>,
 }
 
-impl Reach {
+impl ReachableLevels {
     pub(super) fn new(mut levels: Vec<JointLevel>) -> Self {
         levels.sort_by(|a, b| b.log_share.total_cmp(&a.log_share));
         let anchors = levels.iter().take(ANCHORS).map(|level| level.mean).collect();
@@ -105,7 +105,7 @@ impl BaseLoad {
         Self { added_watts: 0.0, group: [0.0; GROUP], filled: 0, levels: [f64::NAN; REMEMBERED] };
 
     /// Takes a sample that is present. Returns whether the base load moved.
-    pub(super) fn follow(&mut self, reach: &Reach, watts: f64) -> bool {
+    pub(super) fn follow(&mut self, reach: &ReachableLevels, watts: f64) -> bool {
         self.group[usize::from(self.filled)] = watts.clamp(-LARGEST_WATTS, LARGEST_WATTS);
         self.filled = (self.filled + 1) % GROUP as u8;
         if self.filled > 0 {
@@ -129,7 +129,7 @@ impl BaseLoad {
     }
 
     /// The added load that fits the most of the latest levels in a row, if they show that the base load has moved.
-    fn search(&self, reach: &Reach) -> Option<f64> {
+    fn search(&self, reach: &ReachableLevels) -> Option<f64> {
         let beyond_drift = |level: &f64| !level.is_nan() && reach.drifted.find(level - self.added_watts).is_none();
         let needed = MISFITS.max(1 + self.levels.iter().position(beyond_drift)?);
         let fitted =

@@ -32,10 +32,10 @@ impl LevelModel {
         // The variances of all chains add up, and together should not exceed the noise.
         let least_variance = (mains_noise_variance(homes, control)? / channels.len() as f64).max(*VARIANCES.start());
 
-        let menus = control.part(0.0, 0.3).map(channels.iter().enumerate(), |(n, &channel), control| {
-            Menu::new(channel, states.get(n).copied().filter(|&count| count > 0), least_variance, control)
+        let all_starts = control.part(0.0, 0.3).map(channels.iter().enumerate(), |(n, &channel), control| {
+            StartingChains::new(channel, states.get(n).copied().filter(|&count| count > 0), least_variance, control)
         })?;
-        let starts = channels.into_iter().zip(choose(&menus)?);
+        let starts = channels.into_iter().zip(choose(&all_starts)?);
         let mut chains = control.part(0.3, 1.0).map(starts, |(channel, start), control| {
             improve(start.chain(least_variance), channel, least_variance, control)
         })?;
@@ -66,11 +66,11 @@ fn mains_noise_variance(homes: &[Home], control: &Control) -> Result<f64> {
 }
 
 /// The chains that one load may start from, by rising state count up to the one that it would like.
-struct Menu {
+struct StartingChains {
     choices: Vec<Tally>,
 }
 
-impl Menu {
+impl StartingChains {
     fn new(channel: Channel, given: Option<usize>, least_variance: f64, control: &Control) -> Result<Self> {
         let mut choices = candidates(channel, given.unwrap_or(MOST_AUTOMATIC_STATES), control).map_err(|error| {
             match channel.load {
@@ -96,23 +96,24 @@ impl Menu {
 ///
 /// The unmetered load, which is last, is served first: what it cannot take is blamed on the appliances. They then gain
 /// a state at a time, whichever has the fewest.
-fn choose(menus: &[Menu]) -> Result<Vec<&Tally>> {
-    let size =
-        |picks: &[usize]| joint_states(menus.iter().zip(picks).map(|(menu, &pick)| menu.choices[pick].states.len()));
-    let mut picks: Vec<usize> = menus.iter().map(|menu| menu.choices.len() - 1).collect();
+fn choose(all_starts: &[StartingChains]) -> Result<Vec<&Tally>> {
+    let size = |picks: &[usize]| {
+        joint_states(all_starts.iter().zip(picks).map(|(starts, &pick)| starts.choices[pick].states.len()))
+    };
+    let mut picks: Vec<usize> = all_starts.iter().map(|starts| starts.choices.len() - 1).collect();
     if limits::JOINT_STATES.check(size(&picks)).is_err() {
         picks.fill(0);
         limits::JOINT_STATES.check(size(&picks))?;
         loop {
-            let now = |load: usize| menus[load].choices[picks[load]].states.len() as u64;
+            let now = |load: usize| all_starts[load].choices[picks[load]].states.len() as u64;
             let can_grow = |&load: &usize| {
-                picks[load] + 1 < menus[load].choices.len()
+                picks[load] + 1 < all_starts[load].choices.len()
                     && size(&picks) / now(load) * (now(load) + 1) <= RATIONED_JOINT_STATES
             };
-            let turn = |&load: &usize| (load + 1 < menus.len(), now(load));
-            let Some(load) = (0..menus.len()).filter(can_grow).min_by_key(turn) else { break };
+            let turn = |&load: &usize| (load + 1 < all_starts.len(), now(load));
+            let Some(load) = (0..all_starts.len()).filter(can_grow).min_by_key(turn) else { break };
             picks[load] += 1;
         }
     }
-    Ok(menus.iter().zip(picks).map(|(menu, pick)| &menu.choices[pick]).collect())
+    Ok(all_starts.iter().zip(picks).map(|(starts, pick)| &starts.choices[pick]).collect())
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::Level;
 use serde::{Deserialize, Serialize};
 
-use super::base_load::{BaseLoad, HINDSIGHT, Reach};
+use super::base_load::{BaseLoad, HINDSIGHT, ReachableLevels};
 use super::chain::Chain;
 use super::trellis::{Lanes, Slot, Trellis};
 use super::viterbi::Checkpoints;
@@ -22,7 +22,7 @@ pub(crate) struct LevelModel {
     unmetered: Option<Chain>,
     pub(super) trellis: Trellis,
     /// Present if the model follows the base load.
-    reach: Option<Reach>,
+    reach: Option<ReachableLevels>,
 }
 
 /// The body of a level model's section.
@@ -61,7 +61,7 @@ impl LevelModel {
 
     /// The same chains, following the base load or not.
     pub(crate) fn following_base_load(self, follows: bool) -> Self {
-        Self { reach: follows.then(|| Reach::new(self.trellis.joint_levels())), ..self }
+        Self { reach: follows.then(|| ReachableLevels::new(self.trellis.joint_levels())), ..self }
     }
 
     pub(crate) fn follows_base_load(&self) -> bool {

@@ -40,7 +40,7 @@ pub(super) struct Slot(usize);
 
 /// A chain that indexes whole vectors.
 #[derive(Clone, Debug)]
-struct Outer {
+struct OuterChain {
     states: usize,
     /// Vectors between one of its states and the next.
     stride: usize,
@@ -61,7 +61,7 @@ struct Emission {
 pub(super) struct Trellis {
     level: Level,
     /// Slowest digit first.
-    outer: Vec<Outer>,
+    outer: Vec<OuterChain>,
     /// States across the lanes, without padding.
     lane_states: usize,
     /// Log-probabilities between them, `[to / WIDTH][from]`, a lane for each `to`.
@@ -98,7 +98,7 @@ impl Trellis {
             stride /= states;
             slot_strides[c] = stride * WIDTH;
             let into = (0..states * states).map(|n| chains[c].log_transition(n % states, n / states)).collect();
-            outer.push(Outer { states, stride, into });
+            outer.push(OuterChain { states, stride, into });
         }
 
         let mut lane_into = vec![Lanes::IMPOSSIBLE; lane_vectors * lane_states];
@@ -306,7 +306,7 @@ impl Trellis {
     }
 }
 
-impl Outer {
+impl OuterChain {
     /// Replaces each score by the best that one transition of this chain leads to it.
     #[inline(always)]
     fn maximise<S: Simd, const ROOM: usize>(&self, simd: S, states: usize, row: &mut [Lanes]) {

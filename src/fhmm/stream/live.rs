@@ -12,45 +12,45 @@ use crate::fhmm::estimate::Estimate;
 use crate::fhmm::level::{LevelFilter, LevelModel, StoredLevelFilter};
 use crate::fhmm::survey::Appliance;
 
-enum Follower {
+enum LiveFilter {
     Edges(EdgeModel, Box<Filter>),
     Levels(Arc<LevelModel>, Box<LevelFilter>),
 }
 
 #[derive(Serialize, Deserialize)]
-enum StoredFollower {
+enum StoredLiveFilter {
     Edges(StoredFilter),
     Levels(StoredLevelFilter),
 }
 
 pub(super) struct Live {
-    follower: Follower,
+    filter: LiveFilter,
     /// Whether the last finished cell had a value.
     present: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredLive {
-    follower: StoredFollower,
+    filter: StoredLiveFilter,
     present: bool,
 }
 
 impl Live {
     pub fn new(engine: &Engine) -> Self {
-        let follower = match engine {
-            Engine::Edges(model, _) => Follower::Edges(model.clone(), Box::new(Filter::new(&model.tables))),
-            Engine::Levels(model) => Follower::Levels(model.clone(), Box::new(LevelFilter::new(model))),
+        let filter = match engine {
+            Engine::Edges(model, _) => LiveFilter::Edges(model.clone(), Box::new(Filter::new(&model.tables))),
+            Engine::Levels(model) => LiveFilter::Levels(model.clone(), Box::new(LevelFilter::new(model))),
         };
-        Self { follower, present: false }
+        Self { filter, present: false }
     }
 
     pub fn take(&mut self, Run { count, power, .. }: Run) {
         self.present = !power.is_nan();
-        match &mut self.follower {
-            Follower::Edges(model, filter) if !self.present => filter.skip(&model.tables, count as u64),
-            Follower::Edges(model, filter) => (0..count).for_each(|_| filter.push(&model.tables, power)),
-            Follower::Levels(model, filter) if !self.present => filter.push(model, power),
-            Follower::Levels(model, filter) => (0..count).for_each(|_| filter.push(model, power)),
+        match &mut self.filter {
+            LiveFilter::Edges(model, filter) if !self.present => filter.skip(&model.tables, count as u64),
+            LiveFilter::Edges(model, filter) => (0..count).for_each(|_| filter.push(&model.tables, power)),
+            LiveFilter::Levels(model, filter) if !self.present => filter.push(model, power),
+            LiveFilter::Levels(model, filter) => (0..count).for_each(|_| filter.push(model, power)),
         }
     }
 
@@ -67,31 +67,35 @@ impl Live {
         if power.is_nan() && !self.present {
             return None;
         }
-        match &mut self.follower {
-            Follower::Edges(model, filter) => model.read(filter.marginals(&model.tables, power), appliances, estimates),
-            Follower::Levels(model, filter) => read_levels(model, appliances, filter.states(model, power)?, estimates),
+        match &mut self.filter {
+            LiveFilter::Edges(model, filter) => {
+                model.read(filter.marginals(&model.tables, power), appliances, estimates)
+            }
+            LiveFilter::Levels(model, filter) => {
+                read_levels(model, appliances, filter.states(model, power)?, estimates)
+            }
         }
         Some(open - i64::from(power.is_nan()))
     }
 
     pub fn to_stored(&self) -> StoredLive {
-        let follower = match &self.follower {
-            Follower::Edges(_, filter) => StoredFollower::Edges(filter.to_stored()),
-            Follower::Levels(model, filter) => StoredFollower::Levels(filter.to_stored(model)),
+        let filter = match &self.filter {
+            LiveFilter::Edges(_, filter) => StoredLiveFilter::Edges(filter.to_stored()),
+            LiveFilter::Levels(model, filter) => StoredLiveFilter::Levels(filter.to_stored(model)),
         };
-        StoredLive { follower, present: self.present }
+        StoredLive { filter, present: self.present }
     }
 
     pub fn from_stored(engine: &Engine, stored: &StoredLive) -> Result<Self> {
-        let follower = match (engine, &stored.follower) {
-            (Engine::Edges(model, _), StoredFollower::Edges(filter)) => {
-                Follower::Edges(model.clone(), Box::new(Filter::from_stored(&model.tables, filter)?))
+        let filter = match (engine, &stored.filter) {
+            (Engine::Edges(model, _), StoredLiveFilter::Edges(filter)) => {
+                LiveFilter::Edges(model.clone(), Box::new(Filter::from_stored(&model.tables, filter)?))
             }
-            (Engine::Levels(model), StoredFollower::Levels(filter)) => {
-                Follower::Levels(model.clone(), Box::new(LevelFilter::from_stored(model, filter)?))
+            (Engine::Levels(model), StoredLiveFilter::Levels(filter)) => {
+                LiveFilter::Levels(model.clone(), Box::new(LevelFilter::from_stored(model, filter)?))
             }
             _ => fail!(Corrupt, "the stream's live state is of another method than its model"),
         };
-        Ok(Self { follower, present: stored.present })
+        Ok(Self { filter, present: stored.present })
     }
 }

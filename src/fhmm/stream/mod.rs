@@ -1,7 +1,7 @@
 //! Decodes one meter as its readings come.
 
-mod decider;
 mod handle;
+mod lagged;
 mod live;
 mod queue;
 mod settling;

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::decider::{Decider, StoredDecider};
+use super::lagged::{LaggedDecoder, StoredLaggedDecoder};
 use super::queue::{Queue, StoredQueue};
 use crate::base::envelope::at_most;
 use crate::base::resample::{self, Grid, Resampler, Run};
@@ -26,7 +26,7 @@ pub(super) struct Settling {
     grid: Option<Resampler>,
     /// The last reading that was let go.
     last: Option<Reading>,
-    decider: Decider,
+    lagged: LaggedDecoder,
     pub likelihood: Likelihood,
     pub queue: Queue,
 }
@@ -37,7 +37,7 @@ pub(super) struct StoredSettling {
     held: Vec<Reading>,
     grid: Option<Resampler>,
     last: Option<Reading>,
-    decider: StoredDecider,
+    lagged: StoredLaggedDecoder,
     likelihood: Likelihood,
     queue: StoredQueue,
 }
@@ -53,7 +53,7 @@ impl Settling {
             held: Vec::with_capacity(LATE_READINGS + 1),
             grid: None,
             last: None,
-            decider: Decider::new(model, None, 0)?,
+            lagged: LaggedDecoder::new(model, None, 0)?,
             likelihood: Likelihood::default(),
             queue: Self::queue(model, StoredQueue::default())?,
         })
@@ -66,7 +66,7 @@ impl Settling {
 
     /// Every sample that starts before this time is settled.
     pub fn until_ms(&self) -> Option<i64> {
-        self.grid.map(|grid| grid.origin_ms() + (grid.open_cell() - self.decider.pending() as i64) * grid.period_ms())
+        self.grid.map(|grid| grid.origin_ms() + (grid.open_cell() - self.lagged.pending() as i64) * grid.period_ms())
     }
 
     /// Takes a reading whose time and value are possible. A refused one changes nothing.
@@ -117,12 +117,12 @@ impl Settling {
             Result::<_>::Ok(grid)
         };
         // A dry run first, so that whatever can be refused is refused before anything changes.
-        let mut rows = self.decider.pending() as i64;
+        let mut rows = self.lagged.pending() as i64;
         resample(&mut |run| rows += if run.power.is_nan() { 0 } else { run.count })?;
         self.queue.reserve(usize::try_from(rows).unwrap_or(usize::MAX))?;
 
         let mut decide = |next: i64, run: Option<Run>| {
-            self.decider.take(next, run, &model.appliances, &mut self.likelihood, |cell, estimates| {
+            self.lagged.take(next, run, &model.appliances, &mut self.likelihood, |cell, estimates| {
                 self.queue.push(start.origin_ms() + cell * model.period_ms, model.in_columns(estimates));
             })
         };
@@ -137,12 +137,12 @@ impl Settling {
     }
 
     pub fn to_stored(&self) -> StoredSettling {
-        let (decider, queue) = (self.decider.to_stored(), self.queue.to_stored());
+        let (lagged, queue) = (self.lagged.to_stored(), self.queue.to_stored());
         StoredSettling {
             held: self.held.clone(),
             grid: self.grid,
             last: self.last,
-            decider,
+            lagged,
             likelihood: self.likelihood,
             queue,
         }
@@ -150,12 +150,12 @@ impl Settling {
 
     /// The caller has checked `stored`'s grid.
     pub fn from_stored(model: &Model, stored: StoredSettling) -> Result<Self> {
-        let StoredSettling { mut held, grid, last, decider, likelihood, queue } = stored;
+        let StoredSettling { mut held, grid, last, lagged, likelihood, queue } = stored;
         let in_order = last.iter().chain(&held).is_sorted_by(|earlier, later| earlier.0 < later.0);
         ensure!(held.len() <= LATE_READINGS && in_order, Corrupt, "the stream's latest readings are damaged");
         held.reserve_exact(LATE_READINGS + 1 - held.len());
-        let decider = Decider::new(model, Some(&decider), grid.map_or(0, |grid| grid.open_cell()))?;
-        Ok(Self { held, grid, last, decider, likelihood, queue: Self::queue(model, queue)? })
+        let lagged = LaggedDecoder::new(model, Some(&lagged), grid.map_or(0, |grid| grid.open_cell()))?;
+        Ok(Self { held, grid, last, lagged, likelihood, queue: Self::queue(model, queue)? })
     }
 }
 

@@ -19,7 +19,7 @@ const SPREAD_FLOORS: Features = [0.03, 0.03, 0.015, 0.15];
 
 /// Which of a site's past days to compare with.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Past {
+pub(super) enum ComparedWith {
     /// All, which shows what is new.
     Recent,
     /// Those that were not flagged, which shows what goes on.
@@ -28,19 +28,19 @@ pub(super) enum Past {
 
 /// A day's features as they are, and less the median of its peers'.
 #[derive(Clone, Copy)]
-pub(super) struct Pair {
+pub(super) struct FeaturePair {
     pub own: Features,
     pub adjusted: Features,
 }
 
-impl Pair {
+impl FeaturePair {
     fn lanes(self) -> [f32; 8] {
         from_fn(|lane| if lane < 4 { self.own[lane] } else { self.adjusted[lane - 4] })
     }
 }
 
 #[derive(Clone, Copy)]
-struct Kept {
+struct PastDay {
     day: Day,
     /// Its date, counted without days under an order.
     tick: i32,
@@ -74,7 +74,7 @@ impl<T: Copy, const N: usize> Ring<T, N> {
 }
 
 pub(super) struct History {
-    days: Ring<Kept, REFERENCE_DAYS>,
+    days: Ring<PastDay, REFERENCE_DAYS>,
     /// The features of past days, at `past as usize`.
     features: [Ring<[f32; 8], SPREAD_DAYS>; 2],
     ordered_days: i32,
@@ -84,7 +84,7 @@ pub(super) struct History {
 
 impl History {
     pub fn new(start: Date) -> Self {
-        let blank = Kept { day: Day::new(start, DayClass::default(), [0.0; 24]), tick: 0, flagged: false };
+        let blank = PastDay { day: Day::new(start, DayClass::default(), [0.0; 24]), tick: 0, flagged: false };
         Self {
             days: Ring::new(blank),
             features: from_fn(|_| Ring::new([0.0; 8])),
@@ -100,12 +100,12 @@ impl History {
     }
 
     /// Keeps a day, with its features against the recent past if it had any.
-    pub fn remember(&mut self, day: Day, features: Option<Pair>, flagged: bool) {
-        self.days.push(Kept { day, tick: self.tick(day.date), flagged });
+    pub fn remember(&mut self, day: Day, features: Option<FeaturePair>, flagged: bool) {
+        self.days.push(PastDay { day, tick: self.tick(day.date), flagged });
         if let Some(features) = features {
-            self.features[Past::Recent as usize].push(features.lanes());
+            self.features[ComparedWith::Recent as usize].push(features.lanes());
             if !flagged {
-                self.features[Past::Unflagged as usize].push(features.lanes());
+                self.features[ComparedWith::Unflagged as usize].push(features.lanes());
             }
         }
     }
@@ -116,18 +116,18 @@ impl History {
     }
 
     /// `None` with too few days of this class in the last six weeks.
-    pub fn departure(&self, today: &Day, capacity_kw: f64, past: Past) -> Option<Departure> {
+    pub fn departure(&self, today: &Day, capacity_kw: f64, past: ComparedWith) -> Option<Departure> {
         let oldest = self.tick(today.date) - REFERENCE_DAYS as i32;
         let recent = self.days.newest_first().take_while(|kept| kept.tick >= oldest);
         Departure::of(
             today,
             capacity_kw,
-            recent.filter(|kept| past == Past::Recent || !kept.flagged).map(|kept| &kept.day),
+            recent.filter(|kept| past == ComparedWith::Recent || !kept.flagged).map(|kept| &kept.day),
         )
     }
 
     /// Features in the site's own robust standard deviations. `None` with too few past days.
-    pub fn standardise(&self, features: Pair, past: Past) -> Option<Pair> {
+    pub fn standardise(&self, features: FeaturePair, past: ComparedWith) -> Option<FeaturePair> {
         let (days, equal) = (self.features[past as usize].unordered(), [1; SPREAD_DAYS]);
         if days.len() < LEAST_SPREAD_DAYS {
             return None;
@@ -143,7 +143,7 @@ impl History {
         let standard = |lane: usize| {
             (today[lane] - centres[lane]) / (MAD_TO_SIGMA as f32 * spreads[lane] + SPREAD_FLOORS[lane % 4])
         };
-        Some(Pair { own: from_fn(standard), adjusted: from_fn(|feature| standard(4 + feature)) })
+        Some(FeaturePair { own: from_fn(standard), adjusted: from_fn(|feature| standard(4 + feature)) })
     }
 
     fn tick(&self, date: Date) -> i32 {

@@ -20,8 +20,8 @@ mod peers;
 mod results;
 mod route;
 mod row;
+mod site_day;
 mod stillness;
-mod today;
 mod walk;
 
 pub use results::{Abnormal, Options};

@@ -13,13 +13,13 @@ use crate::profile::panel::{Date, Panel};
 const RUN_UP_DAYS: usize = 26 * 7;
 
 /// One walk: the days with load from `start` on lead up to the days that are judged.
-pub(super) struct Leg {
+pub(super) struct WalkSpan {
     start: Date,
     pub first: Date,
     last: Date,
 }
 
-impl Leg {
+impl WalkSpan {
     /// The days to walk, ascending.
     pub fn dates(&self, panel: &Panel) -> impl Iterator<Item = Date> {
         let run_up = panel.dates().range(self.start.min(self.first)..self.first);
@@ -28,11 +28,12 @@ impl Leg {
 }
 
 /// The walks that judge `days`, in order.
-pub(super) fn legs(panel: &Panel, days: RangeInclusive<Date>, control: &Control) -> Result<Vec<Leg>> {
-    let (mut legs, (mut first, last)) = (Vec::<Leg>::new(), days.into_inner());
+pub(super) fn legs(panel: &Panel, days: RangeInclusive<Date>, control: &Control) -> Result<Vec<WalkSpan>> {
+    let (mut legs, (mut first, last)) = (Vec::<WalkSpan>::new(), days.into_inner());
     while first <= last {
         let half_year = first.half_year();
-        let leg = Leg { start: start(panel, *half_year.start(), control)?, first, last: last.min(*half_year.end()) };
+        let leg =
+            WalkSpan { start: start(panel, *half_year.start(), control)?, first, last: last.min(*half_year.end()) };
         first = leg.last + 1;
         match legs.last_mut() {
             Some(before) if before.start == leg.start => before.last = leg.last,

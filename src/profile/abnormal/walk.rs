@@ -4,10 +4,10 @@ use ndarray::ArrayView2;
 
 use super::departure::Day;
 use super::evidence::Population;
-use super::history::{History, Pair};
+use super::history::{FeaturePair, History};
 use super::peers::{Grouping, Groups, LEAST_PEERS, Medians};
 use super::row::{Curves, Reason, Row};
-use super::today::Today;
+use super::site_day::SiteDay;
 use crate::base::{Control, Result, Rng, memory};
 use crate::learn::isolation::Forest;
 use crate::profile::panel::{Curve, Date, DayLoad, Panel, mean_present};
@@ -24,7 +24,7 @@ pub(super) struct Walk<'a> {
     grouping: Grouping,
     seed: u64,
     histories: Vec<History>,
-    sites: Vec<Today>,
+    sites: Vec<SiteDay>,
 }
 
 impl<'a> Walk<'a> {
@@ -34,7 +34,7 @@ impl<'a> Walk<'a> {
         for site in panel.sites() {
             control.check()?;
             histories.push(History::new(start));
-            sites.push(Today::new(DayLoad::EMPTY, site.capacity_kw.unwrap_or(0.0), Groups::default(), false));
+            sites.push(SiteDay::new(DayLoad::EMPTY, site.capacity_kw.unwrap_or(0.0), Groups::default(), false));
         }
         Ok(Self { panel, grouping: Grouping::new(panel.sites())?, seed, histories, sites })
     }
@@ -50,7 +50,7 @@ impl<'a> Walk<'a> {
             let capacity_kw =
                 panel.sites()[site].capacity_kw.unwrap_or_else(|| history.peaks.highest_kw().max(load.peak_kw()));
             let is_ordered = has_load && panel.order_on(site, date).is_some();
-            *today = Today::new(load, capacity_kw, grouping.groups(site, capacity_kw), is_ordered);
+            *today = SiteDay::new(load, capacity_kw, grouping.groups(site, capacity_kw), is_ordered);
             if load.is_usable() {
                 today.depart(Day::new(date, panel.class(site, date), load.curve), history);
             }
@@ -80,8 +80,8 @@ impl<'a> Walk<'a> {
         let first = rows.len();
         for (site, today) in self.sites.iter().enumerate() {
             control.check()?;
-            let unknown = Pair { own: [f32::NAN; 4], adjusted: [f32::NAN; 4] };
-            let Pair { own, adjusted } = today.evidence().and_then(|seen| seen.standard).unwrap_or(unknown);
+            let unknown = FeaturePair { own: [f32::NAN; 4], adjusted: [f32::NAN; 4] };
+            let FeaturePair { own, adjusted } = today.evidence().and_then(|seen| seen.standard).unwrap_or(unknown);
             rows.push(Row {
                 site,
                 date,
@@ -139,15 +139,15 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn usual(today: &Today) -> Curve {
+fn usual(today: &SiteDay) -> Curve {
     today.evidence().map_or([f32::NAN; 24], |seen| seen.departure.usual)
 }
 
 fn each_site(
     histories: &mut [History],
-    sites: &mut [Today],
+    sites: &mut [SiteDay],
     control: &Control,
-    work: impl Fn(usize, &mut History, &mut Today) + Sync,
+    work: impl Fn(usize, &mut History, &mut SiteDay) + Sync,
 ) -> Result<()> {
     let tasks = histories.chunks_mut(SITES_PER_TASK).zip(sites.chunks_mut(SITES_PER_TASK)).enumerate();
     control.for_each(tasks, |(task, (histories, sites)), _| {

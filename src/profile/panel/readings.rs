@@ -27,14 +27,14 @@ pub struct Readings<'a> {
 
 /// A checked reading.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Placed {
+pub(super) struct CheckedReading {
     pub utc_minute: i64,
     index: usize,
     pub kw: f32,
     pub offset_quarters: i8,
 }
 
-impl Placed {
+impl CheckedReading {
     pub fn date(&self) -> Option<Date> {
         let local_minute = self.utc_minute + i64::from(self.offset_quarters) * QUARTER_MINUTES;
         Date::from_unix_days(local_minute.div_euclid(DAY_MINUTES))
@@ -43,7 +43,7 @@ impl Placed {
 
 impl Readings<'_> {
     /// The readings that are present, in order of time, each moved to the nearest interval of the local clock.
-    pub(super) fn place(&self) -> Result<Vec<Placed>> {
+    pub(super) fn place(&self) -> Result<Vec<CheckedReading>> {
         let minutes = self.interval_ms / MINUTE_MS;
         if minutes <= 0 || self.interval_ms % MINUTE_MS != 0 || 60 % minutes != 0 {
             fail!(
@@ -61,7 +61,7 @@ impl Readings<'_> {
             placed.push(self.place_one(index, minutes)?);
         }
         placed.sort_unstable_by_key(|reading| (reading.utc_minute, reading.index));
-        let clash = |[a, b]: &&[Placed; 2]| b.utc_minute - a.utc_minute < minutes && a.kw != b.kw;
+        let clash = |[a, b]: &&[CheckedReading; 2]| b.utc_minute - a.utc_minute < minutes && a.kw != b.kw;
         match placed.array_windows().find(clash) {
             Some([a, b]) => fail!(
                 BadData,
@@ -75,7 +75,7 @@ impl Readings<'_> {
         }
     }
 
-    fn place_one(&self, index: usize, minutes: i64) -> Result<Placed> {
+    fn place_one(&self, index: usize, minutes: i64) -> Result<CheckedReading> {
         let (time_ms, kw) = (self.times_ms[index], self.kw[index]);
         let offset_s = self.utc_offsets_s.get(index).copied().unwrap_or(0);
         if kw.abs() > MOST_KW {
@@ -86,7 +86,7 @@ impl Readings<'_> {
         }
         let offset_minutes = i64::from(offset_s / 60);
         let middle_ms = time_ms.saturating_add(offset_minutes * MINUTE_MS + self.interval_ms / 2);
-        let placed = Placed {
+        let placed = CheckedReading {
             utc_minute: middle_ms.div_euclid(self.interval_ms) * minutes - offset_minutes,
             index,
             kw: kw as f32,

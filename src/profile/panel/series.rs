@@ -5,7 +5,7 @@
 
 use super::date::Date;
 use super::day::DayLoad;
-use super::readings::{DAY_MINUTES, MINUTE_MS, Placed, QUARTER_MINUTES};
+use super::readings::{CheckedReading, DAY_MINUTES, MINUTE_MS, QUARTER_MINUTES};
 use crate::base::{Result, memory};
 
 #[derive(Clone, Debug)]
@@ -26,7 +26,7 @@ impl Default for Series {
 
 impl Series {
     /// Stores readings that are in order of time. A failure changes nothing.
-    pub fn add(&mut self, readings: &[Placed], interval_ms: i64) -> Result<()> {
+    pub fn add(&mut self, readings: &[CheckedReading], interval_ms: i64) -> Result<()> {
         let minutes = interval_ms / MINUTE_MS;
         let (mut step, mut new_days) = (self.step_minutes, Vec::new());
         for reading in readings {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::calendar::{Calendar, DayClass, DayKind, Weekend};
 use super::date::Date;
 use super::day::DayLoad;
-use super::readings::{Placed, Readings};
+use super::readings::{CheckedReading, Readings};
 use super::series::Series;
 use super::site::{Order, Site};
 use super::timeline::Timeline;
@@ -15,7 +15,7 @@ use crate::base::{Result, ensure, fail, limits, memory};
 
 /// What the panel holds for one site.
 #[derive(Clone, Debug, Default)]
-struct Own {
+struct SiteData {
     load: Series,
     calendar: Calendar,
     /// The orders to this site alone.
@@ -31,7 +31,7 @@ pub struct Panel {
     /// Shared with results, which name their sites by position.
     sites: Arc<Vec<Site>>,
     positions: HashMap<String, usize>,
-    own: Vec<Own>,
+    own: Vec<SiteData>,
     calendar: Calendar,
     /// The orders to all sites.
     general_orders: Timeline,
@@ -56,7 +56,7 @@ impl Panel {
         memory::reserve(&mut self.own, 1)?;
         self.positions.insert(site.id.clone(), sites.len());
         sites.push(site);
-        self.own.push(Own::default());
+        self.own.push(SiteData::default());
         Ok(())
     }
 
@@ -93,7 +93,7 @@ impl Panel {
         let placed = readings.place().map_err(|error| error.within(format_args!("site {site:?}")))?;
         self.own[position].load.add(&placed, readings.interval_ms)?;
         let mut latest = None;
-        for date in placed.iter().filter_map(Placed::date) {
+        for date in placed.iter().filter_map(CheckedReading::date) {
             if latest.replace(date) != Some(date) {
                 self.dates.insert(date);
             }

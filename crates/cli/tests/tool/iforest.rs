@@ -89,3 +89,12 @@ fn the_order_of_the_training_columns_changes_no_score_and_stays_the_models() {
     let first = |model: &str| desk.json(&format!("gridlens inspect {model}"))["columns"][0]["column"].clone();
     assert_eq!([first("model"), first("swapped")], ["volts", "amps"]);
 }
+
+#[test]
+fn a_forest_that_was_saved_with_extra_columns_needs_only_its_own() {
+    let desk = fitted("volts,amps");
+    let model = gridlens::anomaly::Model::load(&std::fs::read(desk.path("model")).unwrap()).unwrap();
+    desk.write("wide.model", model.bind(&["", "volts", "hertz", "amps"]).unwrap().save().unwrap());
+    let scores = |model: &str| desk.succeeds(&format!("gridlens iforest score {model} rows.csv --explain"));
+    assert_eq!(scores("wide.model"), scores("model"));
+}

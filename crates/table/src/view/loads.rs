@@ -32,7 +32,7 @@ pub struct SiteLoad {
 }
 
 /// One meter's readings that are present, in order of time.
-struct Present {
+struct PresentReadings {
     entries: Vec<Entry>,
     times_ms: Vec<i64>,
     values: Vec<f64>,
@@ -78,7 +78,7 @@ pub fn read_loads(path: &Path, options: &MeterOptions, mut take: impl FnMut(Site
         let place = || format!("{}, site {id:?}", table.name());
         let mut present = Vec::new();
         for series in meters {
-            present.push(Present::of(&series, &panel.entries[series.entries], &clock).with_context(place)?);
+            present.push(PresentReadings::of(&series, &panel.entries[series.entries], &clock).with_context(place)?);
             if !shares_entries {
                 panel.entries[series.entries] = Vec::new();
             }
@@ -92,7 +92,7 @@ pub fn read_loads(path: &Path, options: &MeterOptions, mut take: impl FnMut(Site
     Ok(())
 }
 
-impl Present {
+impl PresentReadings {
     fn of(series: &Series, entries: &[Entry], clock: &Clock) -> Result<Self> {
         let mut readings: Vec<(Entry, f64)> = entries.iter().copied().zip(series.values.iter().copied()).collect();
         readings.retain(|(_, value)| !value.is_nan());
@@ -162,7 +162,7 @@ impl<'a> Conventions<'a> {
     }
 
     /// A meter's own spacing, and the interval of the grid that suits it.
-    fn intervals_ms(&self, meter: &Present) -> Result<(i64, i64)> {
+    fn intervals_ms(&self, meter: &PresentReadings) -> Result<(i64, i64)> {
         let own = resample::usual_interval_ms(&meter.times_ms)?
             .filter(|_| meter.values.len() >= READINGS_TO_TELL_AN_INTERVAL);
         Ok(own
@@ -171,19 +171,19 @@ impl<'a> Conventions<'a> {
     }
 
     /// Whether resampling would change nothing, as in most files.
-    fn is_regular_kw(&self, meter: &Present) -> bool {
+    fn is_regular_kw(&self, meter: &PresentReadings) -> bool {
         self.meaning(meter.unit, self.interval_ms).0 == KILOWATT
             && self.stamp == Stamp::Start
             && meter.entries[0].wall_ms() % self.interval_ms == 0
             && meter.times_ms.array_windows().all(|[earlier, later]| later - earlier == self.interval_ms)
     }
 
-    fn as_it_is(&self, id: String, meter: Present) -> SiteLoad {
+    fn as_it_is(&self, id: String, meter: PresentReadings) -> SiteLoad {
         let utc_offsets_s = meter.entries.iter().map(|entry| entry.offset_s).collect();
         SiteLoad { id, times_ms: meter.times_ms, utc_offsets_s, kw: meter.values, interval_ms: self.interval_ms }
     }
 
-    fn sum(&self, id: String, meters: &[Present]) -> Result<SiteLoad> {
+    fn sum(&self, id: String, meters: &[PresentReadings]) -> Result<SiteLoad> {
         let intervals = meters.iter().map(|meter| self.intervals_ms(meter)).collect::<Result<Vec<_>>>()?;
         let interval_ms = intervals.iter().map(|&(_, grid_ms)| grid_ms).max().unwrap_or(self.interval_ms);
         let mut entries: Vec<Entry> = meters.iter().flat_map(|meter| &meter.entries).copied().collect();
@@ -203,7 +203,7 @@ impl<'a> Conventions<'a> {
             // not.
             let (first_ms, last_ms) = meter.span_ms();
             let takes_over =
-                |other: &Present| other.span_ms().0 > first_ms && (other.span_ms().0 - last_ms).abs() <= DAY_MS;
+                |other: &PresentReadings| other.span_ms().0 > first_ms && (other.span_ms().0 - last_ms).abs() <= DAY_MS;
             let retired_ms = if meters.iter().any(takes_over) { last_ms } else { i64::MAX };
             for (cell, power) in power.into_iter().enumerate() {
                 let in_service = times_ms[cell] + interval_ms > first_ms && times_ms[cell] < retired_ms;
@@ -226,7 +226,7 @@ impl<'a> Conventions<'a> {
     }
 
     /// The intervals of the local clock that a site's sorted readings cover.
-    fn grid(&self, entries: &[Entry], period_ms: i64, meters: &[Present]) -> Result<Option<Grid>> {
+    fn grid(&self, entries: &[Entry], period_ms: i64, meters: &[PresentReadings]) -> Result<Option<Grid>> {
         let (Some(first), Some(last)) = (entries.first(), entries.last()) else { return Ok(None) };
         let stray = metering::is_stray_grid((last.unix_ms - first.unix_ms) / period_ms, entries.len());
         ensure!(

@@ -8,7 +8,7 @@ use gridlens::codec::{Encoder, EncoderOptions, GateOptions, Model, Packet};
 
 use super::append::Appender;
 use super::folder;
-use super::report::Gallery;
+use super::report::EncodeReport;
 use crate::context::{self, Context};
 use crate::output::{Cell, Output, Summary, note};
 
@@ -84,7 +84,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         ensure!(*path != arguments.output, "{} is named for two outputs", path.display());
         context.output(path, inputs().chain([&arguments.output]))
     });
-    let mut report = report.transpose()?.map(|output| (output, Gallery::default()));
+    let mut report = report.transpose()?.map(|output| (output, EncodeReport::default()));
     let (mut totals, mut geometry) = (Totals::default(), None);
     let mut sink = if arguments.append {
         let appender = context.with_progress("reading the archive", |control| {
@@ -113,8 +113,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             }
             let picture = encoder.picture().context("the encoder has no picture")?;
             let parsed = Packet::parse(&packet)?;
-            if let Some((_, gallery)) = &mut report {
-                gallery.add(index, paths.len(), &image.frame()?, &parsed, picture)?;
+            if let Some((_, gathered)) = &mut report {
+                gathered.add(index, paths.len(), &image.frame()?, &parsed, picture)?;
             }
             totals.keys += usize::from(parsed.key().is_some());
             totals.bytes += packet.len() as u64;
@@ -147,8 +147,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         .fact("bits_per_pixel", Cell::number(8.0 * totals.bytes as f64 / totals.pixels as f64, 3))
         .fact("percent_of_plain_samples", Cell::number(100.0 * totals.bytes as f64 / totals.plain_bytes as f64, 1))
         .fact("percent_of_pixels_dropped", Cell::number(100.0 * totals.dropped / paths.len() as f64, 1));
-    if let Some((output, gallery)) = report {
-        gallery.save(&arguments.frames_dir, &summary, output)?;
+    if let Some((output, gathered)) = report {
+        gathered.save(&arguments.frames_dir, &summary, output)?;
     }
     context.print(&summary)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gridlens::codec::{self, EncoderOptions, Evaluation, Footage, GateOptions, Likeness, Model};
+use gridlens::codec::{self, Correlations, EncoderOptions, Evaluation, Footage, GateOptions, Model};
 
 use super::{folder, report};
 use crate::context::{self, Context};
@@ -95,12 +95,12 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         let shares = [trial.dropped_share, trial.kept_by_gate, trial.kept_by_largest, trial.kept_by_mean];
         patches.push([Cell::number(threshold, 2)].into_iter().chain(shares.map(percent)).collect());
     }
-    let likeness = Likeness::of(&footage, &context.control())?;
+    let correlations = Correlations::of(&footage, &context.control())?;
     let summary = Summary::new()
         .fact("frames", footage.frames())
-        .fact("correlation_across", Cell::number(likeness.across, 4))
-        .fact("correlation_down", Cell::number(likeness.down, 4))
-        .fact("correlation_between_frames", Cell::number(likeness.between_frames, 4));
+        .fact("correlation_across", Cell::number(correlations.across, 4))
+        .fact("correlation_down", Cell::number(correlations.down, 4))
+        .fact("correlation_between_frames", Cell::number(correlations.between_frames, 4));
     if let Some(output) = page {
         let tables = [("Bounds", &bounds), ("Gate", &gates), ("Planted patches kept (%)", &patches)];
         report::evaluation(&arguments.frames_dir, &summary, &results, &trials, tables).save(output)?;

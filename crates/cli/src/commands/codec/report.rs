@@ -16,17 +16,17 @@ const ERROR_TINT: [u8; 3] = [0xD5, 0x5E, 0x00];
 
 /// What `encode --report` gathers as the frames pass.
 #[derive(Default)]
-pub struct Gallery {
+pub struct EncodeReport {
     /// Each frame's number and bytes; key frames apart.
     sizes: [Vec<(f64, f64)>; 2],
-    middle: Option<Exhibit>,
+    middle: Option<ShownFrame>,
     /// The largest frame that is not a key, in which most happened.
-    busiest: Option<Exhibit>,
-    last: Option<Exhibit>,
+    busiest: Option<ShownFrame>,
+    last: Option<ShownFrame>,
 }
 
 /// One frame, kept for the page.
-struct Exhibit {
+struct ShownFrame {
     name: String,
     bytes: usize,
     geometry: Geometry,
@@ -36,7 +36,7 @@ struct Exhibit {
     dropped: Vec<u8>,
 }
 
-impl Gallery {
+impl EncodeReport {
     /// Notes frame `index` of `frames`.
     pub fn add(
         &mut self,
@@ -57,7 +57,7 @@ impl Gallery {
         for (slot, _) in slots.into_iter().filter(|&(_, wanted)| wanted) {
             let mut dropped = vec![0; geometry.pixels()];
             picture.write_dropped(&mut dropped)?;
-            *slot = Some(Exhibit {
+            *slot = Some(ShownFrame {
                 name: format!("{} (frame {})", String::from_utf8_lossy(packet.tag), packet.sequence),
                 bytes,
                 geometry,
@@ -75,16 +75,17 @@ impl Gallery {
         let [others, keys] = self.sizes;
         let sizes = Chart::new("Size per frame", Axis::whole("Frame"), Axis::new("Packet (bytes)"));
         page.facts(summary).figure(sizes.line("frames", Color::BLUE, others).dots("key frames", Color::RED, keys));
-        for (which, exhibit) in [("busiest", self.busiest), ("middle", self.middle), ("last", self.last)] {
-            if let Some(exhibit) = exhibit {
-                page.heading(format_args!("The {which} frame: {}", exhibit.name)).small_multiples(exhibit.figures()?);
+        for (which, shown_frame) in [("busiest", self.busiest), ("middle", self.middle), ("last", self.last)] {
+            if let Some(shown_frame) = shown_frame {
+                page.heading(format_args!("The {which} frame: {}", shown_frame.name))
+                    .small_multiples(shown_frame.figures()?);
             }
         }
         page.save(output)
     }
 }
 
-impl Exhibit {
+impl ShownFrame {
     fn figures(&self) -> Result<[Figure; 4]> {
         let channels = self.geometry.format().channels();
         let (low, high) = match self.geometry.format() {

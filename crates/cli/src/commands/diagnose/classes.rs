@@ -43,12 +43,12 @@ pub fn find(labels: &[Rc<str>], column: &str) -> Result<Names> {
 }
 
 /// Finds the classes that labels name.
-pub struct Finder<'a> {
+pub struct ClassFinder<'a> {
     classes: &'a Names,
     by_text: HashMap<String, u32>,
 }
 
-impl<'a> Finder<'a> {
+impl<'a> ClassFinder<'a> {
     pub fn new(classes: &'a Names) -> Self {
         // A model fitted from C may have classes that differ only in case, so the exact names have the last word.
         let texts = classes.iter().map(label_key).zip(0..).chain(classes.iter().map(String::from).zip(0..));

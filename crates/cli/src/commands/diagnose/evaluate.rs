@@ -7,7 +7,7 @@ use clap::Args;
 use gridlens::diagnosis::Evaluation;
 use gridlens_table::{Features, TableOptions};
 
-use super::classes::Finder;
+use super::classes::ClassFinder;
 use super::{report, summary};
 use crate::context::Context;
 
@@ -43,7 +43,7 @@ impl Evaluate {
         let page = self.report.as_ref().map(|path| context.output(path, [&self.model, &self.test])).transpose()?;
         let label = self.label.as_deref().or(model.label_name()).unwrap_or("label");
         let (file, finder, control) =
-            (self.test.display().to_string(), Finder::new(model.classes()), context.control());
+            (self.test.display().to_string(), ClassFinder::new(model.classes()), context.control());
         let mut evaluation = Evaluation::new(&model);
         Features::labelled_chunks(&self.test, &self.table, model.columns(), label, |chunk| {
             let labels = finder.all(&chunk.labels).with_context(|| format!("{file}, column {label:?}"))?;

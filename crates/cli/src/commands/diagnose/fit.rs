@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gridlens::diagnosis::{Examples, Model, Options, Preset, Single};
 use gridlens_table::{FeatureOptions, Features};
 
-use super::classes::{self, Finder};
+use super::classes::{self, ClassFinder};
 use super::{report, summary};
 use crate::context::Context;
 use crate::output::{Summary, count, note};
@@ -81,7 +81,7 @@ impl Fit {
         let file_order = table.sort_columns();
         let file = || self.train.display().to_string();
         let classes = classes::find(&table.labels, &self.label).with_context(file)?;
-        let finder = Finder::new(&classes);
+        let finder = ClassFinder::new(&classes);
         let (labels, class_names) = (finder.all(&table.labels)?, classes.to_vec());
         let mut class_weights = vec![1.0; classes.len()];
         for (class, weight) in &self.class_weight {

@@ -9,7 +9,7 @@ use gridlens::base::resample;
 use gridlens::fhmm::{self, Breakdown, Estimate, Model, Run, RunFinder, Stream, StreamOptions};
 use gridlens_table::{Channels, Meter, MeterOptions, Timestamps};
 
-use super::picture::Picture;
+use super::report::Figures;
 use super::{describe, homes};
 use crate::context::Context;
 use crate::output::{Cell, CsvWriter, Listing, Output, Summary, row};
@@ -63,7 +63,7 @@ impl Decode {
         let samples = timestamps.grid.len;
 
         let mut results = Results::new(&model, timestamps, output, runs, self.details);
-        results.picture = report.is_some().then(|| Picture::new(&model));
+        results.figures = report.is_some().then(|| Figures::new(&model));
         let log_likelihood = context.with_progress("decoding", |control| {
             if samples.saturating_mul(model.names().len()) <= MOST_BATCH_CELLS {
                 in_one_batch(&model, &mut meter, &mut results, control)
@@ -81,9 +81,9 @@ impl Decode {
             .fact("mains_kwh", results.breakdown.mains_kwh())
             .fact("log_likelihood", Cell::number(log_likelihood, 3));
         let listing = results.listing();
-        if let (Some(report), Some(picture)) = (report, &results.picture) {
+        if let (Some(report), Some(figures)) = (report, &results.figures) {
             let mut page = Page::new("Disaggregation", self.mains.display());
-            picture.draw(page.facts(&summary).table(&listing));
+            figures.draw(page.facts(&summary).table(&listing));
             page.save(report)?;
         }
         results.runs.map_or(Ok(()), CsvWriter::finish)?;
@@ -141,7 +141,7 @@ struct Results<'a> {
     timestamps: Timestamps,
     csv: CsvWriter,
     runs: Option<CsvWriter>,
-    picture: Option<Picture<'a>>,
+    figures: Option<Figures<'a>>,
     details: bool,
     rows: usize,
     breakdown: Breakdown,
@@ -169,7 +169,7 @@ impl<'a> Results<'a> {
             timestamps,
             csv: CsvWriter::new(output, ["timestamp".to_owned()].into_iter().chain(columns)),
             runs: runs.map(|output| CsvWriter::new(output, ["appliance", "start", "end", "kwh"])),
-            picture: None,
+            figures: None,
             details,
             rows: 0,
             breakdown: Breakdown::new(model),
@@ -189,8 +189,8 @@ impl<'a> Results<'a> {
             estimates.iter().for_each(|estimate| _ = csv.number(estimate.on_probability.into(), 3));
         }
         csv.end_row()?;
-        if let Some(picture) = &mut self.picture {
-            picture.add(
+        if let Some(figures) = &mut self.figures {
+            figures.add(
                 self.timestamps.wall_ms(self.rows),
                 mains,
                 estimates.iter().map(|estimate| estimate.watts),

@@ -8,7 +8,7 @@ use gridlens::base::names;
 use gridlens::fhmm::{MeanScores, Model, Score};
 use gridlens_table::{Channels, Gridded, MeterOptions};
 
-use super::picture::Picture;
+use super::report::Figures;
 use super::{describe, homes};
 use crate::context::Context;
 use crate::output::{Cell, Listing, Summary, row};
@@ -46,28 +46,28 @@ impl Evaluate {
         }
         let table = homes::read(&mut meter, &self.test, &model.names().to_vec(), model.period_ms())?;
 
-        let mut trial = Trial::new(&model, report.is_some());
-        trial.add(context, &self.test, &table, 0)?;
-        let summary = trial.means(describe::facts(&model, Summary::new()).fact("samples", table.mains.len()));
+        let mut evaluation = Evaluation::new(&model, report.is_some());
+        evaluation.add(context, &self.test, &table, 0)?;
+        let summary = evaluation.means(describe::facts(&model, Summary::new()).fact("samples", table.mains.len()));
         if let Some(report) = report {
             let mut page = Page::new("Disaggregation against sub-meters", self.test.display());
-            trial.draw(page.facts(&summary));
+            evaluation.draw(page.facts(&summary));
             page.save(report)?;
         }
-        context.print(&summary.listing("appliances", trial.listing()))
+        context.print(&summary.listing("appliances", evaluation.listing()))
     }
 }
 
 /// A model's scores in one or more homes, and a picture of the first.
-pub struct Trial<'a> {
+pub struct Evaluation<'a> {
     model: &'a Model,
     homes: Vec<(String, Vec<Score>)>,
-    picture: Option<Picture<'a>>,
+    figures: Option<Figures<'a>>,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> Evaluation<'a> {
     pub fn new(model: &'a Model, drawn: bool) -> Self {
-        Self { model, homes: Vec::new(), picture: drawn.then(|| Picture::new(model)) }
+        Self { model, homes: Vec::new(), figures: drawn.then(|| Figures::new(model)) }
     }
 
     /// Scores a table from the row `first` on.
@@ -77,10 +77,10 @@ impl<'a> Trial<'a> {
         ensure!(known, "{}: no usable rows: mains is missing wherever it is to be scored", path.display());
         let decode = |control: &_| self.model.decode(home.mains, self.model.period_ms(), control);
         let watts = context.with_progress("decoding", decode)?.watts;
-        if let Some(picture) = self.picture.as_mut().filter(|_| self.homes.is_empty()) {
+        if let Some(figures) = self.figures.as_mut().filter(|_| self.homes.is_empty()) {
             for (row, &mains) in home.mains.iter().enumerate() {
                 let wall_ms = table.timestamps.wall_ms(first + row);
-                picture.add(wall_ms, mains, watts.row(row).iter().copied(), Some(home.appliances.row(row)));
+                figures.add(wall_ms, mains, watts.row(row).iter().copied(), Some(home.appliances.row(row)));
             }
         }
         self.homes.push((path.display().to_string(), self.model.score(home.appliances, watts.view())?));
@@ -115,6 +115,6 @@ impl<'a> Trial<'a> {
         page.heading("Scores")
             .text("NMAE is the absolute error over the true energy: 0 is exact, and always saying zero scores 1.");
         page.table(&self.listing());
-        self.picture.iter().for_each(|picture| picture.draw(page));
+        self.figures.iter().for_each(|figures| figures.draw(page));
     }
 }

@@ -10,7 +10,7 @@ use gridlens::base::{Names, names};
 use gridlens::fhmm::{self, Home, Method, Model, Options};
 use gridlens_table::{Channels, Meter, MeterOptions, duration_ms};
 
-use super::evaluate::Trial;
+use super::evaluate::Evaluation;
 use super::{describe, homes};
 use crate::context::Context;
 use crate::output::Summary;
@@ -96,13 +96,13 @@ impl Fit {
         let samples: usize = training.iter().map(|home| home.mains.len()).sum();
         let summary = describe::facts(&model, Summary::new()).fact("homes", tables.len()).fact("samples", samples);
         let mut summary = summary.listing("appliances", describe::appliances(&model));
-        let mut trial = Trial::new(&model, report.is_some());
+        let mut evaluation = Evaluation::new(&model, report.is_some());
         let tried = if self.holdout.is_some() { tables.len() } else { usize::from(report.is_some()) };
         for ((table, path), end) in tables.iter().zip(&self.homes).zip(&ends).take(tried) {
-            trial.add(context, path, table, table.mains.len() - end.mains.len())?;
+            evaluation.add(context, path, table, table.mains.len() - end.mains.len())?;
         }
         if self.holdout.is_some() {
-            summary = trial.means(summary).listing("holdout", trial.listing());
+            summary = evaluation.means(summary).listing("holdout", evaluation.listing());
         }
         if let Some(report) = report {
             let mut page = Page::new("Disaggregation model", self.homes[0].display());
@@ -110,7 +110,7 @@ impl Fit {
             if self.holdout.is_none() {
                 page.text("What follows is on the training data, which flatters the model. Use --holdout to judge it.");
             }
-            trial.draw(&mut page);
+            evaluation.draw(&mut page);
             page.save(report)?;
         }
         output.save(&model.save()?)?;

@@ -6,7 +6,7 @@ mod describe;
 mod evaluate;
 mod fit;
 mod homes;
-mod picture;
+mod report;
 
 use anyhow::Result;
 use clap::Subcommand;

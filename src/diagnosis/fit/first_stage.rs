@@ -1,8 +1,8 @@
 //! The first stage once its members are fitted, and what every recipe hands back.
 
 use super::super::network::Network;
-use super::super::stages::{self, Stages, Upper, stacked_width};
-use super::lesson::{Lesson, fit_bins};
+use super::super::stages::{self, LaterStages, Stages, stacked_width};
+use super::training_set::{TrainingSet, fit_bins};
 use crate::base::{Control, Result, memory};
 use crate::learn::boost::{Binned, Binning, Ensemble, Fitted};
 
@@ -13,7 +13,7 @@ pub(super) struct Member {
 }
 
 /// What a recipe makes.
-pub(super) struct Outcome {
+pub(super) struct FittedStages {
     pub stages: Stages,
     pub importance: Vec<f64>,
     /// For each stage, held-out logits in which the rows `judged` count; no stages if no rows were held out.
@@ -22,7 +22,7 @@ pub(super) struct Outcome {
 }
 
 /// The second and third stages as a recipe fitted them, with their held-out logits.
-pub(super) struct Rest {
+pub(super) struct FittedLaterStages {
     pub corrects: bool,
     pub models: Vec<Ensemble>,
     pub held_out: Vec<f64>,
@@ -30,7 +30,7 @@ pub(super) struct Rest {
 }
 
 /// The blended members, and the second stage's features made from their held-out logits.
-pub(super) struct First {
+pub(super) struct FirstStage {
     members: Vec<Member>,
     weights: Vec<f64>,
     judged: Vec<u32>,
@@ -39,39 +39,40 @@ pub(super) struct First {
     pub blend: Vec<f64>,
 }
 
-impl First {
+impl FirstStage {
     /// Puts the best member on the rows `judged` first, and drops the others that have no weight.
     pub fn new(
-        lesson: &Lesson,
+        training: &TrainingSet,
         members: Vec<Member>,
         weights: &[f64],
         judged: Vec<u32>,
         bins: usize,
         control: &Control,
     ) -> Result<Self> {
-        let losses = control
-            .map(&members, |member, control| lesson.losses(&judged, &member.held_out, control).sum::<Result<f64>>())?;
+        let losses = control.map(&members, |member, control| {
+            training.losses(&judged, &member.held_out, control).sum::<Result<f64>>()
+        })?;
         let mut ranked: Vec<_> = losses.into_iter().zip(members.into_iter().zip(weights.iter().copied())).collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
         let kept = ranked.into_iter().enumerate().filter(|(rank, (_, (_, weight)))| *rank == 0 || *weight > 0.0);
         let (members, weights): (Vec<Member>, Vec<f64>) = kept.map(|(_, (_, pair))| pair).unzip();
 
-        let (outputs, signals) = (lesson.outputs(), lesson.rows.ncols());
+        let (outputs, signals) = (training.outputs(), training.rows.ncols());
         let width = stacked_width(members.len(), outputs, signals);
-        let mut features = memory::filled(0.0, lesson.labels.len().saturating_mul(width))?;
+        let mut features = memory::filled(0.0, training.labels.len().saturating_mul(width))?;
         for (index, member) in members.iter().enumerate() {
             control.check()?;
             stages::place(&member.held_out, outputs, &mut features, width, index);
         }
-        let mut blend = memory::filled(0.0, lesson.labels.len() * outputs)?;
-        let rows = features.chunks_exact_mut(width).zip(blend.chunks_exact_mut(outputs)).zip(lesson.rows.rows());
+        let mut blend = memory::filled(0.0, training.labels.len() * outputs)?;
+        let rows = features.chunks_exact_mut(width).zip(blend.chunks_exact_mut(outputs)).zip(training.rows.rows());
         for ((features, blend), row) in rows {
             control.check()?;
             stages::blend(&weights, features, blend);
             features[width - signals..].iter_mut().zip(row).for_each(|(feature, &signal)| *feature = signal);
         }
         let features = stages::table(&features, width);
-        let binning = fit_bins(features, bins, &lesson.class_rows, control)?;
+        let binning = fit_bins(features, bins, &training.class_rows, control)?;
         Ok(Self { members, weights, judged, data: binning.bin(features, control)?, binning, blend })
     }
 
@@ -80,7 +81,7 @@ impl First {
         self.members.len() * self.members[0].fitted.ensemble.outputs()
     }
 
-    pub fn finish(mut self, lesson: &Lesson, rest: Rest) -> Outcome {
+    pub fn finish(mut self, training: &TrainingSet, rest: FittedLaterStages) -> FittedStages {
         let weighted = |signal: usize| -> f64 {
             self.members
                 .iter()
@@ -88,7 +89,7 @@ impl First {
                 .map(|(member, weight)| weight * member.fitted.importance[signal])
                 .sum()
         };
-        let mut importance: Vec<f64> = (0..lesson.rows.ncols()).map(weighted).collect();
+        let mut importance: Vec<f64> = (0..training.rows.ncols()).map(weighted).collect();
         let total = importance.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         importance.iter_mut().for_each(|share| *share /= total);
 
@@ -96,12 +97,12 @@ impl First {
         let (network, of_network) = rest.network.unzip();
         held_out.extend(of_network);
         let stages = Stages {
-            binning: lesson.binning.clone(),
+            binning: training.binning.clone(),
             members: self.members.into_iter().map(|member| member.fitted.ensemble).collect(),
             weights: self.weights,
-            upper: Some(Upper { corrects: rest.corrects, binning: self.binning, models: rest.models, network }),
+            later: Some(LaterStages { corrects: rest.corrects, binning: self.binning, models: rest.models, network }),
         };
-        Outcome { stages, importance, held_out, judged: self.judged }
+        FittedStages { stages, importance, held_out, judged: self.judged }
     }
 }
 

@@ -1,9 +1,9 @@
-//! Checked examples, binned once for every model that will learn from them.
+//! The training set: checked examples, binned once for every model that will learn from them.
 
 use ndarray::ArrayView2;
 
 use super::super::examples::{Examples, check_labels, check_rows};
-use super::super::logits::{self, Guess};
+use super::super::logits::{self, Prediction};
 use crate::base::{Columns, Control, Result, Rng, ensure, fail, limits, memory};
 use crate::learn::boost::{Binned, Binning, LARGEST_WEIGHT, MOST_BINS, Target, Task};
 
@@ -12,7 +12,7 @@ const ROWS_PER_RARE_ROW: u64 = 64;
 /// A class with fewer rows cannot be learned, and should not change how the others are.
 const LEAST_LEARNED_ROWS: u64 = 5;
 
-pub(super) struct Lesson<'a> {
+pub(super) struct TrainingSet<'a> {
     pub rows: ArrayView2<'a, f64>,
     pub labels: &'a [u32],
     pub classes: usize,
@@ -26,7 +26,7 @@ pub(super) struct Lesson<'a> {
     seed: u64,
 }
 
-impl<'a> Lesson<'a> {
+impl<'a> TrainingSet<'a> {
     pub fn new(examples: &Examples<'a>, columns: &Columns, seed: u64, control: &Control) -> Result<Self> {
         let Examples { rows, labels, .. } = *examples;
         let classes = examples.classes.len();
@@ -55,7 +55,7 @@ impl<'a> Lesson<'a> {
         logits::outputs(self.classes)
     }
 
-    /// The task of telling the classes apart by `data`, which has a row for each of the lesson's.
+    /// The task of telling the classes apart by `data`, which has a row for each row of this set.
     pub fn task<'b>(&'b self, data: &'b Binned) -> Task<'b> {
         let target = Target::Classes { labels: self.labels, classes: self.classes };
         Task { weights: Some(&self.weights), ..Task::new(data, target) }
@@ -95,11 +95,12 @@ impl<'a> Lesson<'a> {
         logits: &'b [f64],
         control: &'b Control,
     ) -> impl Iterator<Item = Result<f64>> + 'b {
-        let (mut guess, outputs) = (Guess::new(self.classes), self.outputs());
+        let (mut prediction, outputs) = (Prediction::new(self.classes), self.outputs());
         rows.iter().map(move |&row| {
             control.check()?;
             let row = row as usize;
-            Ok(f64::from(self.weights[row]) * guess.set(&logits[row * outputs..][..outputs]).loss(self.labels[row]))
+            Ok(f64::from(self.weights[row])
+                * prediction.set(&logits[row * outputs..][..outputs]).loss(self.labels[row]))
         })
     }
 

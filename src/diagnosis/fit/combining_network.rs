@@ -1,8 +1,8 @@
 //! Training the third stage's network, and its held-out logits.
 
-use super::super::logits::Guess;
+use super::super::logits::Prediction;
 use super::super::network::{LARGEST_WEIGHT, Network, SECOND_MODELS, Scaler};
-use super::lesson::Lesson;
+use super::training_set::TrainingSet;
 use crate::base::{Control, Result, Rng, memory};
 use crate::learn::nn::{self, Optimizer, Trainer};
 
@@ -23,26 +23,26 @@ pub(super) struct Schedule {
     pub steps: usize,
 }
 
-/// What the network learns from.
-pub(super) struct Third<'a, 'rows> {
-    pub lesson: &'a Lesson<'rows>,
+/// The network that combines the second stage's models, before it is trained: what it learns from, and how.
+pub(super) struct CombiningNetwork<'a, 'rows> {
+    pub training: &'a TrainingSet<'rows>,
     pub rows: &'a [u32],
-    /// For every row of the lesson, the second stage's logits, and the logits to which the network's outputs add.
+    /// For every row of the training set, the second stage's logits, and the logits to which the network's outputs add.
     pub inputs: &'a [f64],
     pub base: &'a [f64],
     pub schedule: Schedule,
 }
 
-impl Third<'_, '_> {
+impl CombiningNetwork<'_, '_> {
     /// The network of all the rows, and each row's logits from a network that did not see it.
     pub fn fit(&self, control: &Control) -> Result<(Network, Vec<f64>)> {
-        let folds = self.lesson.folds(FOLDS, self.lesson.rng(3, 0))?;
+        let folds = self.training.folds(FOLDS, self.training.rng(3, 0))?;
         // No row is in the fold after the last, so that network sees them all.
         let mut networks = control.map(0..FOLDS + 1, |fold, control| {
             let rows = memory::collect(self.rows.iter().copied().filter(|&row| folds[row as usize] != fold))?;
-            self.train(&rows, self.lesson.rng(3, 1 + usize::from(fold)), control)
+            self.train(&rows, self.training.rng(3, 1 + usize::from(fold)), control)
         })?;
-        let outputs = self.lesson.outputs();
+        let outputs = self.training.outputs();
         let mut held_out = memory::collect(self.base.iter().copied())?;
         let rows = self.inputs.chunks_exact(SECOND_MODELS * outputs).zip(held_out.chunks_exact_mut(outputs));
         for ((inputs, logits), &fold) in rows.zip(&folds) {
@@ -54,9 +54,10 @@ impl Third<'_, '_> {
 
     fn train(&self, rows: &[u32], mut rng: Rng, control: &Control) -> Result<Network> {
         let Schedule { optimizer, rate, l2, steps } = self.schedule;
-        let (lesson, outputs, scaler) = (self.lesson, self.lesson.outputs(), self.scaler(rows, control)?);
+        let (training, outputs, scaler) = (self.training, self.training.outputs(), self.scaler(rows, control)?);
         let mut trainer = Trainer::new(nn::Network::random(&Network::architecture(outputs), &mut rng), optimizer, l2);
-        let (mut guess, mut logits, mut inputs) = (Guess::new(lesson.classes), vec![0.0; outputs], Vec::new());
+        let (mut prediction, mut logits, mut inputs) =
+            (Prediction::new(training.classes), vec![0.0; outputs], Vec::new());
         for step in 0..if rows.is_empty() { 0 } else { steps } {
             control.step(step, steps)?;
             let batch: [usize; BATCH_ROWS] = std::array::from_fn(|_| rows[rng.below(rows.len())] as usize);
@@ -69,9 +70,10 @@ impl Third<'_, '_> {
                     for ((logit, base), &added) in logits.iter_mut().zip(&self.base[row * outputs..]).zip(added) {
                         *logit = base + f64::from(added);
                     }
-                    for (gradient, (_, slope)) in gradient.iter_mut().zip(guess.set(&logits).slopes(lesson.labels[row]))
+                    for (gradient, (_, slope)) in
+                        gradient.iter_mut().zip(prediction.set(&logits).slopes(training.labels[row]))
                     {
-                        *gradient = lesson.weights[row] * slope as f32;
+                        *gradient = training.weights[row] * slope as f32;
                     }
                 }
             });
@@ -81,12 +83,12 @@ impl Third<'_, '_> {
     }
 
     fn inputs_of(&self, row: usize) -> &[f64] {
-        let width = SECOND_MODELS * self.lesson.outputs();
+        let width = SECOND_MODELS * self.training.outputs();
         &self.inputs[row * width..][..width]
     }
 
     fn scaler(&self, rows: &[u32], control: &Control) -> Result<Scaler> {
-        let width = SECOND_MODELS * self.lesson.outputs();
+        let width = SECOND_MODELS * self.training.outputs();
         let (mut means, mut squares) = (vec![0.0; width], vec![0.0; width]);
         for &row in rows {
             control.check()?;

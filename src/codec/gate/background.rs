@@ -14,7 +14,7 @@ const LEAST_NOISE: f32 = 0.4;
 
 /// Running averages of the source frames. Colour is watched as the mean of its channels.
 #[derive(Debug, Default)]
-pub struct Watch {
+pub struct Background {
     average: Vec<f32>,
     /// For each block, the usual distance of a pixel from its average.
     unrest: Vec<f32>,
@@ -29,7 +29,7 @@ pub fn brightness(grid: Grid, samples: &[u16], pixel: usize) -> f32 {
         / grid.channels as f32
 }
 
-impl Watch {
+impl Background {
     /// The sensor's noise, once two frames have shown it.
     pub fn noise(&self) -> Option<f32> {
         (self.frames >= 2).then_some(self.noise)

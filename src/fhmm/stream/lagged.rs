@@ -14,34 +14,34 @@ use crate::fhmm::likelihood::Likelihood;
 use crate::fhmm::model::Model;
 use crate::fhmm::survey::Appliance;
 
-pub(super) enum Decider {
+pub(super) enum LaggedDecoder {
     Edges { model: EdgeModel, smoother: Box<Smoother>, readout: Box<Readout> },
     Levels { model: Arc<LevelModel>, stream: Box<LevelStream>, estimates: Vec<Estimate> },
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum StoredDecider {
+pub(super) enum StoredLaggedDecoder {
     Edges(StoredSmoother),
     Levels(StoredLevelStream),
 }
 
-impl Decider {
-    /// A new decider, or one that goes on from a saved state, with `next` as its next cell.
-    pub fn new(owner: &Model, stored: Option<&StoredDecider>, next: i64) -> Result<Self> {
+impl LaggedDecoder {
+    /// A new decoder, or one that goes on from a saved state, with `next` as its next cell.
+    pub fn new(owner: &Model, stored: Option<&StoredLaggedDecoder>, next: i64) -> Result<Self> {
         let appliances = owner.appliances.len();
-        let decider = match (&owner.engine, stored) {
-            (Engine::Edges(model, refiner), None | Some(StoredDecider::Edges(_))) => {
+        let lagged = match (&owner.engine, stored) {
+            (Engine::Edges(model, refiner), None | Some(StoredLaggedDecoder::Edges(_))) => {
                 let smoother = match stored {
-                    Some(StoredDecider::Edges(stored)) => Smoother::from_stored(&model.tables, stored),
+                    Some(StoredLaggedDecoder::Edges(stored)) => Smoother::from_stored(&model.tables, stored),
                     _ => Smoother::new(&model.tables),
                 }?;
                 ensure!(smoother.next() == next as u64, Corrupt, "the stream's samples are not where its readings are");
                 let readout = Box::new(Readout::new(refiner.as_ref(), appliances)?);
                 Self::Edges { model: model.clone(), smoother: Box::new(smoother), readout }
             }
-            (Engine::Levels(model), None | Some(StoredDecider::Levels(_))) => {
+            (Engine::Levels(model), None | Some(StoredLaggedDecoder::Levels(_))) => {
                 let stream = match stored {
-                    Some(StoredDecider::Levels(stored)) => LevelStream::from_stored(model, stored),
+                    Some(StoredLaggedDecoder::Levels(stored)) => LevelStream::from_stored(model, stored),
                     _ => LevelStream::new(model),
                 }?;
                 let estimates = vec![Estimate::MISSING; appliances];
@@ -49,8 +49,8 @@ impl Decider {
             }
             _ => fail!(Corrupt, "the stream's unsettled samples are of another method than its model"),
         };
-        ensure!(decider.pending() as i64 <= next, Corrupt, "the stream has more unsettled samples than samples");
-        Ok(decider)
+        ensure!(lagged.pending() as i64 <= next, Corrupt, "the stream has more unsettled samples than samples");
+        Ok(lagged)
     }
 
     /// The cells that are taken and not yet decided.
@@ -101,10 +101,10 @@ impl Decider {
         }
     }
 
-    pub fn to_stored(&self) -> StoredDecider {
+    pub fn to_stored(&self) -> StoredLaggedDecoder {
         match self {
-            Self::Edges { smoother, .. } => StoredDecider::Edges(smoother.to_stored()),
-            Self::Levels { model, stream, .. } => StoredDecider::Levels(stream.to_stored(model)),
+            Self::Edges { smoother, .. } => StoredLaggedDecoder::Edges(smoother.to_stored()),
+            Self::Levels { model, stream, .. } => StoredLaggedDecoder::Levels(stream.to_stored(model)),
         }
     }
 }

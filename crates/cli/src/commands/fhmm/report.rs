@@ -8,7 +8,7 @@ use crate::report::{Axis, Bars, Chart, Color, Decimator, Figure, Page};
 
 const DAY_MS: i64 = 86_400_000;
 
-pub struct Picture<'a> {
+pub struct Figures<'a> {
     model: &'a Model,
     /// Mains, then each appliance.
     whole: Decimator,
@@ -46,7 +46,7 @@ impl BusiestDay {
     }
 }
 
-impl<'a> Picture<'a> {
+impl<'a> Figures<'a> {
     pub fn new(model: &'a Model) -> Self {
         Self {
             model,

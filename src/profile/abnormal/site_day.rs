@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use super::departure::{Day, Departure, FLATNESS, LEVEL, NIGHT, SHAPE};
 use super::evidence::Activity;
-use super::history::{History, Pair, Past};
+use super::history::{ComparedWith, FeaturePair, History};
 use super::peers::{Groups, Medians};
 use super::row::{Features, Reason};
 use crate::profile::panel::DayLoad;
@@ -22,13 +22,13 @@ const NIGHT_MARGIN: f32 = 0.1;
 pub(super) struct Comparison {
     pub departure: Departure,
     /// The features, with the peers' median taken off too.
-    raw: Option<Pair>,
+    raw: Option<FeaturePair>,
     /// Those, in the site's own spreads.
-    pub standard: Option<Pair>,
+    pub standard: Option<FeaturePair>,
 }
 
 #[derive(Clone)]
-pub(super) struct Today {
+pub(super) struct SiteDay {
     pub load: DayLoad,
     /// The contract capacity, or the peak so far.
     pub capacity_kw: f64,
@@ -45,7 +45,7 @@ pub(super) struct Today {
     pub reason: Reason,
 }
 
-impl Today {
+impl SiteDay {
     /// A day of which nothing is known yet.
     pub fn new(load: DayLoad, capacity_kw: f64, groups: Groups, is_ordered: bool) -> Self {
         let (day, recent, lasting) = (None, None, None);
@@ -69,7 +69,7 @@ impl Today {
         self.day = Some(day);
         self.is_stuck = history.stillness.is_stuck(&self.load, day.class);
         self.never_moved = history.stillness.never_moved(&self.load);
-        let departure = history.departure(&day, self.capacity_kw, Past::Recent);
+        let departure = history.departure(&day, self.capacity_kw, ComparedWith::Recent);
         self.recent = departure.map(|departure| Comparison { departure, raw: None, standard: None });
     }
 
@@ -83,13 +83,13 @@ impl Today {
         let peers = medians.of_peers(self.groups, recent.departure.features);
         let compared = |departure: Departure, past| {
             let own = departure.features;
-            let raw = Pair { own, adjusted: from_fn(|feature| own[feature] - peers[feature]) };
+            let raw = FeaturePair { own, adjusted: from_fn(|feature| own[feature] - peers[feature]) };
             Comparison { departure, raw: Some(raw), standard: history.standardise(raw, past) }
         };
-        self.recent = Some(compared(recent.departure, Past::Recent));
+        self.recent = Some(compared(recent.departure, ComparedWith::Recent));
         if history.is_flagged_lately(day.class) {
-            let departure = history.departure(&day, self.capacity_kw, Past::Unflagged);
-            self.lasting = departure.map(|departure| compared(departure, Past::Unflagged));
+            let departure = history.departure(&day, self.capacity_kw, ComparedWith::Unflagged);
+            self.lasting = departure.map(|departure| compared(departure, ComparedWith::Unflagged));
             self.lasting = self.lasting.filter(|lasting| self.largest(lasting).0 >= FLAG_FEATURE);
         }
     }
@@ -152,7 +152,7 @@ impl Today {
     /// How far each feature is above both the site's own history and its peers. Less than usual is not suspect, and
     /// neither is the other shape that a cut leaves.
     fn suspicion_in(&self, comparison: &Comparison) -> Option<Features> {
-        let Pair { own, adjusted } = comparison.standard?;
+        let FeaturePair { own, adjusted } = comparison.standard?;
         Some(from_fn(|feature| {
             let smaller = if own[feature] < adjusted[feature] { own[feature] } else { adjusted[feature] };
             let was_asked_for = self.is_ordered && matches!(feature, SHAPE | FLATNESS);
