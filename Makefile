@@ -4,7 +4,7 @@
 # make install    PREFIX=/usr/local, DESTDIR=
 # make dist       that tree as a tarball, with the licences of the linked crates
 #
-# CONTRIBUTING.md has the rest: lint, header, bench, cross, fuzz, soak, limits.
+# CONTRIBUTING.md has the rest: lint, header, abi, bench, cross, fuzz, soak, limits.
 # QUICK=1 takes the shared library from the tool's build, without LTO, and makes no static one.
 
 PREFIX ?= /usr/local
@@ -23,7 +23,7 @@ BUILD_C = $(COMPILE_C) -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lgridlens -lm
 # Cargo counts its own jobs, and would only complain of a job server that it cannot reach.
 unexport MAKEFLAGS MFLAGS
 
-.PHONY: stage header install dist demo bench cross fuzz lint
+.PHONY: stage header abi install dist demo bench cross fuzz lint
 
 stage:
 ifndef QUICK
@@ -35,6 +35,10 @@ endif
 
 header:
 	GRIDLENS_WRITE_HEADER=1 $(CARGO) test -p gridlens --test header
+
+# The header is judged as it lies in the tree, so this builds nothing.
+abi:
+	@python3 scripts/abi.py include/gridlens.h tests/golden/abi/*.h
 
 # Old files are unlinked and not overwritten, as a running program may have the library mapped.
 install: stage

@@ -17,6 +17,11 @@ FLOORS: dict[str, list[set[str]]] = {
 PACKAGES = {"gridlens": ".", "gridlens-table": "crates/table", "gridlens-cli": "crates/cli"}
 Module = tuple[str, ...]
 
+USE = r"^\s*(?:pub\S* )?use ([^;]+);"
+RE_EXPORT = r"^\s*pub\S* use ([^;]+);"
+# A path that is written out where it is needed, as in `crate::base::time::DAY_MS`.
+INLINE_PATH = r"(?<!use )(?<!\(in )(?<!::)\b((?:crate|super)(?:::\w+)+)"
+
 
 def paths(tree: str) -> Iterator[Module]:
     """Spells out a `use` tree: `a::{b, c::d}` gives (a, b) and (a, c, d)."""
@@ -42,8 +47,8 @@ def imports(root: Path) -> dict[Module, set[Module]]:
             code = re.sub(r"//.*", "", re.split(r"#\[cfg\(test\)\]\nmod \w+ \{", file.read_text())[0])
             sources[module[:-1] if module[-1] in ("mod", "lib", "main") else module] = code
 
-    def used(module: Module, keyword: str) -> Iterator[Module]:
-        for tree in re.findall(rf"^\s*{keyword} ([^;]+);", sources[module], re.MULTILINE):
+    def used(module: Module, pattern: str) -> Iterator[Module]:
+        for tree in re.findall(pattern, sources[module], re.MULTILINE):
             for path in paths(tree):
                 ups = path.count("super")
                 if path[0] == "crate":
@@ -53,10 +58,13 @@ def imports(root: Path) -> dict[Module, set[Module]]:
 
     def home(path: Module) -> Module:
         module = max((path[:length] for length in range(len(path) + 1) if path[:length] in sources), key=len)
-        origins = [origin for origin in used(module, r"pub\S* use") if origin[-1:] == path[len(module) :][:1]]
+        origins = [origin for origin in used(module, RE_EXPORT) if origin[-1:] == path[len(module) :][:1]]
         return home(origins[0]) if origins else module
 
-    return {module: {home(path) for path in used(module, r"(?:pub\S* )?use")} - {module} for module in sources}
+    return {
+        module: {home(path) for pattern in (USE, INLINE_PATH) for path in used(module, pattern)} - {module}
+        for module in sources
+    }
 
 
 def floor_faults(root: Path, floors: list[set[str]]) -> Iterator[str]:
@@ -78,8 +86,10 @@ def floor_faults(root: Path, floors: list[set[str]]) -> Iterator[str]:
 def package_faults() -> Iterator[str]:
     for number, (name, folder) in enumerate(PACKAGES.items()):
         manifest = tomllib.loads(Path(folder, "Cargo.toml").read_text())
+        tables = [manifest, *manifest.get("target", {}).values()]
+        needs = {need for table in tables for kind in table if kind.endswith("dependencies") for need in table[kind]}
         for above in list(PACKAGES)[number + 1 :]:
-            if any(above in manifest.get(kind, {}) for kind in ("dependencies", "dev-dependencies")):
+            if above in needs:
                 yield f"{name} depends on {above}, which is above it"
 
 

@@ -8,10 +8,7 @@ sample=$(cd "$2" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-export PKG_CONFIG_PATH="$stage/lib/pkgconfig" LD_LIBRARY_PATH="$stage/lib"
-# Go's cache sees neither the header nor what pkg-config says. It does see a package's flags, and this one does nothing.
-checksum=$(echo "$stage" | cat - "$stage/include/gridlens.h" | cksum | cut -d' ' -f1)
-export GOFLAGS="-buildvcs=false -gcflags=gridlens=-D=$checksum"
+. tests/go-environment.sh
 
 (cd bindings/go && go test -race -count=1 .)
 (cd examples/go && go test -race -count=1 ./service)

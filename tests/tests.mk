@@ -1,6 +1,6 @@
 # The parts of `make test`, each of which also runs alone.
 
-TESTS := rust table conformance host limits reload panic symbols examples docs cpp go modbus install
+TESTS := rust table conformance host limits reload panic symbols examples docs cpp go released modbus install scripts
 CHECKS := $(filter-out %/main.c,$(wildcard tests/conformance/*.c))
 VALGRIND := valgrind --quiet --leak-check=full --errors-for-leak-kinds=definite --error-exitcode=1
 
@@ -9,10 +9,10 @@ VALGRIND := valgrind --quiet --leak-check=full --errors-for-leak-kinds=definite 
 # The C libraries are tested as they ship. The tool is the Rust tests' own, which spares compiling it twice.
 test: BUILD_TOOL = $(CARGO) test --locked --no-run
 test: TOOL = $(CARGO_TARGET_DIR)/debug/gridlens
-test: test-packages $(TESTS:%=test-%)
+test: test-packages abi $(TESTS:%=test-%)
 
 test-packages:
-	@scripts/need.sh abigail-tools chromium cmake g++ golang-go libmodbus-dev locales pkg-config python3-venv \
+	@scripts/need.sh chromium clang-tidy cmake g++ golang-go libmodbus-dev locales pkg-config python3-venv \
 		shellcheck valgrind
 
 test-rust:
@@ -81,8 +81,14 @@ build/tests/numbers: tests/languages/numbers.c stage
 test-cpp test-go: build/sample build/tests/numbers
 	tests/$(@:test-%=%).sh "$(STAGE)" "$(CURDIR)/build/sample"
 
+test-released: build/sample
+	tests/released.sh "$(STAGE)" "$(CURDIR)/build/sample"
+
 test-modbus: build/sample
 	tests/modbus/run.sh "$(STAGE)" "$(CURDIR)/build/sample"
 
 test-install: stage
 	tests/install/run.sh
+
+test-scripts:
+	python3 -B -m unittest discover --start-directory tests/scripts

@@ -1,5 +1,5 @@
 #!/bin/bash
-# What a linker sees: only our exports, no clash with the host's libm or with another Rust archive, and the stored ABI.
+# What a linker sees: only our exports, and no clash with the host's libm or with another Rust archive.
 # Usage, from the project's root: symbols.sh STAGE
 set -euo pipefail
 stage=$1
@@ -32,8 +32,3 @@ host "$ours"
 host -DNEIGHBOUR "$ours" "$theirs"
 host -DNEIGHBOUR "$theirs" "$ours"
 echo "the static library leaves the host's libm alone, and links beside another Rust archive in both orders"
-
-scripts/abi.sh "$work"
-abidiff --no-added-syms --suppressions tests/abi/appended-fields.abignore tests/golden/abi/gridlens.abi "$work/gridlens.abi"
-diff /dev/null <(LC_ALL=C comm -23 tests/golden/abi/constants.txt "$work/constants.txt")
-echo "the header keeps the stored ABI"

@@ -1,0 +1,1638 @@
+/* gridlens: load disaggregation, site profiling, fault diagnosis and image compression.
+ * MIT OR Apache-2.0. Generated from src/ffi by `make header`: edit that, not this.
+ *
+ * These rules hold for every call.
+ *
+ * Errors    A call that can fail returns a status and fills `error`, which may be NULL. There is no hidden "last
+ *           error". Refused input leaves a handle unchanged. After any other failure outputs are unspecified, an
+ *           encoder or decoder resumes at a key frame, and a stream needs its _reset. A getter cannot fail: for a
+ *           NULL handle or an index past the end it returns 0, NaN or NULL.
+ *
+ * Handles   A constructor sets *out to NULL first. The caller ends each handle with its _free; freeing NULL does
+ *           nothing. A const handle is never changed, so any threads may share it without a lock: models are always
+ *           const. A handle that a call changes belongs to one thread at a time. A handle keeps what it needs alive,
+ *           so handles may be freed in any order. _retain gives another handle to the same model, so that a host can
+ *           swap in a new one while other threads finish with the old. Text from a getter lives as long as its handle.
+ *
+ * Buffers   Every pointer must lead to as many live elements as its length says; NULL with length 0 is valid. An
+ *           output may not overlap another argument. No pointer is kept after the call. Arrays of result structs take
+ *           their element's sizeof, so that a later release can append fields.
+ *
+ * Types     Times are Unix milliseconds. Text is UTF-8, ended by a NUL. Matrices are row-major. NaN means missing,
+ *           and infinity is an error. Scoring calls take columns by position: use _bind to give them by name.
+ *
+ * Options   Fill the struct with its _options_init(&options, sizeof options), then set fields. NULL means the
+ *           defaults. Fields are only ever appended.
+ *
+ * Threads   With a NULL `control`, work runs on the calling thread, in under 64 KiB of its stack. With one, workers
+ *           are joined before the call returns. The result has the same bits on any number of threads.
+ *
+ * The host  The library touches no file, signal, locale or standard stream, and works under any floating-point
+ *           mode. A fault inside it becomes GRIDLENS_ERROR_INTERNAL. Memory whose size comes from input is refused
+ *           with GRIDLENS_ERROR_OUT_OF_MEMORY; if a small allocation fails, the process still aborts.
+ */
+
+#ifndef GRIDLENS_H
+#define GRIDLENS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// =====================================================================================================================
+// Statuses and errors
+// =====================================================================================================================
+
+// The result of a call: `GRIDLENS_OK`, or one of the `GRIDLENS_ERROR_` codes.
+typedef int32_t gridlens_status;
+
+// The call succeeded.
+#define GRIDLENS_OK 0
+
+// The call is wrong: a NULL, misaligned or overlapping pointer, or a bad option, size or name.
+#define GRIDLENS_ERROR_INVALID_ARGUMENT 1
+
+// The call is right, but its data cannot be used: infinity, no usable rows, one class alone.
+#define GRIDLENS_ERROR_BAD_DATA 2
+
+// An output is shorter than its result, or pixels than their frame. The message gives the length needed.
+#define GRIDLENS_ERROR_BUFFER_TOO_SMALL 3
+
+// Stored bytes are cut, damaged or not ours.
+#define GRIDLENS_ERROR_CORRUPT 4
+
+// A file or an option needs a later release.
+#define GRIDLENS_ERROR_UNSUPPORTED 5
+
+// The input is past a stated limit, which the message names.
+#define GRIDLENS_ERROR_LIMIT_EXCEEDED 6
+
+// The system refused memory.
+#define GRIDLENS_ERROR_OUT_OF_MEMORY 7
+
+// The call's control was cancelled.
+#define GRIDLENS_ERROR_CANCELLED 8
+
+// A fault in gridlens itself, which was contained. Please report its message.
+#define GRIDLENS_ERROR_INTERNAL 9
+
+// A reading or packet came after its turn.
+#define GRIDLENS_ERROR_OUT_OF_ORDER 10
+
+// Why a call failed. The caller owns it, usually on the stack; a call that succeeds clears it.
+typedef struct gridlens_error {
+    // The status that the call returned.
+    gridlens_status code;
+    // The cause in UTF-8, ended by a NUL. Rows and columns count from 0.
+    char message[252];
+} gridlens_error;
+
+// =====================================================================================================================
+// The release's number
+// =====================================================================================================================
+
+// Changes, with the soname, only when the ABI breaks.
+#define GRIDLENS_VERSION_MAJOR 1
+
+// Changes when something is added.
+#define GRIDLENS_VERSION_MINOR 0
+
+// Changes when something is mended.
+#define GRIDLENS_VERSION_PATCH 0
+
+// The version of the library that is linked, such as "1.0.0". The text lives for ever.
+const char *gridlens_version(void);
+
+// =====================================================================================================================
+// Bytes whose size the caller cannot know beforehand
+// =====================================================================================================================
+
+// Bytes that the library allocated and the caller owns. Leave its fields as they are, and end it with
+// `gridlens_buffer_free`, never with `free`. A call that fails leaves it empty.
+typedef struct gridlens_buffer {
+    // The bytes; NULL when there are none.
+    uint8_t *data;
+    // How many there are.
+    size_t len;
+} gridlens_buffer;
+
+// Frees a buffer's bytes and empties it, so freeing it again does nothing.
+void gridlens_buffer_free(gridlens_buffer *buffer);
+
+// =====================================================================================================================
+// Threads, cancelling and progress
+// =====================================================================================================================
+
+// How long calls run: a thread count, a cancel flag and their progress. The caller owns it, and keeps it alive until
+// the calls that were given it return. Any threads may use it at once.
+typedef struct gridlens_control gridlens_control;
+
+// Makes a control for up to `threads` threads, the caller's among them; 0 means one for each core.
+gridlens_status gridlens_control_new(size_t threads, gridlens_control **out, gridlens_error *error);
+
+// Makes running and later calls with this control return `GRIDLENS_ERROR_CANCELLED`, within about 100 ms of work.
+void gridlens_control_cancel(gridlens_control *control);
+
+// Clears the cancel flag and the progress.
+void gridlens_control_reset(gridlens_control *control);
+
+// How far the latest call with this control has come, from 0 to 1.
+double gridlens_control_progress(const gridlens_control *control);
+
+// Frees a control.
+void gridlens_control_free(gridlens_control *control);
+
+// =====================================================================================================================
+// Meter readings to a regular grid
+// =====================================================================================================================
+
+// Readings are power, which holds until the next reading.
+#define GRIDLENS_QUANTITY_POWER 0
+
+// Readings are the energy of one interval. Wh gives W, and kWh gives kW.
+#define GRIDLENS_QUANTITY_ENERGY 1
+
+// Readings are a running total of energy, which may be reset or roll over.
+#define GRIDLENS_QUANTITY_REGISTER 2
+
+// A reading covers the time after its stamp.
+#define GRIDLENS_STAMP_START 0
+
+// A reading covers the time before its stamp.
+#define GRIDLENS_STAMP_END 1
+
+// What a meter's readings mean.
+typedef struct gridlens_resample_options {
+    // Set by `gridlens_resample_options_init`.
+    uint32_t struct_size;
+    // A `GRIDLENS_QUANTITY_` constant; power by default.
+    uint32_t quantity;
+    // A `GRIDLENS_STAMP_` constant; the start by default.
+    uint32_t stamp;
+    // Must be 0.
+    uint32_t reserved;
+    // The meter's own interval. The default, 0, is the median spacing in a batch and the period in a stream.
+    int64_t interval_ms;
+    // Readings further apart leave the whole gap missing. The default, 0, is 5 minutes or 1.5 intervals if longer.
+    int64_t longest_gap_ms;
+} gridlens_resample_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_resample_options_init(gridlens_resample_options *options, size_t size);
+
+// Puts `n` readings, in any order, on a regular grid by their time-weighted mean.
+//
+// `power[i]` becomes the mean from `start_ms + i * period_ms` to the next cell, or NaN when less than half of that
+// time is covered. Readings outside the grid are left out. Two that share a time and disagree are an error.
+gridlens_status gridlens_resample(const int64_t *times_ms, const double *values, size_t n, int64_t start_ms,
+                                  int64_t period_ms, const gridlens_resample_options *options, double *power,
+                                  size_t power_len, gridlens_error *error);
+
+// =====================================================================================================================
+// Disaggregation: storing and sharing a model
+// =====================================================================================================================
+
+// A disaggregation model, which splits the power at a mains meter into that of each appliance.
+//
+// It is immutable: any number of threads may use it at once. End each reference with `gridlens_fhmm_free`.
+typedef struct gridlens_fhmm gridlens_fhmm;
+
+// Reads a model that `gridlens_fhmm_save` or the tool wrote.
+gridlens_status gridlens_fhmm_load(const uint8_t *bytes, size_t len, gridlens_fhmm **out, gridlens_error *error);
+
+// Writes a model as bytes, which give the same results on every platform. They keep the order of its appliances.
+gridlens_status gridlens_fhmm_save(const gridlens_fhmm *model, gridlens_buffer *out, gridlens_error *error);
+
+// Makes a model whose results have a column for each of `names`, in that order. It shares the tables of `model`.
+//
+// A name that the model lacks is an error. Appliances that are not named are still inferred, and left out.
+gridlens_status gridlens_fhmm_bind(const gridlens_fhmm *model, const char *const *names, size_t n_appliances,
+                                   gridlens_fhmm **out, gridlens_error *error);
+
+// Gives another reference to a model, which lives until the last one is freed.
+gridlens_status gridlens_fhmm_retain(const gridlens_fhmm *model, gridlens_fhmm **out, gridlens_error *error);
+
+// Ends one reference to a model.
+void gridlens_fhmm_free(gridlens_fhmm *model);
+
+// =====================================================================================================================
+// Disaggregation: making a model
+// =====================================================================================================================
+
+// Whichever of the edge model and the level model does better on the last 30 % of the training data. The edge model is
+// then refined.
+#define GRIDLENS_FHMM_METHOD_AUTO 0
+
+// Explain the steps of mains. It suits real homes, and is the smallest and quickest choice for them.
+#define GRIDLENS_FHMM_METHOD_EDGES 1
+
+// Explain the level of mains. It suits circuits whose appliances are the whole load, or switch together.
+#define GRIDLENS_FHMM_METHOD_LEVELS 2
+
+// The edge model, corrected by boosted trees.
+#define GRIDLENS_FHMM_METHOD_REFINED 3
+
+// How to fit a disaggregation model.
+typedef struct gridlens_fhmm_options {
+    // Set by `gridlens_fhmm_options_init`.
+    uint32_t struct_size;
+    // A `GRIDLENS_FHMM_METHOD_` constant; auto by default.
+    uint32_t method;
+    // Seeds the boosted trees.
+    uint64_t seed;
+} gridlens_fhmm_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_fhmm_options_init(gridlens_fhmm_options *options, size_t size);
+
+// Learns appliances from their sub-meters.
+//
+// `mains` has `n` samples, `period_ms` apart (see `gridlens_resample`); add any generation behind the meter to it.
+// `appliances` has `n` rows, and a column for each of `names`. Several homes lie one after another, and `home_lengths`
+// gives the rows of each; for one home, pass NULL and 0. An appliance with no sub-meter in a home is NaN there.
+//
+// `states` and `on_watts` may be NULL, or have for each appliance its number of power levels, off included, and the
+// power from which it counts as on. A state count of 0 and a threshold of NaN let the data decide.
+gridlens_status gridlens_fhmm_fit(const double *mains, const double *appliances, size_t n, size_t n_appliances,
+                                  const char *const *names, int64_t period_ms, const size_t *home_lengths,
+                                  size_t n_homes, const uint32_t *states, const double *on_watts,
+                                  const gridlens_fhmm_options *options, gridlens_fhmm **out, gridlens_control *control,
+                                  gridlens_error *error);
+
+// Makes a level model from hidden Markov chains that were trained elsewhere, such as by hmmlearn.
+//
+// `state_counts` has a chain for each of `names`, and may have one more for the load that has no sub-meter. `means`,
+// `variances` and `initial` (probabilities) hold the chains' states one after another, `n_states` in all.
+// `transitions` holds their square matrices of probabilities one after another, with a row for each state that is
+// left.
+gridlens_status gridlens_fhmm_from_chains(const char *const *names, size_t n_appliances, int64_t period_ms,
+                                          const uint32_t *state_counts, size_t n_chains, const double *means,
+                                          const double *variances, const double *initial, size_t n_states,
+                                          const double *transitions, size_t transitions_len, gridlens_fhmm **out,
+                                          gridlens_error *error);
+
+// =====================================================================================================================
+// Disaggregation: what a model holds
+// =====================================================================================================================
+
+// Nothing stood in the way of learning the appliance.
+#define GRIDLENS_FHMM_FINDING_SOUND 0
+
+// It ran fewer than 30 times.
+#define GRIDLENS_FHMM_FINDING_THIN 1
+
+// It is too small to be told from the noise of mains.
+#define GRIDLENS_FHMM_FINDING_FAINT 2
+
+// It never switched, so it is a constant load.
+#define GRIDLENS_FHMM_FINDING_CONSTANT 3
+
+// One appliance of a model, with what its training data showed.
+typedef struct gridlens_fhmm_appliance {
+    // The power from which it counts as on.
+    double on_watts;
+    // The share of the training samples that its sub-meter lacked.
+    double missing_share;
+    // The runs seen in training.
+    uint64_t n_runs;
+    // Its states, off included.
+    uint32_t n_states;
+    // A `GRIDLENS_FHMM_FINDING_` constant.
+    uint32_t finding;
+} gridlens_fhmm_appliance;
+
+// The `GRIDLENS_FHMM_METHOD_` constant of the method in use, which is never auto; 0 for NULL.
+uint32_t gridlens_fhmm_method(const gridlens_fhmm *model);
+
+// The time from one sample to the next; 0 for NULL.
+int64_t gridlens_fhmm_period_ms(const gridlens_fhmm *model);
+
+// The number of appliances, which is the number of columns in every result; 0 for NULL.
+size_t gridlens_fhmm_appliance_count(const gridlens_fhmm *model);
+
+// An appliance's name, which lives as long as `model`; NULL past the last.
+const char *gridlens_fhmm_appliance_name(const gridlens_fhmm *model, size_t appliance);
+
+// Describes every appliance. Pass `sizeof *appliances` as `appliance_size`.
+gridlens_status gridlens_fhmm_appliances(const gridlens_fhmm *model, gridlens_fhmm_appliance *appliances,
+                                         size_t appliances_len, size_t appliance_size, gridlens_error *error);
+
+// Gives the power of each of an appliance's `n_states` states. One that pauses within its runs has a state for that,
+// after off and of about the same power.
+gridlens_status gridlens_fhmm_state_watts(const gridlens_fhmm *model, size_t appliance, double *watts, size_t watts_len,
+                                          gridlens_error *error);
+
+// =====================================================================================================================
+// Disaggregation: decoding a series
+// =====================================================================================================================
+
+// The state of every appliance while mains is missing.
+#define GRIDLENS_FHMM_MISSING_STATE 255
+
+// Splits mains into appliances.
+//
+// `mains` has `n` samples, `period_ms` apart, which must be the model's period (see `gridlens_resample`). `watts` gets
+// `n` rows with a column for each appliance, NaN where mains is NaN. Threads share a series of several days or more.
+gridlens_status gridlens_fhmm_decode(const gridlens_fhmm *model, const double *mains, size_t n, int64_t period_ms,
+                                     double *watts, size_t watts_len, gridlens_control *control, gridlens_error *error);
+
+// As `gridlens_fhmm_decode`, with three more results, each of which may be NULL.
+//
+// `states` (see `gridlens_fhmm_state_watts`) and `on_probability` have the shape of `watts`. `log_likelihood` says how
+// well the model fits: it is the mean for a step of mains, in nats, and higher is better. A fall for one meter means
+// that its home has changed. It is NaN for a level model, whose probabilities are all 0 or 1.
+gridlens_status gridlens_fhmm_decode_details(const gridlens_fhmm *model, const double *mains, size_t n,
+                                             int64_t period_ms, double *watts, size_t watts_len, uint8_t *states,
+                                             size_t states_len, double *on_probability, size_t on_probability_len,
+                                             double *log_likelihood, gridlens_control *control, gridlens_error *error);
+
+// Decodes many meters side by side, each as `gridlens_fhmm_decode` would alone.
+//
+// The meters' samples lie one after another in `mains`, `n` in all, and `meter_lengths` gives the number of each.
+// `watts` gets their rows in the same order. `log_likelihoods` may be NULL, or gets one value for each meter, as in
+// `gridlens_fhmm_decode_details`.
+//
+// The meters' saved adaptations lie one after another in `adaptations`, and `adaptation_lengths` gives the bytes of
+// each: 0 for a meter that has none. If none has, pass NULL, 0 and NULL.
+gridlens_status gridlens_fhmm_decode_fleet(const gridlens_fhmm *model, const double *mains, size_t n, int64_t period_ms,
+                                           const size_t *meter_lengths, size_t n_meters, const uint8_t *adaptations,
+                                           size_t adaptations_len, const size_t *adaptation_lengths, double *watts,
+                                           size_t watts_len, double *log_likelihoods, size_t log_likelihoods_len,
+                                           gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
+// Disaggregation: runs and scores of a result
+// =====================================================================================================================
+
+// One use of an appliance.
+typedef struct gridlens_fhmm_run {
+    // The appliance's column.
+    uint64_t appliance;
+    // The first row in which it was on.
+    uint64_t start;
+    // The row after the last in which it was on.
+    uint64_t end;
+    // The energy that it took, if power is in watts.
+    double kwh;
+} gridlens_fhmm_run;
+
+// One appliance's errors, over the rows where truth and estimate are both known. A ratio with nothing to divide by, as
+// for an appliance that never ran, is NaN.
+typedef struct gridlens_fhmm_scores {
+    // The absolute error over the true energy. Always saying zero scores 1.
+    double nmae;
+    // The same, over the rows in which the appliance was on.
+    double on_nmae;
+    // The F1 of on against off, row by row.
+    double f1;
+    // The error of the total energy over the true total; negative when the estimate is too low.
+    double energy_error;
+    // The energy that the sub-meter measured.
+    double true_kwh;
+    // The energy of the estimate.
+    double estimated_kwh;
+    // The absolute error of power, added up over time.
+    double error_kwh;
+    // The rows in which the appliance was on.
+    uint64_t n_on_rows;
+} gridlens_fhmm_scores;
+
+// Finds the runs in `n` rows of decoded `watts`, by appliance and then by time. A run is a stretch at or above the
+// appliance's `on_watts`, joined across pauses of up to 20 minutes.
+//
+// `*n_runs` becomes their number, even if `runs` is too small. To ask for that alone, pass NULL and 0 for `runs`. Pass
+// `sizeof *runs` as `run_size`.
+gridlens_status gridlens_fhmm_runs(const gridlens_fhmm *model, const double *watts, size_t n, gridlens_fhmm_run *runs,
+                                   size_t runs_len, size_t run_size, size_t *n_runs, gridlens_error *error);
+
+// Scores `n` rows of decoded `watts` against `truth`, the sub-meters, which have the same shape. `scores` gets one for
+// each appliance; pass `sizeof *scores` as `scores_size`.
+gridlens_status gridlens_fhmm_evaluate(const gridlens_fhmm *model, const double *truth, const double *watts, size_t n,
+                                       gridlens_fhmm_scores *scores, size_t scores_len, size_t scores_size,
+                                       gridlens_error *error);
+
+// =====================================================================================================================
+// Disaggregation: decoding readings as they come
+// =====================================================================================================================
+
+// The decoding of one meter so far. It gives two answers for each sample.
+//
+// The live one comes at once, from the readings so far. The settled one comes some 450 samples later at most, and is
+// what `gridlens_fhmm_decode` gives for the resampled readings. (A level model settles after a fixed lag, which all
+// but always gives the same.)
+//
+// It belongs to one thread at a time, and keeps its model alive. End it with `gridlens_fhmm_stream_free`.
+typedef struct gridlens_fhmm_stream gridlens_fhmm_stream;
+
+// What a stream keeps.
+typedef struct gridlens_fhmm_stream_options {
+    // Set by `gridlens_fhmm_stream_options_init`.
+    uint32_t struct_size;
+    // 1 keeps no settled values. The stream is then far smaller and quicker, and takes no late readings.
+    uint32_t live_only;
+} gridlens_fhmm_stream_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_fhmm_stream_options_init(gridlens_fhmm_stream_options *options, size_t size);
+
+// Starts a stream, whose grid will begin at its first reading.
+//
+// `readings` says what they mean. Finer readings than the model's period are averaged, and coarser ones are refused;
+// so state the `interval_ms` of a meter that reports by exception.
+gridlens_status gridlens_fhmm_stream_new(const gridlens_fhmm *model, const gridlens_resample_options *readings,
+                                         const gridlens_fhmm_stream_options *options, gridlens_fhmm_stream **out,
+                                         gridlens_error *error);
+
+// Takes one reading, NaN if the meter gave none. It allocates nothing while settled rows are taken as they come.
+//
+// A reading may come after up to 64 later ones; it then counts in the settled values alone. One that is later still,
+// or behind `gridlens_fhmm_stream_settled_until`, is out of order. An identical repeat within that reach does nothing.
+gridlens_status gridlens_fhmm_stream_push(gridlens_fhmm_stream *stream, int64_t time_ms, double value,
+                                          gridlens_error *error);
+
+// Gives the best guess at the sample of the newest reading: one row, as `gridlens_fhmm_decode_details` would write it.
+//
+// `*time_ms` becomes the start of that sample. While there is no reading to go by, it becomes `INT64_MIN` and the row
+// is missing. `time_ms`, `states` and `on_probability` may be NULL.
+gridlens_status gridlens_fhmm_stream_live(gridlens_fhmm_stream *stream, int64_t *time_ms, double *watts,
+                                          size_t watts_len, uint8_t *states, size_t states_len, double *on_probability,
+                                          size_t on_probability_len, gridlens_error *error);
+
+// Takes up to `times_len` settled rows, oldest first, and sets `*n_rows` to their number. A sample in which mains was
+// missing has no row.
+//
+// `times_ms` gets the start of each. `watts` needs room for `times_len` rows, and so do `states` and `on_probability`
+// unless they are NULL. Rows wait until they are taken; once a million do, pushes are refused.
+gridlens_status gridlens_fhmm_stream_take(gridlens_fhmm_stream *stream, int64_t *times_ms, size_t times_len,
+                                          double *watts, size_t watts_len, uint8_t *states, size_t states_len,
+                                          double *on_probability, size_t on_probability_len, size_t *n_rows,
+                                          gridlens_error *error);
+
+// The number of settled rows that wait to be taken; 0 for NULL.
+size_t gridlens_fhmm_stream_waiting_count(const gridlens_fhmm_stream *stream);
+
+// Every sample that starts before this time is settled. It is `INT64_MIN` until the stream begins to settle.
+int64_t gridlens_fhmm_stream_settled_until(const gridlens_fhmm_stream *stream);
+
+// How well the model fits the samples settled so far, as in `gridlens_fhmm_decode_details`.
+double gridlens_fhmm_stream_log_likelihood(const gridlens_fhmm_stream *stream);
+
+// Settles every sample now, as at the end of a batch. Later readings may follow.
+gridlens_status gridlens_fhmm_stream_flush(gridlens_fhmm_stream *stream, gridlens_error *error);
+
+// Forgets every reading and every waiting row.
+gridlens_status gridlens_fhmm_stream_reset(gridlens_fhmm_stream *stream, gridlens_error *error);
+
+// Writes all that a stream needs to go on after a restart: about 25 kB, and its waiting rows.
+gridlens_status gridlens_fhmm_stream_save(const gridlens_fhmm_stream *stream, gridlens_buffer *out,
+                                          gridlens_error *error);
+
+// Goes on from what `gridlens_fhmm_stream_save` wrote, as if nothing had happened. `model` must be the one that the
+// stream had, bound to the same names.
+gridlens_status gridlens_fhmm_stream_load(const gridlens_fhmm *model, const uint8_t *bytes, size_t len,
+                                          gridlens_fhmm_stream **out, gridlens_error *error);
+
+// Frees a stream.
+void gridlens_fhmm_stream_free(gridlens_fhmm_stream *stream);
+
+// =====================================================================================================================
+// Disaggregation: homes that have no sub-meters
+// =====================================================================================================================
+
+// Fits a model to another home, or to its own after a change, from mains alone. The result has the same columns.
+//
+// `mains` is `n` samples, `period_ms` apart, which must be the model's period. With under two days of them, or under
+// 1,000, the status is `GRIDLENS_ERROR_BAD_DATA` and there is no model; two weeks are much better. A model that is
+// already adapted starts again from the one that was trained.
+gridlens_status gridlens_fhmm_adapt(const gridlens_fhmm *model, const double *mains, size_t n, int64_t period_ms,
+                                    gridlens_fhmm **out, gridlens_control *control, gridlens_error *error);
+
+// Writes each appliance's power in the home that the model was adapted to, over its trained power.
+//
+// It is 0 for an appliance that the home seems to lack, which is always decoded as off. It is 1 for every appliance of
+// a model that is not adapted.
+gridlens_status gridlens_fhmm_scales(const gridlens_fhmm *model, double *scales, size_t scales_len,
+                                     gridlens_error *error);
+
+// Writes only what an adapted model differs by from the one that was trained: a few kilobytes, which name that model.
+//
+// A fleet stores the shared model once, and these bytes for each meter. `gridlens_fhmm_save` writes both as one file.
+gridlens_status gridlens_fhmm_save_adaptation(const gridlens_fhmm *model, gridlens_buffer *out, gridlens_error *error);
+
+// Makes a meter's model from the shared one and what `gridlens_fhmm_save_adaptation` wrote.
+//
+// The result has the columns of `model`, however that is bound. An adaptation of another model is refused.
+gridlens_status gridlens_fhmm_load_adaptation(const gridlens_fhmm *model, const uint8_t *bytes, size_t len,
+                                              gridlens_fhmm **out, gridlens_error *error);
+
+// =====================================================================================================================
+// Isolation forest: storing and sharing a model
+// =====================================================================================================================
+
+// An isolation forest, which scores rows of any features by how strange they are.
+//
+// It is immutable: any number of threads may use it at once. End each reference with `gridlens_iforest_free`.
+typedef struct gridlens_iforest gridlens_iforest;
+
+// Reads a forest that `gridlens_iforest_save` or the tool wrote.
+gridlens_status gridlens_iforest_load(const uint8_t *bytes, size_t len, gridlens_iforest **out, gridlens_error *error);
+
+// Writes a forest as bytes, which give the same scores on every platform.
+gridlens_status gridlens_iforest_save(const gridlens_iforest *model, gridlens_buffer *out, gridlens_error *error);
+
+// Makes a forest that takes its columns in the order of `names`. A name that only one side has is an error.
+gridlens_status gridlens_iforest_bind(const gridlens_iforest *model, const char *const *names, size_t n_cols,
+                                      gridlens_iforest **out, gridlens_error *error);
+
+// Gives another reference to a forest, which lives until the last one is freed.
+gridlens_status gridlens_iforest_retain(const gridlens_iforest *model, gridlens_iforest **out, gridlens_error *error);
+
+// Ends one reference to a forest.
+void gridlens_iforest_free(gridlens_iforest *model);
+
+// =====================================================================================================================
+// Isolation forest: making a model
+// =====================================================================================================================
+
+// How to fit an isolation forest.
+typedef struct gridlens_iforest_options {
+    // Set by `gridlens_iforest_options_init`.
+    uint32_t struct_size;
+    // The number of trees; 100 by default.
+    uint32_t trees;
+    // The rows that each tree is grown on; 256 by default. More than 256 score several times slower.
+    uint32_t sample_rows;
+    // Must be 0.
+    uint32_t reserved;
+    // The share of the training rows to call anomalies, up to 0.5. With the default, 0, the threshold is the score
+    // that 1 % of them exceed, kept within 0.5 to 0.8.
+    double contamination;
+    // The seed of the random splits; 0 by default.
+    uint64_t seed;
+} gridlens_iforest_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_iforest_options_init(gridlens_iforest_options *options, size_t size);
+
+// Fits a forest to `n_rows` unlabelled rows. `names` holds `n_cols` column names, or is NULL for `x0`, `x1` and so on.
+gridlens_status gridlens_iforest_fit(const double *rows, size_t n_rows, size_t n_cols, const char *const *names,
+                                     const gridlens_iforest_options *options, gridlens_iforest **out,
+                                     gridlens_control *control, gridlens_error *error);
+
+// For `gridlens_iforest_from_trees`: values are rounded to single precision to be compared, as in scikit-learn.
+#define GRIDLENS_IFOREST_SINGLE_PRECISION 1
+
+// Makes a forest of trees that were grown elsewhere, on `sample_rows` rows each.
+//
+// The arrays are those of scikit-learn's `tree_` objects, joined end to end. `tree_sizes` holds each tree's number of
+// nodes, and the next six hold `n_nodes` elements each. `left` and `right` are positions within a tree, or -1 at a
+// leaf. A value of `column` up to `split_at` goes left. `node_rows` counts the training rows that reached a node. When
+// `missing_left` is NULL, a missing value follows the larger child.
+//
+// `flags` is 0 or `GRIDLENS_IFOREST_SINGLE_PRECISION`. A score above `threshold` is an anomaly. The forest has no
+// ranges until `gridlens_iforest_calibrate`.
+gridlens_status gridlens_iforest_from_trees(const int64_t *tree_sizes, size_t n_trees, const int64_t *left,
+                                            const int64_t *right, const int64_t *column, const double *split_at,
+                                            const int64_t *node_rows, const uint8_t *missing_left, size_t n_nodes,
+                                            const char *const *names, size_t n_cols, uint32_t sample_rows,
+                                            double threshold, uint32_t flags, gridlens_iforest **out,
+                                            gridlens_error *error);
+
+// Makes a forest with the same trees, and with the threshold and ranges that `gridlens_iforest_fit` would take from
+// `rows`. `contamination` is as in the options.
+gridlens_status gridlens_iforest_calibrate(const gridlens_iforest *model, const double *rows, size_t n_rows,
+                                           size_t n_cols, double contamination, gridlens_iforest **out,
+                                           gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
+// Isolation forest: what a model holds
+// =====================================================================================================================
+
+// The number of columns; 0 for NULL.
+size_t gridlens_iforest_column_count(const gridlens_iforest *model);
+
+// A column's name, which lives as long as the forest; NULL past the last.
+const char *gridlens_iforest_column_name(const gridlens_iforest *model, size_t column);
+
+// The score above which a row is an anomaly; NaN for NULL.
+double gridlens_iforest_threshold(const gridlens_iforest *model);
+
+// Writes two numbers for each column: the least and the most that it was in training, a few absurd values aside.
+// They are NaN if it had no value.
+gridlens_status gridlens_iforest_ranges(const gridlens_iforest *model, double *ranges, size_t ranges_len,
+                                        gridlens_error *error);
+
+// =====================================================================================================================
+// Isolation forest: scoring rows
+// =====================================================================================================================
+
+// Scores `n_rows` rows from 0 to 1. Larger is stranger, and 0.5 or less is ordinary.
+//
+// One row allocates nothing. A batch is several times faster for each row, and gives the same bits.
+gridlens_status gridlens_iforest_score(const gridlens_iforest *model, const double *rows, size_t n_rows, size_t n_cols,
+                                       double *scores, size_t scores_len, gridlens_control *control,
+                                       gridlens_error *error);
+
+// The row is no anomaly.
+#define GRIDLENS_IFOREST_REASON_ORDINARY 0
+
+// Every value is missing, so there is no verdict.
+#define GRIDLENS_IFOREST_REASON_EMPTY 1
+
+// The score is above the threshold.
+#define GRIDLENS_IFOREST_REASON_ISOLATED 2
+
+// A value lies more than a whole range outside its column's training range, whatever the score.
+#define GRIDLENS_IFOREST_REASON_OUT_OF_RANGE 3
+
+// What a forest says of a row.
+typedef struct gridlens_iforest_verdict {
+    // As from `gridlens_iforest_score`.
+    double score;
+    // 1 for an anomaly, else 0.
+    uint32_t anomaly;
+    // A `GRIDLENS_IFOREST_REASON_` constant.
+    uint32_t reason;
+    // For an anomaly, the column that is most to blame; else -1.
+    int64_t column;
+} gridlens_iforest_verdict;
+
+// Scores `n_rows` rows, and says which are anomalies and why. Pass `sizeof *verdicts` as `verdict_size`.
+//
+// Use this, not the score alone, to raise alarms: trees cannot tell an absurd value from the largest that they saw.
+// One row allocates nothing.
+gridlens_status gridlens_iforest_judge(const gridlens_iforest *model, const double *rows, size_t n_rows, size_t n_cols,
+                                       gridlens_iforest_verdict *verdicts, size_t verdicts_len, size_t verdict_size,
+                                       gridlens_control *control, gridlens_error *error);
+
+// Writes each column's share in isolating each row: `n_rows` rows of `n_cols` shares.
+//
+// A row's shares add up to 1, or are all 0 when nothing sets it apart. A value that is out of range takes the whole.
+gridlens_status gridlens_iforest_explain(const gridlens_iforest *model, const double *rows, size_t n_rows,
+                                         size_t n_cols, double *shares, size_t shares_len, gridlens_control *control,
+                                         gridlens_error *error);
+
+// =====================================================================================================================
+// Site profiling: filling a panel
+// =====================================================================================================================
+
+// Sites with their calendar, their orders to cut load, and their interval load.
+//
+// A day is a local day, written as the number YYYYMMDD. Where `site` may be NULL, that means every site, and what is
+// said of one site overrides what is said of all. Results number sites and orders from 0, in the order of their
+// adding.
+//
+// Any number of threads may analyse a panel at once, while none changes it. End it with `gridlens_panel_free`.
+typedef struct gridlens_panel gridlens_panel;
+
+// A total for each site: the list for the regulator.
+#define GRIDLENS_BY_SITE 0
+
+// A total for each day.
+#define GRIDLENS_BY_DAY 1
+
+// A total for each region.
+#define GRIDLENS_BY_REGION 2
+
+// A total for each industry.
+#define GRIDLENS_BY_INDUSTRY 3
+
+// Makes an empty panel, whose weekend is Saturday and Sunday.
+gridlens_status gridlens_panel_new(gridlens_panel **out, gridlens_error *error);
+
+// Ends a panel. Results that came from it live on.
+void gridlens_panel_free(gridlens_panel *panel);
+
+// Adds a site. `industry` and `region` are labels, or NULL. `capacity_kw` is the contract capacity, or NaN.
+gridlens_status gridlens_panel_add_site(gridlens_panel *panel, const char *id, const char *industry, const char *region,
+                                        double capacity_kw, gridlens_error *error);
+
+// Says which days of the week are not worked: one bit each, from 1 for Monday to 64 for Sunday. `site` may be NULL.
+gridlens_status gridlens_panel_set_weekend(gridlens_panel *panel, const char *site, uint32_t weekdays,
+                                           gridlens_error *error);
+
+// A day that is not worked. It is compared with the weekend.
+#define GRIDLENS_DAY_HOLIDAY 0
+
+// A day that is worked, although it may fall on the weekend.
+#define GRIDLENS_DAY_WORKING 1
+
+// Makes a day a holiday or a working day; `kind` is a `GRIDLENS_DAY_` constant. `site` may be NULL.
+gridlens_status gridlens_panel_set_day(gridlens_panel *panel, const char *site, int32_t date, uint32_t kind,
+                                       gridlens_error *error);
+
+// Adds an order to give up `required_cut` (above 0, at most 1) of the usual energy on each day. `site` may be NULL.
+//
+// Where orders overlap, a site's own comes before a general one, and otherwise the stricter holds. Add past orders
+// too: their days are no part of any baseline.
+gridlens_status gridlens_panel_add_order(gridlens_panel *panel, const char *site, int32_t first_day, int32_t last_day,
+                                         double required_cut, gridlens_error *error);
+
+// Adds `n` readings of one site, in any order. One for an interval that the panel holds replaces it, unless it is NaN.
+//
+// `kw[i]` is the mean power over the `interval_ms` from `times_ms[i]`, when the site's clock was `utc_offsets_s[i]`
+// seconds ahead of UTC. With NULL offsets, the times are those of the wall clock. The interval is a whole number of
+// minutes that divides an hour. `gridlens_resample` makes such readings from energy, registers and irregular stamps.
+gridlens_status gridlens_panel_add_load(gridlens_panel *panel, const char *site, const int64_t *times_ms,
+                                        const int32_t *utc_offsets_s, const double *kw, size_t n, int64_t interval_ms,
+                                        gridlens_error *error);
+
+// Drops the load of days before `date`, so that a panel fed for years stays the same size. Keep at least 90 days
+// before the first day of any order that is still to be judged.
+gridlens_status gridlens_panel_forget_before(gridlens_panel *panel, int32_t date, gridlens_error *error);
+
+// =====================================================================================================================
+// Site profiling: the results of grading
+// =====================================================================================================================
+
+// No grade: the meter gave too little to judge by.
+#define GRIDLENS_RESPONSE_GRADE_NO_DATA 0
+
+// No grade: the site has no usable history.
+#define GRIDLENS_RESPONSE_GRADE_NO_BASELINE 1
+
+// The site cut less than 0.3 of what was required.
+#define GRIDLENS_RESPONSE_GRADE_NONE 2
+
+// It cut more than that, but not enough.
+#define GRIDLENS_RESPONSE_GRADE_PARTIAL 3
+
+// It cut what was required, or 0.9 of its load.
+#define GRIDLENS_RESPONSE_GRADE_FULL 4
+
+// There is a grade, and it survives twice the baseline's error either way.
+#define GRIDLENS_RESPONSE_NOTE_CONFIDENT 0
+
+// Under 80 % of the day was measured.
+#define GRIDLENS_RESPONSE_NOTE_LOW_COVERAGE 1
+
+// The meter read zero or less.
+#define GRIDLENS_RESPONSE_NOTE_NO_LOAD 2
+
+// There are under three reference days.
+#define GRIDLENS_RESPONSE_NOTE_FEW_REFERENCE_DAYS 3
+
+// The baseline is under 0.5 % of capacity.
+#define GRIDLENS_RESPONSE_NOTE_TINY_BASELINE 4
+
+// The meter was silent, and the options count that as compliance.
+#define GRIDLENS_RESPONSE_NOTE_SILENT 5
+
+// The history is too short to test the baseline.
+#define GRIDLENS_RESPONSE_NOTE_UNTESTED 6
+
+// The required cut is too small to tell from the site's ordinary variation.
+#define GRIDLENS_RESPONSE_NOTE_CUT_TOO_SMALL 7
+
+// Ordinary variation could change the grade.
+#define GRIDLENS_RESPONSE_NOTE_NEAR_BOUNDARY 8
+
+// The meter read zero or less for hours, or stood still all day, which is not its habit.
+#define GRIDLENS_RESPONSE_NOTE_SUSPECT_METER 9
+
+// The site's own cut would give another grade than its cluster's.
+#define GRIDLENS_RESPONSE_NOTE_UNLIKE_CLUSTER 10
+
+// One site on one ordered day. A number that could not be found is NaN. Its texts are static.
+typedef struct gridlens_response_row {
+    // The site's number.
+    uint32_t site;
+    // The day, as YYYYMMDD.
+    int32_t date;
+    // A `GRIDLENS_RESPONSE_GRADE_` constant.
+    uint32_t grade;
+    // A `GRIDLENS_RESPONSE_NOTE_` constant: that the grade is confident, or why not.
+    uint32_t note;
+    // The grade as the tool writes it, such as "no_data".
+    const char *grade_name;
+    // The note in words; empty when the grade is confident.
+    const char *note_words;
+    // 1 - load / baseline. It is negative when the site drew more than usual, and above 1 when it exported.
+    double cut;
+    // What the order required.
+    double required_cut;
+    // Mean power over the measured part of the day.
+    double load_kw;
+    // The usual mean power over the same hours.
+    double baseline_kw;
+    // The baseline's RMS relative error on its last ten days.
+    double baseline_error;
+    // The share of the day that was measured.
+    double coverage;
+    // The length of the day: 23 or 25 when the clocks change.
+    double hours;
+    // The number of the order that bound the site.
+    uint32_t order;
+    // How many days the baseline rests on.
+    uint32_t reference_days;
+    // Its position in the list of clusters, or -1.
+    int64_t cluster;
+} gridlens_response_row;
+
+// The sums of one site, day, region or industry. Counts are of site-days.
+typedef struct gridlens_response_total {
+    // The site of the group's first row, whose region or industry is the group's.
+    uint32_t site;
+    // The day of the group's first row.
+    int32_t date;
+    // Those graded full.
+    uint32_t full;
+    // Those graded partial.
+    uint32_t partial;
+    // Those graded none.
+    uint32_t none;
+    // Those with too little data.
+    uint32_t no_data;
+    // Those with no baseline.
+    uint32_t no_baseline;
+    // Those graded none or partial with confidence.
+    uint32_t confident_failures;
+    // The energy drawn on the days that have a cut.
+    double load_kwh;
+    // The energy of their baselines.
+    double baseline_kwh;
+    // 1 - load / baseline; NaN when no day has a cut.
+    double cut;
+} gridlens_response_total;
+
+// A kind of response on one day.
+typedef struct gridlens_response_cluster {
+    // The day, as YYYYMMDD.
+    int32_t date;
+    // A `GRIDLENS_RESPONSE_GRADE_` constant, from its members' median cut.
+    uint32_t grade;
+    // How many sites it holds.
+    uint64_t sites;
+    // Its members' median cut.
+    double cut;
+    // Its mean ratios, NaN for one that was screened out: the day's energy over that of the days before the order, of
+    // last week, of last month and of the same day last month; the month's mean over last month's peak day; the day's
+    // mean power over that of the week before the order, and of last week.
+    double centre[7];
+} gridlens_response_cluster;
+
+// How well one number of clusters fits one day.
+typedef struct gridlens_response_trial {
+    // The day, as YYYYMMDD.
+    int32_t date;
+    // The number of clusters.
+    uint32_t k;
+    // The mean silhouette.
+    double silhouette;
+    // The sum of squared distances to the centres, in standard deviations.
+    double sse;
+    // 1 for the number that was chosen, else 0.
+    uint64_t chosen;
+} gridlens_response_trial;
+
+// =====================================================================================================================
+// Site profiling: grading the response to orders
+// =====================================================================================================================
+
+// The grades of a period. It is immutable, for any number of threads. End it with `gridlens_response_free`.
+//
+// Each of its lists is read alike. Pass `sizeof` an element as the size. `*n` becomes the length of the list; with
+// NULL and a length of 0, nothing else is done.
+typedef struct gridlens_response gridlens_response;
+
+// A site is graded by its own cut.
+#define GRIDLENS_RESPONSE_METHOD_BASELINE 0
+
+// Each day's sites are clustered by seven ratios, and a site is graded by its cluster's median cut.
+#define GRIDLENS_RESPONSE_METHOD_CLUSTERS 1
+
+// How to grade.
+typedef struct gridlens_response_options {
+    // Set by `gridlens_response_options_init`.
+    uint32_t struct_size;
+    // A `GRIDLENS_RESPONSE_METHOD_` constant; the baseline by default.
+    uint32_t method;
+    // 1 grades a site that is silent, but had load in the last 30 days, as full. By default it has no grade.
+    uint32_t silent_is_full;
+    // For clusters: the days before the order that the first ratio compares with; 3 by default.
+    uint32_t days_before;
+    // For clusters: the seed of k-means; 0 by default.
+    uint64_t seed;
+} gridlens_response_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_response_options_init(gridlens_response_options *options, size_t size);
+
+// Grades each site on each day from `first_day` to `last_day` on which it is under an order.
+//
+// Judging a day uses no later day. It is an error when no order is in force then, or one lies outside the data.
+gridlens_status gridlens_panel_response(const gridlens_panel *panel, int32_t first_day, int32_t last_day,
+                                        const gridlens_response_options *options, gridlens_response **out,
+                                        gridlens_control *control, gridlens_error *error);
+
+// Writes two rows of 24 hourly means in kW: a site's load on an ordered day, then its baseline.
+gridlens_status gridlens_panel_response_curves(const gridlens_panel *panel, uint32_t site, int32_t date, double *kw,
+                                               size_t kw_len, gridlens_error *error);
+
+// Lists a row for each site and ordered day, by day and then by site. None is left out.
+gridlens_status gridlens_response_rows(const gridlens_response *response, gridlens_response_row *rows, size_t rows_len,
+                                       size_t row_size, size_t *n, gridlens_error *error);
+
+// Lists the rows summed up; `by` is a `GRIDLENS_BY_` constant. Regions and industries come in the order of their
+// names.
+gridlens_status gridlens_response_totals(const gridlens_response *response, uint32_t by,
+                                         gridlens_response_total *totals, size_t totals_len, size_t total_size,
+                                         size_t *n, gridlens_error *error);
+
+// Lists each day's clusters, from the deepest cut to the shallowest. The baseline method has none.
+gridlens_status gridlens_response_clusters(const gridlens_response *response, gridlens_response_cluster *clusters,
+                                           size_t clusters_len, size_t cluster_size, size_t *n, gridlens_error *error);
+
+// Lists each day's silhouette and SSE for every number of clusters that was tried. The baseline method has none.
+gridlens_status gridlens_response_trials(const gridlens_response *response, gridlens_response_trial *trials,
+                                         size_t trials_len, size_t trial_size, size_t *n, gridlens_error *error);
+
+// Ends the grades of a period.
+void gridlens_response_free(gridlens_response *response);
+
+// =====================================================================================================================
+// Site profiling: the results of finding abnormal production
+// =====================================================================================================================
+
+// Nothing stands out.
+#define GRIDLENS_ABNORMAL_REASON_ORDINARY 0
+
+// No verdict: under 80 % of the day was measured.
+#define GRIDLENS_ABNORMAL_REASON_LOW_COVERAGE 1
+
+// No verdict: the meter read zero or less.
+#define GRIDLENS_ABNORMAL_REASON_NO_LOAD 2
+
+// No verdict: the site has no history yet, and too few peers.
+#define GRIDLENS_ABNORMAL_REASON_NO_HISTORY 3
+
+// No verdict: the meter has only ever given one reading, so the load is constant or the meter stuck.
+#define GRIDLENS_ABNORMAL_REASON_NEVER_MOVED 4
+
+// Flagged: it drew more than usual.
+#define GRIDLENS_ABNORMAL_REASON_MORE_LOAD 5
+
+// Flagged: it drew more than usual from 00:00 to 06:00.
+#define GRIDLENS_ABNORMAL_REASON_NIGHT_LOAD 6
+
+// Flagged: its curve has another shape.
+#define GRIDLENS_ABNORMAL_REASON_OTHER_SHAPE 7
+
+// Flagged: its curve is flatter than usual.
+#define GRIDLENS_ABNORMAL_REASON_FLAT_CURVE 8
+
+// Flagged: its reading stood still all day, which is not its habit.
+#define GRIDLENS_ABNORMAL_REASON_STUCK_METER 9
+
+// Flagged: it has no history yet, and is unlike its peers.
+#define GRIDLENS_ABNORMAL_REASON_UNLIKE_PEERS 10
+
+// The day has too little load to say when the site worked.
+#define GRIDLENS_ABNORMAL_PRODUCTION_UNKNOWN 0
+
+// It drew under 2 % of its capacity.
+#define GRIDLENS_ABNORMAL_PRODUCTION_STOPPED 1
+
+// From 08:00 to 20:00 it drew 1.2 times as much as in the other hours.
+#define GRIDLENS_ABNORMAL_PRODUCTION_DAY 2
+
+// The other way round.
+#define GRIDLENS_ABNORMAL_PRODUCTION_NIGHT 3
+
+// Day and night were alike.
+#define GRIDLENS_ABNORMAL_PRODUCTION_CONTINUOUS 4
+
+// One site on one day. A number that could not be found is NaN.
+typedef struct gridlens_abnormal_row {
+    // The site's number.
+    uint32_t site;
+    // The day, as YYYYMMDD.
+    int32_t date;
+    // 1 when it is flagged, else 0.
+    uint32_t abnormal;
+    // A `GRIDLENS_ABNORMAL_REASON_` constant.
+    uint32_t reason;
+    // From 0 to 1; larger is stranger.
+    double score;
+    // The day's mean power.
+    double load_kw;
+    // The mean of its usual curve.
+    double usual_kw;
+    // How far its level, night level, shape and flatness are from its own history, in its own spreads.
+    double own[4];
+    // The same, after the median of its peers is taken off.
+    double adjusted[4];
+    // Its activity, which is mean power over capacity, over its industry's mean.
+    double activity_vs_industry;
+    // Its activity over the mean of its capacity class.
+    double activity_vs_class;
+    // The correlation of its curve with its peers' mean curve.
+    double peer_correlation;
+    // The share of its industry with the same kind of production.
+    double same_production_share;
+    // A `GRIDLENS_ABNORMAL_PRODUCTION_` constant.
+    uint32_t production;
+    // Always 0.
+    uint32_t reserved;
+    // The reason in words, as static text; empty when nothing stands out.
+    const char *reason_words;
+} gridlens_abnormal_row;
+
+// The sums of one site, day, region or industry. Counts are of site-days.
+typedef struct gridlens_abnormal_total {
+    // The site of the group's first row, whose region or industry is the group's.
+    uint32_t site;
+    // The day of the group's first row.
+    int32_t date;
+    // Those that were flagged.
+    uint64_t abnormal;
+    // Those that were judged and not flagged.
+    uint64_t ordinary;
+    // Those that could not be judged.
+    uint64_t unjudged;
+    // The highest score; NaN when none was judged.
+    double top_score;
+} gridlens_abnormal_total;
+
+// =====================================================================================================================
+// Site profiling: finding abnormal production
+// =====================================================================================================================
+
+// The scores and flags of a period. It is immutable, for any number of threads. End it with `gridlens_abnormal_free`.
+//
+// Its lists are read like those of a `gridlens_response`.
+typedef struct gridlens_abnormal gridlens_abnormal;
+
+// How to find abnormal production.
+typedef struct gridlens_abnormal_options {
+    // Set by `gridlens_abnormal_options_init`.
+    uint32_t struct_size;
+    // Must be 0.
+    uint32_t reserved;
+    // The seed of each day's forest; 0 by default.
+    uint64_t seed;
+} gridlens_abnormal_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_abnormal_options_init(gridlens_abnormal_options *options, size_t size);
+
+// Scores each site on each day from `first_day` to `last_day`, against its own history and its peers.
+//
+// Judging a day uses no later day. It looks back to 26 weeks before 1 January or 1 July, whichever came last, and
+// further by any days under an order.
+gridlens_status gridlens_panel_abnormal(const gridlens_panel *panel, int32_t first_day, int32_t last_day,
+                                        const gridlens_abnormal_options *options, gridlens_abnormal **out,
+                                        gridlens_control *control, gridlens_error *error);
+
+// Lists a row for each site and day, by day and then by site. None is left out.
+gridlens_status gridlens_abnormal_rows(const gridlens_abnormal *abnormal, gridlens_abnormal_row *rows, size_t rows_len,
+                                       size_t row_size, size_t *n, gridlens_error *error);
+
+// Lists the rows summed up; `by` is a `GRIDLENS_BY_` constant. Regions and industries come in the order of their
+// names.
+gridlens_status gridlens_abnormal_totals(const gridlens_abnormal *abnormal, uint32_t by,
+                                         gridlens_abnormal_total *totals, size_t totals_len, size_t total_size,
+                                         size_t *n, gridlens_error *error);
+
+// Writes three rows of 24 hourly means in kW for the flagged row at position `row`: the site's load, its usual load,
+// and its peers' load scaled to its capacity.
+gridlens_status gridlens_abnormal_curves(const gridlens_abnormal *abnormal, size_t row, double *kw, size_t kw_len,
+                                         gridlens_error *error);
+
+// Ends the scores of a period.
+void gridlens_abnormal_free(gridlens_abnormal *abnormal);
+
+// =====================================================================================================================
+// Diagnosis: storing and sharing a model
+// =====================================================================================================================
+
+// A diagnoser, which turns a machine's signals into a fault class with probabilities.
+//
+// It is immutable: any number of threads may use it at once. End each reference with `gridlens_diagnoser_free`.
+typedef struct gridlens_diagnoser gridlens_diagnoser;
+
+// In place of a class's position: no class.
+#define GRIDLENS_NO_CLASS -1
+
+// Reads a diagnoser that `gridlens_diagnoser_save` or the tool wrote.
+gridlens_status gridlens_diagnoser_load(const uint8_t *bytes, size_t len, gridlens_diagnoser **out,
+                                        gridlens_error *error);
+
+// Writes a diagnoser as bytes, which give the same probabilities on every platform. They keep the order of its columns
+// and classes, and its threshold.
+gridlens_status gridlens_diagnoser_save(const gridlens_diagnoser *model, gridlens_buffer *out, gridlens_error *error);
+
+// Makes a diagnoser that takes its columns in the order of `names`, and gives its classes in the order of
+// `class_names`. Either list may be NULL, to keep that order. A name that only one side has is an error.
+gridlens_status gridlens_diagnoser_bind(const gridlens_diagnoser *model, const char *const *names, size_t n_cols,
+                                        const char *const *class_names, size_t n_classes, gridlens_diagnoser **out,
+                                        gridlens_error *error);
+
+// Makes a diagnoser with the same trees and another `threshold`, which is as in `gridlens_diagnoser_options`.
+gridlens_status gridlens_diagnoser_with_threshold(const gridlens_diagnoser *model, double threshold,
+                                                  gridlens_diagnoser **out, gridlens_error *error);
+
+// Gives another reference to a diagnoser, which lives until the last one is freed.
+gridlens_status gridlens_diagnoser_retain(const gridlens_diagnoser *model, gridlens_diagnoser **out,
+                                          gridlens_error *error);
+
+// Ends one reference to a diagnoser.
+void gridlens_diagnoser_free(gridlens_diagnoser *model);
+
+// =====================================================================================================================
+// Diagnosis: making a model
+// =====================================================================================================================
+
+// Three stages, each stopped early and fitted to held-out scores. The default, and the most accurate.
+#define GRIDLENS_DIAGNOSER_PRESET_STACK 0
+
+// One boosted model, for small devices.
+#define GRIDLENS_DIAGNOSER_PRESET_SINGLE 1
+
+// The published stack for charging piles, with its fixed sizes.
+#define GRIDLENS_DIAGNOSER_PRESET_PUBLISHED 2
+
+// How to fit a diagnoser.
+typedef struct gridlens_diagnoser_options {
+    // Set by `gridlens_diagnoser_options_init`.
+    uint32_t struct_size;
+    // A `GRIDLENS_DIAGNOSER_PRESET_` constant.
+    uint32_t preset;
+    // The class that means healthy. With the default, `GRIDLENS_NO_CLASS`, it is the one with a name such as
+    // "healthy", "normal", "ok" or "0", if there is just one.
+    int32_t healthy_class;
+    // Must be 0.
+    uint32_t reserved;
+    // The probability of all faults together from which the verdict is the most probable fault. It needs a healthy
+    // class. With the default, 0, the verdict is the most probable class.
+    double threshold;
+    // The seed of every random draw; 0 by default.
+    uint64_t seed;
+    // For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: exactly this many rounds. With the default, 0, cross-validation
+    // chooses.
+    uint32_t rounds;
+    // For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: the depth of a tree, up to 16. With the default, 0, a tree has 31
+    // leaves.
+    uint32_t max_depth;
+    // For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: the learning rate, up to 1. The default, 0, means 0.1.
+    double rate;
+} gridlens_diagnoser_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_diagnoser_options_init(gridlens_diagnoser_options *options, size_t size);
+
+// Fits a diagnoser to `n_rows` labelled rows of two or more classes.
+//
+// `names` holds `n_cols` column names, or is NULL for `x0`, `x1` and so on. `labels` holds each row's class, as a
+// position in `class_names`. `weights` holds how much each row counts, or is NULL; to weigh a class, weigh its rows. A
+// row of weight 0, or with nothing in it, is left out.
+gridlens_status gridlens_diagnoser_fit(const double *rows, size_t n_rows, size_t n_cols, const char *const *names,
+                                       const int32_t *labels, const double *weights, const char *const *class_names,
+                                       size_t n_classes, const gridlens_diagnoser_options *options,
+                                       gridlens_diagnoser **out, gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
+// Diagnosis: what a model holds, and how well it does
+// =====================================================================================================================
+
+// The number of columns; 0 for NULL.
+size_t gridlens_diagnoser_column_count(const gridlens_diagnoser *model);
+
+// A column's name, which lives as long as the diagnoser; NULL past the last.
+const char *gridlens_diagnoser_column_name(const gridlens_diagnoser *model, size_t column);
+
+// The number of classes; 0 for NULL.
+size_t gridlens_diagnoser_class_count(const gridlens_diagnoser *model);
+
+// A class's name, which lives as long as the diagnoser; NULL past the last.
+const char *gridlens_diagnoser_class_name(const gridlens_diagnoser *model, size_t class_index);
+
+// The class that means healthy; `GRIDLENS_NO_CLASS` if none does, and for NULL.
+int32_t gridlens_diagnoser_healthy_class(const gridlens_diagnoser *model);
+
+// What a diagnoser is made of.
+typedef struct gridlens_diagnoser_info {
+    // A `GRIDLENS_DIAGNOSER_PRESET_` constant.
+    uint32_t preset;
+    // How many stages it scores: 1, 3 or 4. In order they are its best boosted model alone, the blend of the first
+    // stage, the stacked trees of the second, and the network of the third. The last gives its answers.
+    uint32_t stages;
+    // As in `gridlens_diagnoser_options`.
+    double threshold;
+    // The number of trees in all stages.
+    uint64_t trees;
+    // The number of leaves in all trees.
+    uint64_t leaves;
+} gridlens_diagnoser_info;
+
+// Describes a diagnoser. Pass `sizeof *info` as `info_size`. `class_rows` gets the number of training rows of each
+// class, or is NULL.
+gridlens_status gridlens_diagnoser_describe(const gridlens_diagnoser *model, gridlens_diagnoser_info *info,
+                                            size_t info_size, uint64_t *class_rows, size_t class_rows_len,
+                                            gridlens_error *error);
+
+// What fitting found out about a column.
+typedef struct gridlens_diagnoser_signal {
+    // Its share of the gain of the first stage's splits.
+    double importance;
+    // Its median in the healthy training rows, or in all if no class is healthy; NaN if it was always missing.
+    double typical;
+} gridlens_diagnoser_signal;
+
+// Writes a record for each column. Pass `sizeof *signals` as `signal_size`.
+gridlens_status gridlens_diagnoser_signals(const gridlens_diagnoser *model, gridlens_diagnoser_signal *signals,
+                                           size_t signals_len, size_t signal_size, gridlens_error *error);
+
+// How well one stage does. With a healthy class and one fault, precision, recall and F1 are the fault's; otherwise
+// they are the means over the classes that occur. All are NaN when there are no rows to judge by.
+typedef struct gridlens_diagnoser_scores {
+    // The share of rows given their true class.
+    double accuracy;
+    // The share of alarms that were right.
+    double precision;
+    // The share of true cases that were found.
+    double recall;
+    // The harmonic mean of precision and recall.
+    double f1;
+    // The mean of -ln(the probability of the true class), with probabilities cut off at 1e-7.
+    double log_loss;
+} gridlens_diagnoser_scores;
+
+// Writes each stage's scores on the training rows that fitting held out; NaN if the number of rounds was given. Pass
+// `sizeof *scores` as `scores_size`.
+gridlens_status gridlens_diagnoser_held_out_scores(const gridlens_diagnoser *model, gridlens_diagnoser_scores *scores,
+                                                   size_t scores_len, size_t scores_size, gridlens_error *error);
+
+// Writes each stage's scores on `n_rows` labelled rows. Pass `sizeof *scores` as `scores_size`.
+//
+// `labels` holds each row's true class. `confusion` is NULL, or gets the counts of the last stage: a row for each true
+// class, a column for each verdict. A row with nothing in it counts nowhere.
+gridlens_status gridlens_diagnoser_evaluate(const gridlens_diagnoser *model, const double *rows, size_t n_rows,
+                                            size_t n_cols, const int32_t *labels, gridlens_diagnoser_scores *scores,
+                                            size_t scores_len, size_t scores_size, uint64_t *confusion,
+                                            size_t confusion_len, gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
+// Diagnosis: scoring rows
+// =====================================================================================================================
+
+// Writes the probability of each class: `n_rows` rows, one column for each class. A row with nothing in it gets NaN.
+//
+// One row of up to 256 columns and 32 classes allocates nothing. A batch is faster for each row, and gives the
+// same bits.
+gridlens_status gridlens_diagnoser_predict(const gridlens_diagnoser *model, const double *rows, size_t n_rows,
+                                           size_t n_cols, double *probabilities, size_t probabilities_len,
+                                           gridlens_control *control, gridlens_error *error);
+
+// Turns the probabilities from `gridlens_diagnoser_predict` into a verdict for each row, by the model's threshold. A
+// row that had nothing in it gets `GRIDLENS_NO_CLASS`. It allocates nothing.
+gridlens_status gridlens_diagnoser_decide(const gridlens_diagnoser *model, const double *probabilities, size_t n_rows,
+                                          size_t n_classes, int32_t *classes, size_t classes_len,
+                                          gridlens_error *error);
+
+// Writes how much each column raised the probability of a class: `n_rows` rows of `n_cols` effects.
+//
+// `classes` holds the class to explain for each row, usually its verdict. A row's effects add up to its probability of
+// that class less the typical row's (see `gridlens_diagnoser_signals`). A row costs as much as 250 to 1,000 rows of a
+// batch; one whose class is `GRIDLENS_NO_CLASS` costs nothing, and gets NaN.
+gridlens_status gridlens_diagnoser_explain(const gridlens_diagnoser *model, const double *rows, size_t n_rows,
+                                           size_t n_cols, const int32_t *classes, double *effects, size_t effects_len,
+                                           gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
+// Image compression: frames
+// =====================================================================================================================
+
+// One byte a pixel.
+#define GRIDLENS_PIXELS_GREY8 1
+
+// One `uint16_t` a pixel, in this machine's byte order.
+#define GRIDLENS_PIXELS_GREY16 2
+
+// Three bytes a pixel: red, green, blue.
+#define GRIDLENS_PIXELS_RGB8 3
+
+// =====================================================================================================================
+// Image compression: storing and sharing a model
+// =====================================================================================================================
+
+// The image codec's model, which an encoder and its decoder must share. It is immutable, and any threads may use it.
+typedef struct gridlens_codec gridlens_codec;
+
+// Gives the general model that every gridlens has.
+gridlens_status gridlens_codec_builtin(gridlens_codec **out, gridlens_error *error);
+
+// Opens a model from `gridlens_codec_save` or `gridlens codec fit`.
+gridlens_status gridlens_codec_load(const uint8_t *bytes, size_t len, gridlens_codec **out, gridlens_error *error);
+
+// Gives the model as a file.
+gridlens_status gridlens_codec_save(const gridlens_codec *model, gridlens_buffer *out, gridlens_error *error);
+
+// Gives another handle to the same model.
+gridlens_status gridlens_codec_retain(const gridlens_codec *model, gridlens_codec **out, gridlens_error *error);
+
+// The hash by which key packets name this model.
+uint64_t gridlens_codec_id(const gridlens_codec *model);
+
+// The share of held-out blocks that the model's own gate judged rightly; NaN if it uses the built-in gate.
+double gridlens_codec_gate_accuracy(const gridlens_codec *model);
+
+// Gives the bytes that start an archive; the rest of it is packets, end to end.
+//
+// The header of a site's model carries that model, in about 12 kB, so a lost model file loses no footage. To leave it
+// out, use the built-in model's header.
+gridlens_status gridlens_codec_archive_header(const gridlens_codec *model, gridlens_buffer *out, gridlens_error *error);
+
+// Ends this handle. Encoders and decoders that use the model keep it alive.
+void gridlens_codec_free(gridlens_codec *model);
+
+// =====================================================================================================================
+// Image compression: encoding
+// =====================================================================================================================
+
+// One camera's stream of packets. It belongs to one thread at a time. Its first frame settles the size and format.
+typedef struct gridlens_encoder gridlens_encoder;
+
+// How a stream is coded.
+typedef struct gridlens_encoder_options {
+    // Set by `gridlens_encoder_options_init`.
+    uint32_t struct_size;
+    // No decoded sample is further than this from the original; at most 4095. The default, 0, is lossless.
+    uint32_t max_error;
+    // The most frames from one key frame to the next, and so the most that a damaged packet loses; 120 by default.
+    uint32_t key_interval;
+    // 1 turns on the gate: blocks that look like sensor noise may be `max_error` off, and all others only
+    // `kept_error`. The default, 0, leaves it off.
+    uint32_t gate;
+    // With the gate, the bound for real changes. It must be less than `max_error`; 0 by default.
+    uint32_t kept_error;
+    // Must be 0.
+    uint32_t reserved;
+    // With the gate, from 0 to 1: the higher, the more blocks are kept. 0.6 by default.
+    double gate_threshold;
+    // The first frame's number: 0 by default, or one more than the last in an archive that is being continued.
+    uint64_t first_sequence;
+} gridlens_encoder_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_encoder_options_init(gridlens_encoder_options *options, size_t size);
+
+// Makes an encoder, whose first frame will be a key frame.
+gridlens_status gridlens_encoder_new(const gridlens_codec *model, const gridlens_encoder_options *options,
+                                     gridlens_encoder **out, gridlens_error *error);
+
+// Turns a frame into one packet, to send or to append to an archive.
+//
+// `pixels` holds `pixels_len` bytes: `height` rows from the top that start `stride` bytes apart (0 for rows without
+// padding), in a `GRIDLENS_PIXELS_` format. The packet carries `time_ms`, which may step backwards, and up to 256
+// bytes of `tag`, such as a file name or a calibration. It is never longer than the plain samples and the tag, plus 64
+// bytes and 3 for each tile of up to 512x128 pixels. The control's threads share the tiles.
+gridlens_status gridlens_encoder_encode(gridlens_encoder *encoder, const void *pixels, size_t pixels_len,
+                                        uint32_t width, uint32_t height, uint32_t format, size_t stride,
+                                        int64_t time_ms, const uint8_t *tag, size_t tag_len, gridlens_buffer *packet,
+                                        gridlens_control *control, gridlens_error *error);
+
+// Makes the next frame a key frame, as when a receiver joins or has lost a packet.
+gridlens_status gridlens_encoder_request_key(gridlens_encoder *encoder, gridlens_error *error);
+
+// Ends an encoder. It holds no frame back, so there is nothing to flush.
+void gridlens_encoder_free(gridlens_encoder *encoder);
+
+// =====================================================================================================================
+// Image compression: packets
+// =====================================================================================================================
+
+// The longest tag of a frame.
+#define GRIDLENS_TAG_BYTES 256
+
+// What a packet says of its frame. The model, size, format and bounds come from key packets: for other packets they
+// are 0 from `gridlens_packet_inspect`, and their key's from `gridlens_decoder_decode`.
+typedef struct gridlens_frame_info {
+    // The frame's number in its stream.
+    uint64_t sequence;
+    // The time that the encoder was given.
+    int64_t time_ms;
+    // The `gridlens_codec_id` of the model that decodes it.
+    uint64_t model_id;
+    // 1 if decoding can start at this packet.
+    uint32_t is_key;
+    // The pixels in a row.
+    uint32_t width;
+    // The rows.
+    uint32_t height;
+    // A `GRIDLENS_PIXELS_` constant.
+    uint32_t format;
+    // No decoded sample is further than this from the original.
+    uint32_t max_error;
+    // The bound within the blocks that were kept: `max_error`, or less with the gate.
+    uint32_t kept_error;
+    // The bytes of the decoded frame, in rows without padding.
+    uint32_t frame_bytes;
+    // The bytes of `tag` that are used.
+    uint32_t tag_len;
+    // The bytes that the encoder was given, then zeros. Do not trust them as a file name.
+    uint8_t tag[GRIDLENS_TAG_BYTES];
+} gridlens_frame_info;
+
+// Checks one packet and describes it, without decoding it. Pass `sizeof *info` as `info_size`.
+gridlens_status gridlens_packet_inspect(const uint8_t *packet, size_t packet_len, gridlens_frame_info *info,
+                                        size_t info_size, gridlens_error *error);
+
+// =====================================================================================================================
+// Image compression: decoding
+// =====================================================================================================================
+
+// Follows one stream of packets, from any key packet on. It belongs to one thread at a time.
+typedef struct gridlens_decoder gridlens_decoder;
+
+// What a decoder accepts.
+typedef struct gridlens_decoder_options {
+    // Set by `gridlens_decoder_options_init`.
+    uint32_t struct_size;
+    // Larger frames are refused. A decoder holds about 13 bytes a sample, and a few bytes can describe a large flat
+    // frame, so lower this for packets from elsewhere. The default is the library's limit, 33,554,432.
+    uint32_t max_pixels;
+} gridlens_decoder_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_decoder_options_init(gridlens_decoder_options *options, size_t size);
+
+// Makes a decoder for packets that were made with `model`.
+gridlens_status gridlens_decoder_new(const gridlens_codec *model, const gridlens_decoder_options *options,
+                                     gridlens_decoder **out, gridlens_error *error);
+
+// Decodes one packet and describes its frame, which `gridlens_decoder_pixels` then gives. Pass `sizeof *info` as
+// `info_size`.
+//
+// The packet must be a key, or the one after the last decoded. Any other gives `GRIDLENS_ERROR_OUT_OF_ORDER`, a
+// damaged one `GRIDLENS_ERROR_CORRUPT`, and one for another model `GRIDLENS_ERROR_INVALID_ARGUMENT`: never a wrong
+// picture.
+gridlens_status gridlens_decoder_decode(gridlens_decoder *decoder, const uint8_t *packet, size_t packet_len,
+                                        gridlens_frame_info *info, size_t info_size, gridlens_control *control,
+                                        gridlens_error *error);
+
+// Copies the last decoded frame into `pixels_len` bytes, in rows that start `stride` bytes apart (0 for rows without
+// padding). Padding is left as it is.
+gridlens_status gridlens_decoder_pixels(const gridlens_decoder *decoder, void *pixels, size_t pixels_len, size_t stride,
+                                        gridlens_error *error);
+
+// Writes a byte for each pixel of the last decoded frame, row by row: 1 where its block was dropped, and so copied
+// from the frame before, and 0 elsewhere.
+gridlens_status gridlens_decoder_dropped(const gridlens_decoder *decoder, uint8_t *mask, size_t mask_len,
+                                         gridlens_error *error);
+
+// Ends a decoder.
+void gridlens_decoder_free(gridlens_decoder *decoder);
+
+// =====================================================================================================================
+// Image compression: reading archives and links
+// =====================================================================================================================
+
+// Finds the whole packets in an archive or in the bytes from a link, and steps over damage. It may be fed from any
+// point, in pieces of any size, and holds only what it has not given out. It belongs to one thread at a time.
+//
+// To seek, note each entry's `key_offset` in one pass, which decodes nothing; then feed a new reader from there.
+typedef struct gridlens_reader gridlens_reader;
+
+// Where a packet stands among the bytes fed to a reader.
+typedef struct gridlens_reader_entry {
+    // Where the packet starts.
+    uint64_t offset;
+    // Where decoding must start to reach it; -1 if it cannot be decoded, as a packet since its key is lost.
+    int64_t key_offset;
+    // The damaged bytes between it and the frame before.
+    uint64_t skipped_bytes;
+    // The frames that its number shows to be missing just before it.
+    uint64_t missing_frames;
+} gridlens_reader_entry;
+
+// Makes a reader.
+gridlens_status gridlens_reader_new(gridlens_reader **out, gridlens_error *error);
+
+// Copies the next bytes into the reader.
+gridlens_status gridlens_reader_feed(gridlens_reader *reader, const uint8_t *bytes, size_t len, gridlens_error *error);
+
+// Says that no more bytes will come, so that a packet that was cut short is stepped over and not waited for. Call
+// `gridlens_reader_next` again after it.
+gridlens_status gridlens_reader_finish(gridlens_reader *reader, gridlens_error *error);
+
+// Gives the next frame's packet, or an empty buffer when the bytes fed so far hold no more. Pass `sizeof *entry` as
+// `entry_size`. Damage is no error: `entry` tells of it.
+gridlens_status gridlens_reader_next(gridlens_reader *reader, gridlens_buffer *packet, gridlens_reader_entry *entry,
+                                     size_t entry_size, gridlens_error *error);
+
+// Gives the model that the archive carries, or the built-in one if it carries none. Call it once
+// `gridlens_reader_next` has given the first packet.
+gridlens_status gridlens_reader_model(const gridlens_reader *reader, gridlens_codec **out, gridlens_error *error);
+
+// Where the last whole packet so far ends. To go on after a power cut, read the archive to its end, cut it to this
+// length, and append the packets of a new encoder whose `first_sequence` follows the last packet's.
+uint64_t gridlens_reader_whole_bytes(const gridlens_reader *reader);
+
+// Ends a reader.
+void gridlens_reader_free(gridlens_reader *reader);
+
+// =====================================================================================================================
+// Image compression: fitting a model to a site
+// =====================================================================================================================
+
+// Clips of consecutive frames, from one camera or many, to fit or evaluate a model on: up to 1 GiB of pixels.
+typedef struct gridlens_footage gridlens_footage;
+
+// Makes empty footage.
+gridlens_status gridlens_footage_new(gridlens_footage **out, gridlens_error *error);
+
+// Copies a frame, given as to `gridlens_encoder_encode`, to the end of the last clip, or into a new clip if
+// `starts_clip` is not 0. A clip's frames must all have one size and format.
+gridlens_status gridlens_footage_add(gridlens_footage *footage, const void *pixels, size_t pixels_len, uint32_t width,
+                                     uint32_t height, uint32_t format, size_t stride, uint32_t starts_clip,
+                                     gridlens_error *error);
+
+// Ends footage. Models fitted to it do not need it.
+void gridlens_footage_free(gridlens_footage *footage);
+
+// How a codec model is fitted.
+typedef struct gridlens_codec_options {
+    // Set by `gridlens_codec_options_init`.
+    uint32_t struct_size;
+    // The predictor's training steps, of about 0.3 ms each; 40,000 by default, and at most one for every 8 pixels
+    // of footage. 0 keeps the built-in predictor.
+    uint32_t steps;
+    // The gate's training steps, of about 10 ms each. The default, 0, keeps the built-in gate.
+    uint32_t gate_steps;
+    // The bound to do best at. The default, -1, fits the model to all bounds; it works at any either way.
+    int32_t max_error;
+    // 1 makes a general model from random weights; the default, 0, starts from the built-in model.
+    uint32_t from_scratch;
+    // Must be 0.
+    uint32_t reserved;
+    // Seeds the choice of clips; 0 by default.
+    uint64_t seed;
+} gridlens_codec_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_codec_options_init(gridlens_codec_options *options, size_t size);
+
+// Fits a model to a site's cameras. It takes some seconds of one thread, and about 100 MB.
+gridlens_status gridlens_codec_fit(const gridlens_footage *footage, const gridlens_codec_options *options,
+                                   gridlens_codec **out, gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
+// Image compression: measuring
+// =====================================================================================================================
+
+// What some options make of some footage. Each clip is one stream, without times or tags.
+typedef struct gridlens_codec_evaluation {
+    // The size of all packets.
+    uint64_t bytes;
+    // The size of the plain samples.
+    uint64_t plain_bytes;
+    // The furthest that any decoded sample is from its original.
+    uint64_t largest_error;
+    // The packets' bits over the pixels; a colour pixel counts once.
+    double bits_per_pixel;
+    // Infinite when nothing is lost. The peak is 255 for 8-bit frames, and the samples' range for 16-bit ones.
+    double psnr_db;
+    // The share of pixels that were copied from the frame before.
+    double dropped_share;
+    // The correlation of a sample with the one to its right; NaN if there is none, or samples never vary.
+    double correlation_across;
+    // The same with the one below it.
+    double correlation_down;
+    // The same with the one in the next frame.
+    double correlation_between_frames;
+} gridlens_codec_evaluation;
+
+// Encodes and decodes all of `footage`, and measures the result. Pass `sizeof *result` as `result_size`.
+gridlens_status gridlens_codec_evaluate(const gridlens_codec *model, const gridlens_footage *footage,
+                                        const gridlens_encoder_options *options, gridlens_codec_evaluation *result,
+                                        size_t result_size, gridlens_control *control, gridlens_error *error);
+
+// What the gate does with faint warm patches planted in still blocks, beside plain thresholds that drop as many
+// blocks.
+typedef struct gridlens_gate_trial {
+    // The share of still blocks that is dropped.
+    double dropped_share;
+    // The share of planted patches that the gate keeps.
+    double kept_by_gate;
+    // The same for a threshold on a block's largest difference.
+    double kept_by_largest;
+    // The same for a threshold on its mean difference, or on the mean absolute one if that does better.
+    double kept_by_mean;
+} gridlens_gate_trial;
+
+// Tries the model's gate at `n` thresholds, and writes `n` trials, each `trial_size` bytes. `footage` needs a clip of
+// 15 frames or more.
+gridlens_status gridlens_codec_try_gate(const gridlens_codec *model, const gridlens_footage *footage,
+                                        const double *thresholds, size_t n, gridlens_gate_trial *trials,
+                                        size_t trials_len, size_t trial_size, gridlens_control *control,
+                                        gridlens_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
