@@ -1,5 +1,5 @@
 #!/bin/bash
-# Every linter, on all code. C and C++ are built with -Wall -Wextra -Werror by the tests. Usage, from the root: lint.sh
+# Every linter, on all code. Usage, from the project's root: lint.sh
 set -euo pipefail
 
 venv=build/lint-venv
@@ -15,17 +15,20 @@ cargo clippy --locked --all-targets --all-features -- -D warnings
 # Nothing is linked, so libFuzzer itself need not be built.
 CUSTOM_LIBFUZZER_PATH=build/libfuzzer.a cargo clippy --locked --manifest-path fuzz/Cargo.toml --all-features \
     --target-dir target -- -D warnings
+RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps
 python3 scripts/floors.py
 
 $venv/bin/ruff check .
 $venv/bin/ruff format --check --exclude '*.md' .
 $venv/bin/mypy benches packaging scripts
 
-git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+find packaging scripts tests examples -name '*.sh' -exec shellcheck .ci/run {} +
+scripts/tidy.sh
 
 test -z "$(gofmt -l bindings examples tests benches | tee /dev/stderr)"
 mkdir -p build/lint
 sed "s|^prefix=.*|prefix=$PWD|" packaging/gridlens.pc.in >build/lint/gridlens.pc
-for module in $(git ls-files '*go.mod'); do
+# shellcheck disable=SC2044 # these paths hold no spaces
+for module in $(find benches bindings examples tests -name go.mod); do
     (cd "$(dirname "$module")" && PKG_CONFIG_PATH=$OLDPWD/build/lint go vet ./...)
 done

@@ -78,6 +78,7 @@ static inline double *numbers(const table *t, size_t first, size_t n_cols) {
     double *values = (double *)allocate(t->n_rows * n_cols, sizeof *values);
     for (size_t i = 0; i < t->n_rows * n_cols; i++) {
         const char *cell = t->cells[i / n_cols * t->n_cols + first + i % n_cols];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): read_table sets every cell. */
         values[i] = *cell ? strtod(cell, NULL) : NAN;
     }
     return values;

@@ -135,6 +135,7 @@ void codec() {
     gridlens::Decoder decoder(model);
     for (int frame = 0; frame < 3; frame++) {
         std::vector<std::uint16_t> pixels;
+        pixels.reserve(width * height);
         for (int i = 0; i < width * height; i++)
             pixels.push_back(static_cast<std::uint16_t>(3000 + 5 * (i % width) + i / width * frame + draw(8)));
         auto packet = encoder.encode(gridlens::Frame::grey16(pixels, width, height), 1000 * frame);
