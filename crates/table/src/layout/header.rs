@@ -13,7 +13,8 @@ use super::options::TableOptions;
 use crate::cell::units::{self, Unit};
 use crate::limits;
 use crate::source::file::{Format, Source};
-use crate::source::records::{NO_DELIMITER, Records, Row};
+use crate::source::records::{Records, Row};
+use crate::source::split::NO_DELIMITER;
 use crate::terminal::{count, note};
 
 /// Of those that fit a file equally well, the last wins: commas also stand in numbers and in prose.

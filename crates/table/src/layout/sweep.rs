@@ -7,6 +7,7 @@ use super::clock::{Clock, Moment};
 use super::column::Kind;
 use super::reader::Table;
 use crate::cell::number;
+use crate::source::split::{self, Scanner};
 
 pub struct Sweep<'a> {
     /// The numbers of the row last taken, each at its column. NaN is an empty cell.
@@ -52,29 +53,32 @@ impl<'a> Sweep<'a> {
     fn read<'t>(&mut self, table: &'t Table) -> Option<(usize, &'t str)> {
         let (text, delimiter) = (table.unread_rows()?, table.layout.delimiter);
         let clock_column = self.clock.map(|clock| clock.column);
-        let (mut rest, mut name, mut has_values) = (text.as_bytes(), "", self.clock.is_some());
-        for (column, value) in self.values.iter_mut().enumerate() {
-            if column > 0 {
-                rest = rest.strip_prefix(&[delimiter])?;
-            }
-            let start = text.len() - rest.len();
-            if Some(column) == clock_column {
-                let length;
-                (self.moment, length) = self.clock?.read_plain(&text[start..])?;
-                rest = &rest[length..];
-            } else if Some(column) == self.name_column {
-                let length = rest.iter().position(|&byte| byte == delimiter || matches!(byte, b'"' | b'\n' | b'\r'))?;
-                (name, rest) = (&text[start..start + length], &rest[length..]);
-            } else if let [b'0', b'0'..=b'9', ..] = rest {
-                // Leading zeros mark an id, which only the cell as typed can show.
-                return None;
-            } else {
-                let number = number::take_short(rest, table.unquoted_mark(column));
-                has_values |= number.is_some();
-                (*value, rest) = number.unwrap_or((f64::NAN, rest));
-            }
-        }
-        let ([b'\n', after @ ..] | [b'\r', b'\n', after @ ..]) = rest else { return None };
-        has_values.then_some((text.len() - after.len(), name))
+        let (mut columns, mut name, mut has_values) = (self.values.iter_mut().enumerate(), "", self.clock.is_some());
+        let length = split::row(
+            text,
+            delimiter,
+            #[inline(always)]
+            |rest| {
+                let ((column, value), start) = (columns.next()?, text.len() - rest.len());
+                if Some(column) == clock_column {
+                    let length;
+                    (self.moment, length) = self.clock?.read_plain(&text[start..])?;
+                    rest.get(length..)
+                } else if Some(column) == self.name_column {
+                    let cell = Scanner::new(text, start, delimiter).cell(start).filter(|cell| cell.is_literal)?;
+                    name = &text[cell.content];
+                    text.as_bytes().get(cell.end..)
+                } else if let [b'0', b'0'..=b'9', ..] = rest {
+                    // Leading zeros mark an id, which only the cell as typed can show.
+                    None
+                } else {
+                    let number = number::take_short(rest, table.unquoted_mark(column));
+                    has_values |= number.is_some();
+                    *value = number.map_or(f64::NAN, |(value, _)| value);
+                    Some(number.map_or(rest, |(_, after)| after))
+                }
+            },
+        )?;
+        (has_values && columns.next().is_none()).then_some((length, name))
     }
 }

@@ -1,4 +1,5 @@
-//! Bytes to numbered lines of text. chardetng names the encoding and encoding_rs decodes it.
+//! Bytes to text, a block at a time, with a count of the lines passed. chardetng names the encoding and encoding_rs
+//! decodes it.
 
 use std::io::Read;
 
@@ -12,7 +13,7 @@ use crate::limits;
 const BLOCK_BYTES: u64 = 256 << 10;
 
 pub struct Lines {
-    /// The number of the last line given, from 1.
+    /// The number of the last line passed, from 1.
     pub number: u64,
     name: String,
     pub bytes: Box<dyn Read + Send>,
@@ -49,7 +50,7 @@ impl Lines {
         format!("{}, line {number}", self.name)
     }
 
-    /// The text that is decoded and not yet given.
+    /// The text that is decoded and not yet passed. At the end of the file it ends with a line feed, or is empty.
     #[inline]
     pub fn unread(&self) -> &str {
         &self.text[self.start..]
@@ -63,31 +64,22 @@ impl Lines {
         self.number
     }
 
-    /// The next line, without its LF, CRLF or CR.
-    pub fn next(&mut self) -> Result<Option<&str>> {
-        let mut searched = 0;
-        let (length, ending) = loop {
-            let rest = &self.text.as_bytes()[self.start..];
-            let found = memchr::memchr2(b'\n', b'\r', &rest[searched..]).map(|at| searched + at);
-            match found {
-                Some(at) if rest[at..].starts_with(b"\r\n") => break (at, 2),
-                // A CR at the end of the text may be the first half of a CRLF.
-                Some(at) if &rest[at..] != b"\r" || self.ended => break (at, 1),
-                None if self.ended && rest.is_empty() => return Ok(None),
-                None if self.ended => break (rest.len(), 0),
-                _ => searched = found.unwrap_or(rest.len()),
-            }
-            if searched > limits::ROW_BYTES {
-                break (searched, 0);
-            }
-            self.read_block().with_context(|| self.place(self.number + 1))?;
-        };
-        let most = limits::ROW_BYTES;
-        ensure!(length <= most, "{}: the line is past the limit of {most} bytes", self.place(self.number + 1));
-        let line = &self.text[self.start..][..length];
-        self.start += length + ending;
-        self.number += 1;
-        Ok(Some(line))
+    /// Decodes more text, or returns false at the end of the file.
+    ///
+    /// The unread text doubles, so splitting a long row again after each call takes linear time in all.
+    pub fn read_more(&mut self) -> Result<bool> {
+        if self.ended {
+            return Ok(false);
+        }
+        let wanted = (2 * self.unread().len()).min(limits::ROW_BYTES);
+        self.read_block()?;
+        while self.unread().len() < wanted && !self.ended && !self.malformed {
+            self.read_block()?;
+        }
+        if self.ended && !self.text.is_empty() && !self.text.ends_with('\n') {
+            self.text.push('\n');
+        }
+        Ok(true)
     }
 
     fn read_block(&mut self) -> Result<()> {

@@ -4,3 +4,4 @@ pub mod file;
 pub mod lines;
 pub mod records;
 pub mod sheet;
+pub mod split;

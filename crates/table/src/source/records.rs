@@ -1,21 +1,16 @@
-//! Lines to rows of trimmed cells, by the quoting rules of RFC 4180.
+//! A file's text as rows of trimmed cells.
 //!
 //! Unlike a general CSV parser, this one keeps blank lines, which may be missing values, knows
 //! each row's true line, and refuses a quote left open, which would swallow the rows after it.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::file::Source;
 use super::lines::Lines;
+use super::split::{self, Cell, Scanner};
 use crate::limits;
 use crate::terminal::Bar;
-
-/// Stands for the delimiter of a table with one column, since no line contains it.
-pub const NO_DELIMITER: u8 = b'\n';
-
-/// A meter's row fits in one.
-const WINDOW_BYTES: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct Row {
@@ -82,29 +77,17 @@ fn is_padding(character: char) -> bool {
     character.is_whitespace() || matches!(character, '\0' | '\x1a' | '\u{feff}' | '\u{200b}')
 }
 
-/// A bit for each byte that is the delimiter, a quote or below it (spaces and line ends), or beyond ASCII.
-#[inline]
-fn notable_bytes(window: &[u8; WINDOW_BYTES], delimiter: u8) -> u32 {
-    /// Moves the lowest bit of each byte into the top byte.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
-
-    // The compiler makes vector instructions of this.
-    let mut flags = *window;
-    flags.iter_mut().for_each(|byte| *byte = u8::from((*byte as i8 <= b'"' as i8) | (*byte == delimiter)));
-    let words = flags.as_chunks().0.iter().rev().map(|word| u64::from_le_bytes(*word));
-    words.fold(0, |bits, word| bits << 8 | (word.wrapping_mul(GATHER) >> 56) as u32)
-}
-
 pub struct Records {
     pub lines: Lines,
     delimiter: u8,
-    line: String,
+    /// The row's cells that are not literal, each with its column.
+    escaped: Vec<(usize, Cell)>,
 }
 
 impl Records {
     /// A space as the delimiter stands for any run of spaces.
     pub fn new(source: &Source, delimiter: u8) -> Self {
-        Self { lines: Lines::new(source), delimiter, line: String::new() }
+        Self { lines: Lines::new(source), delimiter, escaped: Vec::new() }
     }
 
     /// Shows a bar while the file is read.
@@ -117,145 +100,119 @@ impl Records {
     /// Fills `row` with the next row, or returns false at the end of the file.
     #[inline]
     pub fn read(&mut self, row: &mut Row) -> Result<bool> {
-        if self.split_simple(row).is_none() && !self.split_any(row)? {
-            return Ok(false);
-        }
-        ensure!(
-            row.len() <= limits::COLUMNS,
-            "{}: the row is past the limit of {} columns",
-            self.lines.place(row.line),
-            limits::COLUMNS
-        );
-        Ok(true)
-    }
-
-    /// Splits a line a window at a time, if it is decoded already and any quotes only wrap whole cells.
-    #[inline]
-    fn split_simple(&mut self, row: &mut Row) -> Option<()> {
-        let (text, delimiter) = (self.lines.unread(), self.delimiter);
-        if delimiter == b' ' {
-            return None;
-        }
-        let bytes = text.as_bytes();
-        row.cells.clear();
-        row.has_quotes = false;
-        let (mut start, mut is_quoted, mut is_padded) = (0, false, false);
-        for (number, window) in bytes.as_chunks().0.iter().enumerate() {
-            let mut notable = notable_bytes(window, delimiter);
-            while notable != 0 {
-                let at = WINDOW_BYTES * number + notable.trailing_zeros() as usize;
-                notable &= notable - 1;
-                let ends_line = matches!(bytes[at], b'\n' | b'\r');
-                if ends_line || bytes[at] == delimiter && !is_quoted {
-                    let wrapped = usize::from(row.has_quotes && bytes[start] == b'"');
-                    row.cells.push(((start + wrapped) as u32, (at - wrapped) as u32));
-                    start = at + 1;
-                } else if bytes[at] == b'"' {
-                    let next = *bytes.get(at + 1)?;
-                    let closes = next == delimiter || matches!(next, b'\n' | b'\r');
-                    (is_quoted && closes || at == start).then_some(())?;
-                    (is_quoted, row.has_quotes) = (!is_quoted, true);
-                } else {
-                    // The space inside a date and time is no padding.
-                    let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
-                    is_padded |= !(is_digit(at.wrapping_sub(1)) && is_digit(at + 1));
-                }
-                if ends_line {
-                    let is_crlf = (bytes[at], *bytes.get(at + 1).filter(|_| !is_quoted)?) == (b'\r', b'\n');
-                    text[..at].clone_into(&mut row.text);
-                    row.line = self.lines.skip_line(at + 1 + usize::from(is_crlf));
-                    if is_padded {
-                        row.tidy_cells();
-                    }
-                    return Some(());
-                }
-            }
-        }
-        None
-    }
-
-    fn split_any(&mut self, row: &mut Row) -> Result<bool> {
-        let Some(line) = self.lines.next()? else { return Ok(false) };
-        line.clone_into(&mut self.line);
-        row.text.clear();
-        row.cells.clear();
-        (row.line, row.has_quotes) = (self.lines.number, self.line.contains('"'));
-        let delimiter = char::from(self.delimiter);
-        let mut at = 0;
         loop {
-            let start = row.text.len();
-            at = self.line.len() - self.line[at..].trim_start_matches(' ').len();
-            // `="00123"` is how exports keep a spreadsheet from dropping the zeros.
-            let opening = ["\"", "=\""].into_iter().find(|quote| self.line[at..].starts_with(quote));
-            if let Some(opening) = opening {
-                at = self.take_quoted(at + opening.len(), row)?;
-            }
-            let end = self.line[at..].find(delimiter).map_or(self.line.len(), |found| at + found);
-            let after_quote = &self.line[at..end];
-            if self.lines.number > row.line && opening.is_some() && !after_quote.trim().is_empty() {
-                bail!("{}: a quote opens here and is not closed", self.lines.place(row.line));
-            }
-            row.text.push_str(after_quote);
-            row.cells.push((start as u32, row.text.len() as u32));
-            if end == self.line.len() || row.len() > limits::COLUMNS {
-                row.tidy_cells();
-                return Ok(true);
-            }
-            at = end + 1;
-        }
-    }
-
-    /// Copies a quoted cell's text, over as many lines as it takes, and gives the place after it.
-    fn take_quoted(&mut self, mut at: usize, row: &mut Row) -> Result<usize> {
-        loop {
-            let rest = &self.line[at..];
-            let Some(quote) = rest.find('"') else {
-                row.text.push_str(rest);
-                row.text.push('\n');
-                match self.lines.next()? {
-                    Some(line) if row.text.len() <= limits::ROW_BYTES => {
-                        line.clone_into(&mut self.line);
-                    }
-                    _ => bail!("{}: a quote opens here and is not closed", self.lines.place(row.line)),
+            let text = self.lines.unread();
+            let (mut scanner, mut end) = (Scanner::new(text, 0, self.delimiter), 0);
+            row.cells.clear();
+            self.escaped.clear();
+            let length = split::row(text, self.delimiter, |rest| {
+                let cell = scanner.cell(text.len() - rest.len())?;
+                row.cells.push((cell.content.start as u32, cell.content.end as u32));
+                end = cell.end;
+                if !cell.is_literal {
+                    self.escaped.push((row.len() - 1, cell));
                 }
-                at = 0;
-                continue;
+                text.as_bytes().get(end..)
+            });
+            let Some(length) = length.filter(|_| end <= limits::ROW_BYTES && row.len() <= limits::COLUMNS) else {
+                let n_bytes = if length.is_some() { end } else { text.trim_end_matches('\r').len() };
+                if self.read_more(row.len(), n_bytes, scanner.line_breaks, scanner.has_runaway_quote)? {
+                    continue;
+                }
+                return Ok(false);
             };
-            row.text.push_str(&rest[..quote]);
-            if !rest[quote + 1..].starts_with('"') {
-                return Ok(at + quote + 1);
+
+            text[..end].clone_into(&mut row.text);
+            if scanner.may_be_untidy {
+                for (column, cell) in &self.escaped {
+                    let start = row.text.len() as u32;
+                    cell.unescape(text, &mut row.text);
+                    row.cells[*column] = (start, row.text.len() as u32);
+                }
+                row.tidy_cells();
             }
-            row.text.push('"');
-            at += quote + 2;
+            let line_breaks = scanner.line_breaks;
+            (row.has_quotes, row.line) = (scanner.has_quotes, self.lines.skip_line(length));
+            self.lines.number += line_breaks;
+            return Ok(true);
         }
+    }
+
+    /// Decodes more text for a row that has this much so far, unless it is faulty. False at the end of the file.
+    #[cold]
+    fn read_more(&mut self, n_cells: usize, n_bytes: usize, line_breaks: u64, has_runaway_quote: bool) -> Result<bool> {
+        const OPEN_QUOTE: &str = "a quote opens here and is not closed";
+
+        let (line, most) = (self.lines.number + 1, limits::ROW_BYTES);
+        let place = self.lines.place(line);
+        ensure!(!has_runaway_quote && (n_bytes <= most || line_breaks == 0), "{place}: {OPEN_QUOTE}");
+        ensure!(n_bytes <= most, "{place}: the line is past the limit of {most} bytes");
+        ensure!(n_cells <= limits::COLUMNS, "{place}: the row is past the limit of {} columns", limits::COLUMNS);
+        let has_more = self.lines.read_more().with_context(|| self.lines.place(line + line_breaks))?;
+        // The text ends with a line feed, so only a quote can leave its last row unfinished.
+        ensure!(has_more || self.lines.unread().is_empty(), "{place}: {OPEN_QUOTE}");
+        Ok(has_more)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::io::Write;
-
     use gridlens::base::Rng;
 
     use super::*;
 
-    #[test]
-    fn the_quick_way_splits_as_the_general_one_does() {
-        let pieces = ["a", "12", ",", ",", "\"", "\",\"", " ", "\n", "\r\n", "\r", "=", "é", "e\u{301}", "\u{a0}", "¬"];
-        for seed in 0..2000 {
-            let mut rng = Rng::new(seed);
-            let text: String = (0..40).map(|_| pieces[rng.below(pieces.len())]).collect();
-            let mut file = tempfile::NamedTempFile::new().unwrap();
-            write!(file, "\u{feff}\n{text}").unwrap();
-            let source = Source::open(file.path(), None, None).unwrap();
-            let [quick, general] = [Records::read, Records::split_any].map(|read| {
-                let (mut records, mut row, mut rows) = (Records::new(&source, b','), Row::default(), Vec::new());
-                while read(&mut records, &mut row).unwrap_or(false) {
-                    rows.push((row.line, row.has_quotes, row.cells().map(String::from).collect::<Vec<_>>()));
-                }
-                rows
-            });
-            assert_eq!(quick, general, "{text:?}");
+    /// Each row's line and cells.
+    fn rows(text: &str, delimiter: u8) -> Result<Vec<(u64, Vec<String>)>> {
+        let file = tempfile::NamedTempFile::new()?;
+        std::fs::write(&file, text)?;
+        let source = Source::open(file.path(), Some(encoding_rs::UTF_8), None)?;
+        let (mut records, mut row, mut rows) = (Records::new(&source, delimiter), Row::default(), Vec::new());
+        while records.read(&mut row)? {
+            rows.push((row.line, row.cells().map(String::from).collect()));
         }
+        Ok(rows)
+    }
+
+    #[test]
+    fn cells_come_back_as_they_were_before_quoting_and_padding() {
+        let pieces = ["a", "12", ",", "\"", " ", "\n", "=", "é", "¬"];
+        for (seed, ending) in (0..).zip(["\n", "\r\n", "\r"]) {
+            let (mut rng, mut text, mut expected, mut line) = (Rng::new(seed), String::new(), Vec::new(), 1);
+            // Several blocks, so that rows are cut at their ends.
+            while text.len() < 800_000 {
+                let mut cell = || (0..rng.below(8)).map(|_| pieces[rng.below(pieces.len())]).collect::<String>();
+                let cells = [(); 3].map(|()| cell().trim().to_owned());
+                let typed = cells.each_ref().map(|cell| {
+                    let quoted = format!("\"{}\"", cell.replace('"', "\"\"").replace('\n', ending));
+                    match rng.below(6) {
+                        0..3 if !cell.contains([',', '"', '\n']) => cell.replace('é', "e\u{301}"),
+                        0 => format!("  {quoted} "),
+                        1 => format!("={quoted}"),
+                        _ => quoted,
+                    }
+                });
+                text += &(typed.join(",") + ending);
+                expected.push((line, cells.to_vec()));
+                line += 1 + cells.concat().matches('\n').count() as u64;
+            }
+            assert!(rows(&text, b',').unwrap() == expected);
+            assert!(rows(text.strip_suffix(ending).unwrap(), b',').unwrap() == expected);
+        }
+    }
+
+    #[test]
+    fn a_crlf_across_two_blocks_is_one_ending() {
+        // The blank lines put a CR at each odd place, then at each even one.
+        for start in ["", "a"] {
+            assert_eq!(rows(&(start.to_owned() + &"\r\n".repeat(140_000)), b',').unwrap().len(), 140_000);
+        }
+    }
+
+    #[test]
+    fn loose_quotes_and_runs_of_spaces_are_read_as_a_person_would() {
+        let cells = |text, delimiter| rows(text, delimiter).unwrap().remove(0).1;
+        assert_eq!(cells("3\" pipe,\"A\" side", b','), ["3\" pipe", "A side"]);
+        assert_eq!(cells("  1   \"a b\"  2", b' '), ["1", "a b", "2"]);
+        assert_eq!(cells("1,5; 2", split::NO_DELIMITER), ["1,5; 2"]);
     }
 }

@@ -59,7 +59,8 @@ impl Readings {
             in_order &= std::mem::replace(&mut last_ms, moment.unix_ms) <= moment.unix_ms;
 
             block.extend([moment.unix_ms.to_ne_bytes(), table.line().to_ne_bytes()]);
-            block.extend(values.iter().map(|value| value.to_ne_bytes()));
+            // For a row's few values, `extend` costs more than this wherever it is not inlined.
+            values.iter().for_each(|value| block.push(value.to_ne_bytes()));
             if block.len() >= BLOCK_WORDS {
                 n_words += spill(&mut block, &mut records)?;
             }
