@@ -1,28 +1,18 @@
-//! Stored files, which must open for ever. They hold simulated frames; `GRIDLENS_WRITE_GOLDEN=1` makes any that are
-//! missing.
-
-use std::fs;
-use std::path::Path;
+//! Stored files, which must open for ever. They hold simulated frames.
 
 use gridlens::base::{Rng, envelope};
 use gridlens::codec::PixelFormat::{Grey8, Grey16, Rgb8};
 use gridlens::codec::{EncoderOptions, GateOptions, Model, PixelFormat};
 
+use crate::common::golden_made_by;
 use crate::packets::site_model;
 use crate::salvage::salvage;
 use crate::scenes::*;
 
-fn golden(name: &str, make: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
-    let path = Path::new("tests/golden/codec").join(name);
-    if std::env::var_os("GRIDLENS_WRITE_GOLDEN").is_some() && !path.exists() {
-        fs::write(&path, make()).unwrap();
-    }
-    fs::read(path).unwrap()
-}
-
 fn check(name: &str, model: &Model, options: EncoderOptions, shots: &[Shot], recorded: u64) {
-    let archive =
-        golden(name, || [model.archive_header(true).unwrap(), encode(model, &options, shots).concat()].concat());
+    let archive = golden_made_by(&format!("codec/{name}"), || {
+        [model.archive_header(true).unwrap(), encode(model, &options, shots).concat()].concat()
+    });
     let decoded: Vec<Shot> =
         salvage(&archive, 4096, &builtin()).0.into_iter().map(|found| found.shot.unwrap()).collect();
     assert_eq!(decoded.len(), shots.len());
@@ -55,7 +45,7 @@ fn a_lossless_archive_of_two_tiles_with_noise_and_saturation_decodes() {
 
 #[test]
 fn a_thermal_archive_with_padded_counts_and_its_own_model_decodes() {
-    let model = Model::load(&golden("site.model", || site_model().save().unwrap())).unwrap();
+    let model = Model::load(&golden_made_by("codec/site.model", || site_model().save().unwrap())).unwrap();
     let (mut shots, mut rng) = (camera(geometry(30, 19, Grey16), 12, 2), Rng::new(2));
     shots[9].samples.iter_mut().for_each(|sample| *sample += rng.below(900) as u16);
     shots.iter_mut().flat_map(|shot| &mut shot.samples).for_each(|sample| *sample = *sample * 4 + 1);

@@ -2,19 +2,41 @@
 
 #![allow(dead_code, reason = "each test program uses its own part")]
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::{env, fs};
 
 use gridlens::base::Rng;
 
-/// A path under `GRIDLENS_DATA`. Without that variable it says that the test is skipped, and gives `None`.
-pub fn real_data(relative: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os("GRIDLENS_DATA").filter(|folder| !folder.is_empty());
-    if folder.is_none() {
-        // Not `eprintln!`, which the test runner hides when a test passes.
-        let _ = writeln!(std::io::stderr(), "skipped: GRIDLENS_DATA is not set, so {relative} is not tested");
+/// The workspace's folder, whichever package the test is in.
+fn root() -> &'static Path {
+    let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+    folders.find(|folder| folder.join("tests/golden").is_dir()).expect("the tests lie in the workspace")
+}
+
+/// A path under `GRIDLENS_DATA`, for a test that is marked `#[needs_data::test]`.
+pub fn real_data(relative: &str) -> PathBuf {
+    let folder = env::var_os("GRIDLENS_DATA").filter(|folder| !folder.is_empty());
+    root().join(folder.expect("GRIDLENS_DATA is not set: mark this test #[needs_data::test]")).join(relative)
+}
+
+/// The file of this name in `tests/golden`.
+pub fn golden(name: &str) -> Vec<u8> {
+    fs::read(root().join("tests/golden").join(name)).unwrap_or_else(|error| panic!("tests/golden/{name}: {error}"))
+}
+
+/// As [`golden`]. With `GRIDLENS_WRITE_GOLDEN=1`, a missing file is first made. One that exists is never rewritten.
+pub fn golden_made_by(name: &str, make: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+    /// Keeps a test from reading a file that another has half written.
+    static FILES: Mutex<()> = Mutex::new(());
+
+    let path = root().join("tests/golden").join(name);
+    let made = (env::var_os("GRIDLENS_WRITE_GOLDEN").is_some() && !path.exists()).then(make);
+    let _turn = FILES.lock();
+    if let Some(bytes) = made.filter(|_| !path.exists()) {
+        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(&path, bytes)).unwrap();
     }
-    folder.map(|folder| PathBuf::from(folder).join(relative))
+    golden(name)
 }
 
 /// Repairs the length and checksum of a model or saved stream that was changed.

@@ -165,12 +165,12 @@ fn progress_only_rises_and_cancelling_stops_a_fit() {
     assert_eq!(control.progress(), 1.0);
 }
 
-#[test]
+#[needs_data::test]
 fn the_stack_matches_tuned_lightgbm_on_transformer_gases() {
     /// LightGBM's log-loss on this split, with its leaves and penalties tuned by cross-validation.
     const LIGHTGBM: f64 = 0.769;
 
-    let Some(folder) = real_data("fault") else { return };
+    let folder = real_data("fault");
     let read = |name: &str| {
         let file = flate2::read::GzDecoder::new(std::fs::File::open(folder.join(name)).unwrap());
         let lines: Vec<String> = BufReader::new(file).lines().skip(1).map(Result::unwrap).collect();

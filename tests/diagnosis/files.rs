@@ -1,25 +1,19 @@
 //! Model files: golden ones open for ever, and damaged ones do no harm.
 
-use std::path::Path;
-
 use gridlens::base::envelope;
 use gridlens::diagnosis::{Model, Stage};
 use gridlens::{Control, ErrorKind};
 use ndarray::Array2;
 
-use crate::common::hostile_copies;
+use crate::common::{golden, hostile_copies};
 use crate::machines::{MODELS, predict};
 
 /// Each golden model with its last stage and the hash of its probabilities, as `tests/conformance/diagnosis.c` has it.
 const GOLDEN: [(&str, Stage, u64); 3] = [
-    ("stack.model", Stage::Stacked, 0x01FF_3DF5_34DC_AC2D),
-    ("single.model", Stage::BestMember, 0xBD9D_2C96_B6AC_A092),
-    ("published.model", Stage::Network, 0xB2EF_8714_808B_1CDC),
+    ("diagnosis/stack.model", Stage::Stacked, 0x01FF_3DF5_34DC_AC2D),
+    ("diagnosis/single.model", Stage::BestMember, 0xBD9D_2C96_B6AC_A092),
+    ("diagnosis/published.model", Stage::Network, 0xB2EF_8714_808B_1CDC),
 ];
-
-fn golden(name: &str) -> Vec<u8> {
-    std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden/diagnosis").join(name)).unwrap()
-}
 
 /// Signals around those of the simulated piles, some of them missing. Two rows, the first among them, are empty.
 fn probes() -> Array2<f64> {
@@ -51,7 +45,7 @@ fn a_saved_model_loads_as_itself() {
 
 #[test]
 fn a_cut_or_flipped_file_is_corrupt() {
-    let file = golden("single.model");
+    let file = golden("diagnosis/single.model");
     for at in (0..file.len()).step_by(13) {
         let mut flipped = file.clone();
         flipped[at] ^= 0x10;

@@ -1,13 +1,12 @@
 //! Homes that have no sub-meters.
 
-use std::fs;
 use std::sync::LazyLock;
 
 use gridlens::base::{Rng, envelope};
 use gridlens::fhmm::{Adaptation, Method, Model, Stream, StreamOptions};
 use gridlens::{Control, ErrorKind};
 
-use crate::common::hostile_copies;
+use crate::common::{golden_made_by, hostile_copies};
 use crate::simulated::*;
 
 const FORTNIGHT: usize = 14 * 1440;
@@ -165,15 +164,23 @@ fn a_stream_on_an_adapted_model_settles_as_its_batch_and_belongs_to_it() {
     assert_eq!(bits(&settled), watts_bits(&ADAPTED, mains));
 }
 
-fn golden(method: Method, extension: &str) -> String {
-    format!("tests/golden/fhmm/adapted-{}.{extension}", method.name())
+/// A stored model that was adapted, and the file of its adaptation alone.
+fn stored(method: Method) -> (Model, Vec<u8>) {
+    let name = |extension| format!("fhmm/adapted-{}.{extension}", method.name());
+    let model = golden_made_by(&name("model"), || {
+        let training = if method == Method::Levels { circuit(1, 1500) } else { home(1, 1500) };
+        training.fit(method).unwrap().adapt(&golden_mains(), MINUTE_MS, Control::NONE).unwrap().save().unwrap()
+    });
+    let model = Model::load(&model).unwrap();
+    let adaptation = golden_made_by(&name("adaptation"), || model.adaptation().unwrap().unwrap().save().unwrap());
+    (model, adaptation)
 }
 
 #[test]
 fn hostile_adaptations_are_refused_or_harmless() {
     for method in [Method::Edges, Method::Levels] {
-        let model = Model::load(&fs::read(golden(method, "model")).unwrap()).unwrap();
-        let accepted = hostile_copies(&fs::read(golden(method, "adaptation")).unwrap(), 400)
+        let (model, adaptation) = stored(method);
+        let accepted = hostile_copies(&adaptation, 400)
             .filter_map(|bytes| model.adapted(&Adaptation::load(&bytes).ok()?).ok())
             .map(|model| model.decode(&OTHER.mains[..60], MINUTE_MS, Control::NONE).unwrap())
             .inspect(|decoded| assert!(decoded.watts.iter().all(|watts| watts.is_finite())))
@@ -193,8 +200,8 @@ fn golden_mains() -> Vec<f64> {
 
 /// The hash of the power that the stored model gives, which its stored adaptation must give too.
 fn golden_hash(method: Method) -> u64 {
-    let model = Model::load(&fs::read(golden(method, "model")).unwrap()).unwrap();
-    let adaptation = Adaptation::load(&fs::read(golden(method, "adaptation")).unwrap()).unwrap();
+    let (model, adaptation) = stored(method);
+    let adaptation = Adaptation::load(&adaptation).unwrap();
     let watts = watts_bits(&model, &golden_mains());
     assert_eq!(watts_bits(&model.adapted(&adaptation).unwrap(), &golden_mains()), watts);
     envelope::id(&watts.into_iter().flat_map(u64::to_le_bytes).collect::<Vec<u8>>())
@@ -204,17 +211,4 @@ fn golden_hash(method: Method) -> u64 {
 fn golden_adaptations_give_the_recorded_bits() {
     assert_eq!(golden_hash(Method::Edges), 0x6C83_24EC_C283_CF65);
     assert_eq!(golden_hash(Method::Levels), 0x9205_06AA_AFE7_2BEC);
-}
-
-#[test]
-#[ignore = "writes the golden files that are missing"]
-fn write_golden_adaptations() {
-    for (method, training) in [(Method::Edges, home(1, 1500)), (Method::Levels, circuit(1, 1500))] {
-        if !fs::exists(golden(method, "model")).unwrap() {
-            let model = training.fit(method).unwrap().adapt(&golden_mains(), MINUTE_MS, Control::NONE).unwrap();
-            fs::write(golden(method, "model"), model.save().unwrap()).unwrap();
-            fs::write(golden(method, "adaptation"), model.adaptation().unwrap().unwrap().save().unwrap()).unwrap();
-        }
-        println!("{} {:016X}", method.name(), golden_hash(method));
-    }
 }

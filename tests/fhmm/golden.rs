@@ -1,12 +1,10 @@
 //! Files from the first release, made from simulated data. They must open and give the same bits for ever.
 
-use std::fs;
-use std::path::PathBuf;
-
 use gridlens::Control;
 use gridlens::base::envelope;
 use gridlens::fhmm::{Method, Model, Stream, StreamOptions};
 
+use crate::common::golden_made_by;
 use crate::simulated::{MINUTE_MS, Meters, home};
 
 const SAVED_AT: usize = 500;
@@ -33,8 +31,18 @@ fn training(method: Method) -> Meters {
     if method == Method::Levels { meters().with_base_load(0, -50.0) } else { home(1, 1500) }
 }
 
-fn path(method: Method, extension: &str) -> PathBuf {
-    format!("tests/golden/fhmm/{}.{extension}", method.name()).into()
+/// A stored model, and its stream as it was saved part of the way through the series.
+fn stored(method: Method) -> (Model, Stream) {
+    let name = |extension| format!("fhmm/{}.{extension}", method.name());
+    let model = golden_made_by(&name("model"), || training(method).fit(method).unwrap().save().unwrap());
+    let model = Model::load(&model).unwrap();
+    let saved = golden_made_by(&name("stream"), || {
+        let mut stream = Stream::new(&model, &StreamOptions::default()).unwrap();
+        (0..).zip(&meters().mains[..SAVED_AT]).for_each(|(t, &watts)| stream.push(t * MINUTE_MS, watts).unwrap());
+        stream.save().unwrap()
+    });
+    let stream = Stream::restore(&model, &saved).unwrap();
+    (model, stream)
 }
 
 fn hash<'a>(values: impl IntoIterator<Item = &'a f64>) -> u64 {
@@ -44,9 +52,8 @@ fn hash<'a>(values: impl IntoIterator<Item = &'a f64>) -> u64 {
 
 /// The hashes of a batch's power and probabilities, and of the power that the saved stream goes on to settle.
 fn hashes(method: Method) -> [u64; 3] {
-    let (model, mains) = (Model::load(&fs::read(path(method, "model")).unwrap()).unwrap(), meters().mains);
+    let ((model, mut stream), mains) = (stored(method), meters().mains);
     let decoded = model.decode(&mains, MINUTE_MS, Control::NONE).unwrap();
-    let mut stream = Stream::restore(&model, &fs::read(path(method, "stream")).unwrap()).unwrap();
     (SAVED_AT..mains.len()).for_each(|t| stream.push(t as i64 * MINUTE_MS, mains[t]).unwrap());
     stream.flush().unwrap();
     let mut settled = Vec::new();
@@ -61,19 +68,4 @@ fn golden_files_give_the_recorded_bits() {
     assert_eq!(hashes(Method::Edges), [0x4AEC_5766_592C_156D, 0xF476_C439_A374_CE58, 0x8E2F_9BE0_7E69_024D]);
     assert_eq!(hashes(Method::Refined), [0xE722_7879_5450_C6CD, 0xF476_C439_A374_CE58, 0x1C27_EF1F_E089_CCAD]);
     assert_eq!(hashes(Method::Levels), [0xC1A8_11AC_B8C7_6A75, 0x72E1_9CAA_C3C4_5645, 0x0CF3_AF64_C020_C655]);
-}
-
-#[test]
-#[ignore = "writes the golden files that are missing"]
-fn write_golden_files() {
-    for method in [Method::Edges, Method::Refined, Method::Levels] {
-        if !path(method, "model").exists() {
-            let model = training(method).fit(method).unwrap();
-            let mut stream = Stream::new(&model, &StreamOptions::default()).unwrap();
-            (0..).zip(&meters().mains[..SAVED_AT]).for_each(|(t, &watts)| stream.push(t * MINUTE_MS, watts).unwrap());
-            fs::write(path(method, "model"), model.save().unwrap()).unwrap();
-            fs::write(path(method, "stream"), stream.save().unwrap()).unwrap();
-        }
-        println!("{} {:016X?}", method.name(), hashes(method));
-    }
 }

@@ -10,16 +10,16 @@ use ndarray::Array2;
 use crate::common::real_data;
 
 /// The numbers on each line of a gzipped file.
-fn lines(relative: &str, separator: char, skipped: usize) -> Option<Vec<Vec<f64>>> {
+fn lines(relative: &str, separator: char, skipped: usize) -> Vec<Vec<f64>> {
     let mut text = String::new();
-    flate2::read::GzDecoder::new(std::fs::File::open(real_data(relative)?).unwrap()).read_to_string(&mut text).unwrap();
+    flate2::read::GzDecoder::new(std::fs::File::open(real_data(relative)).unwrap()).read_to_string(&mut text).unwrap();
     let numbers = |line: &str| line.split(separator).map(|cell| cell.parse().unwrap_or(f64::NAN)).collect();
-    Some(text.lines().skip(skipped).map(numbers).collect())
+    text.lines().skip(skipped).map(numbers).collect()
 }
 
-#[test]
+#[needs_data::test]
 fn a_real_home_is_split_far_better_than_by_saying_zero() {
-    let Some(rows) = lines("nilm/ukdale-2.csv.gz", ',', 1) else { return };
+    let rows = lines("nilm/ukdale-2.csv.gz", ',', 1);
     let mains: Vec<f64> = rows.iter().map(|row| row[1]).collect();
     let appliances = Array2::from_shape_fn((rows.len(), 4), |(row, column)| rows[row][2 + column]);
     let (start, end) = Home { mains: &mains, appliances: appliances.view() }.split(0.3, 60_000);
@@ -30,10 +30,9 @@ fn a_real_home_is_split_far_better_than_by_saying_zero() {
     assert!(scores.iter().map(|score| score.nmae).sum::<f64>() / 4.0 < 0.5, "{scores:?}");
 }
 
-#[test]
+#[needs_data::test]
 fn raw_channels_that_step_back_and_stop_for_weeks_are_resampled_and_learned() {
-    let read = |channel: &u32| lines(&format!("nilm/raw-redd-5/channel_{channel}.dat.gz"), ' ', 0);
-    let Some(channels) = [6, 18, 20].iter().map(read).collect::<Option<Vec<_>>>() else { return };
+    let channels = [6, 18, 20].map(|channel| lines(&format!("nilm/raw-redd-5/channel_{channel}.dat.gz"), ' ', 0));
     let times_ms = |rows: &[Vec<f64>]| rows.iter().map(|row| 1000 * row[0] as i64).collect::<Vec<_>>();
     let options = resample::Options::default();
     let grid = Grid::covering(&times_ms(&channels[0]), 20_000, &options).unwrap();

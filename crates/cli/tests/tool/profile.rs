@@ -185,9 +185,9 @@ fn the_reports_on_ten_thousand_sites_list_each_and_stay_under_5_mb() {
     }
 }
 
-#[test]
+#[needs_data::test]
 fn the_2020_lockdown_stays_a_deep_cut_for_ten_weeks() {
-    let Some(loads) = real_data("profile/loads") else { return };
+    let loads = real_data("profile/loads");
     let panel = loads.join("cambridge2020").display().to_string();
     let files = format!("'{panel}_load.csv.gz' --sites '{panel}_sites.csv' --holidays '{panel}_holidays.csv'");
     let grades = Desk::new()
@@ -202,9 +202,9 @@ fn the_2020_lockdown_stays_a_deep_cut_for_ten_weeks() {
     assert!(median_cut("2020-05-27") > 0.3);
 }
 
-#[test]
+#[needs_data::test]
 fn real_quarter_hours_cover_the_day_on_which_the_clocks_go_back() {
-    let Some(load) = real_data("profile/loads/enernoc_industrial_15min.csv.gz") else { return };
+    let load = real_data("profile/loads/enernoc_industrial_15min.csv.gz");
     let command =
         format!("gridlens profile response '{}' --from 2012-11-04 --to 2012-11-04 --required-cut 0.5", load.display());
     assert_eq!(cells(&Desk::new().succeeds(&command), &["coverage"]), ["1"; 25]);

@@ -158,9 +158,9 @@ fn reports_show_the_frames_and_keep_names_as_text() {
     assert!(evaluate.contains("Planted faint patches") && !(encode + &evaluate).contains("<script"));
 }
 
-#[test]
+#[needs_data::test]
 fn real_footage_is_smaller_than_its_best_classical_coding() {
-    let Some(data) = crate::common::real_data("codec") else { return };
+    let data = crate::common::real_data("codec");
     let (desk, best) = (Desk::new(), fs::read(data.join("classical.json")).unwrap());
     let best: Value = serde_json::from_slice(&best).unwrap();
     std::os::unix::fs::symlink(data.join("lepton_hedgehog16").canonicalize().unwrap(), desk.path("in")).unwrap();
