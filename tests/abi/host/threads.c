@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -128,7 +129,7 @@ void cancel_is_prompt(void) {
             gridlens_control_reset(c.control);
             c.due_ms = ms_of(c.work) + delays_ms[delay];
             c.returned = 0;
-            pthread_create(&thread, NULL, cancel_when_due, &c);
+            if (pthread_create(&thread, NULL, cancel_when_due, &c)) abort();
             gridlens_status status = long_calls[call].run(c.control);
             double returned_ms = ms_of(c.work);
             __atomic_store_n(&c.returned, 1, __ATOMIC_RELAXED);
