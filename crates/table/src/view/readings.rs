@@ -58,8 +58,9 @@ impl Readings {
             spelling.get_or_insert_with(|| Spelling::of(&table, &clock)).observe(moment);
             in_order &= std::mem::replace(&mut last_ms, moment.unix_ms) <= moment.unix_ms;
 
-            block.extend([moment.unix_ms.to_ne_bytes(), table.line().to_ne_bytes()]);
-            // For a row's few values, `extend` costs more than this wherever it is not inlined.
+            // For a row's few words, `extend` costs more than this wherever it is not inlined.
+            block.push(moment.unix_ms.to_ne_bytes());
+            block.push(table.line().to_ne_bytes());
             values.iter().for_each(|value| block.push(value.to_ne_bytes()));
             if block.len() >= BLOCK_WORDS {
                 n_words += spill(&mut block, &mut records)?;
