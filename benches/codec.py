@@ -87,6 +87,7 @@ def beside_x265(name: str) -> list[float]:
         for index, frame in enumerate(frames):
             Image.fromarray(frame).save(folder / "png" / f"{index}.png")
         tool = [str(TOOL), "codec", "encode", str(folder / "png"), "-o", str(folder / "archive"), "--threads", "1"]
+        tool.append("--overwrite")  # or each repeat would first decode the archive of the one before
         peer, overhead, *ours = seconds(
             lambda: x265(
                 folder, frames, "-c:v", "libx265", "-preset", "medium", "-x265-params", lossless, "-f", "hevc"

@@ -12,7 +12,7 @@ use anyhow::{Context as _, Result, ensure};
 use gridlens::Control;
 use gridlens::base::limits;
 
-use crate::output::{Bar, Output, Summary};
+use crate::output::{Bar, Output, Replaces, Summary};
 
 /// Often enough for a bar to look alive.
 const BAR_REFRESH: Duration = Duration::from_millis(100);
@@ -20,15 +20,16 @@ const BAR_REFRESH: Duration = Duration::from_millis(100);
 pub struct Context {
     threads: usize,
     json: bool,
+    overwrite: bool,
     outputs: RefCell<Vec<PathBuf>>,
     stdout_is_taken: Cell<bool>,
 }
 
 impl Context {
-    pub fn new(threads: Option<u16>, json: bool) -> Self {
+    pub fn new(threads: Option<u16>, json: bool, overwrite: bool) -> Self {
         let cores = || thread::available_parallelism().map_or(1, usize::from);
         let threads = threads.map_or_else(cores, usize::from);
-        Self { threads, json, outputs: RefCell::default(), stdout_is_taken: Cell::new(false) }
+        Self { threads, json, overwrite, outputs: RefCell::default(), stdout_is_taken: Cell::new(false) }
     }
 
     /// A control with the user's number of threads, for work too short to need a bar.
@@ -54,7 +55,23 @@ impl Context {
         })
     }
 
-    /// Starts an output, unless it would replace one of `inputs` or another output.
+    /// What an output may replace: anything with `--overwrite`, and otherwise `by_default`.
+    pub fn replaces(&self, by_default: Replaces) -> Replaces {
+        if self.overwrite { Replaces::Anything } else { by_default }
+    }
+
+    /// Whether the user passed `--overwrite`.
+    pub fn overwrites(&self) -> bool {
+        self.overwrite
+    }
+
+    /// Whether any output is a file, and not a pipe or a device.
+    pub fn writes_files(&self) -> bool {
+        !self.outputs.borrow().is_empty()
+    }
+
+    /// Starts an output, unless it would replace one of `inputs` or another output. Without `--overwrite` it will
+    /// replace only an earlier output of its own kind.
     ///
     /// Call this before the work, so that a bad path costs no waiting.
     pub fn output(&self, path: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Output> {
@@ -62,7 +79,7 @@ impl Context {
             let overwrites = path.is_file() && same_file(path, input.as_ref());
             ensure!(!overwrites, "{} is an input; choose another name for the output", path.display());
         }
-        let output = Output::create(path)?;
+        let output = Output::create(path, self.replaces(Replaces::OwnKind))?;
         if let Some(target) = output.target() {
             let mut outputs = self.outputs.borrow_mut();
             ensure!(!outputs.iter().any(|other| other == target), "{} is named for two outputs", path.display());
@@ -78,7 +95,11 @@ impl Context {
         let text = if self.json { summary.json() } else { summary.text() };
         let mut stream: Box<dyn Write> =
             if self.stdout_is_taken.get() { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
-        stream.write_all(text.as_bytes()).context("cannot print the results")
+        match stream.write_all(text.as_bytes()) {
+            // The reader has seen enough, and the command may still have a failure to report.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written.context("cannot print the results"),
+        }
     }
 }
 

@@ -33,13 +33,22 @@ struct Cli {
     /// Print results as JSON
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
+
+    /// Let an output replace a file that holds other data
+    #[arg(long, global = true, help_heading = "Global options")]
+    overwrite: bool,
 }
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    match cli.command.run(&Context::new(cli.threads, cli.json), Cli::command) {
+    let context = Context::new(cli.threads, cli.json, cli.overwrite);
+    match cli.command.run(&context, Cli::command) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) && !context.writes_files() => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => {
+            output::note("error: a closed pipe stopped the command before its files were written");
+            ExitCode::FAILURE
+        }
         Err(error) => {
             output::note(format_args!("error: {error:#}"));
             ExitCode::FAILURE

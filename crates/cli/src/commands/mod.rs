@@ -14,6 +14,7 @@ use clap::Subcommand;
 use clap_complete::Shell;
 
 use crate::context::Context;
+use crate::output::{Output, Replaces};
 use crate::sample;
 
 #[derive(Subcommand)]
@@ -69,11 +70,11 @@ impl Command {
             Self::Diagnose(command) => command.run(context),
             Self::Codec(command) => command.run(context),
             Self::Inspect { file } => context.print(&inspect::describe(&file)?),
-            Self::Sample { dir } => context.print(&sample::write_all(&dir)?),
+            Self::Sample { dir } => context.print(&sample::write_all(&dir, context.replaces(Replaces::Copy))?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut grammar(), "gridlens", &mut script);
-                crate::output::Output::create("-".as_ref())?.save(&script)
+                Output::stdout().save(&script)
             }
         }
     }

@@ -10,6 +10,7 @@ use super::summary::{Cell, Listing};
 
 /// Large enough that the system calls cost nothing beside the formatting.
 const BUFFER_BYTES: usize = 256 << 10;
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// Writes rows to an [`Output`]:
 ///
@@ -23,12 +24,13 @@ pub struct CsvWriter {
     buffer: Vec<u8>,
     row_has_cells: bool,
     started: bool,
+    is_marked: bool,
 }
 
 impl CsvWriter {
     /// Starts a file with these column names.
     pub fn new(output: Output, header: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let mut csv = Self { output, buffer: Vec::new(), row_has_cells: false, started: false };
+        let mut csv = Self { output, buffer: Vec::new(), row_has_cells: false, started: false, is_marked: false };
         for name in header {
             csv.text(name.as_ref());
         }
@@ -144,10 +146,15 @@ impl CsvWriter {
 
     fn flush(&mut self) -> Result<()> {
         // Without the byte-order mark, Excel takes UTF-8 for the local code page.
-        let first = !std::mem::replace(&mut self.started, true);
-        if first && !self.output.is_stdout() && !self.buffer.is_ascii() {
-            self.output.write("\u{feff}".as_bytes())?;
+        if !self.is_marked && !self.output.is_stdout() && !self.buffer.is_ascii() {
+            self.is_marked = true;
+            if self.started {
+                self.output.prepend(BYTE_ORDER_MARK.as_bytes())?;
+            } else {
+                self.buffer.splice(..0, BYTE_ORDER_MARK.bytes());
+            }
         }
+        self.started = true;
         self.output.write(&self.buffer)?;
         self.buffer.clear();
         Ok(())
@@ -185,12 +192,13 @@ fn push_decimal(buffer: &mut Vec<u8>, scaled: i64, mut decimals: u8) {
 
 #[cfg(test)]
 mod tests {
+    use super::super::replace::Replaces;
     use super::*;
 
     fn written(fill: impl FnOnce(&mut CsvWriter) -> &mut CsvWriter) -> String {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("out.csv");
-        let mut csv = CsvWriter::new(Output::create(&path).unwrap(), ["h"]);
+        let mut csv = CsvWriter::new(Output::create(&path, Replaces::OwnKind).unwrap(), ["h"]);
         fill(&mut csv).end_row().unwrap();
         csv.finish().unwrap();
         std::fs::read_to_string(path).unwrap()
@@ -214,5 +222,11 @@ mod tests {
     #[test]
     fn text_beyond_ascii_is_marked_as_utf8_for_excel() {
         assert_eq!(written(|csv| csv.text("水泥")), "\u{feff}h\n水泥\n");
+        let long: String = (0..100_000).map(|number| number.to_string()).collect();
+        let late = written(|csv| {
+            csv.text(&long).end_row().unwrap();
+            csv.text("水泥")
+        });
+        assert!(late == format!("\u{feff}h\n{long}\n水泥\n"));
     }
 }

@@ -4,11 +4,18 @@
 //! draft has no name until it is complete, so not even a killed process leaves litter.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
+use gridlens_table::terminal::note;
 use tempfile::{Builder, NamedTempFile, TempPath};
+
+use super::ownership;
+use super::replace::{Guard, Replaces};
+
+/// As many as Linux follows before it reports a loop.
+const MOST_LINKS: usize = 40;
 
 /// A file being written. Dropped without [`Output::finish`], it leaves the old file as it was.
 pub struct Output {
@@ -20,18 +27,28 @@ enum Sink {
     Stdout,
     /// A pipe or a device, which cannot be replaced.
     Stream(File),
-    Draft {
-        file: File,
-        name: Option<TempPath>,
-        target: PathBuf,
-    },
+    Draft(Draft),
+}
+
+struct Draft {
+    file: File,
+    name: Option<TempPath>,
+    target: PathBuf,
+    guard: Guard,
+    /// What the old file had that this one could not be given.
+    not_inherited: Vec<&'static str>,
 }
 
 impl Output {
     /// Starts writing `path`. Commands use `Context::output`, which first protects their inputs.
-    pub fn create(path: &Path) -> Result<Self> {
-        let sink = Sink::open(path).with_context(|| cannot_write(path))?;
+    pub fn create(path: &Path, replaces: Replaces) -> Result<Self> {
+        let sink = Sink::open(path, replaces).with_context(|| cannot_write(path))?;
         Ok(Self { path: path.to_owned(), sink })
+    }
+
+    /// Standard output.
+    pub fn stdout() -> Self {
+        Self { path: "-".into(), sink: Sink::Stdout }
     }
 
     /// Whether the bytes go to standard output.
@@ -42,18 +59,20 @@ impl Output {
     /// The file that will be replaced or made, with links resolved; `None` for a pipe or a device.
     pub fn target(&self) -> Option<&Path> {
         match &self.sink {
-            Sink::Draft { target, .. } => Some(target),
+            Sink::Draft(draft) => Some(&draft.target),
             Sink::Stdout | Sink::Stream(_) => None,
         }
     }
 
-    /// Adds `bytes`, unbuffered.
+    /// Adds `bytes`, unbuffered. It fails if they show that the old file must not be replaced.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        match &mut self.sink {
-            Sink::Stdout => io::stdout().write_all(bytes),
-            Sink::Stream(file) | Sink::Draft { file, .. } => file.write_all(bytes),
-        }
-        .with_context(|| cannot_write(&self.path))
+        self.sink.write(bytes).with_context(|| cannot_write(&self.path))
+    }
+
+    /// Puts `bytes` before all that has been written. What went down a pipe is beyond reach, and stays as it is.
+    pub fn prepend(&mut self, bytes: &[u8]) -> Result<()> {
+        let Sink::Draft(draft) = &mut self.sink else { return Ok(()) };
+        prepend(&mut draft.file, bytes).with_context(|| cannot_write(&self.path))
     }
 
     /// Writes `bytes` and finishes.
@@ -64,54 +83,115 @@ impl Output {
 
     /// Puts the finished file in place.
     pub fn finish(self) -> Result<()> {
-        match self.sink {
-            Sink::Stdout => io::stdout().flush(),
-            Sink::Stream(_) => Ok(()),
-            Sink::Draft { file, name, target } => publish(&file, name, &target),
-        }
-        .with_context(|| cannot_write(&self.path))
+        self.sink.finish(&self.path).with_context(|| cannot_write(&self.path))
     }
 }
 
 impl Sink {
-    fn open(path: &Path) -> Result<Self> {
-        if path == Path::new("-") || path == Path::new("/dev/stdout") {
+    fn open(path: &Path, replaces: Replaces) -> Result<Self> {
+        if path == Path::new("-") {
             return Ok(Self::Stdout);
         }
-        let old = fs::metadata(path).ok();
-        if old.as_ref().is_some_and(fs::Metadata::is_dir) {
-            bail!("it is a folder");
+        let end = follow_links(path)?;
+        if end == Path::new("/dev/stdout") {
+            return Ok(Self::Stdout);
         }
-        // A descriptor may stand for a plain file, which its owner expects to grow, not to vanish.
-        let descriptor = ["/dev/fd", "/dev/stderr", "/proc"].iter().any(|at| path.starts_with(at));
-        if descriptor || old.as_ref().is_some_and(|old| !old.is_file()) {
-            return Ok(Self::Stream(OpenOptions::new().append(true).open(path)?));
+        let old = fs::metadata(&end).ok();
+        ensure!(!old.as_ref().is_some_and(fs::Metadata::is_dir), "it is a folder");
+        if is_descriptor(&end) || old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Ok(Self::Stream(OpenOptions::new().append(true).open(end)?));
         }
-        let target = match old {
-            Some(_) => fs::canonicalize(path)?,
-            None => {
-                let path = std::path::absolute(path)?;
-                fs::canonicalize(folder_of(&path))?.join(path.file_name().context("it has no file name")?)
-            }
+        let absolute = std::path::absolute(&end)?;
+        let folder = match fs::canonicalize(folder_of(&absolute)) {
+            Err(error) if end != path => return Err(error).context(format!("it is a link to {}", end.display())),
+            folder => folder?,
         };
-        let (file, name) = match nameless::create(folder_of(&target)) {
+        let target = folder.join(absolute.file_name().context("it has no file name")?);
+        let (file, name) = match nameless::create(&folder) {
             Some(file) => (file, None),
             None => {
                 let (file, name) = drafts()
-                    .make_in(folder_of(&target), |name| File::create_new(name))
+                    .make_in(&folder, |name| File::create_new(name))
                     .map(NamedTempFile::into_parts)
                     // The draft's random name would only puzzle the reader.
                     .map_err(|error| io::Error::from(error.kind()))?;
                 (file, Some(name))
             }
         };
+        let mut draft = Draft { file, name, target, guard: Guard::Passed, not_inherited: Vec::new() };
         if let Some(old) = old {
             ensure!(!old.permissions().readonly(), "it is read-only");
-            // FAT and some network shares keep no modes.
-            let _ = file.set_permissions(old.permissions());
+            // Where names ignore case, this gives two spellings of one file the same target.
+            draft.target = fs::canonicalize(&draft.target)?;
+            draft.not_inherited = ownership::inherit(&draft.file, &draft.target, &old);
+            if old.len() > 0 {
+                draft.guard = Guard::new(&draft.target, replaces)
+                    .context("what it holds cannot be checked; pass --overwrite to replace it")?;
+            }
         }
-        Ok(Self::Draft { file, name, target })
+        Ok(Self::Draft(draft))
     }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        match self {
+            Self::Stdout => io::stdout().write_all(bytes)?,
+            Self::Stream(file) => file.write_all(bytes)?,
+            Self::Draft(draft) => {
+                draft.guard.admit(bytes)?;
+                draft.file.write_all(bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(self, path: &Path) -> Result<()> {
+        match self {
+            Self::Stdout => io::stdout().flush()?,
+            Self::Stream(_) => {}
+            Self::Draft(Draft { file, name, target, guard, not_inherited }) => {
+                guard.finish()?;
+                publish(&file, name, &target)?;
+                if !not_inherited.is_empty() {
+                    note(format_args!("{} could not keep its {}", path.display(), not_inherited.join(" and ")));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Where a chain of symbolic links ends, whether or not a file is there.
+fn follow_links(path: &Path) -> Result<PathBuf> {
+    let mut end = path.to_owned();
+    for _ in 0..=MOST_LINKS {
+        match fs::read_link(&end) {
+            Ok(next) if !is_descriptor(&end) => end = folder_of(&end).join(next),
+            _ => return Ok(end),
+        }
+    }
+    bail!("its symbolic links run in a loop")
+}
+
+/// A descriptor may stand for a plain file, which its owner expects to grow, not to vanish.
+fn is_descriptor(path: &Path) -> bool {
+    ["/dev/fd", "/dev/stdout", "/dev/stderr", "/proc"].iter().any(|at| path.starts_with(at))
+}
+
+/// Moves a file's bytes up, a piece at a time from its end, and writes `bytes` in the gap.
+fn prepend(file: &mut File, bytes: &[u8]) -> io::Result<()> {
+    let (mut end, mut piece) = (file.stream_position()?, vec![0; 1 << 18]);
+    while end > 0 {
+        let start = end.saturating_sub(piece.len() as u64);
+        let piece = &mut piece[..(end - start) as usize];
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(piece)?;
+        file.seek(SeekFrom::Start(start + bytes.len() as u64))?;
+        file.write_all(piece)?;
+        end = start;
+    }
+    file.rewind()?;
+    file.write_all(bytes)?;
+    file.seek(SeekFrom::End(0)).map(drop)
 }
 
 fn publish(file: &File, name: Option<TempPath>, target: &Path) -> io::Result<()> {
@@ -154,7 +234,7 @@ mod nameless {
 
     /// A file with no name in `folder`, if its file system has such a thing.
     pub fn create(folder: &Path) -> Option<File> {
-        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
         let file = open(folder, flags, Mode::from_raw_mode(0o666)).ok()?;
         Path::new(DESCRIPTORS).exists().then(|| file.into())
     }

@@ -2,12 +2,15 @@
 
 mod csv;
 mod file;
+mod ownership;
 mod png;
+mod replace;
 mod summary;
 
 pub use csv::CsvWriter;
 pub use file::Output;
 pub use gridlens_table::terminal::{Bar, count, note};
 pub use png::png;
+pub use replace::Replaces;
 pub(crate) use summary::row;
 pub use summary::{Cell, Listing, Summary, words};

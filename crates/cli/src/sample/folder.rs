@@ -5,17 +5,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::output::{CsvWriter, Listing, Output, row};
+use crate::output::{CsvWriter, Listing, Output, Replaces, row};
 
 /// Makes files under one folder, and keeps a list of what they hold.
 pub struct Folder {
     root: PathBuf,
+    replaces: Replaces,
     pub contents: Listing,
 }
 
 impl Folder {
-    pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), contents: Listing::new(["file", "holds"]) }
+    pub fn new(root: &Path, replaces: Replaces) -> Self {
+        Self { root: root.to_owned(), replaces, contents: Listing::new(["file", "holds"]) }
     }
 
     /// Starts a table and lists it.
@@ -34,7 +35,7 @@ impl Folder {
         let path = self.root.join(name);
         let folder = path.parent().unwrap_or(&self.root);
         fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
-        Output::create(&path)
+        Output::create(&path, self.replaces)
     }
 
     /// Says what a file or a folder holds.

@@ -11,20 +11,20 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::output::Summary;
+use crate::output::{Replaces, Summary};
 use folder::Folder;
 
 /// Each job's `write`.
 const JOBS: &[fn(&mut Folder) -> Result<()>] =
     &[fhmm::write, iforest::write, profile::write, diagnosis::write, codec::write];
 
-pub fn write_all(root: &Path) -> Result<Summary> {
-    let mut folder = Folder::new(root);
+pub fn write_all(root: &Path, replaces: Replaces) -> Result<Summary> {
+    let mut folder = Folder::new(root, replaces);
     for write in JOBS {
         write(&mut folder)?;
     }
-    let summary = Summary::new().fact("folder", root.display().to_string()).fact("data", "simulated");
-    let summary = summary.listing("files", folder.contents.clone());
-    folder.file("README.txt")?.save(summary.text().as_bytes())?;
-    Ok(summary)
+    let describe = |summary: Summary| summary.fact("data", "simulated").listing("files", folder.contents.clone());
+    // Without the folder's name, the file is the same however that is spelled.
+    folder.file("README.txt")?.save(describe(Summary::new()).text().as_bytes())?;
+    Ok(describe(Summary::new().fact("folder", root.display().to_string())))
 }

@@ -11,5 +11,6 @@ mod diagnosis;
 mod fhmm;
 mod iforest;
 mod manners;
+mod outputs;
 mod profile;
 mod reports;

@@ -69,14 +69,16 @@ fn an_output_has_the_usual_mode_or_that_of_the_file_it_replaces() {
     let mode = || fs::metadata(desk.path("out.csv")).unwrap().permissions().mode() & 0o777;
     desk.succeeds(&format!("umask 027; {SCORE} -o out.csv"));
     assert_eq!(mode(), 0o640);
-    desk.succeeds(&format!("echo old > out.csv; chmod 600 out.csv; ln -s out.csv link; {SCORE} -o link"));
-    assert!(mode() == 0o600 && desk.path("link").is_symlink() && desk.read("out.csv").starts_with("score"));
+    desk.succeeds(&format!(
+        "echo score,anomaly,reason > out.csv; chmod 600 out.csv; ln -s out.csv link; {SCORE} -o link"
+    ));
+    assert!(mode() == 0o600 && desk.path("link").is_symlink() && desk.read("out.csv").lines().count() == 11);
 }
 
 #[test]
 fn a_kill_a_full_disk_or_a_late_bad_row_leaves_the_old_output_whole() {
     let desk = with_a_model(50_000);
-    desk.write("out.csv", "old");
+    desk.write("out.csv", "score,anomaly,reason\nold");
     let before = desk.files(".");
 
     // Past the limit on a file's size, a write kills the process; or fails, as on a full disk, if that is ignored.
@@ -85,7 +87,7 @@ fn a_kill_a_full_disk_or_a_late_bad_row_leaves_the_old_output_whole() {
     desk.fails(&format!("trap '' XFSZ; ulimit -f 16; {SCORE} -o out.csv"), 1, "cannot write out.csv");
     desk.fails(&format!("echo 1,1,1,oops,1,1,1,1 >> rows.csv; {SCORE} -o out.csv"), 1, "line 50002");
 
-    assert_eq!(desk.read("out.csv"), "old");
+    assert_eq!(desk.read("out.csv"), "score,anomaly,reason\nold");
     if cfg!(target_os = "linux") {
         assert_eq!(desk.files("."), before);
         desk.fails("gridlens inspect model > /dev/full", 1, "No space left");

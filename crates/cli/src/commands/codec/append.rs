@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use gridlens::Control;
-use gridlens::codec::{Frame, Geometry, Model, Parameters};
+use gridlens::codec::{Geometry, Model, Parameters};
 
 use super::archive::{self, Seeker};
 use super::folder;
@@ -26,12 +26,14 @@ pub struct Appender {
 }
 
 impl Appender {
-    /// Opens or makes an archive, and takes out of `frames` those that it holds already, as after an interrupted run.
+    /// Opens or makes an archive, and takes out of `frames` those that it holds already within `max_error`, as after an
+    /// interrupted run.
     pub fn open(
         path: &Path,
         given: Option<&Model>,
         carry_model: bool,
         frames: &mut Vec<PathBuf>,
+        max_error: u16,
         control: &Control,
     ) -> Result<Self> {
         let open = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path);
@@ -51,7 +53,7 @@ impl Appender {
         let mut appender =
             Self { path: path.to_owned(), file, whole_bytes: 0, model, next_sequence: 0, geometry: None };
         if start == signature {
-            appender.resume(given, frames, control)?;
+            appender.resume(given, frames, max_error, control)?;
         }
         appender.file.set_len(appender.whole_bytes)?;
         appender.file.seek(SeekFrom::End(0))?;
@@ -61,7 +63,13 @@ impl Appender {
         Ok(appender)
     }
 
-    fn resume(&mut self, given: Option<&Model>, frames: &mut Vec<PathBuf>, control: &Control) -> Result<()> {
+    fn resume(
+        &mut self,
+        given: Option<&Model>,
+        frames: &mut Vec<PathBuf>,
+        max_error: u16,
+        control: &Control,
+    ) -> Result<()> {
         let by_name: HashMap<&[u8], &PathBuf> = frames.iter().map(|path| (folder::name(path), path)).collect();
         let (mut seeker, mut held) = (Seeker::new(&self.path, given)?, HashSet::new());
         let (mut key, mut last) = (None::<Parameters>, None);
@@ -72,13 +80,7 @@ impl Appender {
                 && let image = Image::read(path)?
                 && image.time_ms == entry.packet.time_ms
                 && let Some(picture) = seeker.picture(entry, &control.quiet())?
-                && let Parameters { geometry, max_error, .. } = picture.parameters()
-                && geometry == image.geometry
-                && let decoded = picture.to_vec()?
-                && Frame::new(geometry, &decoded, 0)?
-                    .samples()
-                    .zip(image.frame()?.samples())
-                    .all(|(a, b)| a.abs_diff(b) <= max_error)
+                && image.is_held_by(picture, max_error)?
             {
                 held.insert(path.clone());
             }

@@ -12,7 +12,7 @@ use gridlens::codec::{Model, Packet};
 use super::archive::{self, Seeker};
 use super::images;
 use crate::context::{self, Context};
-use crate::output::{Output, Summary, png};
+use crate::output::{Output, Replaces, Summary, png};
 
 /// With `.png`, a name must still fit the usual 255 bytes.
 const LONGEST_NAME: usize = 251;
@@ -37,10 +37,6 @@ pub struct Arguments {
     /// The number of the last frame to write
     #[arg(long, value_name = "FRAME")]
     to: Option<u64>,
-
-    /// Replace files in the folder that have a frame's name
-    #[arg(long)]
-    overwrite: bool,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
@@ -59,7 +55,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
                     &folder.join(unused_name(&entry.packet, &mut names)),
                     &png,
                     entry.packet.time_ms,
-                    arguments.overwrite,
+                    context.overwrites(),
                 )?;
             }
             Ok(())
@@ -80,7 +76,7 @@ fn save(path: &Path, png: &[u8], time_ms: i64, overwrite: bool) -> Result<()> {
         let may_replace = overwrite || fs::read(path).is_ok_and(|old| old == png);
         ensure!(may_replace, "{} exists and is different; choose another folder, or pass --overwrite", path.display());
     }
-    Output::create(path)?.save(png)?;
+    Output::create(path, Replaces::Anything)?.save(png)?;
     if let Some(time) = images::file_time(time_ms) {
         // Not every file system can hold every time, and the frame matters more.
         let _ = File::options().write(true).open(path).and_then(|file| file.set_modified(time));

@@ -7,8 +7,8 @@ use clap::Args;
 use gridlens::codec::{Encoder, EncoderOptions, GateOptions, Model, Packet};
 
 use super::append::Appender;
-use super::folder;
 use super::report::EncodeReport;
+use super::{folder, replace};
 use crate::context::{self, Context};
 use crate::output::{Cell, Output, Summary, note};
 
@@ -33,7 +33,7 @@ pub struct Arguments {
     #[arg(long, requires = "model")]
     no_carry: bool,
 
-    /// Add to the archive in place, leaving out the frames that it holds already
+    /// Add to the archive in place, leaving out the frames that it holds already within --max-error
     #[arg(long)]
     append: bool,
 
@@ -86,15 +86,24 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     });
     let mut report = report.transpose()?.map(|output| (output, EncodeReport::default()));
     let (mut totals, mut geometry) = (Totals::default(), None);
+    let mut _lock = None;
     let mut sink = if arguments.append {
         let appender = context.with_progress("reading the archive", |control| {
-            Appender::open(&arguments.output, given.as_ref(), !arguments.no_carry, &mut paths, control)
+            Appender::open(&arguments.output, given.as_ref(), !arguments.no_carry, &mut paths, max_error, control)
         })?;
         (options.first_sequence, geometry) = (appender.next_sequence, appender.geometry);
         encoder = Encoder::new(&appender.model, &options)?;
         Sink::InPlace(appender)
     } else {
         let mut output = context.output(&arguments.output, inputs())?;
+        if let Some(old) = output.target() {
+            _lock = replace::lock(old)?;
+            if !context.overwrites() {
+                context.with_progress("checking the old archive", |control| {
+                    replace::check(&arguments.output, given.as_ref(), &paths, control)
+                })?;
+            }
+        }
         let header = model.archive_header(!arguments.no_carry)?;
         output.write(&header)?;
         totals.bytes = header.len() as u64;

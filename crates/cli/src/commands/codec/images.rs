@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
-use gridlens::codec::{Frame, Geometry, PixelFormat};
+use gridlens::codec::{Frame, Geometry, Picture, PixelFormat};
 use image::codecs::png::PngDecoder;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
@@ -29,6 +29,16 @@ impl Image {
             Ok(Self { geometry, pixels, file_bytes: bytes.len() as u64, time_ms: time_ms(path)? })
         };
         read().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// Whether `picture` is this image, with no sample further off than `max_error`.
+    pub fn is_held_by(&self, picture: &Picture, max_error: u16) -> Result<bool> {
+        if picture.parameters().geometry != self.geometry {
+            return Ok(false);
+        }
+        let decoded = picture.to_vec()?;
+        let mut pairs = Frame::new(self.geometry, &decoded, 0)?.samples().zip(self.frame()?.samples());
+        Ok(pairs.all(|(held, own)| held.abs_diff(own) <= max_error))
     }
 
     pub fn frame(&self) -> Result<Frame<'_>> {

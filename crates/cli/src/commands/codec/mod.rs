@@ -9,6 +9,7 @@ mod fit;
 mod folder;
 mod images;
 mod inspect;
+mod replace;
 mod report;
 
 use anyhow::Result;

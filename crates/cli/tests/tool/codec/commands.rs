@@ -67,7 +67,7 @@ fn files_that_would_lose_something_are_refused_by_name_and_the_old_archive_stays
         ("mixed", "mixed/1.png is 8x8 16-bit grey"),
         ("empty", "no PNG, TIFF or JPEG"),
     ] {
-        desk.says(&format!("gridlens codec encode {folder} -o a.glv"), 1, words);
+        desk.says(&format!("gridlens codec encode {folder} -o a.glv --overwrite"), 1, words);
     }
     desk.says("gridlens codec encode opaque -o opaque/0.png", 1, "is an input");
     desk.says("gridlens codec encode opaque -o opaque/0.png --append", 1, "not a gridlens archive");

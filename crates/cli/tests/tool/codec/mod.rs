@@ -3,6 +3,7 @@
 mod commands;
 mod images;
 mod interrupted;
+mod replacing;
 #[allow(dead_code, reason = "the library's tests use the rest")]
 #[path = "../../../../../tests/codec/salvage.rs"]
 mod salvage;
