@@ -1610,11 +1610,18 @@ gridlens_status gridlens_encoder_new(const gridlens_codec *model, const gridlens
 // `pixels` holds `pixels_len` bytes: `height` rows from the top that start `stride` bytes apart (0 for rows without
 // padding), in a `GRIDLENS_PIXELS_` format. The packet carries `time_ms`, which may step backwards, and up to 256
 // bytes of `tag`, such as a file name or a calibration. It is never longer than the plain samples and the tag, plus 64
-// bytes and 3 for each tile of up to 512x128 pixels. The control's threads share the tiles.
+// bytes and 3 for each tile of up to 512x128 pixels; an attachment adds its length and 8. The control's threads
+// share the tiles.
 gridlens_status gridlens_encoder_encode(gridlens_encoder *encoder, const void *pixels, size_t pixels_len,
                                         uint32_t width, uint32_t height, uint32_t format, size_t stride,
                                         int64_t time_ms, const uint8_t *tag, size_t tag_len, gridlens_buffer *packet,
                                         gridlens_control *control, gridlens_error *error);
+
+// Sets the bytes that go with every frame from now on, such as a calibration, a mask or EXIF data; a `len` of 0 ends
+// that. They are copied, and come back exactly from `gridlens_decoder_attachment`. Only key frames store them, and
+// frames at which they change.
+gridlens_status gridlens_encoder_attach(gridlens_encoder *encoder, const uint8_t *bytes, size_t len,
+                                        gridlens_error *error);
 
 // Makes the next frame a key frame, as when a receiver joins or has lost a packet.
 gridlens_status gridlens_encoder_request_key(gridlens_encoder *encoder, gridlens_error *error);
@@ -1704,6 +1711,10 @@ gridlens_status gridlens_decoder_pixels(const gridlens_decoder *decoder, void *p
 // from the frame before, and 0 elsewhere.
 gridlens_status gridlens_decoder_dropped(const gridlens_decoder *decoder, uint8_t *mask, size_t mask_len,
                                          gridlens_error *error);
+
+// Copies the bytes that `gridlens_encoder_attach` gave the last decoded frame. The buffer is empty if it has none.
+gridlens_status gridlens_decoder_attachment(const gridlens_decoder *decoder, gridlens_buffer *attachment,
+                                            gridlens_error *error);
 
 // Ends a decoder.
 void gridlens_decoder_free(gridlens_decoder *decoder);

@@ -69,6 +69,11 @@ func (d *Decoder) Decode(ctx context.Context, packet []byte, how ...CallOption) 
 		})
 	}
 	frame := Frame{Pixels: pixels, Width: info.Width, Height: info.Height, Format: info.Format, Time: info.Time, Tag: info.Tag}
+	var attachment C.gridlens_buffer
+	c.do(func(e errorPointer) status { return C.gridlens_decoder_attachment(decoder, &attachment, e) })
+	if attachment.len > 0 {
+		frame.Attachment = taken(&attachment)
+	}
 	return result(c, DecodedFrame{frame, info, dropped})
 }
 

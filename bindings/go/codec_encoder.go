@@ -56,6 +56,9 @@ func (en *Encoder) Encode(ctx context.Context, frame Frame, how ...CallOption) (
 	}
 	var packet C.gridlens_buffer
 	encoder, f := en.handle.change(c), c.frame(frame)
+	c.do(func(e errorPointer) status {
+		return C.gridlens_encoder_attach(encoder, octets(frame.Attachment), sizeOf(frame.Attachment), e)
+	})
 	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
 		return C.gridlens_encoder_encode(encoder, unsafe.Pointer(&frame.Pixels[0]), sizeOf(frame.Pixels), f.width, f.height,
 			f.format, f.stride, timeMs, octets(frame.Tag), sizeOf(frame.Tag), &packet, control, e)

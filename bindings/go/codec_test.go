@@ -51,6 +51,16 @@ func TestAnArchiveIsReadHoweverItsBytesCome(t *testing.T) {
 	same(t, story(t, bytes.NewReader([]byte("no archive at all"))), "!")
 }
 
+func TestEachFrameComesBackWithItsOwnAttachment(t *testing.T) {
+	model, calibration := must(gridlens.BuiltinCodec()), bytes.Repeat([]byte{7}, 300)
+	encoder, decoder := must(model.NewEncoder(nil)), must(model.NewDecoder(nil))
+	for i, attachment := range [][]byte{calibration, calibration, nil, {1}} {
+		frame := thermal(i)
+		frame.Attachment = attachment
+		same(t, must(decoder.Decode(ctx, must(encoder.Encode(ctx, frame)))).Frame, frame)
+	}
+}
+
 func TestEveryLossInAnArchiveIsReported(t *testing.T) {
 	file := archive(must(gridlens.BuiltinCodec()), 7)
 	reader := must(gridlens.NewPacketReader(bytes.NewReader(file)))

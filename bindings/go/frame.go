@@ -28,6 +28,7 @@ type Frame struct {
 	Stride        int       // The bytes from one row's start to the next; 0 for rows without padding.
 	Time          time.Time // It may step backwards. The zero time is stored as the Unix epoch.
 	Tag           []byte    // Such as a file name or a calibration. Do not trust a decoded one as a file name.
+	Attachment    []byte    // Longer data, such as a mask or EXIF. Only key frames store it, and frames at which it changes.
 }
 
 // Grey16Frame makes a frame that shares these samples, such as a thermal camera's.

@@ -18,7 +18,7 @@ static MODEL: LazyLock<Model> = LazyLock::new(|| Model::builtin().unwrap());
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut decoder = Decoder::new(&MODEL).with_pixel_limit(1 << 12);
-    for kind in [2, 3] {
+    for kind in 2..=5 {
         let _ = Packet::parse(&sealing::seal(kind, input)).map(|packet| decoder.decode(&packet, Control::NONE).is_ok());
     }
 
@@ -38,7 +38,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
         // The number, time and tag take a byte each; then come a key's parameters, which end with the model, or a link.
         let (kind, body, id) = (packet[2], sealing::body(&packet), MODEL.id().to_le_bytes());
-        let fields = if kind == 2 { body.windows(8).position(|window| window == id).unwrap() + 8 } else { 3 + 4 };
+        let fields = if kind % 2 == 0 { body.windows(8).position(|window| window == id).unwrap() + 8 } else { 3 + 4 };
         let hostile = sealing::seal(kind, &[&body[..fields], bytes].concat());
         let _ = decoder.decode(&Packet::parse(&hostile).unwrap(), Control::NONE).map(|picture| picture.to_vec());
 

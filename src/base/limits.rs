@@ -97,12 +97,15 @@ pub const CLASSES: Limit = Limit { most: 256, of: "classes" };
 pub const FRAME_SIDE: Limit = Limit { most: 16_384, of: "pixels along a side of a frame" };
 /// The area of a frame; 8K video fits.
 pub const FRAME_PIXELS: Limit = Limit { most: 1 << 25, of: "pixels in a frame" };
-/// The body of a packet: the largest colour frame stored plainly, with room for its fields.
-pub const PACKET_BYTES: Limit = Limit { most: 3 * FRAME_PIXELS.most + (1 << 16), of: "bytes in a packet" };
+/// The body of a packet: the largest colour frame stored plainly, with room for its attachment and fields.
+pub const PACKET_BYTES: Limit =
+    Limit { most: 3 * FRAME_PIXELS.most + ATTACHMENT_BYTES.most + (1 << 16), of: "bytes in a packet" };
 /// The codec's error bound.
 pub const ERROR_BOUND: Limit = Limit { most: 4095, of: "counts of error" };
 /// The tag of a frame.
 pub const TAG_BYTES: Limit = Limit { most: 256, of: "bytes in a frame's tag" };
+/// The attachment of a frame: a 16-bit mask of the largest one.
+pub const ATTACHMENT_BYTES: Limit = Limit { most: 1 << 26, of: "bytes in a frame's attachment" };
 /// The frames held for fitting or evaluating.
 pub const FOOTAGE_BYTES: Limit = Limit { most: 1 << 30, of: "bytes of footage" };
 /// The length of a codec's training.

@@ -64,6 +64,7 @@ impl Decoder {
             _ => fail!(OutOfOrder, "frame {sequence} is not a key frame, and decoding must start at one"),
         };
         self.last = None;
+        picture.set_extras(packet.extras)?;
         let streams = packet.tiles(picture.tile_count())?;
         picture.map_tiles(streams.into_iter(), control, |_, tile, bytes, workspace| {
             tile.decode(self.model.predictor(), bytes, &mut workspace.scratch)

@@ -4,12 +4,15 @@ use fearless_simd::Level;
 
 use super::frame::Frame;
 use super::gate::{Background, Gate};
-use super::lattice::Lattice;
+use super::mapping::MappedFrame;
 use super::model::Model;
 use super::packet::{self, Basis, Parameters};
 use super::picture::{Picture, Workspace};
 use super::scene::CutDetector;
-use crate::base::{Control, Result, ensure, limits};
+use crate::base::{Control, Result, ensure, fail, limits, memory};
+
+/// The most that a list of strays adds to a packet beside its own bytes.
+const LIST_OVERHEAD_BYTES: usize = 8;
 
 /// How a stream is coded.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,7 +51,8 @@ impl Default for GateOptions {
 
 /// One camera's stream of packets. Its first frame settles the size and pixel format.
 ///
-/// A packet is never longer than its frame's plain samples and tag, plus 64 bytes and 3 for each tile.
+/// A packet is never longer than its frame's plain samples and tag, plus 64 bytes and 3 for each tile. An attachment
+/// adds its length and 8 bytes.
 #[derive(Debug)]
 pub struct Encoder {
     model: Model,
@@ -58,10 +62,17 @@ pub struct Encoder {
     /// What the gate remembers of each tile.
     backgrounds: Vec<Background>,
     cuts: CutDetector,
+    attachment: Vec<u8>,
     sequence: u64,
     /// The last packet's checksum and the frames since the key frame, unless the next must be a key frame.
     chain: Option<([u8; 4], u32)>,
     level: Level,
+}
+
+struct CodedFrame {
+    basis: Basis,
+    frames_since_key: u32,
+    tiles: Vec<Vec<u8>>,
 }
 
 impl Encoder {
@@ -85,6 +96,7 @@ impl Encoder {
             picture: None,
             backgrounds: Vec::new(),
             cuts: CutDetector::default(),
+            attachment: Vec::new(),
             sequence: first_sequence,
             chain: None,
             level: Level::new(),
@@ -94,6 +106,16 @@ impl Encoder {
     /// Makes the next frame a key frame, as when a receiver joins or has lost a packet.
     pub fn request_key(&mut self) {
         self.chain = None;
+    }
+
+    /// Sets the bytes that go with every frame from now on, such as a calibration, a mask or EXIF data; none ends that.
+    /// They come back exactly, from [`Picture::attachment`]. Only key frames store them, and frames at which they change.
+    pub fn attach(&mut self, bytes: &[u8]) -> Result<()> {
+        limits::ATTACHMENT_BYTES.check(bytes.len())?;
+        if bytes != self.attachment {
+            self.attachment = memory::collect(bytes.iter().copied())?;
+        }
+        Ok(())
     }
 
     /// The last frame as its decoder will have it, unless encoding has failed or a key frame was requested since.
@@ -109,17 +131,47 @@ impl Encoder {
         let stream = self.picture.as_ref().map_or(geometry, |picture| picture.parameters().geometry);
         ensure!(geometry == stream, BadData, "the frame is {geometry}, and the stream's frames are {stream}");
 
-        let EncoderOptions { max_error, key_interval, gate, .. } = self.options;
-        let kept_error = gate.map_or(max_error, |gate| gate.kept_error);
-        let lattice = Lattice::of(frame, kept_error);
-        let same_scene = self.picture.as_ref().filter(|last| !self.cuts.is_cut(frame, last)).map(Picture::parameters);
-        let unchanged = same_scene.filter(|parameters| parameters.lattice.suits(frame, lattice));
-        let parameters =
-            unchanged.unwrap_or(Parameters { geometry, max_error, kept_error, model_id: self.model.id(), lattice });
-        if unchanged.is_none() {
+        let (kept_error, is_lossless) = (self.kept_error(), self.options.max_error == 0);
+        let last_mapping = self.picture.as_ref().map(|last| last.parameters().mapping);
+        let mut mapped = MappedFrame::new(*frame, kept_error, is_lossless, last_mapping)?;
+        let is_cut = match &self.picture {
+            Some(last) => self.cuts.is_cut(&mapped.frame()?, last),
+            None => false,
+        };
+        if is_cut {
+            mapped = MappedFrame::new(*frame, kept_error, is_lossless, None)?;
+        }
+        let mut coded = self.code_tiles(&mapped, is_cut, control)?;
+        let listed_bytes = mapped.strays.len() + LIST_OVERHEAD_BYTES + coded.tiles.iter().map(Vec::len).sum::<usize>();
+        if !mapped.strays.is_empty() && listed_bytes > geometry.frame_bytes() {
+            // Noise on a fine lattice leaves no room for the list within the stated size of a packet.
+            mapped = MappedFrame::plain(*frame);
+            coded = self.code_tiles(&mapped, true, control)?;
+        }
+
+        let Some(picture) = &mut self.picture else { fail!(Internal, "the encoder has no picture") };
+        let extras = picture.extras_for(&mapped.strays, &self.attachment);
+        picture.set_extras(extras)?;
+        let bytes = packet::write_frame(self.sequence, time_ms, tag, coded.basis, extras, &coded.tiles)?;
+        self.chain = Some((packet::checksum(&bytes), coded.frames_since_key + 1));
+        self.sequence = self.sequence.wrapping_add(1);
+        Ok(bytes)
+    }
+
+    fn kept_error(&self) -> u16 {
+        self.options.gate.map_or(self.options.max_error, |gate| gate.kept_error)
+    }
+
+    /// Codes a frame, as a key frame if one is due. That breaks the chain, until the caller has made the packet.
+    fn code_tiles(&mut self, mapped: &MappedFrame, is_cut: bool, control: &Control) -> Result<CodedFrame> {
+        let (EncoderOptions { max_error, key_interval, gate, .. }, frame) = (self.options, &mapped.frame()?);
+        let (geometry, kept_error, mapping) = (frame.geometry(), self.kept_error(), mapped.mapping);
+        let parameters = Parameters { geometry, max_error, kept_error, model_id: self.model.id(), mapping };
+        let is_unchanged = !is_cut && self.picture.as_ref().is_some_and(|last| last.parameters() == parameters);
+        if !is_unchanged {
             self.backgrounds.clear();
         }
-        let chain = self.chain.take().filter(|&(_, frames)| unchanged.is_some() && frames < key_interval);
+        let chain = self.chain.take().filter(|&(_, frames)| is_unchanged && frames < key_interval);
         let (picture, basis, frames) = match (chain, &mut self.picture) {
             (Some((checksum, frames)), Some(picture)) => (picture, Basis::After(checksum), frames),
             (_, slot) => (Picture::restart(slot, parameters, self.level), Basis::Key(parameters), 0),
@@ -133,7 +185,7 @@ impl Encoder {
             let mut modes = tile.choose_modes(source, last);
             if let (Some(network), Some(options)) = (&self.gate, gate) {
                 if frames > 0 {
-                    let loose_bound = max_error / parameters.lattice.step;
+                    let loose_bound = max_error / mapping.lattice.step;
                     network.drop_noise(
                         background,
                         tile.grid,
@@ -147,10 +199,7 @@ impl Encoder {
             }
             tile.encode(self.model.predictor(), source, &modes, scratch)
         })?;
-        let bytes = packet::write_frame(self.sequence, time_ms, tag, basis, &tiles)?;
-        self.chain = Some((packet::checksum(&bytes), frames + 1));
-        self.sequence = self.sequence.wrapping_add(1);
-        Ok(bytes)
+        Ok(CodedFrame { basis, frames_since_key: frames, tiles })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::coder::Grid;
 use super::frame::{Frame, Geometry};
-use super::lattice::Lattice;
+use super::mapping::{MappedFrame, Mapping};
 use crate::base::{Result, Rng, ensure, limits, memory};
 
 /// Clips of consecutive frames, from one camera or many: up to 1 GiB of pixels.
@@ -19,7 +19,8 @@ impl Footage {
         let geometry = frame.geometry();
         let bytes = limits::FOOTAGE_BYTES.check(self.bytes + geometry.frame_bytes())?;
         if starts_clip || self.clips.is_empty() {
-            let mut clip = Clip { geometry, step: Lattice::of(frame, 0).step, pixels: Vec::new() };
+            let mut clip =
+                Clip { geometry, mapping: MappedFrame::new(*frame, 0, true, None)?.mapping, pixels: Vec::new() };
             clip.push(frame)?;
             memory::reserve(&mut self.clips, 1)?;
             self.clips.push(clip);
@@ -50,8 +51,8 @@ impl Footage {
 #[derive(Debug)]
 pub(super) struct Clip {
     pub geometry: Geometry,
-    /// The common step of the first frame's samples, which the coder would divide out.
-    step: u16,
+    /// What a lossless encoder would do to the first frame before it predicts it.
+    mapping: Mapping,
     pixels: Vec<u8>,
 }
 
@@ -82,7 +83,7 @@ impl Clip {
 
     /// A number of counts in the units of [`Clip::read`].
     pub fn in_steps(&self, counts: u16) -> u16 {
-        counts / self.step
+        counts / self.mapping.lattice.step
     }
 
     /// The largest value that [`Clip::read`] can give.
@@ -117,8 +118,11 @@ impl Clip {
                 (0..y).for_each(|x| plane.swap(y * grid.width + x, x * grid.width + y));
             }
         }
-        if self.step > 1 {
-            samples.iter_mut().for_each(|sample| *sample /= self.step);
+        if self.mapping.swapped {
+            samples.iter_mut().for_each(|sample| *sample = sample.swap_bytes());
+        }
+        if self.mapping.lattice.step > 1 {
+            samples.iter_mut().for_each(|sample| *sample = self.in_steps(*sample));
         }
         Ok(samples)
     }

@@ -36,11 +36,13 @@ mod footage;
 mod frame;
 mod gate;
 mod lattice;
+mod mapping;
 mod model;
 mod packet;
 mod picture;
 mod reader;
 mod scene;
+mod strays;
 mod weights;
 
 pub use decoder::Decoder;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::frame::{Geometry, PixelFormat};
 use super::lattice::Lattice;
+use super::mapping::Mapping;
 use crate::base::{Error, ErrorKind, Result, ensure, fail, limits, memory};
 
 /// Neither byte can occur in UTF-8 text, nor is common in samples.
@@ -19,6 +20,9 @@ pub(super) mod kind {
     pub const MODEL: u8 = 1;
     pub const KEY_FRAME: u8 = 2;
     pub const NEXT_FRAME: u8 = 3;
+    /// The same two, with [`Extras`](super::Extras).
+    pub const KEY_FRAME_WITH_EXTRAS: u8 = 4;
+    pub const NEXT_FRAME_WITH_EXTRAS: u8 = 5;
 }
 
 /// The fields that every frame's packet starts with.
@@ -41,6 +45,13 @@ struct StoredParameters {
     model_id: [u8; 8],
 }
 
+/// What a frame has beside its tiles. `None` stands for that of the frame before, and in a key frame for nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Extras<'a> {
+    pub strays: Option<&'a [u8]>,
+    pub attachment: Option<&'a [u8]>,
+}
+
 /// What a key packet says of itself and of the packets up to the next one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Parameters {
@@ -52,7 +63,7 @@ pub struct Parameters {
     pub kept_error: u16,
     /// The [`id`](super::Model::id) of the model that decodes them.
     pub model_id: u64,
-    pub(super) lattice: Lattice,
+    pub(super) mapping: Mapping,
 }
 
 impl Parameters {
@@ -63,24 +74,26 @@ impl Parameters {
             format: self.geometry.format() as u8,
             max_error: self.max_error,
             kept_error: self.kept_error,
-            step: self.lattice.step,
-            phase: self.lattice.phase,
+            step: self.mapping.lattice.step,
+            phase: self.mapping.lattice.phase,
             model_id: self.model_id.to_le_bytes(),
         }
     }
 
-    fn load(stored: StoredParameters) -> Result<Self> {
+    fn load(stored: StoredParameters, swapped: bool) -> Result<Self> {
         let StoredParameters { width, height, format, max_error, kept_error, step, phase, model_id } = stored;
         let geometry = Geometry::new(width as usize, height as usize, PixelFormat::from_code(format.into())?)?;
         limits::ERROR_BOUND.check(max_error)?;
         ensure!(kept_error <= max_error, Corrupt, "the packet's bound for kept blocks is past its overall bound");
         ensure!(phase < step && step <= geometry.format().peak(), Corrupt, "the packet's sample step is impossible");
+        let may_swap = geometry.format() == PixelFormat::Grey16 && max_error == 0;
+        ensure!(may_swap || !swapped, Corrupt, "the packet swaps bytes, and is not of lossless 16-bit samples");
         Ok(Self {
             geometry,
             max_error,
             kept_error,
             model_id: u64::from_le_bytes(model_id),
-            lattice: Lattice { step, phase },
+            mapping: Mapping { swapped, lattice: Lattice { step, phase } },
         })
     }
 }
@@ -104,6 +117,7 @@ pub struct Packet<'a> {
     pub tag: &'a [u8],
     bytes: &'a [u8],
     pub(super) basis: Basis,
+    pub(super) extras: Extras<'a>,
     /// Each tile's stream; all but the last follow their length.
     tiles: &'a [u8],
 }
@@ -125,19 +139,25 @@ impl<'a> Packet<'a> {
     /// Reads a packet whose checksum is known to be right.
     pub(super) fn of_whole(head: Head, bytes: &'a [u8]) -> Result<Self> {
         let mut rest = head.body(bytes);
-        match head.kind {
-            kind::KEY_FRAME | kind::NEXT_FRAME => {}
+        let (is_key, has_extras) = match head.kind {
+            kind::KEY_FRAME => (true, false),
+            kind::NEXT_FRAME => (false, false),
+            kind::KEY_FRAME_WITH_EXTRAS => (true, true),
+            kind::NEXT_FRAME_WITH_EXTRAS => (false, true),
             kind::ARCHIVE_START | kind::MODEL => fail!(InvalidArgument, "this is an archive's header, not a frame"),
             other => fail!(Unsupported, "packets of kind {other} need a later gridlens"),
-        }
+        };
         let StoredLabel { sequence, time_ms, tag } = take(&mut rest)?;
         limits::TAG_BYTES.check(tag.len())?;
-        let basis = if head.kind == kind::KEY_FRAME {
-            Basis::Key(Parameters::load(take(&mut rest)?).map_err(Error::into_corrupt)?)
+        let basis = if is_key {
+            let (stored, swapped) = (take(&mut rest)?, has_extras && take(&mut rest)?);
+            Basis::Key(Parameters::load(stored, swapped).map_err(Error::into_corrupt)?)
         } else {
             Basis::After(take(&mut rest)?)
         };
-        Ok(Self { sequence, time_ms, tag, bytes, basis, tiles: rest })
+        let extras: Extras = if has_extras { take(&mut rest)? } else { Extras::default() };
+        limits::ATTACHMENT_BYTES.check(extras.attachment.map_or(0, <[u8]>::len))?;
+        Ok(Self { sequence, time_ms, tag, bytes, basis, extras, tiles: rest })
     }
 
     /// The whole packet.
@@ -160,11 +180,22 @@ impl<'a> Packet<'a> {
 }
 
 /// A frame's packet.
-pub(super) fn write_frame(sequence: u64, time_ms: i64, tag: &[u8], basis: Basis, tiles: &[Vec<u8>]) -> Result<Vec<u8>> {
-    let label = StoredLabel { sequence, time_ms, tag };
+pub(super) fn write_frame(
+    sequence: u64,
+    time_ms: i64,
+    tag: &[u8],
+    basis: Basis,
+    extras: Extras,
+    tiles: &[Vec<u8>],
+) -> Result<Vec<u8>> {
+    let (label, is_bare) = (StoredLabel { sequence, time_ms, tag }, extras == Extras::default());
     let (kind, fields) = match basis {
-        Basis::Key(parameters) => (kind::KEY_FRAME, serialize(&(label, parameters.store()))?),
-        Basis::After(checksum) => (kind::NEXT_FRAME, serialize(&(label, checksum))?),
+        Basis::Key(key) if is_bare && !key.mapping.swapped => (kind::KEY_FRAME, serialize(&(label, key.store()))?),
+        Basis::Key(key) => {
+            (kind::KEY_FRAME_WITH_EXTRAS, serialize(&(label, key.store(), key.mapping.swapped, extras))?)
+        }
+        Basis::After(checksum) if is_bare => (kind::NEXT_FRAME, serialize(&(label, checksum))?),
+        Basis::After(checksum) => (kind::NEXT_FRAME_WITH_EXTRAS, serialize(&(label, checksum, extras))?),
     };
     let mut lengths = tiles[..tiles.len() - 1].iter().map(|tile| serialize(&tile.len())).collect::<Result<Vec<_>>>()?;
     lengths.push(Vec::new());
@@ -233,7 +264,11 @@ impl Head {
 }
 
 fn serialize(value: &impl Serialize) -> Result<Vec<u8>> {
-    postcard::to_allocvec(value).map_err(|error| Error::new(ErrorKind::Internal, format!("a packet's field: {error}")))
+    let unwritable = |error| Error::new(ErrorKind::Internal, format!("a packet's field: {error}"));
+    let len = postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default()).map_err(unwritable)?;
+    let mut bytes = memory::filled(0, len)?;
+    postcard::to_slice(value, &mut bytes).map_err(unwritable)?;
+    Ok(bytes)
 }
 
 fn take<'a, T: Deserialize<'a>>(rest: &mut &'a [u8]) -> Result<T> {

@@ -5,8 +5,10 @@ use std::sync::{Mutex, PoisonError};
 use fearless_simd::Level;
 
 use super::coder::{BLOCK, Grid, Mode, Quantizer, Scratch, Tile};
-use super::frame::{Frame, Geometry};
-use super::packet::Parameters;
+use super::frame::{Frame, Geometry, PixelFormat};
+use super::mapping::Mapping;
+use super::packet::{Extras, Parameters};
+use super::strays;
 use crate::base::{Control, Result, ensure, memory};
 
 /// The largest tile. One this size takes milliseconds, keeps its wavefronts in the cache, and loses about 0.2 % at its
@@ -37,6 +39,8 @@ pub struct Picture {
     tile_size: (usize, usize),
     /// A tile is made when it is first coded, so a false claim of a large frame costs no memory.
     tiles: Vec<(TileBounds, Option<Tile>)>,
+    strays: Vec<u8>,
+    attachment: Vec<u8>,
     idle: Mutex<Vec<Workspace>>,
     level: Level,
 }
@@ -47,6 +51,8 @@ impl Picture {
         slot.take_if(|picture| picture.parameters != parameters);
         let picture = slot.get_or_insert_with(|| Self::new(parameters, level));
         picture.tiles.iter_mut().filter_map(|(_, tile)| tile.as_mut()).for_each(Tile::forget);
+        picture.strays.clear();
+        picture.attachment.clear();
         picture
     }
 
@@ -63,12 +69,37 @@ impl Picture {
                 tiles.push((TileBounds { left, top, grid }, None));
             }
         }
-        Self { parameters, tile_size, tiles, idle: Mutex::default(), level }
+        Self { parameters, tile_size, tiles, strays: Vec::new(), attachment: Vec::new(), idle: Mutex::default(), level }
     }
 
     /// The size, the bound and the model.
     pub fn parameters(&self) -> Parameters {
         self.parameters
+    }
+
+    /// The bytes that [`Encoder::attach`](super::Encoder::attach) gave this frame. Treat them as untrusted.
+    pub fn attachment(&self) -> &[u8] {
+        &self.attachment
+    }
+
+    /// What a packet must hold for the next frame to have these strays and this attachment.
+    pub(super) fn extras_for<'a>(&self, strays: &'a [u8], attachment: &'a [u8]) -> Extras<'a> {
+        Extras {
+            strays: (strays != self.strays).then_some(strays),
+            attachment: (attachment != self.attachment).then_some(attachment),
+        }
+    }
+
+    /// Takes on what a packet has beside its tiles.
+    pub(super) fn set_extras(&mut self, extras: Extras) -> Result<()> {
+        let is_wide = self.geometry().format() == PixelFormat::Grey16;
+        strays::check(extras.strays.unwrap_or_default(), if is_wide { self.geometry().pixels() } else { 0 })?;
+        for (own, new) in [(&mut self.strays, extras.strays), (&mut self.attachment, extras.attachment)] {
+            if let Some(new) = new {
+                *own = memory::collect(new.iter().copied())?;
+            }
+        }
+        Ok(())
     }
 
     fn geometry(&self) -> Geometry {
@@ -79,7 +110,7 @@ impl Picture {
     /// as it is.
     pub fn write(&self, pixels: &mut [u8], stride: usize) -> Result<()> {
         let stride = self.geometry().check_buffer(pixels.len(), stride)?;
-        let (format, lattice) = (self.geometry().format(), self.parameters.lattice);
+        let (format, lattice) = (self.geometry().format(), self.parameters.mapping.lattice);
         let mut row = [0; TILE_WIDTH];
         for (TileBounds { left, top, grid }, tile) in self.coded_tiles() {
             let row = &mut row[..grid.width];
@@ -91,6 +122,7 @@ impl Picture {
                 }
             }
         }
+        self.parameters.mapping.restore(self.geometry(), &self.strays, pixels, stride);
         Ok(())
     }
 
@@ -127,7 +159,7 @@ impl Picture {
         dropped as f64 / self.geometry().pixels() as f64
     }
 
-    /// The first channel of the pixel at `(x, y)`.
+    /// The first channel of the pixel at `(x, y)`, as it was coded: with any swap of its bytes, and never a stray.
     pub(super) fn sample(&self, x: usize, y: usize) -> u16 {
         let (width, height) = self.tile_size;
         let (TileBounds { left, top, grid }, tile) =
@@ -136,7 +168,7 @@ impl Picture {
         if let Some(tile) = tile {
             tile.read((y - top) * grid.width + x - left, &mut index);
         }
-        self.parameters.lattice.value(index[0])
+        self.parameters.mapping.lattice.value(index[0])
     }
 
     fn coded_tiles(&self) -> impl Iterator<Item = (TileBounds, &Tile)> {
@@ -154,7 +186,7 @@ impl Picture {
         control: &Control,
         work: impl Fn(TileBounds, &mut Tile, I, &mut Workspace) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let Parameters { geometry, kept_error, lattice, .. } = self.parameters;
+        let Parameters { geometry, kept_error, mapping: Mapping { lattice, .. }, .. } = self.parameters;
         let quantizer =
             Quantizer { peak: lattice.index(geometry.format().peak()), max_error: kept_error / lattice.step };
         let (idle, level) = (|| self.idle.lock().unwrap_or_else(PoisonError::into_inner), self.level);
@@ -172,9 +204,9 @@ impl Picture {
 }
 
 impl TileBounds {
-    /// Copies this tile's samples out of a frame.
+    /// Copies this tile's samples out of a frame that has been mapped.
     pub(super) fn read(self, frame: &Frame, parameters: &Parameters, source: &mut Vec<u16>) {
-        let (format, lattice) = (parameters.geometry.format(), parameters.lattice);
+        let (format, lattice) = (parameters.geometry.format(), parameters.mapping.lattice);
         source.resize(self.grid.samples(), 0);
         for (channel, samples) in source.chunks_exact_mut(self.grid.pixels()).enumerate() {
             for (y, row) in samples.chunks_exact_mut(self.grid.width).enumerate() {

@@ -11,7 +11,7 @@ use crate::scenes::*;
 fn next_shot(geometry: Geometry, last: Option<&Shot>, rng: &mut Rng) -> Shot {
     let peak = usize::from(geometry.format().peak());
     let (level, spread) = (rng.below(peak + 1) as i64, 1 << rng.below(9));
-    match (rng.below(12), last) {
+    match (rng.below(14), last) {
         (0, _) => Shot::new(geometry, |_, _, _| rng.below(peak + 1) as i64),
         (1, _) => Shot::new(geometry, |_, _, channel| level + 40 * channel as i64),
         (2, _) => Shot::new(geometry, |x, y, channel| ((x / 5 + y / 3 + channel) % 2 * peak) as i64),
@@ -26,6 +26,10 @@ fn next_shot(geometry: Geometry, last: Option<&Shot>, rng: &mut Rng) -> Shot {
             let at = rng.below(hot.samples.len());
             hot.samples[at] = peak as u16 - hot.samples[at];
             hot
+        }
+        (12, _) => Shot::new(geometry, |_, _, _| (rng.below(peak / 2) * 2 + usize::from(rng.below(120) == 0)) as i64),
+        (13, _) if geometry.format() == Grey16 => {
+            Shot::new(geometry, |x, y, _| ((level as usize + x + y + rng.below(3)) as u16).swap_bytes().into())
         }
         (7.., Some(last)) => {
             let mut samples = last.samples.iter();

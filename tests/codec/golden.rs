@@ -1,8 +1,9 @@
 //! Stored files, which must open for ever. They hold simulated frames.
 
+use gridlens::Control;
 use gridlens::base::{Rng, envelope};
 use gridlens::codec::PixelFormat::{Grey8, Grey16, Rgb8};
-use gridlens::codec::{EncoderOptions, GateOptions, Model, PixelFormat};
+use gridlens::codec::{Decoder, Encoder, EncoderOptions, GateOptions, Model, PixelFormat, Reader};
 
 use crate::common::golden_made_by;
 use crate::packets::site_model;
@@ -72,6 +73,38 @@ fn plainly_stored_key_frames_decode() {
     for (name, shots) in [("plain16.glv", after_noise(Grey16, 1 << 16)), ("plain-rgb.glv", after_noise(Rgb8, 1 << 8))] {
         check(name, &builtin(), within(0), &shots, hash(&shots));
     }
+}
+
+#[test]
+fn an_archive_with_swapped_bytes_strays_and_attachments_decodes() {
+    let mut shots = camera(geometry(40, 30, Grey16), 6, 6);
+    for (time, shot) in shots.iter_mut().enumerate() {
+        shot.samples.iter_mut().for_each(|sample| *sample *= 4);
+        shot.samples[0] = 28_001;
+        shot.samples[700 + time / 2] = 28_003;
+        if time >= 3 {
+            shot.samples.iter_mut().for_each(|sample| *sample = sample.swap_bytes());
+        }
+    }
+    let attachment = |time: usize| &b"calibration"[..[11, 11, 0, 3, 3, 5][time]];
+    let archive = golden_made_by("codec/extras16.glv", || {
+        let mut encoder = Encoder::new(&builtin(), &within(0)).unwrap();
+        let packets = shots.iter().enumerate().flat_map(|(time, shot)| {
+            encoder.attach(attachment(time)).unwrap();
+            encode_one(&mut encoder, shot, time, Control::NONE).unwrap()
+        });
+        builtin().archive_header(true).unwrap().into_iter().chain(packets).collect()
+    });
+    let (mut reader, mut decoder, mut kinds) = (Reader::default(), Decoder::new(&builtin()), Vec::new());
+    reader.feed(&archive).unwrap();
+    for (time, shot) in shots.iter().enumerate() {
+        let packet = reader.next_entry().unwrap().unwrap().packet.bytes();
+        kinds.push(packet[2]);
+        assert_eq!(&decode_one(&mut decoder, packet).unwrap(), shot);
+        assert_eq!(decoder.picture().unwrap().attachment(), attachment(time));
+    }
+    assert_eq!(kinds, [4, 3, 5, 4, 5, 5]);
+    assert_eq!(hash(&shots), 0x745e_e16e_3d4b_db76, "the conformance program expects these samples");
 }
 
 #[test]

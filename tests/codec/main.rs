@@ -8,6 +8,7 @@ mod bound;
 mod fitting;
 mod gate;
 mod golden;
+mod mapping;
 mod packets;
 mod salvage;
 mod scenes;

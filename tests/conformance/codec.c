@@ -83,6 +83,52 @@ static void check_archive(const recording *recorded, gridlens_control *control) 
     free(file.data);
 }
 
+/* Frames with a common step and two stray samples, the later ones with their bytes swapped, and with attachments. They
+ * must decode exactly, and be encoded again with the same choices. */
+static void check_extras(gridlens_control *control) {
+    enum { FRAMES = 6, SAMPLES = 40 * 30 };
+    static const size_t attachment_lens[FRAMES] = {11, 11, 0, 3, 3, 5};
+    gridlens_reader *reader = NULL;
+    gridlens_codec *model = NULL;
+    gridlens_decoder *decoder = NULL;
+    gridlens_encoder *encoder = NULL;
+    golden_file file = golden_read("codec/extras16.glv");
+    uint8_t samples[FRAMES][2 * SAMPLES] = {{0}};
+    int ok = EXPECT_OK(gridlens_reader_new(&reader, &failure)) &&
+             EXPECT_OK(gridlens_reader_feed(reader, file.data, file.len, &failure)) &&
+             EXPECT_OK(gridlens_codec_builtin(&model, &failure)) &&
+             EXPECT_OK(gridlens_decoder_new(model, NULL, &decoder, &failure)) &&
+             EXPECT_OK(gridlens_encoder_new(model, NULL, &encoder, &failure));
+    for (size_t frame = 0; ok && frame < FRAMES; frame++) {
+        gridlens_buffer packet = {NULL, 0}, attachment = {NULL, 0}, again = {NULL, 0};
+        gridlens_reader_entry entry;
+        gridlens_frame_info info;
+        uint16_t pixels[SAMPLES];
+        ok = EXPECT_OK(gridlens_reader_next(reader, &packet, &entry, sizeof entry, &failure)) &&
+             EXPECT_OK(gridlens_decoder_decode(decoder, packet.data, packet.len, &info, sizeof info, control, &failure)) &&
+             EXPECT_OK(gridlens_decoder_pixels(decoder, pixels, sizeof pixels, 0, &failure)) &&
+             EXPECT_OK(gridlens_decoder_attachment(decoder, &attachment, &failure)) &&
+             expect_hash(hash_bytes(attachment.data, attachment.len), hash_bytes("calibration", attachment_lens[frame]),
+                         "a frame has its attachment") &&
+             EXPECT_OK(gridlens_encoder_attach(encoder, attachment.data, attachment.len, &failure)) &&
+             EXPECT_OK(gridlens_encoder_encode(encoder, pixels, sizeof pixels, info.width, info.height, info.format, 0,
+                                               info.time_ms, info.tag, info.tag_len, &again, control, &failure)) &&
+             expect_hash(hash_bytes(again.data, again.len), hash_bytes(packet.data, packet.len),
+                         "swapped bytes and strays are found again");
+        for (size_t i = 0; ok && i < SAMPLES; i++)
+            samples[frame][2 * i] = (uint8_t)pixels[i], samples[frame][2 * i + 1] = (uint8_t)(pixels[i] >> 8);
+        gridlens_buffer_free(&again);
+        gridlens_buffer_free(&attachment);
+        gridlens_buffer_free(&packet);
+    }
+    expect_hash(hash_bytes(samples, sizeof samples), 0x745EE16E3D4BDB76u, "codec/extras16.glv");
+    gridlens_encoder_free(encoder);
+    gridlens_decoder_free(decoder);
+    gridlens_codec_free(model);
+    gridlens_reader_free(reader);
+    free(file.data);
+}
+
 void check_codec(gridlens_control *control) {
     golden_file file = golden_read("codec/site.model");
     gridlens_codec *model;
@@ -91,4 +137,5 @@ void check_codec(gridlens_control *control) {
     gridlens_codec_free(model);
     free(file.data);
     for (size_t i = 0; i < sizeof recordings / sizeof *recordings; i++) check_archive(&recordings[i], control);
+    check_extras(control);
 }

@@ -39,6 +39,22 @@ TEST(each_format_comes_back_as_it_went_in) {
     EXPECT_ERROR(cancelled, "", Encoder(model).encode(Frame::rgb8(colour, 8, 4), 0, {}, cancelled()));
 }
 
+TEST(an_attachment_goes_with_each_frame_until_it_is_changed) {
+    Encoder encoder(Codec::builtin());
+    Decoder decoder(Codec::builtin());
+    const auto samples = picture<std::uint8_t>(0);
+    auto next_attachment = [&] {
+        decoder.decode(encoder.encode(Frame::grey8(samples, width, height), 0));
+        return decoder.attachment();
+    };
+    const std::vector<std::uint8_t> calibration(300, 7);
+    encoder.attach(calibration);
+    EXPECT(next_attachment() == calibration);
+    EXPECT(next_attachment() == calibration);
+    encoder.attach(std::vector<std::uint8_t>());
+    EXPECT(next_attachment().empty());
+}
+
 TEST(a_reader_steps_over_damage_to_the_next_key) {
     Encoder encoder(Codec::builtin());
     auto archive = Codec::builtin().archive_header();

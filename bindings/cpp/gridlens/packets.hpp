@@ -39,6 +39,9 @@ public:
                              Bytes(tag).data(), tag.size(), detail::out, detail::native(control));
     }
 
+    /// Sets the bytes that go with every frame from now on, such as a calibration; none ends that.
+    void attach(Bytes bytes) { detail::call(gridlens_encoder_attach, native(), bytes.data(), bytes.size()); }
+
     /// Makes the next frame a key frame, as when a receiver joins or has lost a packet.
     void request_key() { detail::call(gridlens_encoder_request_key, native()); }
 };
@@ -71,6 +74,11 @@ public:
         Matrix<std::uint8_t> mask(last_.height, last_.width);
         detail::call(gridlens_decoder_dropped, native(), mask.values.data(), mask.values.size());
         return mask;
+    }
+
+    /// The bytes that `Encoder::attach` gave the last decoded frame.
+    std::vector<std::uint8_t> attachment() const {
+        return detail::bytes(gridlens_decoder_attachment, native(), detail::out);
     }
 
 private:

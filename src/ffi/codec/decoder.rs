@@ -4,8 +4,9 @@ use std::ffi::c_void;
 
 use super::model::gridlens_codec;
 use super::packet::gridlens_frame_info;
-use crate::base::{Result, fail, limits};
+use crate::base::{Result, fail, limits, memory};
 use crate::codec::{Decoder, Packet, Picture};
+use crate::ffi::buffer::gridlens_buffer;
 use crate::ffi::control::gridlens_control;
 use crate::ffi::guard::{free, guard};
 use crate::ffi::options::{self, Options};
@@ -126,6 +127,20 @@ pub unsafe extern "C" fn gridlens_decoder_dropped(
     guard(error, |args| unsafe {
         let picture = args.handle(decoder, "decoder")?.picture()?;
         picture.write_dropped(args.output(mask, mask_len, picture.parameters().geometry.pixels(), "mask")?)
+    })
+}
+
+/// Copies the bytes that `gridlens_encoder_attach` gave the last decoded frame. The buffer is empty if it has none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_decoder_attachment(
+    decoder: *const gridlens_decoder,
+    attachment: *mut gridlens_buffer,
+    error: *mut gridlens_error,
+) -> gridlens_status {
+    // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
+    guard(error, |args| unsafe {
+        let attachment = args.new_buffer(attachment, "attachment")?;
+        attachment.put(memory::collect(args.handle(decoder, "decoder")?.picture()?.attachment().iter().copied())?)
     })
 }
 

@@ -108,7 +108,8 @@ pub unsafe extern "C" fn gridlens_encoder_new(
 /// `pixels` holds `pixels_len` bytes: `height` rows from the top that start `stride` bytes apart (0 for rows without
 /// padding), in a `GRIDLENS_PIXELS_` format. The packet carries `time_ms`, which may step backwards, and up to 256
 /// bytes of `tag`, such as a file name or a calibration. It is never longer than the plain samples and the tag, plus 64
-/// bytes and 3 for each tile of up to 512x128 pixels. The control's threads share the tiles.
+/// bytes and 3 for each tile of up to 512x128 pixels; an attachment adds its length and 8. The control's threads
+/// share the tiles.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_encoder_encode(
     encoder: *mut gridlens_encoder,
@@ -132,6 +133,20 @@ pub unsafe extern "C" fn gridlens_encoder_encode(
         let frame = frame(args.input(pixels.cast(), pixels_len, "pixels")?, width, height, format, stride)?;
         packet.put(encoder.0.encode(&frame, time_ms, args.input(tag, tag_len, "tag")?, args.control(control)?)?)
     })
+}
+
+/// Sets the bytes that go with every frame from now on, such as a calibration, a mask or EXIF data; a `len` of 0 ends
+/// that. They are copied, and come back exactly from `gridlens_decoder_attachment`. Only key frames store them, and
+/// frames at which they change.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_encoder_attach(
+    encoder: *mut gridlens_encoder,
+    bytes: *const u8,
+    len: usize,
+    error: *mut gridlens_error,
+) -> gridlens_status {
+    // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
+    guard(error, |args| unsafe { args.handle_mut(encoder, "encoder")?.0.attach(args.input(bytes, len, "bytes")?) })
 }
 
 /// Makes the next frame a key frame, as when a receiver joins or has lost a packet.

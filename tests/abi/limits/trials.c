@@ -264,6 +264,15 @@ static gridlens_status frame_pixels(size_t n) { return encode(8192, (n + 8191) /
 static gridlens_status error_bound(size_t n) { return encode(64, 64, n, 1); }
 static gridlens_status tag_bytes(size_t n) { return encode(64, 64, 0, n); }
 
+static gridlens_status attachment_bytes(size_t n) {
+    const uint8_t *bytes = ZEROS(uint8_t, n);
+    gridlens_codec *model;
+    gridlens_encoder *encoder;
+    MUST(gridlens_codec_builtin(&model, &error));
+    MUST(gridlens_encoder_new(model, NULL, &encoder, &error));
+    return TRY(gridlens_encoder_attach(encoder, bytes, n, &error));
+}
+
 /* Adds frames of a megabyte until they hold `n` bytes, then fits a model to them. */
 static gridlens_status fit_codec(size_t n, size_t steps) {
     enum { SIDE = 1024, BYTES = SIDE * SIDE };
@@ -311,6 +320,7 @@ const trial trials[] = {
     {"pixels in a frame", frame_pixels},
     {"counts of error", error_bound},
     {"bytes in a frame's tag", tag_bytes},
+    {"bytes in a frame's attachment", attachment_bytes},
     {"bytes of footage", footage_bytes},
     {"training steps", training_steps},
     {NULL, NULL},

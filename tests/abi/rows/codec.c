@@ -35,6 +35,7 @@ static void encoder_rows(const gridlens_codec *model, gridlens_buffer *key) {
                                 CONSTANT(GRIDLENS_PIXELS_GREY8), LEN(WIDTH), NUM(1000), BYTES("tag"), LEN(3),
                                 PTR(&packet), OPT(NULL), ERR),
         gridlens_buffer_free(&packet));
+    ROW(gridlens_encoder_attach(PTR(encoder), BYTES("mask"), LEN(4), ERR), (void)0);
     ROW(gridlens_encoder_request_key(PTR(encoder), ERR), (void)0);
     gridlens_encoder_free(encoder);
     FREE(gridlens_encoder_free);
@@ -55,6 +56,8 @@ static void decoder_rows(const gridlens_codec *model, gridlens_buffer key) {
         (void)0);
     ROW(gridlens_decoder_pixels(PTR(decoder), BYTES(pixels), LEN(PIXELS), LEN(WIDTH), ERR), (void)0);
     ROW(gridlens_decoder_dropped(PTR(decoder), BYTES(pixels), LEN(PIXELS), ERR), (void)0);
+    gridlens_buffer attachment = {NULL, 0};
+    ROW(gridlens_decoder_attachment(PTR(decoder), PTR(&attachment), ERR), gridlens_buffer_free(&attachment));
     gridlens_decoder_free(decoder);
     FREE(gridlens_decoder_free);
 }
