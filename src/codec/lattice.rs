@@ -12,10 +12,15 @@ const FEWEST_STEPS: u16 = 8;
 const SAMPLES_PER_STRAY: usize = 100;
 /// What a stray costs in its list, and in the worse prediction around it.
 const STRAY_BITS: f64 = 32.0;
+/// A stray this many pixels from the last, and this many bins from its neighbour, is a spike. One costs less in the
+/// list than among the predicted samples. Any other may be real detail, which costs far more there.
+const SPIKE_DISTANCE: u16 = 8;
 /// A stream stays on its lattice until strays are this many times past what it would start with.
 const PATIENCE: usize = 2;
 /// The step is guessed at this many places. With 1 % of strays, most places have none.
 const PLACES: usize = 16;
+/// A stray spoils two tries, one with each of its changes. This many get past one and still soon give up on dense samples.
+const TRIES: usize = 4;
 /// A guess is the common divisor of this many changes, which share a further one by chance once in 250 times.
 const CHANGES_PER_GUESS: usize = 8;
 
@@ -70,23 +75,27 @@ impl Lattice {
         if 4 * lattice_bin < 3 * bin { Self::DENSE } else { Self { step, phase: first % step } }
     }
 
-    /// The lattice through the first few changes in one part of a 16-bit frame.
+    /// The lattice through the first run of changes that has one, in one part of a 16-bit frame.
     fn guess(frame: &Frame, place: usize) -> Self {
         let (width, pixels) = (frame.geometry().width(), frame.geometry().pixels());
         let part = pixels * place / PLACES..pixels * (place + 1) / PLACES;
         let (left, top) = (part.start % width, part.start / width);
-        let (first, len) = (frame.sample(left, top, 0), part.len());
         let rows = (top..frame.geometry().height()).flat_map(|y| frame.row(y).as_chunks().0);
-        let (mut step, mut before, mut changes) = (0, first, 0);
-        for sample in rows.skip(left).take(len).map(|&bytes| u16::from_ne_bytes(bytes)) {
-            if sample != before {
+        let mut samples = rows.skip(left).take(part.len()).map(|&bytes| u16::from_ne_bytes(bytes)).peekable();
+        let (mut before, mut step, mut changes, mut tries) = (frame.sample(left, top, 0), 0, 0, 0);
+        while let Some(sample) = samples.next() {
+            // A lone sample in a flat area is more likely a stray than a step.
+            if sample != before && samples.peek() != Some(&before) {
                 (step, before, changes) = (gcd(sample.abs_diff(before), step), sample, changes + 1);
-                if step == 1 || changes == CHANGES_PER_GUESS {
+                if step == 1 {
+                    (step, changes, tries) = (0, 0, tries + 1);
+                }
+                if changes == CHANGES_PER_GUESS || tries == TRIES {
                     break;
                 }
             }
         }
-        if step == 0 { Self::DENSE } else { Self { step, phase: first % step } }
+        if step == 0 { Self::DENSE } else { Self { step, phase: before % step } }
     }
 
     /// How this lattice serves a 16-bit frame that would otherwise be coded in bins of `bin` counts. `None` if it is
@@ -96,20 +105,23 @@ impl Lattice {
             return None;
         }
         let most_strays = slack * frame.geometry().pixels() / SAMPLES_PER_STRAY;
-        let (mut strays, mut changes, mut before, mut low, mut high) = (0, 0u32, None, u16::MAX, 0);
+        let (mut strays, mut spikes, mut since_stray) = (0, 0, u16::MAX);
+        let (mut changes, mut before, mut low, mut high) = (0u32, None, u16::MAX, 0);
         for sample in frame.samples() {
             if self.holds(sample) {
                 changes += u32::from(before.replace(sample).is_some_and(|before| before != sample));
-                (low, high) = (low.min(sample), high.max(sample));
+                (low, high, since_stray) = (low.min(sample), high.max(sample), since_stray.saturating_add(1));
             } else if strays == most_strays {
                 return None;
             } else {
-                strays += 1;
+                let is_far = before.is_some_and(|before| before.abs_diff(sample) / bin >= SPIKE_DISTANCE);
+                spikes += usize::from(is_far && since_stray >= SPIKE_DISTANCE);
+                (strays, since_stray) = (strays + 1, 0);
             }
         }
         // A flat area is on every lattice and costs nothing on any, so only changes count.
         let gained_bits = f64::from(changes) * libm::log2(f64::from(self.step) / f64::from(bin));
-        let saved_bits = gained_bits - STRAY_BITS * strays as f64 / slack as f64;
+        let saved_bits = gained_bits - STRAY_BITS * (strays - spikes) as f64 / slack as f64;
         (saved_bits > 0.0).then(|| Fit { saved_bits, steps: (high - low) / self.step })
     }
 

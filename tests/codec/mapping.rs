@@ -78,6 +78,15 @@ fn a_stray_sample_costs_four_bytes_and_not_the_common_step() {
 }
 
 #[test]
+fn spikes_are_listed_even_where_most_of_the_picture_is_flat() {
+    let (mut rng, sky) =
+        (Rng::new(1), |pixel: usize, count: u16| if pixel < PIXELS * 9 / 10 { 500 } else { 2 * count });
+    let spiked =
+        thermal(|pixel, count| if pixel % 128 == 9 { 2 * rng.below(200) as u16 + 1 } else { sky(pixel, count) });
+    assert!(lossless_size(&spiked) < lossless_size(&thermal(sky)) + 4.0 * (8 * PIXELS / 128) as f64);
+}
+
+#[test]
 fn dead_pixels_are_listed_once() {
     let packets =
         encode(&builtin(), &within(3), &thermal(|pixel, count| if pixel % 150 == 7 { 65535 } else { 64 * count }));

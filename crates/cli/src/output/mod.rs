@@ -10,7 +10,7 @@ mod summary;
 pub use csv::CsvWriter;
 pub use file::Output;
 pub use gridlens_table::terminal::{Bar, count, note};
-pub use png::png;
+pub use png::{Chunk, png, png_of_bands};
 pub use replace::Replaces;
 pub(crate) use summary::row;
 pub use summary::{Cell, Listing, Summary, words};

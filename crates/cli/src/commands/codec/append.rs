@@ -11,7 +11,7 @@ use gridlens::codec::{Geometry, Model, Parameters};
 
 use super::archive::{self, Seeker};
 use super::folder;
-use super::images::Image;
+use super::image::{Image, ImageFile, ImageOptions};
 use crate::output::{count, note};
 
 /// An archive that is open for appending, and locked against other writers.
@@ -25,15 +25,20 @@ pub struct Appender {
     pub geometry: Option<Geometry>,
 }
 
+/// The files that a run wants in the archive, and the bound that it wants them within.
+pub struct Inputs<'a> {
+    pub paths: &'a mut Vec<PathBuf>,
+    pub options: ImageOptions,
+    pub max_error: u16,
+}
+
 impl Appender {
-    /// Opens or makes an archive, and takes out of `frames` those that it holds already within `max_error`, as after an
-    /// interrupted run.
+    /// Opens or makes an archive, and takes out of `inputs` those that it holds already, as after an interrupted run.
     pub fn open(
         path: &Path,
         given: Option<&Model>,
         carry_model: bool,
-        frames: &mut Vec<PathBuf>,
-        max_error: u16,
+        inputs: Inputs,
         control: &Control,
     ) -> Result<Self> {
         let open = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path);
@@ -53,7 +58,7 @@ impl Appender {
         let mut appender =
             Self { path: path.to_owned(), file, whole_bytes: 0, model, next_sequence: 0, geometry: None };
         if start == signature {
-            appender.resume(given, frames, max_error, control)?;
+            appender.resume(given, inputs, control)?;
         }
         appender.file.set_len(appender.whole_bytes)?;
         appender.file.seek(SeekFrom::End(0))?;
@@ -63,13 +68,8 @@ impl Appender {
         Ok(appender)
     }
 
-    fn resume(
-        &mut self,
-        given: Option<&Model>,
-        frames: &mut Vec<PathBuf>,
-        max_error: u16,
-        control: &Control,
-    ) -> Result<()> {
+    fn resume(&mut self, given: Option<&Model>, inputs: Inputs, control: &Control) -> Result<()> {
+        let Inputs { paths: frames, options, max_error } = inputs;
         let by_name: HashMap<&[u8], &PathBuf> = frames.iter().map(|path| (folder::name(path), path)).collect();
         let (mut seeker, mut held) = (Seeker::new(&self.path, given)?, HashSet::new());
         let (mut key, mut last) = (None::<Parameters>, None);
@@ -77,10 +77,10 @@ impl Appender {
             (key, last) = (entry.packet.key().or(key), Some(entry.packet.sequence));
             // Cameras reuse names and lose their clocks, so the samples must agree too.
             if let Some(&path) = by_name.get(entry.packet.tag)
-                && let image = Image::read(path)?
-                && image.time_ms == entry.packet.time_ms
+                && let file = ImageFile::read(path, options)?
+                && file.time_ms == entry.packet.time_ms
                 && let Some(picture) = seeker.picture(entry, &control.quiet())?
-                && image.is_held_by(picture, max_error)?
+                && Image::from_picture(picture)?.includes(&file.image, max_error)?
             {
                 held.insert(path.clone());
             }

@@ -10,11 +10,11 @@ use clap::Args;
 use gridlens::codec::{Model, Packet};
 
 use super::archive::{self, Seeker};
-use super::images;
+use super::image::{self, Image, ImageOptions};
 use crate::context::{self, Context};
-use crate::output::{Output, Replaces, Summary, png};
+use crate::output::{Output, Replaces, Summary};
 
-/// With `.png`, a name must still fit the usual 255 bytes.
+/// With its extension, a name must still fit the usual 255 bytes.
 const LONGEST_NAME: usize = 251;
 
 #[derive(Args)]
@@ -49,14 +49,13 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             if wanted.contains(&entry.packet.sequence)
                 && let Some(picture) = seeker.picture(entry, &context.control())?
             {
-                let png = png(picture.parameters().geometry, &picture.to_vec()?)?;
+                let image = Image::from_picture(picture).with_context(|| format!("frame {}", entry.packet.sequence))?;
+                let (extension, file) = image.to_file()?;
                 fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
-                save(
-                    &folder.join(unused_name(&entry.packet, &mut names)),
-                    &png,
-                    entry.packet.time_ms,
-                    context.overwrites(),
-                )?;
+                let path = folder.join(unused_name(&entry.packet, extension, &mut names));
+                if needs_writing(&path, &image, &file, context.overwrites())? {
+                    save(&path, &file, entry.packet.time_ms)?;
+                }
             }
             Ok(())
         })
@@ -69,15 +68,23 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     Ok(())
 }
 
-fn save(path: &Path, png: &[u8], time_ms: i64, overwrite: bool) -> Result<()> {
-    if let Ok(old) = fs::symlink_metadata(path) {
-        // A link would lead out of the folder, and a file may be the original of a lossy frame.
-        ensure!(old.is_file(), "{} is in the way, and is not a plain file", path.display());
-        let may_replace = overwrite || fs::read(path).is_ok_and(|old| old == png);
-        ensure!(may_replace, "{} exists and is different; choose another folder, or pass --overwrite", path.display());
+/// Whether `path` lacks the `image`, whose file is `new`. Whatever else is there is refused, unless it may be overwritten.
+fn needs_writing(path: &Path, image: &Image, new: &[u8], overwrite: bool) -> Result<bool> {
+    let Ok(old) = fs::symlink_metadata(path) else { return Ok(true) };
+    // A link would lead out of the folder, and a file may be the original of a lossy frame.
+    ensure!(old.is_file(), "{} is in the way, and is not a plain file", path.display());
+    if overwrite || old.len() == 0 {
+        return Ok(true);
     }
-    Output::create(path, Replaces::Anything)?.save(png)?;
-    if let Some(time) = images::file_time(time_ms) {
+    let has_image = |old| Image::from_file(old, ImageOptions::default())?.includes(image, 0);
+    let is_there = fs::read(path).is_ok_and(|old| old == new || has_image(old).unwrap_or(false));
+    ensure!(is_there, "{} exists and is different; choose another folder, or pass --overwrite", path.display());
+    Ok(false)
+}
+
+fn save(path: &Path, file: &[u8], time_ms: i64) -> Result<()> {
+    Output::create(path, Replaces::Anything)?.save(file)?;
+    if let Some(time) = image::file_time(time_ms) {
         // Not every file system can hold every time, and the frame matters more.
         let _ = File::options().write(true).open(path).and_then(|file| file.set_modified(time));
     }
@@ -85,7 +92,7 @@ fn save(path: &Path, png: &[u8], time_ms: i64, overwrite: bool) -> Result<()> {
 }
 
 /// A frame's file name: its tag if that is a plain name, and otherwise its number. A repeat gets the number added.
-fn unused_name(packet: &Packet, used: &mut HashSet<OsString>) -> OsString {
+fn unused_name(packet: &Packet, extension: &str, used: &mut HashSet<OsString>) -> OsString {
     let tag = packet.tag;
     let is_unsafe =
         |byte: &u8| byte.is_ascii_control() || *byte == b'/' || (cfg!(windows) && br#"\:*?"<>|"#.contains(byte));
@@ -98,7 +105,10 @@ fn unused_name(packet: &Packet, used: &mut HashSet<OsString>) -> OsString {
         _ => format!("-{number}-{}", used.len() as u64 + repeat),
     });
     let names = endings.map(|ending| {
-        os_name([&stem[..stem.len().min(LONGEST_NAME - ending.len())], ending.as_bytes(), b".png"].concat())
+        os_name(
+            [&stem[..stem.len().min(LONGEST_NAME - ending.len())], ending.as_bytes(), b".", extension.as_bytes()]
+                .concat(),
+        )
     });
     let name = { names }.find(|name| !used.contains(name)).unwrap_or_default();
     used.insert(name.clone());

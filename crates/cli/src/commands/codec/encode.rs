@@ -6,7 +6,8 @@ use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use gridlens::codec::{Encoder, EncoderOptions, GateOptions, Model, Packet};
 
-use super::append::Appender;
+use super::append::{Appender, Inputs};
+use super::image::{Details, ImageFile, ImageOptions, Shading};
 use super::report::EncodeReport;
 use super::{folder, replace};
 use crate::context::{self, Context};
@@ -52,6 +53,9 @@ pub struct Arguments {
     /// Write a page with the size of each frame, and some frames beside their errors and dropped blocks
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+
+    #[command(flatten)]
+    images: ImageOptions,
 }
 
 enum Sink {
@@ -70,7 +74,7 @@ struct Totals {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let Arguments { max_error, key_interval, kept_error, .. } = *arguments;
+    let Arguments { max_error, key_interval, kept_error, images, .. } = *arguments;
     let mut paths = folder::list(&arguments.frames_dir)?;
     let given = arguments.model.as_deref().map(|path| context::load(path, Model::load)).transpose()?;
     let gate = arguments.gate.map(|threshold| GateOptions { kept_error, threshold });
@@ -89,7 +93,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let mut _lock = None;
     let mut sink = if arguments.append {
         let appender = context.with_progress("reading the archive", |control| {
-            Appender::open(&arguments.output, given.as_ref(), !arguments.no_carry, &mut paths, max_error, control)
+            let inputs = Inputs { paths: &mut paths, options: images, max_error };
+            Appender::open(&arguments.output, given.as_ref(), !arguments.no_carry, inputs, control)
         })?;
         (options.first_sequence, geometry) = (appender.next_sequence, appender.geometry);
         encoder = Encoder::new(&appender.model, &options)?;
@@ -100,7 +105,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             _lock = replace::lock(old)?;
             if !context.overwrites() {
                 context.with_progress("checking the old archive", |control| {
-                    replace::check(&arguments.output, given.as_ref(), &paths, control)
+                    replace::check(&arguments.output, given.as_ref(), &paths, images, control)
                 })?;
             }
         }
@@ -110,12 +115,24 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         Sink::New(output)
     };
 
+    let mut attached = Details::default();
     context.with_progress("encoding", |control| {
-        folder::read_each(&paths, control, |index, path, image, control| {
+        folder::read_each(&paths, images, control, |index, path, file, control| {
+            let ImageFile { image, bytes: file_bytes, time_ms } = file;
             let (own, others) = (image.geometry, *geometry.get_or_insert(image.geometry));
             ensure!(own == others, "{} is {own}, and the frames before it are {others}", path.display());
-            let packet = encoder.encode(&image.frame()?, image.time_ms, folder::name(path), control);
-            let packet = packet.with_context(|| path.display().to_string())?;
+            let mut encode = || -> Result<Vec<u8>> {
+                ensure!(
+                    max_error == 0 || image.details.meaning.shading != Shading::Palette,
+                    "its palette has 16-bit colours, which are kept by their indexes, so only --max-error 0 can be promised"
+                );
+                if image.details != attached {
+                    encoder.attach(&image.details.to_attachment()?)?;
+                    attached.clone_from(&image.details);
+                }
+                Ok(encoder.encode(&image.frame()?, time_ms, folder::name(path), control)?)
+            };
+            let packet = encode().with_context(|| path.display().to_string())?;
             match &mut sink {
                 Sink::New(output) => output.write(&packet)?,
                 Sink::InPlace(appender) => appender.write(&packet)?,
@@ -127,7 +144,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             }
             totals.keys += usize::from(parsed.key().is_some());
             totals.bytes += packet.len() as u64;
-            totals.file_bytes += image.file_bytes;
+            totals.file_bytes += file_bytes;
             totals.plain_bytes += own.frame_bytes() as u64;
             totals.pixels += own.pixels() as u64;
             totals.dropped += picture.dropped_share();

@@ -6,6 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use gridlens::codec::{self, Correlations, EncoderOptions, Evaluation, Footage, GateOptions, Model};
 
+use super::image::ImageOptions;
 use super::{folder, report};
 use crate::context::{self, Context};
 use crate::output::{Cell, Listing, Summary, note, row};
@@ -50,6 +51,9 @@ pub struct Arguments {
     /// Write the results as a page with charts
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+
+    #[command(flatten)]
+    images: ImageOptions,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
@@ -61,7 +65,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         arguments.report.as_ref().map(|path| context.output(path, paths.iter().chain(&arguments.model))).transpose()?;
     let (paths, mut footage) =
         (&paths[if arguments.after_first_third { paths.len() / 3 } else { 0 }..], Footage::default());
-    context.with_progress("reading", |control| folder::add_footage(&mut footage, paths, FOOTAGE_BYTES, control))?;
+    context.with_progress("reading", |control| {
+        folder::add_footage(&mut footage, paths, arguments.images, FOOTAGE_BYTES, control)
+    })?;
 
     let thresholds = if arguments.no_gate { &[][..] } else { &arguments.thresholds };
     let plain = arguments.bounds.iter().map(|&max_error| EncoderOptions { max_error, ..Default::default() });

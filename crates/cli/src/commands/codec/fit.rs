@@ -6,6 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use gridlens::codec::{FitOptions, Footage, Model};
 
+use super::image::ImageOptions;
 use super::{folder, inspect};
 use crate::context::Context;
 use crate::output::Summary;
@@ -46,6 +47,9 @@ pub struct Arguments {
     /// Seeds the choice of clips
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+
+    #[command(flatten)]
+    images: ImageOptions,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
@@ -56,7 +60,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     for paths in &cameras {
         let paths = &paths[..if arguments.first_third { paths.len() / 3 } else { paths.len() }];
         context.with_progress("reading", |control| {
-            folder::add_footage(&mut footage, paths, FOOTAGE_BYTES / cameras.len(), control)
+            folder::add_footage(&mut footage, paths, arguments.images, FOOTAGE_BYTES / cameras.len(), control)
         })?;
     }
     let options = FitOptions { steps, gate_steps, max_error, from_scratch, seed };

@@ -7,7 +7,7 @@ mod encode;
 mod evaluate;
 mod fit;
 mod folder;
-mod images;
+mod image;
 mod inspect;
 mod replace;
 mod report;
@@ -24,7 +24,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  gridlens codec encode demo/codec/frames -o camera.glv --max-error 2")]
     Encode(encode::Arguments),
 
-    /// Write an archive's frames as PNG, under their own names
+    /// Write an archive's frames as PNG or TIFF, under their own names
     #[command(after_help = "Example:\n  gridlens codec decode camera.glv -o frames --from 10 --to 20")]
     Decode(decode::Arguments),
 

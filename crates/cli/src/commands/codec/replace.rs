@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use gridlens::Control;
 use gridlens::codec::Model;
 
 use super::archive::{self, Seeker};
 use super::folder;
-use super::images::Image;
+use super::image::{Image, ImageFile, ImageOptions};
 use super::inspect::is_archive;
 
 /// Keeps `--append` away from the file at `path` while it is being replaced, as those frames would be lost with it.
@@ -24,7 +24,13 @@ pub fn lock(path: &Path) -> Result<Option<File>> {
 }
 
 /// Refuses an archive at `path` that has a frame which is not among `frames`, by its name and within its bound.
-pub fn check(path: &Path, given: Option<&Model>, frames: &[PathBuf], control: &Control) -> Result<()> {
+pub fn check(
+    path: &Path,
+    given: Option<&Model>,
+    frames: &[PathBuf],
+    options: ImageOptions,
+    control: &Control,
+) -> Result<()> {
     if !is_archive(path)? {
         return Ok(());
     }
@@ -37,9 +43,9 @@ pub fn check(path: &Path, given: Option<&Model>, frames: &[PathBuf], control: &C
         };
         // Of a frame that depends on a lost one, the name is all that is left.
         let Some(picture) = seeker.picture(entry, &control.quiet())? else { return Ok(()) };
-        match Image::read(input) {
-            Ok(image) => ensure!(
-                image.is_held_by(picture, picture.parameters().max_error)?,
+        match ImageFile::read(input, options) {
+            Ok(file) => ensure!(
+                file.image.includes(&Image::from_picture(picture)?, picture.parameters().max_error)?,
                 "its frame {number} is different from {}",
                 input.display()
             ),
@@ -52,7 +58,8 @@ pub fn check(path: &Path, given: Option<&Model>, frames: &[PathBuf], control: &C
     });
     // --overwrite would not help with an input that cannot be read.
     unreadable.map_or(Ok(()), Err)?;
-    survey.map(drop).with_context(|| {
-        format!("{} is kept; choose another name, add to it with --append, or pass --overwrite", path.display())
+    survey.map(drop).map_err(|cause| {
+        let advice = "choose another name, add to it with --append, or pass --overwrite";
+        anyhow!("{} is not replaced, as frames would be lost: {cause:#}; {advice}", path.display())
     })
 }

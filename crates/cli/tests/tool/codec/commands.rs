@@ -51,18 +51,13 @@ fn files_that_would_lose_something_are_refused_by_name_and_the_old_archive_stays
     let old = fs::read(desk.path("a.glv")).unwrap();
 
     ImageBuffer::from_pixel(4, 4, Rgb([1u16, 2, 300])).save(desk.path("deep/0.png")).unwrap();
-    ImageBuffer::from_pixel(4, 4, Rgba([1u8, 2, 3, 9])).save(desk.path("clear/0.png")).unwrap();
     ImageBuffer::from_pixel(4, 4, Rgb([0.5f32; 3])).save(desk.path("float/0.tif")).unwrap();
-    let mut pages = tiff::encoder::TiffEncoder::new(fs::File::create(desk.path("pages/0.tif")).unwrap()).unwrap();
-    (0..2).for_each(|_| pages.write_image::<tiff::encoder::colortype::Gray8>(1, 1, &[0]).unwrap());
     ["twins/0.png", "twins/0.tif", "mixed/0.png"].iter().for_each(|name| desk.save(name, &shot));
     desk.save("mixed/1.png", &camera(geometry(8, 8, Grey16), 1, 1)[0]);
     desk.path("empty/none");
     for (folder, words) in [
         ("deep", "deep/0.png: it is 16-bit colour"),
-        ("clear", "transparent"),
         ("float", "floating-point"),
-        ("pages", "several images"),
         ("twins", "the same PNG file"),
         ("mixed", "mixed/1.png is 8x8 16-bit grey"),
         ("empty", "no PNG, TIFF or JPEG"),

@@ -3,6 +3,8 @@
 mod commands;
 mod images;
 mod interrupted;
+mod jpeg_files;
+mod png_files;
 mod replacing;
 #[allow(dead_code, reason = "the library's tests use the rest")]
 #[path = "../../../../../tests/codec/salvage.rs"]
@@ -10,3 +12,4 @@ mod salvage;
 #[allow(dead_code, reason = "the library's tests use the rest")]
 #[path = "../../../../../tests/codec/scenes.rs"]
 mod scenes;
+mod tiff_files;

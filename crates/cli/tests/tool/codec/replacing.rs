@@ -20,8 +20,9 @@ fn an_archive_is_kept_when_the_inputs_lack_one_of_its_frames() {
     desk.save_all("south", &camera(size, 4, 2));
     desk.json("gridlens codec encode north -o a.glv --max-error 2");
     let old = fs::read(desk.path("a.glv")).unwrap();
-    desk.fails("gridlens codec encode fewer -o a.glv", 1, "--overwrite: its frame 2, \"2\", is not among");
-    desk.fails("gridlens codec encode south -o a.glv", 1, "--overwrite: its frame 0 is different from south/0.png");
+    desk.fails("gridlens codec encode fewer -o a.glv", 1, "its frame 2, \"2\", is not among");
+    desk.fails("gridlens codec encode south -o a.glv", 1, "its frame 0 is different from south/0.png");
+    desk.fails("gridlens codec encode south -o a.glv", 1, "--overwrite");
     desk.fails("gridlens codec fit north --steps 1 -o a.glv", 1, "it holds an image archive");
     desk.fails("gridlens codec encode north -o south/0.png", 1, "it holds other data");
     desk.fails("flock a.glv gridlens codec encode north -o a.glv", 1, "another program");
