@@ -27,6 +27,28 @@ fn a_column_is_found_however_an_export_spells_it() {
 }
 
 #[test]
+fn milli_is_not_mega() {
+    for (own, given) in [
+        ("p (mW)", "p (MW)"),
+        ("p (mW)", "P [mw]"),
+        ("e (MWh)", "e (mWh)"),
+        ("u (mV)", "u (MV)"),
+        ("p (MPa)", "p (mPa)"),
+    ] {
+        assert!(positions(&[own], &[given]).unwrap_err().contains("but the model learned it in"), "{own} and {given}");
+    }
+    for (own, given) in [("p_mW", "p_MW"), ("p (mW)", "p_MW"), ("p_MW", "P mW")] {
+        assert_eq!(find(own, &[given]), None, "{own} and {given}");
+    }
+    assert_eq!(positions(&["p (mW)", "p (MW)"], &["P [MW]", "P [mW]"]), Ok(vec![1, 0]));
+    for (own, given) in
+        [("p (MW)", "p (mw)"), ("i (mA)", "I (MA)"), ("p (kW)", "p (kilowatts)"), ("q (Mvar)", "q (MVAR)")]
+    {
+        assert_eq!(find(own, &[given]), Some(0), "{own} and {given}");
+    }
+}
+
+#[test]
 fn a_closer_match_comes_first_and_no_column_serves_twice() {
     assert_eq!(positions(&["dc+", "dc-"], &["DC-", "dc", "DC+"]), Ok(vec![2, 0]));
     assert_eq!(positions(&["p (kW)", "p (W)"], &["P [W]", "p", "P [kW]"]), Ok(vec![2, 0]));

@@ -11,8 +11,9 @@
 //! | the same key, with a unit in brackets on one side only | `oil_temp` |
 //! | the same key, with that unit as part of the other name | `oil_temp_c` |
 //!
-//! Another unit is another quantity, so `Oil temp (°F)` is refused. The labels of classes are matched by [`label_key`]
-//! and not by [`key`], since `-1` and `1` are two classes. The cost is linear in the length of both lists.
+//! Another unit is another quantity, so `Oil temp (°F)` is refused, and `p_mW` is not `p_MW`. The labels of classes
+//! are matched by [`label_key`] and not by [`key`], since `-1` and `1` are two classes. The cost is linear in the
+//! length of both lists.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::CStr;
@@ -20,7 +21,7 @@ use std::ffi::CStr;
 use unicode_normalization::UnicodeNormalization;
 
 use super::error::{Result, ensure, fail};
-use super::units::split_unit;
+use super::units::{self, split_unit};
 use super::{limits, memory};
 
 /// Enough names for a message to show the pattern, and few enough to fit in it.
@@ -163,7 +164,7 @@ fn headings<'a>(names: impl Iterator<Item = &'a str>) -> Result<Vec<Heading<'a>>
 /// One step of matching: two names match if they have the same key, and their units pass the test.
 struct Step {
     key: fn(&str) -> String,
-    units_fit: fn(Option<&str>, Option<&str>) -> bool,
+    units_fit: fn(Heading, Heading) -> bool,
 }
 
 const EXACT: Step = Step { key: str::to_owned, units_fit: |_, _| true };
@@ -171,11 +172,21 @@ const ANY_CASE: Step = Step { key: |name| name.trim().to_lowercase(), units_fit:
 const LABEL_STEPS: [Step; 3] = [EXACT, ANY_CASE, Step { key: label_key, units_fit: |_, _| true }];
 const COLUMN_STEPS: [Step; 5] = [
     EXACT,
-    ANY_CASE,
-    Step { key: key_without_unit, units_fit: |one, other| one.unwrap_or("").eq_ignore_ascii_case(other.unwrap_or("")) },
-    Step { key: key_without_unit, units_fit: |one, other| one.is_none() || other.is_none() },
-    Step { key, units_fit: |one, other| one.is_none() || other.is_none() },
+    Step { units_fit: units_agree, ..ANY_CASE },
+    Step { key: key_without_unit, units_fit: |a, b| a.unit.is_some() == b.unit.is_some() && units_agree(a, b) },
+    Step { key: key_without_unit, units_fit: |a, b| a.unit.is_some() != b.unit.is_some() },
+    Step { key, units_fit: |a, b| a.unit.and(b.unit).is_none() && units_agree(a, b) },
 ];
+
+/// Whether two headings that read alike are not in different units. A unit may also be the last word of a name.
+fn units_agree(one: Heading, other: Heading) -> bool {
+    fn unit(heading: Heading<'_>) -> Option<&str> {
+        heading.unit.or(heading.name.trim().rsplit([' ', '_', '-', '.']).next().filter(|word| units::is_unit(word)))
+    }
+    let is_stated = one.unit.and(other.unit).is_some();
+    let comparable = |(one, other): &(&str, &str)| is_stated || one.eq_ignore_ascii_case(other);
+    unit(one).zip(unit(other)).filter(comparable).is_none_or(|(one, other)| units::are_same(one, other))
+}
 
 /// A name of symbols alone, such as `%`, has no letters to go by, so it keeps its symbols.
 fn key_without_unit(name: &str) -> String {
@@ -193,7 +204,7 @@ fn positions(wanted: &[Heading], given: &[Heading], steps: &[Step], noun: &str) 
         let free = free_by_key(given, &is_taken, step.key);
         for (heading, found) in wanted.iter().zip(&mut found).filter(|(_, found)| found.is_none()) {
             let alike = free.get(&(step.key)(heading.name)).into_iter().flatten();
-            let mut fitting = alike.filter(|&&at| (step.units_fit)(heading.unit, given[at].unit));
+            let mut fitting = alike.filter(|&&at| (step.units_fit)(*heading, given[at]));
             let Some(&position) = fitting.next() else { continue };
             let is_clear = fitting.next().is_none() && !std::mem::replace(&mut is_taken[position], true);
             ensure!(is_clear, InvalidArgument, "{noun} {:?} is ambiguous: several have that name", heading.name);

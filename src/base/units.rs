@@ -12,7 +12,7 @@ pub struct Unit {
 }
 
 /// Each symbol with its scale and its other spellings. Some mains meters give apparent power alone.
-const UNITS: [(&str, f64, &[&str]); 10] = [
+const UNITS: [(&str, f64, &[&str]); 11] = [
     ("W", 1.0, &["watt", "watts", "瓦"]),
     ("kW", 1e3, &["kilowatt", "kilowatts", "千瓦", "瓩"]),
     ("MW", 1e6, &["megawatt", "megawatts", "兆瓦"]),
@@ -23,6 +23,7 @@ const UNITS: [(&str, f64, &[&str]); 10] = [
     ("Wh", 1.0, &["瓦时", "瓦時"]),
     ("kWh", 1e3, &["kw·h", "kw.h", "kw h", "千瓦时", "千瓦時", "度"]),
     ("MWh", 1e6, &["兆瓦时", "兆瓦時"]),
+    ("mWh", 1e-3, &[]),
 ];
 
 const OTHER_UNITS: [&str; 39] = [
@@ -35,7 +36,7 @@ impl Unit {
     /// The unit that `name` spells, in English or Chinese.
     pub fn named(name: &str) -> Option<Self> {
         let lower = name.to_lowercase();
-        // Only mW and MW differ by case alone, and `mw` in a header means the large one.
+        // Milli and mega differ by case alone, and `mw` or `mwh` in a header means the large one.
         let exact = UNITS.iter().find(|(symbol, ..)| *symbol == name);
         let &(symbol, scale, _) = exact.or_else(|| {
             UNITS
@@ -49,6 +50,17 @@ impl Unit {
 /// Whether `text` is a unit of anything that such tables hold.
 pub fn is_unit(text: &str) -> bool {
     Unit::named(text).is_some() || OTHER_UNITS.contains(&text.to_lowercase().as_str())
+}
+
+/// Whether two spellings are of one unit. Case is ignored, except where it tells milli from mega: `mV` is not `MV`.
+pub fn are_same(one: &str, other: &str) -> bool {
+    if let (Some(one), Some(other)) = (Unit::named(one), Unit::named(other)) {
+        return one == other;
+    }
+    // Nothing is measured in megaamperes, so `MA` is `mA` in a header of capitals.
+    let is_milli = |unit: &str| matches!(unit.as_bytes(), [b'm', b'B'..=b'Z', ..]);
+    let differ = |milli: &str, mega: &str| is_milli(milli) && mega.starts_with('M');
+    one.to_lowercase() == other.to_lowercase() && !differ(one, other) && !differ(other, one)
 }
 
 /// Splits `mains (kW)` into `mains` and `kW`, whichever the brackets.

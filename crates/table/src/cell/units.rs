@@ -1,6 +1,6 @@
 //! Units in titles and at the ends of names. The library knows how each is spelled.
 
-pub use gridlens::base::units::{Unit, is_unit, split_brackets, split_unit};
+pub use gridlens::base::units::{Unit, are_same, is_unit, split_brackets, split_unit};
 
 pub const WATT: Unit = Unit { symbol: "W", scale: 1.0, is_energy: false };
 pub const KILOWATT: Unit = Unit { symbol: "kW", scale: 1e3, is_energy: false };

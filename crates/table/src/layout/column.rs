@@ -109,7 +109,7 @@ impl Column {
         }
         let own = self.unit.as_deref().or(self.bare.rsplit([' ', '_']).next()).unwrap_or_default();
         let own = if names::is_one_of(own, &["percent", "pct"]) { "%" } else { own };
-        if written.replace('％', "%").eq_ignore_ascii_case(own) && units::is_unit(own) { figure } else { cell }
+        if units::are_same(&written.replace('％', "%"), own) && units::is_unit(own) { figure } else { cell }
     }
 
     pub fn is_one_of(&self, keys: &[&str]) -> bool {
