@@ -97,6 +97,19 @@ def decoding_rows() -> Iterator[Row]:
         yield Row(f"{name}, decoding redd-3", ratio, "times hmmlearn's Viterbi on 243 states", least, detail=detail)
 
 
+def screening_rows() -> Iterator[Row]:
+    """The edge model is the quickest decoder of a real home, so screening takes the largest share of its time."""
+    home, count = real("redd-3"), ctypes.c_size_t()
+    model = home.fit(EDGES)
+
+    def screen() -> None:
+        call("fhmm_screen", model, home.mains, len(home.mains), None, 0, ctypes.byref(count))
+
+    screening, decoding = seconds(screen, home.decoding(model, home.mains))
+    detail = f"{1e9 * screening / len(home.mains):.1f} ns a sample; {count.value} are impossible"
+    yield Row("Screening redd-3", 100 * screening / decoding, "% of the edge model's decoding", most=5, detail=detail)
+
+
 def fitting_rows() -> Iterator[Row]:
     home = real("redd-1")
     columns = [column[~np.isnan(column), None] for column in home.appliances[: home.cut].T]
@@ -175,5 +188,6 @@ def rows() -> Iterator[Row]:
     logging.disable(logging.WARNING)
     yield from scaling_rows()
     yield from decoding_rows()
+    yield from screening_rows()
     yield from fitting_rows()
     yield from fleet_rows()

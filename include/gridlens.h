@@ -174,12 +174,15 @@ typedef struct gridlens_resample_options {
     uint32_t quantity;
     // A `GRIDLENS_STAMP_` constant; the start by default.
     uint32_t stamp;
-    // Must be 0.
-    uint32_t reserved;
+    // 1 takes error codes and spikes for real readings. By default they are impossible, and so missing.
+    uint32_t keep_readings;
     // The meter's own interval. The default, 0, is the median spacing in a batch and the period in a stream.
     int64_t interval_ms;
     // Readings further apart leave the whole gap missing. The default, 0, is 5 minutes or 1.5 intervals if longer.
     int64_t longest_gap_ms;
+    // The power that the channel is known to be able to carry, such as the peak of mains for a sub-meter. Only an
+    // error code is impossible within 4 times this. The default, 0, is none.
+    double rating;
 } gridlens_resample_options;
 
 // Fills `options` with the defaults. Pass `sizeof *options` as `size`.
@@ -189,9 +192,18 @@ gridlens_status gridlens_resample_options_init(gridlens_resample_options *option
 //
 // `power[i]` becomes the mean from `start_ms + i * period_ms` to the next cell, or NaN when less than half of that
 // time is covered. Readings outside the grid are left out. Two that share a time and disagree are an error.
+// Those that `gridlens_screen` finds impossible are missing.
 gridlens_status gridlens_resample(const int64_t *times_ms, const double *values, size_t n, int64_t start_ms,
                                   int64_t period_ms, const gridlens_resample_options *options, double *power,
                                   size_t power_len, gridlens_error *error);
+
+// Finds the readings that `gridlens_resample` takes for missing: error codes such as 65535 or -9999, and spikes far
+// beyond all that the channel really does. A large load that lasts for three readings is left alone.
+//
+// `impossible` may be NULL, or gets 1 for each such reading and 0 for the others. `*count` becomes their number.
+gridlens_status gridlens_screen(const int64_t *times_ms, const double *values, size_t n,
+                                const gridlens_resample_options *options, uint8_t *impossible, size_t impossible_len,
+                                size_t *count, gridlens_error *error);
 
 // =====================================================================================================================
 // Disaggregation: storing and sharing a model
@@ -247,6 +259,10 @@ typedef struct gridlens_fhmm_options {
     uint32_t method;
     // Seeds the boosted trees.
     uint64_t seed;
+    // 1 learns from error codes and spikes too. By default they are impossible, and so missing.
+    uint32_t keep_readings;
+    // Must be 0.
+    uint32_t reserved;
 } gridlens_fhmm_options;
 
 // Fills `options` with the defaults. Pass `sizeof *options` as `size`.
@@ -260,6 +276,8 @@ gridlens_status gridlens_fhmm_options_init(gridlens_fhmm_options *options, size_
 //
 // `states` and `on_watts` may be NULL, or have for each appliance its number of power levels, off included, and the
 // power from which it counts as on. A state count of 0 and a threshold of NaN let the data decide.
+//
+// Impossible readings are left out, and `gridlens_fhmm_impossible_count` counts them.
 gridlens_status gridlens_fhmm_fit(const double *mains, const double *appliances, size_t n, size_t n_appliances,
                                   const char *const *names, int64_t period_ms, const size_t *home_lengths,
                                   size_t n_homes, const uint32_t *states, const double *on_watts,
@@ -340,6 +358,9 @@ gridlens_status gridlens_fhmm_state_watts(const gridlens_fhmm *model, size_t app
 //
 // `mains` has `n` samples, `period_ms` apart, which must be the model's period (see `gridlens_resample`). `watts` gets
 // `n` rows with a column for each appliance, NaN where mains is NaN. Threads share a series of several days or more.
+//
+// Samples that `gridlens_fhmm_screen` finds impossible are missing too. In no row do the appliances add up to more
+// than mains. Mains that is clearly in kW for a model in W, or the reverse, is `GRIDLENS_ERROR_BAD_DATA`.
 gridlens_status gridlens_fhmm_decode(const gridlens_fhmm *model, const double *mains, size_t n, int64_t period_ms,
                                      double *watts, size_t watts_len, gridlens_control *control, gridlens_error *error);
 
@@ -446,7 +467,7 @@ typedef struct gridlens_fhmm_mains_usage {
     double other_kwh;
     // `other_kwh` over `kwh`.
     double other_share;
-    // The rows in which mains was missing.
+    // The rows in which mains was missing or impossible.
     uint64_t n_missing_rows;
 } gridlens_fhmm_mains_usage;
 
@@ -468,6 +489,25 @@ gridlens_status gridlens_fhmm_breakdown(const gridlens_fhmm *model, const double
                                         gridlens_fhmm_mains_usage *total, size_t total_size,
                                         gridlens_fhmm_usage *appliances, size_t appliances_len, size_t appliance_size,
                                         gridlens_error *error);
+
+// =====================================================================================================================
+// Disaggregation: impossible readings
+// =====================================================================================================================
+
+// Finds the samples of mains that decoding takes for missing: error codes and spikes far beyond the span of the mains
+// that the model was trained on or adapted to. A model without a stored span takes 12 kW for it.
+//
+// `impossible` may be NULL, or gets 1 for each such sample and 0 for the others. `*count` becomes their number.
+gridlens_status gridlens_fhmm_screen(const gridlens_fhmm *model, const double *mains, size_t n, uint8_t *impossible,
+                                     size_t impossible_len, size_t *count, gridlens_error *error);
+
+// The impossible readings that `gridlens_fhmm_fit` or `gridlens_fhmm_adapt` left out of this model. It is 0 for a
+// model that was loaded, and for NULL.
+size_t gridlens_fhmm_impossible_count(const gridlens_fhmm *model);
+
+// Makes a model that takes error codes and spikes for real readings in decoding, streams and adapting, and does not
+// doubt the unit of mains. It shares the tables of `model`, and is saved as `model` is.
+gridlens_status gridlens_fhmm_keep_readings(const gridlens_fhmm *model, gridlens_fhmm **out, gridlens_error *error);
 
 // =====================================================================================================================
 // Disaggregation: decoding readings as they come
@@ -505,6 +545,11 @@ gridlens_status gridlens_fhmm_stream_new(const gridlens_fhmm *model, const gridl
 //
 // A reading may come after up to 64 later ones; it then counts in the settled values alone. One that is later still,
 // or behind `gridlens_fhmm_stream_settled_until`, is out of order. An identical repeat within that reach does nothing.
+//
+// An impossible reading is missing, and one far beyond the model's span waits for up to two more. A reading that jumps
+// ahead by over an hour, and over the longest gap, is held until the next one or a flush. If the next goes on from
+// before the jump, it is dropped. A refused reading counts in no sample, but tells the stream about the meter's clock:
+// see `gridlens_fhmm_stream_restart_count`.
 gridlens_status gridlens_fhmm_stream_push(gridlens_fhmm_stream *stream, int64_t time_ms, double value,
                                           gridlens_error *error);
 
@@ -529,6 +574,15 @@ gridlens_status gridlens_fhmm_stream_take(gridlens_fhmm_stream *stream, int64_t 
 // The number of settled rows that wait to be taken; 0 for NULL.
 size_t gridlens_fhmm_stream_waiting_count(const gridlens_fhmm_stream *stream);
 
+// The readings that were dropped for an impossible value, or for a lone time in the future; 0 for NULL.
+size_t gridlens_fhmm_stream_impossible_count(const gridlens_fhmm_stream *stream);
+
+// How often the meter's clock was set back; 0 for NULL.
+//
+// After 32 rising readings in a row that are refused as old or lie over an hour behind, the next one settles all that
+// the stream holds and starts a new grid. The waiting rows are kept, so the times of rows then step back.
+size_t gridlens_fhmm_stream_restart_count(const gridlens_fhmm_stream *stream);
+
 // Every sample that starts before this time is settled. It is `INT64_MIN` until the stream begins to settle.
 int64_t gridlens_fhmm_stream_settled_until(const gridlens_fhmm_stream *stream);
 
@@ -538,7 +592,7 @@ double gridlens_fhmm_stream_log_likelihood(const gridlens_fhmm_stream *stream);
 // Settles every sample now, as at the end of a batch. Later readings may follow.
 gridlens_status gridlens_fhmm_stream_flush(gridlens_fhmm_stream *stream, gridlens_error *error);
 
-// Forgets every reading and every waiting row.
+// Forgets every reading and every waiting row, and starts its counts again.
 gridlens_status gridlens_fhmm_stream_reset(gridlens_fhmm_stream *stream, gridlens_error *error);
 
 // Writes all that a stream needs to go on after a restart: about 25 kB, and its waiting rows.
@@ -561,7 +615,8 @@ void gridlens_fhmm_stream_free(gridlens_fhmm_stream *stream);
 //
 // `mains` is `n` samples, `period_ms` apart, which must be the model's period. With under two days of them, or under
 // 1,000, the status is `GRIDLENS_ERROR_BAD_DATA` and there is no model; two weeks are much better. A model that is
-// already adapted starts again from the one that was trained.
+// already adapted starts again from the one that was trained. Impossible readings are left out, and
+// `gridlens_fhmm_impossible_count` counts them.
 gridlens_status gridlens_fhmm_adapt(const gridlens_fhmm *model, const double *mains, size_t n, int64_t period_ms,
                                     gridlens_fhmm **out, gridlens_control *control, gridlens_error *error);
 
@@ -623,8 +678,8 @@ typedef struct gridlens_iforest_options {
     uint32_t trees;
     // The rows that each tree is grown on; 256 by default. More than 256 score several times slower.
     uint32_t sample_rows;
-    // Must be 0.
-    uint32_t reserved;
+    // 1 learns from error codes and far values too. By default they are impossible, and so missing.
+    uint32_t keep_readings;
     // The share of the training rows to call anomalies, up to 0.5. With the default, 0, the threshold is the score
     // that 1 % of them exceed, kept within 0.5 to 0.8.
     double contamination;
@@ -636,6 +691,8 @@ typedef struct gridlens_iforest_options {
 gridlens_status gridlens_iforest_options_init(gridlens_iforest_options *options, size_t size);
 
 // Fits a forest to `n_rows` unlabelled rows. `names` holds `n_cols` column names, or is NULL for `x0`, `x1` and so on.
+//
+// Impossible values are left out, and `gridlens_iforest_impossible_count` counts them. Scoring leaves nothing out.
 gridlens_status gridlens_iforest_fit(const double *rows, size_t n_rows, size_t n_cols, const char *const *names,
                                      const gridlens_iforest_options *options, gridlens_iforest **out,
                                      gridlens_control *control, gridlens_error *error);
@@ -677,6 +734,10 @@ const char *gridlens_iforest_column_name(const gridlens_iforest *model, size_t c
 
 // The score above which a row is an anomaly; NaN for NULL.
 double gridlens_iforest_threshold(const gridlens_iforest *model);
+
+// The impossible values that `gridlens_iforest_fit` or `gridlens_iforest_calibrate` left out of this forest. It is 0
+// for a forest that was loaded, and for NULL.
+size_t gridlens_iforest_impossible_count(const gridlens_iforest *model);
 
 // Writes two numbers for each column: the least and the most that it was in training, a few absurd values aside.
 // They are NaN if it had no value.
@@ -828,9 +889,18 @@ gridlens_status gridlens_panel_add_order(gridlens_panel *panel, const char *site
 // `kw[i]` is the mean power over the `interval_ms` from `times_ms[i]`, when the site's clock was `utc_offsets_s[i]`
 // seconds ahead of UTC. With NULL offsets, the times are those of the wall clock. The interval is a whole number of
 // minutes that divides an hour. `gridlens_resample` makes such readings from energy, registers and irregular stamps.
+//
+// The analyses take impossible readings for missing ones: error codes and spikes far beyond the site's capacity and
+// its load of the 63 days up to then.
 gridlens_status gridlens_panel_add_load(gridlens_panel *panel, const char *site, const int64_t *times_ms,
                                         const int32_t *utc_offsets_s, const double *kw, size_t n, int64_t interval_ms,
                                         gridlens_error *error);
+
+// With `keep_readings` 1, the analyses take error codes and spikes for real load. With 0, the default, they do not.
+gridlens_status gridlens_panel_keep_readings(gridlens_panel *panel, uint32_t keep_readings, gridlens_error *error);
+
+// The impossible readings of all sites and days that the panel holds; 0 for NULL.
+size_t gridlens_panel_impossible_count(const gridlens_panel *panel);
 
 // Drops the load of days before `date`, so that a panel fed for years stays the same size. Keep at least 90 days
 // before the first day of any order that is still to be judged.
@@ -933,6 +1003,8 @@ typedef struct gridlens_response_row {
     int64_t cluster;
     // How far the mean load was above what the order allowed; negative when it was below.
     double excess_kw;
+    // The readings of the day that were impossible, and count as not measured.
+    uint64_t impossible_readings;
 } gridlens_response_row;
 
 // The sums of one site, day, region or industry, or of all. Counts are of site-days, unless they say otherwise.
@@ -1151,8 +1223,8 @@ typedef struct gridlens_abnormal_row {
     double same_production_share;
     // A `GRIDLENS_ABNORMAL_PRODUCTION_` constant.
     uint32_t production;
-    // Always 0.
-    uint32_t reserved;
+    // The readings of the day that were impossible, and count as not measured.
+    uint32_t impossible_readings;
     // The reason in words, as static text; empty when nothing stands out.
     const char *reason_words;
 } gridlens_abnormal_row;

@@ -14,6 +14,7 @@ type FHMM struct {
 	method     FHMMMethod
 	period     time.Duration
 	appliances []string
+	impossible int
 }
 
 func wrapFHMM(model *C.gridlens_fhmm) *FHMM {
@@ -21,6 +22,7 @@ func wrapFHMM(model *C.gridlens_fhmm) *FHMM {
 		method:     FHMMMethod(C.gridlens_fhmm_method(model)),
 		period:     time.Duration(C.gridlens_fhmm_period_ms(model)) * time.Millisecond,
 		appliances: namesOf(C.gridlens_fhmm_appliance_count(model), func(i size) *C.char { return C.gridlens_fhmm_appliance_name(model, i) }),
+		impossible: int(C.gridlens_fhmm_impossible_count(model)),
 		handle:     own(model, func(p *C.gridlens_fhmm) { C.gridlens_fhmm_free(p) }),
 	}
 }
@@ -76,6 +78,9 @@ func (m *FHMM) Period() time.Duration { return m.period }
 
 // Appliances names the columns of every result.
 func (m *FHMM) Appliances() []string { return clone(m.appliances) }
+
+// ImpossibleReadings counts the readings that FitFHMM or Adapt left out. It is 0 for a model that was loaded.
+func (m *FHMM) ImpossibleReadings() int { return m.impossible }
 
 // A Finding says what stood in the way of learning an appliance.
 type Finding uint32

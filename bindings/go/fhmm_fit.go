@@ -27,6 +27,8 @@ type FHMMOptions struct {
 	Seed    uint64             // Of the boosted trees.
 	States  map[string]int     // An appliance's number of power levels, off included.
 	OnWatts map[string]float64 // The power from which an appliance counts as on.
+	// KeepReadings learns from error codes and spikes too. By default they are missing.
+	KeepReadings bool
 }
 
 // A Home is a stretch of samples to learn from. See [Resample].
@@ -46,7 +48,7 @@ func FitFHMM(ctx context.Context, homes []Home, appliances []string, period time
 	submeters, _ := joined(homes, func(home Home) []float64 { return home.Appliances.Values })
 	o, raw := orZero(options), new(C.gridlens_fhmm_options)
 	c.initialized(C.gridlens_fhmm_options_init(raw, bytesOf(raw)))
-	raw.method, raw.seed = C.uint32_t(o.Method), C.uint64_t(o.Seed)
+	raw.method, raw.seed, raw.keep_readings = C.uint32_t(o.Method), C.uint64_t(o.Seed), flag(o.KeepReadings)
 	states := each(byAppliance(c, o.States, appliances, 0), func(n int) C.uint32_t { return c.count("States", n) })
 	onWatts := byAppliance(c, o.OnWatts, appliances, math.NaN())
 

@@ -64,6 +64,8 @@ func (s *Stream) Save(w io.Writer) error {
 //
 // A reading may come after up to 64 later ones, and then counts in the settled samples alone. One that is later still,
 // or already settled, is ErrOutOfOrder. Once a million settled samples wait for Take, readings are refused.
+//
+// The stream gets over impossible readings and a wrong clock by itself, and [Stream.Status] counts both.
 func (s *Stream) Push(at time.Time, value float64) error {
 	c := begin()
 	defer c.end()
@@ -125,6 +127,10 @@ type StreamStatus struct {
 	Waiting       int       // The samples that Take would give.
 	SettledUntil  time.Time // Every sample that starts before this is settled; zero until one is.
 	LogLikelihood float64   // Of the samples settled so far, as in [Details].
+	// ImpossibleReadings were dropped for an impossible value, or for a lone time in the future.
+	ImpossibleReadings int
+	// Restarts says how often the meter's clock was set back. The times of samples then step back.
+	Restarts int
 }
 
 // Status says how far the stream has settled.
@@ -136,9 +142,11 @@ func (s *Stream) Status() (StreamStatus, error) {
 		return StreamStatus{}, c.err
 	}
 	return StreamStatus{
-		Waiting:       int(C.gridlens_fhmm_stream_waiting_count(stream)),
-		SettledUntil:  timeOf(C.gridlens_fhmm_stream_settled_until(stream)),
-		LogLikelihood: float64(C.gridlens_fhmm_stream_log_likelihood(stream)),
+		Waiting:            int(C.gridlens_fhmm_stream_waiting_count(stream)),
+		SettledUntil:       timeOf(C.gridlens_fhmm_stream_settled_until(stream)),
+		LogLikelihood:      float64(C.gridlens_fhmm_stream_log_likelihood(stream)),
+		ImpossibleReadings: int(C.gridlens_fhmm_stream_impossible_count(stream)),
+		Restarts:           int(C.gridlens_fhmm_stream_restart_count(stream)),
 	}, nil
 }
 

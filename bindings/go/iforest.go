@@ -10,16 +10,18 @@ import (
 
 // An IForest is an isolation forest, which scores rows of any features by how strange they are.
 type IForest struct {
-	handle    handle[*C.gridlens_iforest]
-	columns   []string
-	threshold float64
+	handle     handle[*C.gridlens_iforest]
+	columns    []string
+	threshold  float64
+	impossible int
 }
 
 func wrapIForest(model *C.gridlens_iforest) *IForest {
 	return &IForest{
-		columns:   namesOf(C.gridlens_iforest_column_count(model), func(i size) *C.char { return C.gridlens_iforest_column_name(model, i) }),
-		threshold: float64(C.gridlens_iforest_threshold(model)),
-		handle:    own(model, func(p *C.gridlens_iforest) { C.gridlens_iforest_free(p) }),
+		columns:    namesOf(C.gridlens_iforest_column_count(model), func(i size) *C.char { return C.gridlens_iforest_column_name(model, i) }),
+		threshold:  float64(C.gridlens_iforest_threshold(model)),
+		impossible: int(C.gridlens_iforest_impossible_count(model)),
+		handle:     own(model, func(p *C.gridlens_iforest) { C.gridlens_iforest_free(p) }),
 	}
 }
 
@@ -73,6 +75,9 @@ func (f *IForest) Columns() []string { return clone(f.columns) }
 
 // Threshold is the score above which a row is an anomaly.
 func (f *IForest) Threshold() float64 { return f.threshold }
+
+// ImpossibleReadings counts the values that FitIForest or Calibrate left out. It is 0 for a forest that was loaded.
+func (f *IForest) ImpossibleReadings() int { return f.impossible }
 
 // A Range is the least and the most that a column was in training, a few absurd values aside; NaN if it had no value.
 type Range struct{ Least, Most float64 }

@@ -13,6 +13,8 @@ type IForestOptions struct {
 	// score that 1 % of them exceed, kept within 0.5 to 0.8.
 	Contamination float64
 	Seed          uint64
+	// KeepReadings learns from error codes and far values too. By default they are missing.
+	KeepReadings bool
 }
 
 // FitIForest fits a forest to unlabelled rows. With nil columns, they are named x0, x1 and so on.
@@ -24,6 +26,7 @@ func FitIForest(ctx context.Context, rows Matrix, columns []string, options *IFo
 	c.setCount(&raw.trees, "Trees", o.Trees)
 	c.setCount(&raw.sample_rows, "SampleRows", o.SampleRows)
 	raw.contamination, raw.seed = C.double(o.Contamination), C.uint64_t(o.Seed)
+	raw.keep_readings = flag(o.KeepReadings)
 
 	var out *C.gridlens_iforest
 	n, names := c.rows("rows", rows), c.columnNames(columns, rows)

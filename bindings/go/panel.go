@@ -147,6 +147,25 @@ func (p *Panel) AddLoad(site string, times []time.Time, kw []float64, interval t
 	})
 }
 
+// KeepReadings says whether the analyses take error codes and spikes for real load. By default they do not.
+func (p *Panel) KeepReadings(keep bool) error {
+	c := begin()
+	defer c.end()
+	panel := p.handle.change(c)
+	return c.do(func(e errorPointer) status { return C.gridlens_panel_keep_readings(panel, flag(keep), e) })
+}
+
+// ImpossibleReadings counts the error codes and spikes of all sites and days that the panel holds.
+func (p *Panel) ImpossibleReadings() (int, error) {
+	c := begin()
+	defer c.end()
+	panel := p.handle.read(c)
+	if c.err != nil {
+		return 0, c.err
+	}
+	return int(C.gridlens_panel_impossible_count(panel)), nil
+}
+
 // ForgetBefore drops the load of earlier days, so that a panel fed for years stays the same size. Keep at least 90 days
 // before the first day of any order that is still to be judged.
 func (p *Panel) ForgetBefore(date Date) error {

@@ -94,6 +94,8 @@ type AbnormalRow struct {
 	PeerCorrelation     float64    // Of its curve with its peers' mean curve.
 	Production          Production
 	SameProductionShare float64 // The share of its industry with the same Production.
+	// ImpossibleReadings are those of the day that count as not measured.
+	ImpossibleReadings int
 }
 
 // Rows lists each site and day, by day and then by site. None is left out.
@@ -111,7 +113,7 @@ func (a *Abnormal) Rows() ([]AbnormalRow, error) {
 			UsualKW: float64(row.usual_kw), Own: deviations(row.own), Adjusted: deviations(row.adjusted),
 			ActivityVsIndustry: float64(row.activity_vs_industry), ActivityVsClass: float64(row.activity_vs_class),
 			PeerCorrelation: float64(row.peer_correlation), Production: Production(row.production),
-			SameProductionShare: float64(row.same_production_share),
+			SameProductionShare: float64(row.same_production_share), ImpossibleReadings: int(row.impossible_readings),
 		}
 	}))
 }

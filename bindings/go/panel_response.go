@@ -114,6 +114,8 @@ type ResponseRow struct {
 	ReferenceDays int     // How many days the baseline rests on.
 	Cluster       int     // Its position in Clusters, or -1.
 	ExcessKW      float64 // How far the mean load was above what the order allowed; negative when it was below.
+	// ImpossibleReadings are those of the day that count as not measured.
+	ImpossibleReadings int
 }
 
 // Rows lists each site and ordered day, by day and then by site. None is left out.
@@ -131,6 +133,7 @@ func (r *Response) Rows() ([]ResponseRow, error) {
 			LoadKW: float64(row.load_kw), BaselineKW: float64(row.baseline_kw), BaselineError: float64(row.baseline_error),
 			Coverage: float64(row.coverage), Hours: float64(row.hours), Order: int(row.order),
 			ReferenceDays: int(row.reference_days), Cluster: int(row.cluster), ExcessKW: float64(row.excess_kw),
+			ImpossibleReadings: int(row.impossible_readings),
 		}
 	}))
 }

@@ -23,6 +23,11 @@ type ResampleOptions struct {
 	Interval time.Duration
 	// Readings further apart than LongestGap leave the whole gap missing: 5 minutes, or 1.5 intervals if longer.
 	LongestGap time.Duration
+	// Rating is the power that the channel is known to be able to carry, such as the peak of mains for a sub-meter. Only
+	// an error code is impossible within 4 times this.
+	Rating float64
+	// KeepReadings takes error codes and spikes for real readings. By default they are missing: see [Screen].
+	KeepReadings bool
 }
 
 func (c *call) resampleOptions(options *ResampleOptions) *C.gridlens_resample_options {
@@ -33,6 +38,7 @@ func (c *call) resampleOptions(options *ResampleOptions) *C.gridlens_resample_op
 		raw.stamp = C.GRIDLENS_STAMP_END
 	}
 	raw.interval_ms, raw.longest_gap_ms = c.millis("Interval", o.Interval), c.millis("LongestGap", o.LongestGap)
+	raw.rating, raw.keep_readings = C.double(o.Rating), flag(o.KeepReadings)
 	return raw
 }
 

@@ -63,9 +63,14 @@ fn meter(path: &Path, options: &MeterOptions) -> Result<()> {
 }
 
 fn loads(path: &Path, options: &MeterOptions) -> Result<()> {
-    gridlens_table::read_loads(path, options, |site| {
-        assert_eq!([site.times_ms.len(), site.utc_offsets_s.len()], [site.kw.len(); 2]);
-        assert!(site.times_ms.is_sorted() && 3_600_000 % site.interval_ms == 0);
-        Ok(())
-    })
+    gridlens_table::read_loads(
+        path,
+        options,
+        |_| None,
+        |site| {
+            assert_eq!([site.times_ms.len(), site.utc_offsets_s.len()], [site.kw.len(); 2]);
+            assert!(site.times_ms.is_sorted() && 3_600_000 % site.interval_ms == 0);
+            Ok(())
+        },
+    )
 }

@@ -16,6 +16,8 @@ const GLARING_SCORE: f64 = 0.8;
 const LEAST_RANKED_ROWS: usize = 50;
 /// At each end of a column, one value and one more for each this many may be left out of its range.
 const VALUES_PER_STRAY: usize = 1000;
+/// A column that was constant may move by this share of its value, which covers its rounding and a sensor's noise.
+const CONSTANT_SLACK: f64 = 0.01;
 
 #[derive(Clone, Debug)]
 pub(super) struct Calibration {
@@ -64,7 +66,8 @@ impl Calibration {
         let mut furthest: Option<(usize, f64)> = None;
         for (column, (range, &value)) in self.ranges.iter().zip(row).enumerate() {
             let Some((low, high)) = *range else { continue };
-            let (beyond, width) = ((value - high).max(low - value), high - low);
+            let beyond = (value - high).max(low - value);
+            let width = if low < high { high - low } else { CONSTANT_SLACK * high.abs() };
             if beyond > width && furthest.is_none_or(|(_, ranges)| beyond / width > ranges) {
                 furthest = Some((column, beyond / width));
             }

@@ -6,6 +6,9 @@
 //! guard: trees only split within the data that they saw, so to them a value of 10⁹ is no stranger than the largest one
 //! seen. Missing values (NaN) are allowed everywhere.
 //!
+//! [Impossible values](crate::base::screen) in the training rows are taken for missing ones, since they would hide real
+//! anomalies. Scoring leaves nothing out: there an error code is an anomaly.
+//!
 //! ```
 //! use gridlens::Control;
 //! use gridlens::anomaly::{Model, Options, Reason};

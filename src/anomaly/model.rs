@@ -1,10 +1,11 @@
 //! A fitted forest, and its verdicts.
 
-use ndarray::{ArrayView1, ArrayView2, Axis};
+use ndarray::{ArrayView1, ArrayView2, Axis, CowArray, Ix2};
 
 use super::arrays::TreeArrays;
 use super::calibration::{Calibration, check_contamination};
 use super::{rows, stored};
+use crate::base::screen::{Impossible, Screen, cleaned_columns};
 use crate::base::{Columns, Control, Names, Result, ensure, limits, memory};
 use crate::learn::isolation::Forest;
 
@@ -25,11 +26,14 @@ pub struct Options {
     pub contamination: Option<f64>,
     /// The seed of the random splits.
     pub seed: u64,
+    /// Learns from error codes and far values too. By default they are [impossible](crate::base::screen), and missing.
+    pub keep_readings: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { trees: Forest::USUAL_TREES, sample_rows: Forest::USUAL_SAMPLE_ROWS, contamination: None, seed: 0 }
+        let (trees, sample_rows) = (Forest::USUAL_TREES, Forest::USUAL_SAMPLE_ROWS);
+        Self { trees, sample_rows, contamination: None, seed: 0, keep_readings: false }
     }
 }
 
@@ -75,10 +79,12 @@ pub struct Model {
     /// Its splits name their columns by position in a caller's row.
     forest: Forest,
     calibration: Calibration,
+    /// For each column, what fitting left out. It is not saved, and is empty in a forest that was not fitted here.
+    impossible: Vec<Impossible>,
 }
 
 impl Model {
-    /// Fits a forest to `rows`, whose columns `names` names. Rows with no value are left out.
+    /// Fits a forest to `rows`, whose columns `names` names. Impossible values, and rows with no value, are left out.
     pub fn fit<S: AsRef<str>>(
         rows: ArrayView2<f64>,
         names: &[S],
@@ -89,6 +95,12 @@ impl Model {
         check_contamination(options.contamination)?;
         let columns = column_names(names)?;
         let n_used = rows::check(rows, &columns, control)?;
+        let trees = limits::ISOLATION_TREES.check(options.trees)?;
+        limits::ISOLATION_SAMPLE.check(trees.saturating_mul(options.sample_rows.min(n_used)))?;
+        let (rows, impossible, n_used) = match options.keep_readings {
+            true => (rows.into(), Vec::new(), n_used),
+            false => screened(rows, &columns, n_used, control)?,
+        };
         ensure!(n_used >= 2, BadData, "a forest needs at least 2 rows with a value, and there are {n_used}");
         let mut used = Vec::new();
         let rows = if n_used == rows.nrows() {
@@ -103,7 +115,7 @@ impl Model {
         };
         let forest = Forest::fit(rows, options.trees, options.sample_rows, options.seed, &control.part(0.0, 0.1))?;
         let calibration = Calibration::learn(&forest, &columns, rows, options.contamination, &control.part(0.1, 1.0))?;
-        Ok(Self { columns, forest, calibration })
+        Ok(Self { columns, forest, calibration, impossible })
     }
 
     /// A forest that was grown elsewhere, in which a score above `threshold` is an anomaly. It has no ranges until it
@@ -111,15 +123,19 @@ impl Model {
     pub fn from_trees<S: AsRef<str>>(trees: TreeArrays, names: &[S], threshold: f64) -> Result<Self> {
         let columns = column_names(names)?;
         let calibration = Calibration::unranged(threshold, columns.width())?;
-        Ok(Self { forest: trees.to_forest(columns.width())?, columns, calibration })
+        Ok(Self { forest: trees.to_forest(columns.width())?, columns, calibration, impossible: Vec::new() })
     }
 
     /// The same trees, with the threshold and ranges that [`Model::fit`] would take from `rows`.
     pub fn calibrate(&self, rows: ArrayView2<f64>, contamination: Option<f64>, control: &Control) -> Result<Self> {
         check_contamination(contamination)?;
-        ensure!(rows::check(rows, &self.columns, control)? > 0, BadData, "there are no rows with a value");
+        let control = &control.pooled();
+        let n_used = rows::check(rows, &self.columns, control)?;
+        let (rows, impossible, n_used) = screened(rows, &self.columns, n_used, control)?;
+        ensure!(n_used > 0, BadData, "there are no rows with a value");
         Ok(Self {
-            calibration: Calibration::learn(&self.forest, &self.columns, rows, contamination, control)?,
+            calibration: Calibration::learn(&self.forest, &self.columns, rows.view(), contamination, control)?,
+            impossible,
             ..self.clone()
         })
     }
@@ -133,15 +149,22 @@ impl Model {
         let columns = Columns::among(names, &positions)?;
         let forest = self.forest.renumbered(|column| positions[self.columns.rank(column)], columns.width())?;
         let mut calibration = Calibration::unranged(self.threshold(), columns.width())?;
+        let mut impossible = memory::filled(Impossible::default(), columns.width())?;
         for (&position, &column) in positions.iter().zip(self.columns.used()) {
             calibration.ranges[position] = self.calibration.ranges[column];
+            impossible[position] = self.impossible.get(column).copied().unwrap_or_default();
         }
-        Ok(Self { columns, forest, calibration })
+        Ok(Self { columns, forest, calibration, impossible })
     }
 
     /// Reads what [`Model::save`] wrote.
     pub fn load(file: &[u8]) -> Result<Self> {
-        stored::load(file).map(|(columns, forest, calibration)| Self { columns, forest, calibration })
+        stored::load(file).map(|(columns, forest, calibration)| Self {
+            columns,
+            forest,
+            calibration,
+            impossible: Vec::new(),
+        })
     }
 
     /// The model as a file, which gives the same scores on every platform.
@@ -184,6 +207,11 @@ impl Model {
     /// value, or that the forest ignores.
     pub fn ranges(&self) -> &[Option<(f64, f64)>] {
         &self.calibration.ranges
+    }
+
+    /// The impossible values that fitting or calibrating left out of each column. A forest that was loaded counts none.
+    pub fn impossible(&self) -> impl ExactSizeIterator<Item = Impossible> {
+        (0..self.columns.width()).map(|column| self.impossible.get(column).copied().unwrap_or_default())
     }
 
     /// Each row's score, from 0 to 1. Larger is stranger, and 0.5 or less is ordinary. A row with no value gets NaN.
@@ -277,6 +305,21 @@ impl Model {
         let present = (0..used.len()).filter(|&rank| !row[used[rank]].is_nan());
         used[present.min_by(|&a, &b| shares[b].total_cmp(&shares[a])).unwrap_or(0)]
     }
+}
+
+/// Gives checked rows without their impossible values, with the count of each column, and how many of the `n_used` rows
+/// that had a value still have one.
+fn screened<'a>(
+    rows: ArrayView2<'a, f64>,
+    columns: &Columns,
+    n_used: usize,
+    control: &Control,
+) -> Result<(CowArray<'a, f64, Ix2>, Vec<Impossible>, usize)> {
+    let (rows, impossible) = cleaned_columns(rows, &control.part(0.0, 0.0), |column, values, control| {
+        columns.is_used(column).then(|| Screen::for_column(values, control)).transpose()
+    })?;
+    let n_used = if rows.is_view() { n_used } else { rows::check(rows.view(), columns, control)? };
+    Ok((rows, impossible, n_used))
 }
 
 fn column_names<S: AsRef<str>>(names: &[S]) -> Result<Columns> {

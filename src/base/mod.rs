@@ -10,6 +10,7 @@ pub mod names;
 mod pool;
 pub mod resample;
 mod rng;
+pub mod screen;
 mod simd;
 mod sort;
 pub mod stats;

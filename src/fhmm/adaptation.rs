@@ -4,16 +4,22 @@ use serde::{Deserialize, Serialize};
 
 use super::adapt::Changes;
 use super::model::Model;
+use super::screening::ScreenedMains;
 use crate::base::envelope::{Kind, Reader, Tag, Writer};
+use crate::base::screen::Screen;
 use crate::base::{Control, Result, ensure};
 
 const CHANGES: Tag = *b"adpt";
+const SCREEN: Tag = *b"aspn";
 
 /// What one meter's model differs by from the shared model that it was adapted from: a few kilobytes.
 ///
 /// A fleet stores the shared model once and one of these for each meter. [`Model::adapted`] puts them together.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Adaptation(Stored);
+pub struct Adaptation {
+    stored: Stored,
+    screen: Option<Screen>,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Stored {
@@ -25,18 +31,20 @@ impl Adaptation {
     /// The adaptation as bytes that any platform and any later release can load.
     pub fn save(&self) -> Result<Vec<u8>> {
         let mut file = Writer::new(Kind::FhmmAdaptation);
-        file.required(CHANGES, &self.0)?;
+        file.required(CHANGES, &self.stored)?;
+        self.screen.iter().try_for_each(|screen| file.optional(SCREEN, screen))?;
         Ok(file.finish())
     }
 
     /// Loads what [`save`](Self::save) gave. Damaged or hostile bytes give an error, here or in [`Model::adapted`].
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        Reader::open(bytes, Kind::FhmmAdaptation, &[CHANGES])?.required(CHANGES).map(Self)
+        let file = Reader::open(bytes, Kind::FhmmAdaptation, &[CHANGES])?;
+        Ok(Self { stored: file.required(CHANGES)?, screen: file.optional(SCREEN)?.map(Screen::checked).transpose()? })
     }
 
     /// The [`Model::family`] that this applies to.
     pub fn family(&self) -> u64 {
-        self.0.family
+        self.stored.family
     }
 }
 
@@ -45,23 +53,28 @@ impl Model {
     ///
     /// `mains` is `period_ms` apart and NaN where missing. It takes two days and 1,000 samples, and two weeks are much
     /// better. A model that is already adapted starts again from the trained one, so errors do not build up.
+    /// Readings that are impossible by the span of `mains` are left out, and [counted](Model::impossible).
     pub fn adapt(&self, mains: &[f64], period_ms: i64, control: &Control) -> Result<Self> {
         let control = &control.pooled();
         self.check_period(period_ms)?;
-        self.with_changes(Changes::learn(self.trained().0, mains, period_ms, control)?)
+        let ScreenedMains { watts, impossible, learned } = ScreenedMains::new(mains, self.keeps_readings, control)?;
+        self.check_unit(&watts, control)?;
+        let changes = Changes::learn(self.trained().0, &watts, period_ms, control)?;
+        Ok(Self { impossible, ..self.with_changes(changes, learned)? })
     }
 
     /// What this model differs by from the trained one, if it is adapted.
     pub fn adaptation(&self) -> Result<Option<Adaptation>> {
         let Some(changes) = self.changes() else { return Ok(None) };
-        Ok(Some(Adaptation(Stored { family: self.family()?, changes: changes.clone() })))
+        let stored = Stored { family: self.family()?, changes: changes.clone() };
+        Ok(Some(Adaptation { stored, screen: self.adapted_screen() }))
     }
 
     /// The model that an adaptation was taken from, with this model's columns. It takes a millisecond or two.
     pub fn adapted(&self, adaptation: &Adaptation) -> Result<Self> {
         let (own, wanted) = (self.family()?, adaptation.family());
         ensure!(own == wanted, InvalidArgument, "the adaptation is for model family {wanted:016x}, not {own:016x}");
-        self.with_changes(adaptation.0.changes.clone())
+        self.with_changes(adaptation.stored.changes.clone(), adaptation.screen)
     }
 
     /// For each column, the appliance's power in this home over its trained power. It is 0 for an appliance that the

@@ -109,10 +109,12 @@ impl Breakdown {
 }
 
 impl Model {
-    /// The [`Breakdown`] of a whole series. `watts` has a row for each sample of `mains`.
+    /// The [`Breakdown`] of a whole series. `watts` has a row for each sample of `mains`. Impossible readings are left
+    /// out.
     pub fn breakdown(&self, mains: &[f64], watts: ArrayView2<f64>) -> Result<Breakdown> {
         Home { mains, appliances: watts.view() }.check_rows(Control::NONE)?;
         self.check_columns(watts, Control::NONE)?;
+        let (mains, watts) = (self.screened(mains, Control::NONE)?, self.screened_submeters(watts, Control::NONE)?);
         let mut breakdown = Breakdown::new(self);
         mains.iter().enumerate().for_each(|(row, &mains)| breakdown.add(mains, values(watts.row(row))));
         Ok(breakdown)

@@ -4,7 +4,6 @@ use ndarray::Array2;
 
 use super::engine::{Engine, Readout, read_levels};
 use super::estimate::{Estimate, MISSING_STATE, Outputs};
-use super::home::check_mains;
 use super::likelihood::Likelihood;
 use super::model::Model;
 use crate::base::{Control, Result, memory};
@@ -24,6 +23,9 @@ pub struct Decoded {
 
 impl Model {
     /// Splits `mains`, whose samples are `period_ms` apart and NaN where missing, into appliances.
+    ///
+    /// Samples that are impossible by the model's [screen](Self::screen) are missing. Mains that is clearly in kW for
+    /// a model in W, or the reverse, is refused.
     pub fn decode(&self, mains: &[f64], period_ms: i64, control: &Control) -> Result<Decoded> {
         let shape = (mains.len(), self.columns.len());
         let cells = shape.0.saturating_mul(shape.1);
@@ -36,7 +38,7 @@ impl Model {
     }
 
     /// As [`decode`](Self::decode), into the caller's arrays, with under a megabyte of its own for each thread. The
-    /// level model takes up to 32 MB.
+    /// level model takes up to 32 MB. Mains is copied if it has impossible samples.
     ///
     /// Returns how well the model fits: the mean log-likelihood of a step of mains, in nats. It is below 0, and higher
     /// is better. A fall for one meter means that its home has changed. It is NaN for the level model, and when there
@@ -45,7 +47,8 @@ impl Model {
         self.check_period(period_ms)?;
         let width = self.columns.len();
         outputs.check(mains.len().saturating_mul(width))?;
-        check_mains(mains, control)?;
+        let mains = &*self.screened(mains, control)?;
+        self.check_unit(mains, control)?;
         let mark_gaps = |mains: &[f64], outputs: &mut Outputs| {
             control.walk(mains.iter().enumerate(), |(row, watts)| {
                 if watts.is_nan() {
@@ -75,7 +78,7 @@ impl Model {
                 let mut estimates = vec![Estimate::MISSING; self.appliances.len()];
                 mark_gaps(mains, &mut outputs)?;
                 model.decode(mains, control, |row, states| {
-                    read_levels(model, &self.appliances, states, &mut estimates);
+                    read_levels(model, &self.appliances, states, mains[row], &mut estimates);
                     outputs.set(row, self.in_columns(&estimates));
                 })?;
                 Ok(f64::NAN)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::edge::{self, BLOCK, Block, EdgeModel};
-use super::estimate::Estimate;
+use super::estimate::{Estimate, fit_under_mains};
 use super::home::Home;
 use super::level::LevelModel;
 use super::options::Options;
@@ -27,6 +27,17 @@ impl Engine {
                 states.iter().map(|state| state.watts / model.parameters.scale).collect()
             }
             Self::Levels(model) => model.appliances()[appliance].means.clone(),
+        }
+    }
+
+    /// The power of an appliance's highest state.
+    pub fn top_watts(&self, appliance: usize) -> f64 {
+        match self {
+            Self::Edges(model, _) => {
+                let states = model.parameters.chains[appliance].states.iter();
+                states.map(|state| state.watts).fold(0.0, f64::max) / model.parameters.scale
+            }
+            Self::Levels(model) => model.appliances()[appliance].means.iter().copied().fold(0.0, f64::max),
         }
     }
 }
@@ -53,7 +64,8 @@ impl Training<'_, '_> {
     }
 
     pub fn levels(&self, control: &Control) -> Result<Engine> {
-        Ok(Engine::Levels(Arc::new(LevelModel::fit(self.homes, &self.options.states, control)?)))
+        let model = LevelModel::fit(self.homes, &self.options.states, control)?;
+        Ok(Engine::Levels(Arc::new(model.learning_daily_low(self.homes, self.period_ms, control)?)))
     }
 
     fn edge_model(&self, control: &Control) -> Result<EdgeModel> {
@@ -85,16 +97,27 @@ impl Readout {
         if let Some((refiner, workspace)) = &mut self.refining {
             refiner.refine(model, appliances, block, workspace, estimates);
         }
-        let (estimates, width) = (&*estimates, appliances.len());
+        let width = appliances.len();
+        for (seen, row) in block.window[block.rows.clone()].iter().zip(estimates.chunks_mut(width)) {
+            fit_under_mains(row, f64::from(seen.mains) / model.parameters.scale);
+        }
+        let estimates = &*estimates;
         block.present().map(move |row| (block.first + row as u64, &estimates[row * width..][..width]))
     }
 }
 
-/// Turns the level model's states into estimates.
-pub(super) fn read_levels(model: &LevelModel, appliances: &[Appliance], states: &[u8], estimates: &mut [Estimate]) {
+/// Turns the level model's states at a sample of `mains_watts` into estimates.
+pub(super) fn read_levels(
+    model: &LevelModel,
+    appliances: &[Appliance],
+    states: &[u8],
+    mains_watts: f64,
+    estimates: &mut [Estimate],
+) {
     let chains = model.appliances().iter().zip(appliances);
-    for (((chain, appliance), &state), estimate) in chains.zip(states).zip(estimates) {
+    for (((chain, appliance), &state), estimate) in chains.zip(states).zip(&mut *estimates) {
         let watts = chain.means[usize::from(state)];
         *estimate = Estimate { watts, on_probability: f32::from(watts >= appliance.on_watts), state };
     }
+    fit_under_mains(estimates, mains_watts);
 }

@@ -10,7 +10,7 @@ pub const MISSING_STATE: u8 = u8::MAX;
 /// One appliance at one time.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
-    /// Its power, in the unit of the training data.
+    /// Its power, in the unit of the training data. Where all appliances would draw more than mains, it is scaled down.
     pub watts: f64,
     /// The probability that it is on. The level model gives only 0 or 1.
     pub on_probability: f32,
@@ -21,6 +21,17 @@ pub struct Estimate {
 impl Estimate {
     /// What is known while mains is missing.
     pub const MISSING: Self = Self { watts: f64::NAN, on_probability: f32::NAN, state: MISSING_STATE };
+}
+
+/// Scales the power of all appliances down to `mains_watts`, or to zero, if they add up to more. NaN changes nothing.
+pub(super) fn fit_under_mains(estimates: &mut [Estimate], mains_watts: f64) {
+    /// The edge model holds mains in single precision.
+    const ROUNDING: f64 = 1.0 + f32::EPSILON as f64;
+    let (room, total) =
+        (mains_watts.clamp(0.0, f64::MAX), estimates.iter().map(|estimate| estimate.watts).sum::<f64>());
+    if total > room * ROUNDING {
+        estimates.iter_mut().for_each(|estimate| estimate.watts *= room / total);
+    }
 }
 
 /// Where a batch is decoded to. Each array has a row for each sample and a column for each appliance, row after row.

@@ -4,8 +4,10 @@ use super::engine::{Engine, Training};
 use super::home::{Home, LARGEST_WATTS};
 use super::model::{Model, appliance_names};
 use super::options::{Method, Options};
+use super::screening::ScreenedHome;
 use super::survey::Survey;
 use crate::base::resample::check_period;
+use crate::base::screen::{Impossible, Screen};
 use crate::base::{Control, ErrorKind, Names, Result, ensure, memory};
 
 /// The end of each home that the methods are tried on.
@@ -19,6 +21,8 @@ const TRIAL_BASE_WATTS: f64 = 100.0;
 
 impl Model {
     /// Learns the appliances in `names`, one for each column of every home, from samples `period_ms` apart.
+    ///
+    /// Impossible readings are left out, and [counted](Model::impossible).
     pub fn fit<S: AsRef<str>>(
         homes: &[Home],
         names: &[S],
@@ -31,11 +35,14 @@ impl Model {
         check_period(period_ms)?;
         options.check(names.len())?;
         ensure!(!homes.is_empty(), InvalidArgument, "there are no homes");
+        let mut screened = memory::with_capacity(homes.len())?;
         for (index, home) in homes.iter().enumerate() {
             let checked = home.check(names.len(), control);
             checked
                 .map_err(|error| if homes.len() > 1 { error.within(format_args!("home {index}")) } else { error })?;
+            screened.push(ScreenedHome::new(home, options.keep_readings, control)?);
         }
+        let homes = &memory::collect(screened.iter().map(ScreenedHome::home))?;
         let survey = Survey::new(homes, &names, period_ms, &options.on_watts, &control.part(0.0, 0.02))?;
         let training = Training { homes, survey: &survey, period_ms, options };
         let control = &control.part(0.02, 1.0);
@@ -46,7 +53,11 @@ impl Model {
             Method::Auto => best(training, &names, control),
         }?;
         control.step(1, 1)?;
-        Ok(Self::new(period_ms, names, &survey.appliances, engine))
+        Ok(Self {
+            trained_screen: screened.iter().filter_map(|home| home.mains.learned).reduce(Screen::or),
+            impossible: screened.iter().map(|home| home.impossible).fold(Impossible::default(), Impossible::and),
+            ..Self::new(period_ms, names, &survey.appliances, engine)
+        })
     }
 }
 
@@ -56,7 +67,8 @@ fn best(training: Training, names: &Names, control: &Control) -> Result<Engine> 
     let trial = Training { homes: &starts, ..training };
     let try_out = |fit: fn(&_, &_) -> Result<Engine>, control: &Control| {
         let engine = fit(&trial, &control.part(0.0, 0.7))?;
-        let model = Model::new(training.period_ms, names.clone(), &training.survey.appliances, engine);
+        let model =
+            Model::new(training.period_ms, names.clone(), &training.survey.appliances, engine).keeping_readings();
         Ok((error(&model, &ends, 0.0, &control.part(0.7, 1.0))?, model))
     };
     let tried = control

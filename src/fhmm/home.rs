@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use ndarray::{ArrayView2, s};
 
+use crate::base::screen::LARGEST_POWER;
 use crate::base::{Control, Result, ensure, values};
 
-/// A petawatt. Larger values are a device's code for "invalid", and would overflow sums.
-pub(super) const LARGEST_WATTS: f64 = 1e15;
+/// No screened sample is larger.
+pub(super) const LARGEST_WATTS: f64 = LARGEST_POWER;
 
 /// One home, plant or circuit, with every meter on one regular grid. NaN is missing.
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +74,7 @@ pub(super) fn check_columns(
     used.try_for_each(|index| check_values(values(watts.column(index)), format_args!("appliance {index}"), control))
 }
 
-/// Refuses infinity, and values that no meter measures.
+/// Refuses infinity.
 pub(super) fn check_mains(mains: &[f64], control: &Control) -> Result<()> {
     check_values(mains.iter().copied(), "mains", control)
 }
@@ -83,8 +84,7 @@ fn check_values(watts: impl Iterator<Item = f64>, name: impl Display, control: &
         if row.is_multiple_of(1 << 20) {
             control.check()?;
         }
-        let possible = value.is_nan() || value.abs() <= LARGEST_WATTS;
-        ensure!(possible, BadData, "{name} is {value:e} in row {row}, which no meter measures");
+        ensure!(!value.is_infinite(), BadData, "{name} is {value:e} in row {row}, which no meter measures");
     }
     Ok(())
 }

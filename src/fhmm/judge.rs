@@ -1,6 +1,6 @@
 //! Runs and scores of a decoded series, by a model's thresholds and period.
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, CowArray, Ix2};
 
 use super::decode::table;
 use super::estimate::Outputs;
@@ -8,6 +8,7 @@ use super::home::{Home, check_columns};
 use super::metrics::Score;
 use super::model::Model;
 use super::runs::{Run, runs};
+use super::screening::screened_submeters;
 use super::survey::Appliance;
 use crate::base::{Control, Result, ensure, memory};
 
@@ -22,7 +23,8 @@ impl Model {
         self.score_checked(home.appliances, table(shape, watts).view(), control)
     }
 
-    /// Scores each column of decoded power against the same column of the truth.
+    /// Scores each column of decoded power against the same column of the truth, whose impossible readings are left
+    /// out.
     pub fn score(&self, truth: ArrayView2<f64>, watts: ArrayView2<f64>) -> Result<Vec<Score>> {
         let (true_rows, rows) = (truth.nrows(), watts.nrows());
         ensure!(true_rows == rows, InvalidArgument, "the truth has {true_rows} rows and the estimate has {rows}");
@@ -32,6 +34,7 @@ impl Model {
     }
 
     fn score_checked(&self, truth: ArrayView2<f64>, watts: ArrayView2<f64>, control: &Control) -> Result<Vec<Score>> {
+        let truth = self.screened_submeters(truth, control)?;
         let score = |(column, about): (usize, &Appliance)| {
             control.check()?;
             Ok(Score::new(truth.column(column), watts.column(column), about.on_watts, self.period_ms))
@@ -50,6 +53,15 @@ impl Model {
             }
         }
         Ok(found)
+    }
+
+    pub(super) fn screened_submeters<'a>(
+        &self,
+        watts: ArrayView2<'a, f64>,
+        control: &Control,
+    ) -> Result<CowArray<'a, f64, Ix2>> {
+        let mains = (!self.keeps_readings).then(|| self.screen());
+        Ok(screened_submeters(watts, |column| self.names.is_used(column), mains, &control.quiet())?.0)
     }
 
     pub(super) fn check_columns(&self, watts: ArrayView2<f64>, control: &Control) -> Result<()> {

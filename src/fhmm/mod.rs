@@ -2,7 +2,8 @@
 //!
 //! Each appliance is a Markov chain over a few power levels, learned from a sub-meter. Mains is their sum plus load
 //! that nobody metered. [`Model::fit`] learns, [`Model::decode`] splits a whole series, and a [`Stream`] splits
-//! readings as they come. [`Method`] says how mains is explained.
+//! readings as they come. [`Method`] says how mains is explained. All three take [impossible
+//! readings](crate::base::screen) for missing ones.
 //!
 //! ```
 //! use gridlens::Control;
@@ -35,14 +36,17 @@ mod home;
 mod judge;
 mod level;
 mod likelihood;
+mod lows;
 mod metrics;
 mod model;
 mod options;
 mod refine;
 mod runs;
+mod screening;
 mod stored;
 mod stream;
 mod survey;
+mod unit;
 
 pub use adaptation::Adaptation;
 pub use breakdown::{Breakdown, POWER_BINS, Portion, PowerHistogram};

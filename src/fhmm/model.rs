@@ -1,19 +1,26 @@
 //! A fitted model, and what can be asked of it without any data.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use super::adapt::Changes;
 use super::engine::Engine;
 use super::estimate::Estimate;
+use super::home::check_mains;
 use super::level::{Chain, LevelModel};
 use super::options::Method;
 use super::survey::{Appliance, Finding};
+use super::unit::UnitWatch;
 use crate::base::resample::check_period;
-use crate::base::{Columns, Names, Result, ensure, limits};
+use crate::base::screen::{Impossible, Screen, Span};
+use crate::base::{Columns, Control, Names, Result, ensure, limits};
 
 /// Stands in a column for which the model has no appliance.
 const NO_APPLIANCE: Appliance = Appliance { on_watts: f64::NAN, runs: 0, missing_share: 1.0, finding: Finding::Thin };
+
+/// What a home's connection carries. A model that has stored no span of mains takes this for it.
+const USUAL_SPAN_WATTS: f64 = 12_000.0;
 
 /// Splits mains into appliances. It never changes, so any number of threads may use it, and a clone shares its tables.
 #[derive(Clone)]
@@ -31,6 +38,11 @@ pub struct Model {
     /// The same, and shared with every model that is bound or adapted from this one.
     pub(super) family: Arc<OnceLock<u64>>,
     pub(super) origin: Option<Arc<Origin>>,
+    /// From the span of the training mains.
+    pub(super) trained_screen: Option<Screen>,
+    /// Neither of these two is saved.
+    pub(super) keeps_readings: bool,
+    pub(super) impossible: Impossible,
 }
 
 /// What an adapted model is made from.
@@ -38,6 +50,8 @@ pub(super) struct Origin {
     engine: Engine,
     appliances: Arc<[Appliance]>,
     changes: Changes,
+    /// From the span of the mains that it was adapted to.
+    screen: Option<Screen>,
 }
 
 impl Model {
@@ -52,6 +66,9 @@ impl Model {
             id: Arc::default(),
             family: Arc::default(),
             origin: None,
+            trained_screen: None,
+            keeps_readings: false,
+            impossible: Impossible::default(),
         }
     }
 
@@ -101,6 +118,38 @@ impl Model {
         Ok(Self { names: names.into(), columns: columns.into(), id: Arc::default(), ..self.clone() })
     }
 
+    /// The same model, taking error codes and spikes for real readings in decoding, streams and adapting. It does not
+    /// doubt the unit of mains either. This is not saved.
+    #[must_use]
+    pub fn keeping_readings(&self) -> Self {
+        Self { keeps_readings: true, ..self.clone() }
+    }
+
+    /// What it judges mains by: the span of its training or adaptation. A model from given chains or from release 1.0
+    /// has none, and takes 12 kW, or its appliances' total if that is more.
+    pub fn screen(&self) -> Screen {
+        let usual = || {
+            let above = self.top_watts().sum::<f64>().max(USUAL_SPAN_WATTS);
+            Screen::for_power(Span { below: 0.0, above, is_known: true }, None)
+        };
+        if self.keeps_readings {
+            Screen::NONE
+        } else {
+            self.adapted_screen().or(self.trained_screen).unwrap_or_else(usual)
+        }
+    }
+
+    /// Gives `found` the position of each sample of `mains` that decoding takes for impossible.
+    pub fn find_impossible(&self, mains: &[f64], control: &Control, found: impl FnMut(usize)) -> Result<Impossible> {
+        check_mains(mains, control)?;
+        self.screen().find(mains.into(), control, found)
+    }
+
+    /// The impossible readings that fitting or adapting left out. A model that was loaded counts none.
+    pub fn impossible(&self) -> Impossible {
+        self.impossible
+    }
+
     /// The method in use; never [`Method::Auto`].
     pub fn method(&self) -> Method {
         match self.engine {
@@ -147,15 +196,49 @@ impl Model {
         self.origin.as_ref().map(|origin| &origin.changes)
     }
 
-    /// The trained model with these changes in place of any others.
-    pub(super) fn with_changes(&self, changes: Changes) -> Result<Self> {
+    pub(super) fn adapted_screen(&self) -> Option<Screen> {
+        self.origin.as_ref()?.screen
+    }
+
+    /// Mains with NaN for each impossible sample.
+    pub(super) fn screened<'a>(&self, mains: &'a [f64], control: &Control) -> Result<Cow<'a, [f64]>> {
+        check_mains(mains, control)?;
+        Ok(self.screen().cleaned(mains, control)?.0)
+    }
+
+    pub(super) fn unit_watch(&self) -> UnitWatch {
+        let largest = self.top_watts().fold(0.0, f64::max);
+        if self.keeps_readings { UnitWatch::default() } else { UnitWatch::new(self.screen().reach(), largest) }
+    }
+
+    /// Refuses screened mains that is clearly in another unit than the model's.
+    pub(super) fn check_unit(&self, mains: &[f64], control: &Control) -> Result<()> {
+        /// Mains in the right unit shows it within a few samples, and the rest need not be read.
+        const SAMPLES_PER_LOOK: usize = 256;
+        let mut watch = self.unit_watch();
+        for part in mains.chunks(SAMPLES_PER_LOOK) {
+            if !watch.is_watching() {
+                break;
+            }
+            control.walk(part, |&watts| watch.add(watts))?;
+        }
+        watch.check()
+    }
+
+    fn top_watts(&self) -> impl Iterator<Item = f64> {
+        (0..self.appliances.len()).map(|index| self.engine.top_watts(index))
+    }
+
+    /// The trained model with these changes, and this screen of the home's mains, in place of any others.
+    pub(super) fn with_changes(&self, changes: Changes, screen: Option<Screen>) -> Result<Self> {
         let (engine, appliances) = self.trained();
-        let origin = Origin { engine: engine.clone(), appliances: appliances.clone(), changes };
+        let origin = Origin { engine: engine.clone(), appliances: appliances.clone(), changes, screen };
         let (engine, appliances) = origin.changes.apply(engine, appliances)?;
         Ok(Self {
             engine,
             appliances: appliances.into(),
             origin: Some(origin.into()),
+            impossible: Impossible::default(),
             id: Arc::default(),
             ..self.clone()
         })

@@ -41,6 +41,8 @@ pub struct Options {
     pub on_watts: Vec<f64>,
     /// Seeds the boosted trees.
     pub seed: u64,
+    /// Learns from error codes and spikes too. By default they are [impossible](crate::base::screen), and missing.
+    pub keep_readings: bool,
 }
 
 impl Options {

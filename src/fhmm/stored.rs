@@ -12,6 +12,7 @@ use super::refine::Refiner;
 use super::survey::Appliance;
 use crate::base::envelope::{self, Kind, Reader, Tag, Writer, at_most};
 use crate::base::resample::check_period;
+use crate::base::screen::Screen;
 use crate::base::{Columns, Error, IGNORED_COLUMNS, Result, ensure, fail, limits};
 
 const HEAD: Tag = *b"head";
@@ -19,6 +20,9 @@ const EDGES: Tag = *b"edge";
 const TREES: Tag = *b"tree";
 const LEVELS: Tag = *b"levl";
 const CHANGES: Tag = *b"adpt";
+const DAILY_LOW: Tag = *b"dlow";
+const SCREEN: Tag = *b"span";
+const ADAPTED_SCREEN: Tag = *b"aspn";
 
 #[derive(Serialize, Deserialize)]
 struct Head {
@@ -37,6 +41,11 @@ impl Model {
         let columns = columns.filter_map(|(name, &index)| Some((name.into(), index? as u8))).collect();
         let mut file = self.trained_sections(columns)?;
         self.changes().into_iter().try_for_each(|changes| file.required(CHANGES, changes))?;
+        self.trained_screen.iter().try_for_each(|screen| file.optional(SCREEN, screen))?;
+        self.adapted_screen().iter().try_for_each(|screen| file.optional(ADAPTED_SCREEN, screen))?;
+        if let Engine::Levels(model) = self.trained().0 {
+            model.daily_low().iter().try_for_each(|(watts, _)| file.optional(DAILY_LOW, watts))?;
+        }
         self.names.save_ignored(&mut file)?;
         Ok(file.finish())
     }
@@ -79,7 +88,10 @@ impl Model {
                 Engine::Edges(EdgeModel::new(parameters, period_ms)?, refiner.map(Arc::new))
             }
             (None, None, Some(levels)) => {
-                let model = LevelModel::from_stored(levels)?;
+                let mut model = LevelModel::from_stored(levels)?;
+                if let Some(watts) = file.optional(DAILY_LOW)? {
+                    model = model.with_daily_low(watts, period_ms).map_err(Error::into_corrupt)?;
+                }
                 ensure!(model.appliances().len() == count, Corrupt, "the level model is not for {count} appliances");
                 Engine::Levels(Arc::new(model))
             }
@@ -88,10 +100,15 @@ impl Model {
         let row = Columns::load(names.clone(), &file).map_err(Error::into_corrupt)?;
         let columns =
             (0..limits::APPLIANCES.check(row.width())?).map(|at| row.is_used(at).then(|| columns[row.rank(at)]));
-        let trained =
-            Self { columns: columns.collect(), names: row.into(), ..Self::new(period_ms, names, &appliances, engine) };
+        let screen = |tag| file.optional(tag)?.map(Screen::checked).transpose();
+        let trained = Self {
+            columns: columns.collect(),
+            names: row.into(),
+            trained_screen: screen(SCREEN)?,
+            ..Self::new(period_ms, names, &appliances, engine)
+        };
         match file.optional(CHANGES)? {
-            Some(changes) => trained.with_changes(changes),
+            Some(changes) => trained.with_changes(changes, screen(ADAPTED_SCREEN)?),
             None => Ok(trained),
         }
     }

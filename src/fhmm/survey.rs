@@ -4,16 +4,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::home::Home;
+use super::lows::off_watts;
 use super::runs::for_each_run;
-use crate::base::stats::{long_quantile, median, median_and_sigma};
+use crate::base::stats::{median, median_and_sigma};
 use crate::base::{Control, Names, Result, ensure, memory, sort, values};
 
 /// In a home, this much above its standby power is an appliance at work.
 pub(super) const ON_MARGIN_WATTS: f64 = 15.0;
 /// Fewer samples than this are a glitch of the sub-meter.
 pub(super) const FEWEST_ON_SAMPLES: usize = 5;
-/// The share of the time that any appliance is taken to be off for, at least.
-pub(super) const OFF_SHARE: f64 = 0.01;
 /// The peaks of household appliances. Data outside this range is scaled to [`USUAL_PEAK_WATTS`].
 const HOME_PEAK_WATTS: std::ops::RangeInclusive<f64> = 500.0..=3000.0;
 const USUAL_PEAK_WATTS: f64 = 1500.0;
@@ -73,7 +72,8 @@ pub(super) struct Survey {
 impl Survey {
     /// `on_watts` overrides the thresholds where it has a number.
     pub fn new(homes: &[Home], names: &Names, period_ms: i64, on_watts: &[f64], control: &Control) -> Result<Self> {
-        let usage = control.map(0..names.len(), |index, control| Usage::new(homes, index, &names[index], control))?;
+        let usage = control
+            .map(0..names.len(), |index, control| Usage::new(homes, index, &names[index], period_ms, control))?;
         let mut peaks: Vec<f64> = usage.iter().map(Usage::peak).filter(|&peak| peak > 1e-12).collect();
         let peak = median(&mut peaks);
         let scale = if peak.is_nan() || HOME_PEAK_WATTS.contains(&peak) { 1.0 } else { USUAL_PEAK_WATTS / peak };
@@ -112,14 +112,15 @@ struct Usage {
 }
 
 impl Usage {
-    fn new(homes: &[Home], index: usize, name: &str, control: &Control) -> Result<Self> {
+    fn new(homes: &[Home], index: usize, name: &str, period_ms: i64, control: &Control) -> Result<Self> {
         let mut watts = memory::with_capacity(homes.iter().map(|home| home.mains.len()).sum())?;
         for home in homes {
             let pairs = values(home.appliances.column(index)).zip(home.mains);
             control.walk(pairs, |(own, mains)| watts.extend((!own.is_nan() && !mains.is_nan()).then_some(own)))?;
         }
         ensure!(watts.len() > 1, BadData, "no usable rows: mains and {name:?} are not known at the same times");
-        let (samples, off_watts) = (watts.len(), long_quantile(&mut watts, OFF_SHARE, control)?);
+        let columns = homes.iter().map(|home| home.appliances.column(index));
+        let (samples, off_watts) = (watts.len(), off_watts(columns, &mut watts, period_ms, control)?);
         let mut above = 0;
         control.walk(0..samples, |at| {
             watts[above] = watts[at] - off_watts;

@@ -1,8 +1,8 @@
-//! What stands in for a capacity that is not given: the site's peak hour, a faulty reading or two aside.
+//! What stands in for a capacity that is not given: the site's peak hour, a day or two of spikes aside.
 
 use super::panel::DayLoad;
 
-/// An hour this many times the peak of the third-highest day is a register that rolled over, or a code for an error.
+/// An hour this many times the peak of the third-highest day says nothing of a site's usual size, even if it is real.
 const SPIKE_FACTOR: f64 = 10.0;
 
 /// The peaks of the three highest days, descending.

@@ -59,6 +59,40 @@ static void check_stream(const char *method, uint64_t watts_hash) {
     gridlens_fhmm_stream_free(stream);
 }
 
+/* A code is a gap, in a batch and in a stream. The stream also drops a stamp in the future, and restarts once its clock
+ * has been a year behind for 33 readings. */
+static void check_faults(gridlens_control *control) {
+    enum { SHORT = 300, CODE = 40, FUTURE = 80, SET_BACK = 200, SHORT_CELLS = SHORT * WIDTH };
+    const int64_t year_ms = 365 * INT64_C(86400000);
+    static double given[SHORT];
+    gridlens_fhmm *model = load("edges");
+    uint64_t hashes[2] = {0, 1};
+    for (int is_code = 0; is_code < 2; is_code++) {
+        for (int t = 0; t < SHORT; t++) given[t] = t != CODE ? mains[t] : is_code ? 65535 : NAN;
+        if (EXPECT_OK(gridlens_fhmm_decode(model, given, SHORT, PERIOD_MS, watts, CELLS, control, &failure)))
+            hashes[is_code] = hash_doubles(watts, SHORT_CELLS);
+    }
+    size_t count;
+    if (EXPECT_OK(gridlens_fhmm_screen(model, given, SHORT, NULL, 0, &count, &failure)))
+        expect(count == 1 && hashes[0] == hashes[1], "a code in mains is decoded as a gap");
+
+    gridlens_fhmm_stream *stream;
+    if (EXPECT_OK(gridlens_fhmm_stream_new(model, NULL, NULL, &stream, &failure))) {
+        int refused = 0;
+        for (int t = 0; t < SHORT; t++) {
+            int64_t time_ms = (int64_t)t * PERIOD_MS + year_ms * (t == FUTURE) - year_ms * (t >= SET_BACK);
+            refused += gridlens_fhmm_stream_push(stream, time_ms, given[t], NULL) != GRIDLENS_OK;
+        }
+        EXPECT_OK(gridlens_fhmm_stream_flush(stream, &failure));
+        expect(refused == 32 && gridlens_fhmm_stream_restart_count(stream) == 1 &&
+                   gridlens_fhmm_stream_impossible_count(stream) == 2 &&
+                   gridlens_fhmm_stream_waiting_count(stream) == SHORT - 32 - 1,
+               "a stream gets over a code, a stamp in the future and a clock that is set back");
+    }
+    gridlens_fhmm_stream_free(stream);
+    gridlens_fhmm_free(model);
+}
+
 /* An hour of 4 kW. One appliance draws 2 kW throughout and is estimated at 1; one runs for ten minutes, unnoticed. */
 static void check_summaries(void) {
     enum { HOUR = 60, WIDE = WIDTH + 1 };
@@ -94,5 +128,6 @@ void check_fhmm(gridlens_control *control) {
     check_batch("levels", UINT64_C(0xC1A811ACB8C76A75), UINT64_C(0x72E19CAAC3C45645), control);
     check_stream("refined", UINT64_C(0x1C27EF1FE089CCAD));
     check_stream("levels", UINT64_C(0x0CF3AF64C020C655));
+    check_faults(control);
     check_summaries();
 }

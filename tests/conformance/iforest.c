@@ -77,7 +77,8 @@ static void check_fitting(gridlens_control *control) {
     gridlens_buffer file;
     if (!EXPECT_OK(gridlens_iforest_fit(rows, ROWS, COLS, NULL, NULL, &forest, control, &failure))) return;
     if (EXPECT_OK(gridlens_iforest_save(forest, &file, &failure)))
-        expect_hash(hash_bytes(file.data, file.len), 0xFF4663AAE7A81E0Au, "a fitted forest's bytes");
+        expect_hash(hash_bytes(file.data, file.len), 0x115A7DFF703CBC5Eu, "a fitted forest's bytes");
+    expect(gridlens_iforest_impossible_count(forest) == 1, "fitting leaves 1e9 out");
     gridlens_buffer_free(&file);
     gridlens_iforest_free(forest);
 }

@@ -7,11 +7,14 @@
 /* Six weeks from Monday, 4 January 2021, eight hours east of UTC. The order is on the last Wednesday. */
 enum { SITES = 24, HOURS = 42 * 24, ORDERED = 37, ORDERED_DAY = 20210210, NIGHT_SHIFT = 35, NIGHT_SHIFT_DAY = 20210208 };
 
+/* What a meter sends in place of a reading. The results must be those of a gap. */
+static double code(int site) { return site % 2 ? 65535 : -9999; }
+
 /* Sites keep a quarter, three quarters or all of their load under the order. The first one works a night. */
 static double site_kw(int site, int day, int hour, uint64_t *state) {
     int busy = day % 7 < 5 && (site == 0 && day == NIGHT_SHIFT ? hour < 20 : hour >= 8 && hour < 20);
     double kw = (busy ? 200 : 40) + random_below(state, 16);
-    if (!random_below(state, 200)) return NAN;
+    if (!random_below(state, 200)) return day % 2 ? code(site) : NAN;
     return day == ORDERED ? kw * (site % 3 == 0 ? 0.25 : site % 3 == 1 ? 0.75 : 1) : kw;
 }
 
@@ -92,6 +95,7 @@ static void check_abnormal(const gridlens_panel *panel, gridlens_control *contro
 void check_profile(gridlens_control *control) {
     gridlens_panel *panel;
     if (EXPECT_OK(gridlens_panel_new(&panel, &failure)) && fill(panel)) {
+        expect(gridlens_panel_impossible_count(panel) > 0, "a panel counts its codes");
         check_response(panel, control);
         check_abnormal(panel, control);
     }

@@ -118,7 +118,9 @@ fn mains_that_cannot_be_learned_from_gives_no_model() {
     assert_refused(adapt(&OTHER.mains[..1440]), ErrorKind::BadData, "1440 usable samples, or 1.00 days");
     assert_refused(adapt(&gappy), ErrorKind::BadData, "too little mains");
     assert_refused(adapt(&[230.0; 5000]), ErrorKind::BadData, "never changes");
-    assert_refused(adapt(&OTHER.times(1e-3).mains), ErrorKind::BadData, "another unit");
+    assert_refused(adapt(&OTHER.times(1e-3).mains), ErrorKind::BadData, "seems to be in kW");
+    let keeping = EDGES.keeping_readings().adapt(&OTHER.times(1e-3).mains, MINUTE_MS, Control::NONE);
+    assert_refused(keeping, ErrorKind::BadData, "another unit");
     gappy[7] = f64::INFINITY;
     assert_refused(adapt(&gappy), ErrorKind::BadData, "inf in row 7");
     assert_refused(EDGES.adapt(&OTHER.mains, 1000, Control::NONE), ErrorKind::InvalidArgument, "period is 1000 ms");

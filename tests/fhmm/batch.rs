@@ -109,7 +109,7 @@ fn bad_input_is_refused_with_its_cause() {
 fn wild_mains_gives_finite_answers() {
     let mains: Vec<f64> = (0..900).map(|t| [0.0, 1e15, -1e15, 1e-300, 5e4, -0.0, 3.0][t * t % 7]).collect();
     for model in [&*EDGES, &*REFINED, &*LEVELS] {
-        let decoded = model.decode(&mains, MINUTE_MS, Control::NONE).unwrap();
+        let decoded = model.keeping_readings().decode(&mains, MINUTE_MS, Control::NONE).unwrap();
         assert!(decoded.watts.iter().all(|watts| watts.is_finite()));
         assert!(decoded.on_probability.iter().all(|probability| (0.0..=1.0).contains(probability)));
     }

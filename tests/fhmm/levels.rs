@@ -29,7 +29,7 @@ fn exact_viterbi_gives_hmmlearns_path_on_the_joint_chain() {
 #[test]
 fn a_fitted_model_follows_the_base_load_up_and_down() {
     // 300 W is nearer to the smallest load than to nothing.
-    let meters = circuit(2, 3000).with_base_load(1004, 300.0).with_base_load(2007, -550.0);
+    let meters = circuit(2, 3000).with_base_load(1004, 300.0).with_base_load(2007, -280.0);
     let errors = meters.errors(&LEVELS);
     assert!(errors.iter().all(|&nmae| nmae < 0.06), "{errors:?}");
     let watts = LEVELS.decode(&meters.mains, MINUTE_MS, Control::NONE).unwrap().watts;
@@ -44,7 +44,10 @@ fn neither_a_load_that_stays_on_nor_the_voltage_is_taken_for_base_load() {
     meters.appliances.column_mut(0).fill(400.0);
     for factor in [1.0, 1.03, 0.96] {
         let mains: Vec<f64> = meters.appliances.rows().into_iter().map(|row| factor * row.sum()).collect();
-        assert!(LEVELS.decode(&mains, MINUTE_MS, Control::NONE).unwrap().watts == meters.appliances, "{factor}");
+        let watts = LEVELS.decode(&mains, MINUTE_MS, Control::NONE).unwrap().watts;
+        // No more is handed out than mains has.
+        let misses = watts - &meters.appliances * f64::min(factor, 1.0);
+        assert!(misses.iter().all(|miss| miss.abs() < 1e-9), "{factor}");
     }
 }
 
@@ -54,8 +57,8 @@ fn given_chains_keep_their_base_load() {
         Chain { means: vec![0.0, 400.0], variances: vec![1.0; 2], initial: vec![0.5; 2], transitions: vec![0.5; 4] };
     let saved = Model::from_chains(&["pump"], vec![chain], None, MINUTE_MS).unwrap().save().unwrap();
     let mains = [[300.0; 50], [700.0; 50]].concat().repeat(5);
-    let watts = Model::load(&saved).unwrap().decode(&mains, MINUTE_MS, Control::NONE).unwrap().watts;
-    assert!(watts.iter().all(|&watts| watts == 400.0));
+    let states = Model::load(&saved).unwrap().decode(&mains, MINUTE_MS, Control::NONE).unwrap().states;
+    assert!(states.iter().all(|&state| state == 1));
 }
 
 #[test]

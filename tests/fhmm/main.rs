@@ -7,9 +7,11 @@ mod adaptation;
 #[path = "../common/allocations.rs"]
 mod allocations;
 mod batch;
+mod dirty;
 mod golden;
 mod levels;
 mod real;
+mod recovery;
 mod simulated;
 mod stored;
 mod stream;

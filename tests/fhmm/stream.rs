@@ -8,11 +8,11 @@ use gridlens::{Control, ErrorKind::*};
 use crate::allocations::bytes_allocated_by;
 use crate::simulated::*;
 
-const START_MS: i64 = 1_700_000_000_000;
+pub const START_MS: i64 = 1_700_000_000_000;
 
-type Rows = Vec<(i64, Vec<Estimate>)>;
+pub type Rows = Vec<(i64, Vec<Estimate>)>;
 
-fn every_minute(mains: &[f64]) -> Vec<(i64, f64)> {
+pub fn every_minute(mains: &[f64]) -> Vec<(i64, f64)> {
     mains.iter().zip(0..).map(|(&watts, minute)| (START_MS + minute * MINUTE_MS, watts)).collect()
 }
 
@@ -20,7 +20,7 @@ fn open(model: &Model) -> Stream {
     Stream::new(model, &StreamOptions::default()).unwrap()
 }
 
-fn take(stream: &mut Stream, rows: &mut Rows) {
+pub fn take(stream: &mut Stream, rows: &mut Rows) {
     while let Some(row) = stream.next_settled() {
         rows.push((row.time_ms, row.estimates.to_vec()));
     }
@@ -43,7 +43,7 @@ fn streamed(mut stream: Stream, readings: &[(i64, f64)], restart: usize) -> Rows
     rows
 }
 
-fn batch(model: &Model, readings: &[(i64, f64)], options: &resample::Options) -> Rows {
+pub fn batch(model: &Model, readings: &[(i64, f64)], options: &resample::Options) -> Rows {
     let (times_ms, values): (Vec<i64>, Vec<f64>) = readings.iter().copied().unzip();
     let grid = Grid::covering(&times_ms, MINUTE_MS, options).unwrap();
     let mains = resample::resample(&times_ms, &values, grid, options).unwrap();
@@ -53,7 +53,8 @@ fn batch(model: &Model, readings: &[(i64, f64)], options: &resample::Options) ->
         on_probability: decoded.on_probability[cell] as f32,
         state: decoded.states[cell],
     };
-    let row = |row: usize| (grid.time_ms(row), (0..3).map(|column| estimate((row, column))).collect());
+    let row =
+        |row: usize| (grid.time_ms(row), (0..model.names().len()).map(|column| estimate((row, column))).collect());
     (0..grid.len).filter(|&row| !mains[row].is_nan()).map(row).collect()
 }
 
@@ -105,7 +106,7 @@ fn finer_readings_of_every_kind_are_resampled_as_a_batch_would() {
             (START_MS + 10_000 * n as i64 + rng.below(900) as i64, value)
         };
         let readings: Vec<_> = (0..4200).map(reading).collect();
-        let options = resample::Options { quantity, stamp, interval_ms: Some(10_000), longest_gap_ms: None };
+        let options = resample::Options { quantity, stamp, interval_ms: Some(10_000), ..Default::default() };
         let stream = Stream::new(&EDGES, &StreamOptions { readings: options, live_only: false }).unwrap();
         assert!(streamed(stream, &readings, 500) == batch(&EDGES, &readings, &options), "{quantity:?}");
     }
@@ -127,11 +128,13 @@ fn a_refused_reading_leaves_the_stream_as_it_was() {
     readings.iter().for_each(|&(time_ms, watts)| stream.push(time_ms, watts).unwrap());
     let (before, until_ms, last_ms) = (stream.save().unwrap(), stream.settled_until_ms().unwrap(), readings[999].0);
     assert_eq!(until_ms, START_MS + stream.waiting() as i64 * MINUTE_MS);
-    assert_refused(stream.push(until_ms - 1, 5.0), OutOfOrder, "too late");
-    assert_refused(stream.push(last_ms + 1, 1e16), BadData, "no meter measures");
     assert_refused(stream.push(last_ms, 5.0), BadData, "disagree");
     assert_refused(stream.push(last_ms + 1, f64::INFINITY), BadData, "infinite");
     assert_refused(stream.push(i64::MAX, 5.0), BadData, "not a time");
+    assert!(stream.save().unwrap() == before);
+    // An old reading is remembered, in case the clock was set back, until one comes on time.
+    assert_refused(stream.push(until_ms - 1, 5.0), OutOfOrder, "too late");
+    stream.push(last_ms, readings[999].1).unwrap();
     assert!(stream.save().unwrap() == before);
 }
 

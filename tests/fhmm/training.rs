@@ -161,7 +161,7 @@ fn bad_training_data_is_refused_with_its_cause() {
         meters.fit(Method::Auto)
     };
     assert_refused(spoiled(|meters| meters.mains[7] = f64::INFINITY), BadData, "mains is inf in row 7");
-    assert_refused(spoiled(|meters| meters.appliances[(3, 1)] = 1e30), BadData, "appliance 1 is 1e30 in row 3");
+    assert_refused(spoiled(|meters| meters.appliances[(3, 1)] = f64::INFINITY), BadData, "appliance 1 is inf in row 3");
     assert_refused(spoiled(|meters| meters.mains.fill(f64::NAN)), BadData, "no usable rows");
     assert_refused(spoiled(|meters| meters.appliances.column_mut(1).fill(f64::NAN)), BadData, "\"kettle\"");
     assert_refused(spoiled(|meters| meters.mains.truncate(99)), InvalidArgument, "mains has 99 rows");

@@ -5,6 +5,7 @@ mod allocations;
 #[path = "../common/mod.rs"]
 mod common;
 
+mod dirty;
 mod imported;
 mod scoring;
 mod stored;

@@ -86,7 +86,7 @@ fn one_row_of_256_columns_is_judged_without_allocating() {
 fn planted_outliers_are_flagged_with_their_column() {
     let mut rows = gaussian(999, 3, 2);
     for row in 0..9 {
-        rows[[row, row % 3]] = 20.0 + row as f64;
+        rows[[row, row % 3]] = 8.0 + row as f64 / 2.0;
     }
     let model = try_fit(&rows, &Options { contamination: Some(0.03), ..Options::default() }).unwrap();
     assert_eq!(reasons(&model, &rows)[..3], [0, 1, 2].map(|column| Reason::Isolated { column }));

@@ -4,6 +4,7 @@
 mod common;
 
 mod abnormal;
+mod dirty;
 mod panel;
 mod portraits;
 mod response;

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "control.hpp"
+#include "resample.hpp"
 
 namespace gridlens {
 
@@ -133,6 +134,22 @@ public:
         detail::call(gridlens_fhmm_scales, native(), all.data(), all.size());
         return all;
     }
+
+    /// A model that takes error codes and spikes for real readings, and does not doubt the unit of mains.
+    [[nodiscard]] Fhmm keep_readings() const {
+        return detail::make<Fhmm>(gridlens_fhmm_keep_readings, native(), detail::out);
+    }
+
+    /// Finds the samples of `mains` that decoding takes for missing.
+    Impossible screen(Span<const double> mains) const {
+        Impossible found{std::vector<std::uint8_t>(mains.size())};
+        detail::call(gridlens_fhmm_screen, native(), mains.data(), mains.size(), found.flags.data(), found.flags.size(),
+                     &found.count);
+        return found;
+    }
+
+    /// The impossible readings that `fit` or `adapt` left out; 0 for a model that was loaded.
+    std::size_t impossible_count() const { return gridlens_fhmm_impossible_count(native()); }
 
     /// A `GRIDLENS_FHMM_METHOD_` constant.
     std::uint32_t method() const { return gridlens_fhmm_method(native()); }

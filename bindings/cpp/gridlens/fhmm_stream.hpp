@@ -73,6 +73,12 @@ public:
 
     std::size_t waiting_count() const { return gridlens_fhmm_stream_waiting_count(native()); }
 
+    /// The readings that were dropped for an impossible value, or for a lone time in the future.
+    std::size_t impossible_count() const { return gridlens_fhmm_stream_impossible_count(native()); }
+
+    /// How often the meter's clock was set back. The times of rows then step back.
+    std::size_t restart_count() const { return gridlens_fhmm_stream_restart_count(native()); }
+
     /// Every sample that starts before this time is settled; nothing until the stream begins to settle.
     std::optional<std::int64_t> settled_until_ms() const { return known(gridlens_fhmm_stream_settled_until(native())); }
 

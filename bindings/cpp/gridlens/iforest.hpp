@@ -90,6 +90,9 @@ public:
     /// The score above which a row is an anomaly.
     double threshold() const { return gridlens_iforest_threshold(native()); }
 
+    /// The impossible values that `fit` or `calibrate` left out; 0 for a forest that was loaded.
+    std::size_t impossible_count() const { return gridlens_iforest_impossible_count(native()); }
+
     /// A row for each column: the least and the most that it was in training.
     Matrix<double> ranges() const {
         Matrix<double> all(column_count(), 2);

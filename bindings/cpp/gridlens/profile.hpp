@@ -122,6 +122,12 @@ public:
                      interval.count());
     }
 
+    /// Says whether the analyses take error codes and spikes for real load. By default they do not.
+    void keep_readings(bool keep) { detail::call(gridlens_panel_keep_readings, native(), keep ? 1U : 0U); }
+
+    /// The impossible readings of all sites and days that the panel holds.
+    std::size_t impossible_count() const { return gridlens_panel_impossible_count(native()); }
+
     /// Drops the load of earlier days, so that a panel fed for years stays the same size.
     void forget_before(Date date) { detail::call(gridlens_panel_forget_before, native(), date); }
 

@@ -27,6 +27,7 @@ pub use view::loads::{SiteLoad, read_loads};
 pub use view::meter::{Channels, Gridded, Meter};
 pub use view::metering::{MeterOptions, duration_ms, duration_text};
 pub use view::scoring::FeatureStream;
+pub use view::screening::note_impossible;
 pub use view::timestamps::{Spelled, Timestamps};
 
 #[cfg(test)]

@@ -4,6 +4,9 @@
 //! less than half covered is missing (NaN). [`resample`] takes readings in any order; a [`Resampler`] takes them as
 //! they come, in constant memory, and gives the same bits.
 //!
+//! [Impossible readings](super::screen) are taken for missing ones first. A batch is screened by its own span, and a
+//! [`Resampler`] by the screen that it is given. Energy and registers are judged by the power that they imply.
+//!
 //! ```
 //! use gridlens::base::resample::{Grid, Options, resample};
 //!
@@ -17,9 +20,12 @@
 mod batch;
 mod cells;
 mod options;
+mod register;
+mod screening;
 mod stream;
 
-pub use batch::{Grid, resample, resample_into, usual_interval_ms};
+pub use batch::{Grid, resample, resample_into, screen, usual_interval_ms};
 pub use cells::Run;
-pub use options::{Options, Quantity, Stamp, check_period, check_time};
+pub use options::{Options, Quantity, Stamp, check_period, check_reading, check_time};
+pub use screening::{PowerSurvey, Screening, is_repeat};
 pub use stream::Resampler;

@@ -33,8 +33,8 @@ pub enum Stamp {
     End,
 }
 
-/// How to read one channel. Saved streams store this type, so its fields are part of their format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// How to read one channel. Saved streams store this type, so its first four fields are part of their format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     /// What the readings measure.
     pub quantity: Quantity,
@@ -44,16 +44,24 @@ pub struct Options {
     pub interval_ms: Option<i64>,
     /// Readings further apart leave the whole gap missing. By default, 5 minutes or 1.5 intervals if that is longer.
     pub longest_gap_ms: Option<i64>,
+    /// The power that the channel is known to be able to carry. Only a code is impossible within 4 times this.
+    #[serde(skip)]
+    pub rating: Option<f64>,
+    /// Takes error codes and spikes for real readings. Only a value above 10¹⁵ is then impossible.
+    #[serde(skip)]
+    pub keep_readings: bool,
 }
 
 impl Options {
     pub(super) fn check(&self) -> Result<()> {
         self.interval_ms.map_or(Ok(()), |span| check_span(span, "interval"))?;
+        let rating = self.rating.unwrap_or(1.0);
+        ensure!(rating > 0.0, InvalidArgument, "the rating is {rating}: it must be above 0");
         self.longest_gap_ms.map_or(Ok(()), |span| check_span(span, "longest gap"))
     }
 
     /// The most that two neighbouring readings may lie apart and still cover the time between them.
-    pub(super) fn reach_ms(&self, interval_ms: i64) -> i64 {
+    pub fn reach_ms(&self, interval_ms: i64) -> i64 {
         let jittered = interval_ms + interval_ms / 2;
         match self.quantity {
             Quantity::Energy => jittered,
@@ -70,6 +78,13 @@ pub fn check_period(period_ms: i64) -> Result<()> {
 /// Refuses a time further than the year 9999 from 1970, as microseconds taken for milliseconds are.
 pub fn check_time(time_ms: i64) -> Result<()> {
     ensure!((-LATEST_MS..=LATEST_MS).contains(&time_ms), BadData, "{time_ms} is not a time in Unix milliseconds");
+    Ok(())
+}
+
+/// Refuses a reading whose time is impossible, or whose value is infinite.
+pub fn check_reading(time_ms: i64, value: f64) -> Result<()> {
+    check_time(time_ms)?;
+    ensure!(!value.is_infinite(), BadData, "the reading at {time_ms} ms is infinite");
     Ok(())
 }
 

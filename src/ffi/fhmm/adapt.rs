@@ -12,7 +12,8 @@ use crate::fhmm::Adaptation;
 ///
 /// `mains` is `n` samples, `period_ms` apart, which must be the model's period. With under two days of them, or under
 /// 1,000, the status is `GRIDLENS_ERROR_BAD_DATA` and there is no model; two weeks are much better. A model that is
-/// already adapted starts again from the one that was trained.
+/// already adapted starts again from the one that was trained. Impossible readings are left out, and
+/// `gridlens_fhmm_impossible_count` counts them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_adapt(
     model: *const gridlens_fhmm,

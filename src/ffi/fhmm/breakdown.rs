@@ -15,7 +15,7 @@ pub struct gridlens_fhmm_mains_usage {
     pub other_kwh: f64,
     /// `other_kwh` over `kwh`.
     pub other_share: f64,
-    /// The rows in which mains was missing.
+    /// The rows in which mains was missing or impossible.
     pub n_missing_rows: u64,
 }
 

@@ -40,6 +40,9 @@ impl Args {
 ///
 /// `mains` has `n` samples, `period_ms` apart, which must be the model's period (see `gridlens_resample`). `watts` gets
 /// `n` rows with a column for each appliance, NaN where mains is NaN. Threads share a series of several days or more.
+///
+/// Samples that `gridlens_fhmm_screen` finds impossible are missing too. In no row do the appliances add up to more
+/// than mains. Mains that is clearly in kW for a model in W, or the reverse, is `GRIDLENS_ERROR_BAD_DATA`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_decode(
     model: *const gridlens_fhmm,

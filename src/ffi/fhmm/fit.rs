@@ -7,6 +7,7 @@ use crate::base::{Result, ensure, fail, limits, memory};
 use crate::ffi::control::gridlens_control;
 use crate::ffi::guard::guard;
 use crate::ffi::options::{self, Options};
+use crate::ffi::resample::keeps_readings;
 use crate::ffi::status::{gridlens_error, gridlens_status};
 use crate::fhmm::{self, Chain, Home, Method, Model};
 
@@ -30,9 +31,13 @@ pub struct gridlens_fhmm_options {
     pub method: u32,
     /// Seeds the boosted trees.
     pub seed: u64,
+    /// 1 learns from error codes and spikes too. By default they are impossible, and so missing.
+    pub keep_readings: u32,
+    /// Must be 0.
+    pub reserved: u32,
 }
 
-// SAFETY: two `u32`s, the size first, then a `u64`.
+// SAFETY: two `u32`s, the size first, then a `u64` and two more `u32`s.
 unsafe impl Options for gridlens_fhmm_options {}
 
 fn method_of(code: u32) -> Result<Method> {
@@ -80,6 +85,8 @@ pub unsafe extern "C" fn gridlens_fhmm_options_init(
 ///
 /// `states` and `on_watts` may be NULL, or have for each appliance its number of power levels, off included, and the
 /// power from which it counts as on. A state count of 0 and a threshold of NaN let the data decide.
+///
+/// Impossible readings are left out, and `gridlens_fhmm_impossible_count` counts them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_fit(
     mains: *const f64,
@@ -110,12 +117,14 @@ pub unsafe extern "C" fn gridlens_fhmm_fit(
             lengths => memory::collect(spans(lengths, n, "home_lengths")?.into_iter().map(|rows| all.rows(rows)))?,
         };
         let given = args.options(options, "options")?;
+        options::check_reserved(given.reserved)?;
         let states = args.optional_input(states, n_appliances, "states")?.unwrap_or_default();
         let options = fhmm::Options {
             method: method_of(given.method)?,
             states: states.iter().map(|&count| count as usize).collect(),
             on_watts: args.optional_input(on_watts, n_appliances, "on_watts")?.unwrap_or_default().to_vec(),
             seed: given.seed,
+            keep_readings: keeps_readings(given.keep_readings)?,
         };
         out.put(gridlens_fhmm(Model::fit(&homes, &names, period_ms, &options, args.control(control)?)?))
     })

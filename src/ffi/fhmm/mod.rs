@@ -11,6 +11,8 @@ mod judge;
 
 mod breakdown;
 
+mod screen;
+
 mod stream;
 
 mod adapt;

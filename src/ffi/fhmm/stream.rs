@@ -68,6 +68,11 @@ pub unsafe extern "C" fn gridlens_fhmm_stream_new(
 ///
 /// A reading may come after up to 64 later ones; it then counts in the settled values alone. One that is later still,
 /// or behind `gridlens_fhmm_stream_settled_until`, is out of order. An identical repeat within that reach does nothing.
+///
+/// An impossible reading is missing, and one far beyond the model's span waits for up to two more. A reading that jumps
+/// ahead by over an hour, and over the longest gap, is held until the next one or a flush. If the next goes on from
+/// before the jump, it is dropped. A refused reading counts in no sample, but tells the stream about the meter's clock:
+/// see `gridlens_fhmm_stream_restart_count`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_stream_push(
     stream: *mut gridlens_fhmm_stream,
@@ -157,6 +162,23 @@ pub unsafe extern "C" fn gridlens_fhmm_stream_waiting_count(stream: *const gridl
     unsafe { peek(stream, 0, |stream| stream.0.waiting()) }
 }
 
+/// The readings that were dropped for an impossible value, or for a lone time in the future; 0 for NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_fhmm_stream_impossible_count(stream: *const gridlens_fhmm_stream) -> usize {
+    // SAFETY: the header's contract covers the pointer.
+    unsafe { peek(stream, 0, |stream| stream.0.impossible_count()) }
+}
+
+/// How often the meter's clock was set back; 0 for NULL.
+///
+/// After 32 rising readings in a row that are refused as old or lie over an hour behind, the next one settles all that
+/// the stream holds and starts a new grid. The waiting rows are kept, so the times of rows then step back.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_fhmm_stream_restart_count(stream: *const gridlens_fhmm_stream) -> usize {
+    // SAFETY: the header's contract covers the pointer.
+    unsafe { peek(stream, 0, |stream| stream.0.restart_count()) }
+}
+
 /// Every sample that starts before this time is settled. It is `INT64_MIN` until the stream begins to settle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_stream_settled_until(stream: *const gridlens_fhmm_stream) -> i64 {
@@ -181,7 +203,7 @@ pub unsafe extern "C" fn gridlens_fhmm_stream_flush(
     guard(error, |args| unsafe { args.handle_mut(stream, "stream")?.0.flush() })
 }
 
-/// Forgets every reading and every waiting row.
+/// Forgets every reading and every waiting row, and starts its counts again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_stream_reset(
     stream: *mut gridlens_fhmm_stream,

@@ -27,6 +27,14 @@ pub unsafe extern "C" fn gridlens_iforest_threshold(model: *const gridlens_ifore
     unsafe { peek(model, f64::NAN, |model| model.0.threshold()) }
 }
 
+/// The impossible values that `gridlens_iforest_fit` or `gridlens_iforest_calibrate` left out of this forest. It is 0
+/// for a forest that was loaded, and for NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_iforest_impossible_count(model: *const gridlens_iforest) -> usize {
+    // SAFETY: the header's contract covers the pointer.
+    unsafe { peek(model, 0, |model| model.0.impossible().map(|impossible| impossible.count).sum()) }
+}
+
 /// Writes two numbers for each column: the least and the most that it was in training, a few absurd values aside.
 /// They are NaN if it had no value.
 #[unsafe(no_mangle)]

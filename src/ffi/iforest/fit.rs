@@ -8,6 +8,7 @@ use crate::base::{Result, ensure};
 use crate::ffi::control::gridlens_control;
 use crate::ffi::guard::guard;
 use crate::ffi::options::{self, Options, stated};
+use crate::ffi::resample::keeps_readings;
 use crate::ffi::status::{gridlens_error, gridlens_status};
 
 /// How to fit an isolation forest.
@@ -20,8 +21,8 @@ pub struct gridlens_iforest_options {
     pub trees: u32,
     /// The rows that each tree is grown on; 256 by default. More than 256 score several times slower.
     pub sample_rows: u32,
-    /// Must be 0.
-    pub reserved: u32,
+    /// 1 learns from error codes and far values too. By default they are impossible, and so missing.
+    pub keep_readings: u32,
     /// The share of the training rows to call anomalies, up to 0.5. With the default, 0, the threshold is the score
     /// that 1 % of them exceed, kept within 0.5 to 0.8.
     pub contamination: f64,
@@ -39,7 +40,7 @@ impl Default for gridlens_iforest_options {
             struct_size: 0,
             trees: trees as u32,
             sample_rows: sample_rows as u32,
-            reserved: 0,
+            keep_readings: 0,
             contamination: 0.0,
             seed,
         }
@@ -48,12 +49,12 @@ impl Default for gridlens_iforest_options {
 
 impl gridlens_iforest_options {
     fn parse(self) -> Result<anomaly::Options> {
-        options::check_reserved(self.reserved)?;
         Ok(anomaly::Options {
             trees: self.trees as usize,
             sample_rows: self.sample_rows as usize,
             contamination: stated(self.contamination),
             seed: self.seed,
+            keep_readings: keeps_readings(self.keep_readings)?,
         })
     }
 }
@@ -69,6 +70,8 @@ pub unsafe extern "C" fn gridlens_iforest_options_init(
 }
 
 /// Fits a forest to `n_rows` unlabelled rows. `names` holds `n_cols` column names, or is NULL for `x0`, `x1` and so on.
+///
+/// Impossible values are left out, and `gridlens_iforest_impossible_count` counts them. Scoring leaves nothing out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_iforest_fit(
     rows: *const f64,

@@ -71,8 +71,8 @@ pub struct gridlens_abnormal_row {
     pub same_production_share: f64,
     /// A `GRIDLENS_ABNORMAL_PRODUCTION_` constant.
     pub production: u32,
-    /// Always 0.
-    pub reserved: u32,
+    /// The readings of the day that were impossible, and count as not measured.
+    pub impossible_readings: u32,
     /// The reason in words, as static text; empty when nothing stands out.
     pub reason_words: *const c_char,
 }
@@ -114,7 +114,7 @@ impl From<&Row> for gridlens_abnormal_row {
                 Some(Production::Night) => GRIDLENS_ABNORMAL_PRODUCTION_NIGHT,
                 Some(Production::Continuous) => GRIDLENS_ABNORMAL_PRODUCTION_CONTINUOUS,
             },
-            reserved: 0,
+            impossible_readings: row.impossible_readings as u32,
             reason_words: row.reason.c_words().as_ptr(),
         }
     }

@@ -4,7 +4,8 @@ use std::ffi::c_char;
 use std::ops::RangeInclusive;
 
 use crate::base::{Result, fail};
-use crate::ffi::guard::{free, guard};
+use crate::ffi::guard::{free, guard, peek};
+use crate::ffi::resample::keeps_readings;
 use crate::ffi::status::{gridlens_error, gridlens_status};
 use crate::profile::{Date, DayKind, GroupBy, Order, Panel, Readings, Site, Weekend};
 
@@ -152,6 +153,9 @@ pub unsafe extern "C" fn gridlens_panel_add_order(
 /// `kw[i]` is the mean power over the `interval_ms` from `times_ms[i]`, when the site's clock was `utc_offsets_s[i]`
 /// seconds ahead of UTC. With NULL offsets, the times are those of the wall clock. The interval is a whole number of
 /// minutes that divides an hour. `gridlens_resample` makes such readings from energy, registers and irregular stamps.
+///
+/// The analyses take impossible readings for missing ones: error codes and spikes far beyond the site's capacity and
+/// its load of the 63 days up to then.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_panel_add_load(
     panel: *mut gridlens_panel,
@@ -174,6 +178,27 @@ pub unsafe extern "C" fn gridlens_panel_add_load(
         };
         panel.add_load(&args.text(site, "site")?, readings)
     })
+}
+
+/// With `keep_readings` 1, the analyses take error codes and spikes for real load. With 0, the default, they do not.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_panel_keep_readings(
+    panel: *mut gridlens_panel,
+    keep_readings: u32,
+    error: *mut gridlens_error,
+) -> gridlens_status {
+    // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
+    guard(error, |args| unsafe {
+        args.handle_mut(panel, "panel")?.0.keep_readings(keeps_readings(keep_readings)?);
+        Ok(())
+    })
+}
+
+/// The impossible readings of all sites and days that the panel holds; 0 for NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_panel_impossible_count(panel: *const gridlens_panel) -> usize {
+    // SAFETY: the header's contract covers the pointer.
+    unsafe { peek(panel, 0, |panel| panel.0.impossible().map(|impossible| impossible.count).sum()) }
 }
 
 /// Drops the load of days before `date`, so that a panel fed for years stays the same size. Keep at least 90 days

@@ -110,6 +110,8 @@ pub struct gridlens_response_row {
     pub cluster: i64,
     /// How far the mean load was above what the order allowed; negative when it was below.
     pub excess_kw: f64,
+    /// The readings of the day that were impossible, and count as not measured.
+    pub impossible_readings: u64,
 }
 
 impl From<&Row> for gridlens_response_row {
@@ -132,6 +134,7 @@ impl From<&Row> for gridlens_response_row {
             reference_days: row.reference_days as u32,
             cluster: row.cluster.map_or(-1, |cluster| cluster as i64),
             excess_kw: row.excess_kw(),
+            impossible_readings: row.impossible_readings as u64,
         }
     }
 }

@@ -8,7 +8,6 @@ use super::edges::EdgeChanges;
 use super::levels::LevelChanges;
 use crate::base::{Control, Error, Result, ensure, fail};
 use crate::fhmm::engine::Engine;
-use crate::fhmm::home::check_mains;
 use crate::fhmm::survey::Appliance;
 
 /// Less cannot tell an appliance that is absent from one that had a day off.
@@ -29,8 +28,8 @@ pub(in crate::fhmm) enum Changes {
 }
 
 impl Changes {
+    /// Learns from mains that has been screened.
     pub fn learn(trained: &Engine, mains: &[f64], period_ms: i64, control: &Control) -> Result<Self> {
-        check_mains(mains, control)?;
         let mains = latest(mains, period_ms)?;
         let changes = match trained {
             Engine::Edges(model, _) => Self::Edges(EdgeChanges::learn(model, mains, control)?),

@@ -11,7 +11,7 @@ use super::matching::{Behaviour, PulseCounts};
 use crate::base::stats::quantile;
 use crate::base::{Control, Result, memory};
 use crate::fhmm::level::{Chain, LevelModel};
-use crate::fhmm::survey::OFF_SHARE;
+use crate::fhmm::lows::OFF_SHARE;
 use crate::learn::linear::LeastSquares;
 
 const ROUNDS: usize = 4;
@@ -120,7 +120,11 @@ impl LevelChanges {
     /// The adapted model. There must be a scale for each appliance.
     pub fn apply(&self, trained: &LevelModel) -> Result<LevelModel> {
         let (chains, unmetered) = self.chains(trained);
-        Ok(LevelModel::from_chains(chains, Some(unmetered))?.following_base_load(trained.follows_base_load()))
+        let model = LevelModel::from_chains(chains, Some(unmetered))?.following_base_load(trained.follows_base_load());
+        match trained.daily_low() {
+            Some((watts, period_ms)) => model.with_daily_low(watts + self.base_watts, period_ms),
+            None => Ok(model),
+        }
     }
 
     fn chains(&self, trained: &LevelModel) -> (Vec<Chain>, Chain) {

@@ -8,7 +8,7 @@ use super::room::HeadroomTable;
 use crate::base::stats::long_quantile;
 use crate::base::{Control, Result, ensure, memory};
 use crate::fhmm::home::Home;
-use crate::fhmm::survey::OFF_SHARE;
+use crate::fhmm::lows::OFF_SHARE;
 
 /// Samples between two looks at the cancel flag: a few milliseconds of work.
 const SAMPLES_PER_POLL: usize = 1 << 14;

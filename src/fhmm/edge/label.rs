@@ -4,11 +4,12 @@
 //! spending every level on the heater.
 
 use super::parameters::{MAX_STATES, State};
-use crate::base::stats::{long_quantile, median_and_sigma};
+use crate::base::stats::median_and_sigma;
 use crate::base::{Control, Result, Rng, memory, values};
 use crate::fhmm::home::Home;
+use crate::fhmm::lows::off_watts;
 use crate::fhmm::runs::for_each_run;
-use crate::fhmm::survey::{FEWEST_ON_SAMPLES, OFF_SHARE, ON_MARGIN_WATTS};
+use crate::fhmm::survey::{FEWEST_ON_SAMPLES, ON_MARGIN_WATTS};
 use crate::learn::kmeans::Line;
 
 /// The label of a sample that the sub-meter lacks.
@@ -40,7 +41,8 @@ pub fn label(
     for column in columns() {
         let mut known = memory::with_capacity(column.len())?;
         control.walk(values(column), |watts| known.extend((!watts.is_nan()).then_some(watts)))?;
-        let threshold = (long_quantile(&mut known, OFF_SHARE, control)? + ON_MARGIN_WATTS / scale).next_up();
+        let off_watts = off_watts([column].into_iter(), &mut known, period_ms, control)?;
+        let threshold = (off_watts + ON_MARGIN_WATTS / scale).next_up();
         memory::reserve(&mut on, known.len())?;
         control.walk(known, |watts| on.extend((watts >= threshold).then_some(watts)))?;
         thresholds.push(threshold);

@@ -1,6 +1,6 @@
 //! Follows a change of the base load, which would otherwise be blamed on the appliances.
 //!
-//! The lowest mains of late will not do for it: a circuit's loads may never all be off. Instead the base load stays put
+//! The lowest mains of late will not do alone: a circuit's loads may never all be off. Instead the base load stays put
 //! for as long as the joint states can account for mains. Once mains has dwelt where none of them can put it, the base
 //! load moves to the value that accounts for the most recent levels, if one of those is beyond any drift of the loads.
 //! So mains that fits the model is decoded by plain Viterbi, at the cost of a median and a few binary searches for each
@@ -35,6 +35,14 @@ pub(super) struct JointLevel {
     pub log_share: f64,
 }
 
+impl JointLevel {
+    /// Where it can put mains, if the loads above `lowest_watts` may have drifted by `drift_share`.
+    fn band(&self, lowest_watts: f64, drift_share: f64) -> [f64; 2] {
+        let doubt = BAND_SIGMAS * self.variance.sqrt() + drift_share * (self.mean - lowest_watts);
+        [self.mean - doubt, self.mean + doubt]
+    }
+}
+
 /// Where the joint states can put mains, with the base load of training.
 #[derive(Clone, Debug)]
 pub(super) struct ReachableLevels {
@@ -42,17 +50,25 @@ pub(super) struct ReachableLevels {
     /// With loads that have drifted.
     drifted: Bands,
     anchors: Vec<f64>,
+    lowest_watts: f64,
 }
 
 impl ReachableLevels {
     pub(super) fn new(mut levels: Vec<JointLevel>) -> Self {
         levels.sort_by(|a, b| b.log_share.total_cmp(&a.log_share));
         let anchors = levels.iter().take(ANCHORS).map(|level| level.mean).collect();
-        Self { trained: Bands::new(&levels, 0.0), drifted: Bands::new(&levels, DRIFT_SHARE), anchors }
+        let lowest_watts = levels.iter().map(|level| level.mean).fold(f64::INFINITY, f64::min);
+        let [trained, drifted] = [0.0, DRIFT_SHARE].map(|drift_share| Bands::new(&levels, lowest_watts, drift_share));
+        Self { trained, drifted, anchors, lowest_watts }
+    }
+
+    /// Where one joint state can put mains, with loads that have drifted.
+    pub(super) fn drifted_band(&self, level: &JointLevel) -> [f64; 2] {
+        level.band(self.lowest_watts, DRIFT_SHARE)
     }
 
     /// How far mains strays at its lowest level.
-    fn noise_watts(&self) -> f64 {
+    pub(super) fn noise_watts(&self) -> f64 {
         let [low, high] = self.trained.0[0];
         (high - low) / 2.0
     }
@@ -63,13 +79,8 @@ impl ReachableLevels {
 struct Bands(Vec<[f64; 2]>);
 
 impl Bands {
-    fn new(levels: &[JointLevel], drift_share: f64) -> Self {
-        let lowest = levels.iter().map(|level| level.mean).fold(f64::INFINITY, f64::min);
-        let band = |level: &JointLevel| {
-            let doubt = BAND_SIGMAS * level.variance.sqrt() + drift_share * (level.mean - lowest);
-            [level.mean - doubt, level.mean + doubt]
-        };
-        let mut bands: Vec<[f64; 2]> = levels.iter().map(band).collect();
+    fn new(levels: &[JointLevel], lowest_watts: f64, drift_share: f64) -> Self {
+        let mut bands: Vec<[f64; 2]> = levels.iter().map(|level| level.band(lowest_watts, drift_share)).collect();
         bands.sort_by(|a, b| a[0].total_cmp(&b[0]));
         bands.dedup_by(|later, earlier| {
             let overlap = later[0] <= earlier[1];

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::base_load::BaseLoad;
+use super::daily_low::{LastDay, StoredLastDay};
 use super::model::LevelModel;
 use super::trellis::{Lanes, Trellis};
 use crate::base::Result;
@@ -14,6 +15,7 @@ pub(crate) struct LevelFilter {
     scores: Vec<Lanes>,
     trial: Vec<Lanes>,
     base: BaseLoad,
+    day: LastDay,
 }
 
 /// The saved form of a [`LevelFilter`].
@@ -25,18 +27,19 @@ pub(crate) struct StoredLevelFilter {
 }
 
 impl LevelFilter {
-    pub(crate) fn new(model: &LevelModel) -> Self {
-        Self {
+    pub(crate) fn new(model: &LevelModel) -> Result<Self> {
+        Ok(Self {
             started: false,
             scores: model.trellis.empty_row(),
             trial: model.trellis.empty_row(),
             base: BaseLoad::AS_TRAINED,
-        }
+            day: model.last_day(&StoredLastDay::default())?,
+        })
     }
 
     /// Takes the next sample, NaN if it is missing.
     pub(crate) fn push(&mut self, model: &LevelModel, watts: f64) {
-        let moved = !watts.is_nan() && model.follow(&mut self.base, watts);
+        let moved = !watts.is_nan() && model.follow(&mut self.base, &mut self.day, watts);
         step(&model.trellis, &mut self.scores, self.started && !moved, watts - self.base.added_watts);
         self.started = !watts.is_nan();
     }
@@ -52,11 +55,18 @@ impl LevelFilter {
         StoredLevelFilter { scores: self.started.then(|| model.trellis.unpack(&self.scores)), base: self.base }
     }
 
+    /// The part of its state that is saved apart.
+    pub(crate) fn last_day(&self) -> Result<StoredLastDay> {
+        self.day.to_stored()
+    }
+
     pub(crate) fn from_stored(
         model: &LevelModel,
         StoredLevelFilter { scores, base }: &StoredLevelFilter,
+        day: &StoredLastDay,
     ) -> Result<Self> {
-        let mut filter = Self { started: scores.is_some(), base: base.checked()?, ..Self::new(model) };
+        let (base, day) = (base.checked()?, model.last_day(day)?);
+        let mut filter = Self { started: scores.is_some(), base, day, ..Self::new(model)? };
         scores.iter().try_for_each(|scores| model.restore_scores(scores, &mut filter.scores))?;
         Ok(filter)
     }

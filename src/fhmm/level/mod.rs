@@ -10,6 +10,7 @@ mod baum_welch;
 mod candidates;
 mod chain;
 mod channel;
+mod daily_low;
 mod filter;
 mod fit;
 mod model;
@@ -21,6 +22,7 @@ mod trellis;
 mod viterbi;
 
 pub use chain::Chain;
+pub(crate) use daily_low::StoredLastDay;
 pub(crate) use filter::{LevelFilter, StoredLevelFilter};
 pub(crate) use model::LevelModel;
 pub(crate) use stream::{LevelStream, StoredLevelStream};

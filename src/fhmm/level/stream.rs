@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::base_load::{BaseLoad, HINDSIGHT};
+use super::daily_low::{LastDay, StoredLastDay};
 use super::model::LevelModel;
 use super::trellis::{Lanes, Slot, Trellis};
 use super::viterbi::Checkpoints;
@@ -28,6 +29,7 @@ pub(crate) struct LevelStream {
     path: Vec<Slot>,
     /// Holds for every open sample.
     base: BaseLoad,
+    day: LastDay,
 }
 
 /// The saved form of a [`LevelStream`].
@@ -48,19 +50,25 @@ impl LevelStream {
             checkpoints: Checkpoints::new(&model.trellis, MOST_OPEN)?,
             path: Vec::with_capacity(MOST_OPEN),
             base: BaseLoad::AS_TRAINED,
+            day: model.last_day(&StoredLastDay::default())?,
         })
     }
 
     /// Takes the next sample. `settle` gets each sample that this decides, oldest first: the state of each
-    /// appliance, or `None` for a missing sample. A missing sample decides all that came before it.
-    pub(crate) fn push(&mut self, model: &LevelModel, watts: f64, mut settle: impl FnMut(Option<&[u8]>)) -> Result<()> {
+    /// appliance and its mains, or `None` for a missing sample. A missing sample decides all that came before it.
+    pub(crate) fn push(
+        &mut self,
+        model: &LevelModel,
+        watts: f64,
+        mut settle: impl FnMut(Option<(&[u8], f64)>),
+    ) -> Result<()> {
         if watts.is_nan() {
             self.flush(model, &mut settle)?;
             settle(None);
             return Ok(());
         }
         let mut base = self.base;
-        if model.follow(&mut base, watts) {
+        if model.follow(&mut base, &mut self.day, watts) {
             // The samples that showed the move start a new path.
             let mut latest = [0.0; HINDSIGHT - 1];
             let moved = self.open.len().saturating_sub(latest.len());
@@ -81,7 +89,7 @@ impl LevelStream {
     }
 
     /// Decides every open sample. The next one starts a new path.
-    pub(crate) fn flush(&mut self, model: &LevelModel, settle: impl FnMut(Option<&[u8]>)) -> Result<()> {
+    pub(crate) fn flush(&mut self, model: &LevelModel, settle: impl FnMut(Option<(&[u8], f64)>)) -> Result<()> {
         if self.open.is_empty() { Ok(()) } else { self.settle(model, self.open.len(), settle) }
     }
 
@@ -95,11 +103,16 @@ impl LevelStream {
         StoredLevelStream { scores, open: self.open.clone(), base: self.base }
     }
 
-    pub(crate) fn from_stored(model: &LevelModel, stored: &StoredLevelStream) -> Result<Self> {
+    /// The part of its state that is saved apart.
+    pub(crate) fn last_day(&self) -> Result<StoredLastDay> {
+        self.day.to_stored()
+    }
+
+    pub(crate) fn from_stored(model: &LevelModel, stored: &StoredLevelStream, day: &StoredLastDay) -> Result<Self> {
         let StoredLevelStream { scores, open, base } = stored;
         ensure!(open.len() < MOST_OPEN, Corrupt, "the stream has {} open samples", open.len());
         ensure!(open.iter().all(|watts| !watts.is_nan()), Corrupt, "an open sample of the stream is missing");
-        let mut stream = Self { base: base.checked()?, ..Self::new(model)? };
+        let mut stream = Self { base: base.checked()?, day: model.last_day(day)?, ..Self::new(model)? };
         if let Some((&first, later)) = open.split_first() {
             model.restore_scores(scores, &mut stream.oldest)?;
             stream.newest.copy_from_slice(&stream.oldest);
@@ -122,12 +135,13 @@ impl LevelStream {
         self.open.push(watts);
     }
 
-    fn settle(&mut self, model: &LevelModel, count: usize, mut settle: impl FnMut(Option<&[u8]>)) -> Result<()> {
+    fn settle(&mut self, model: &LevelModel, count: usize, mut settle: impl FnMut(Option<(&[u8], f64)>)) -> Result<()> {
         self.path.clear();
         let mut keep = |_, slot| self.path.push(slot);
         let added_watts = self.base.added_watts;
         self.checkpoints.solve(&model.trellis, &self.oldest, &self.open, added_watts, Control::NONE, &mut keep)?;
-        self.path.iter().rev().take(count).for_each(|&slot| settle(Some(model.states(slot))));
+        let decided = self.path.iter().rev().zip(&self.open).take(count);
+        decided.for_each(|(&slot, &watts)| settle(Some((model.states(slot), watts))));
         self.open.drain(..count);
         Ok(())
     }

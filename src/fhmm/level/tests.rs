@@ -209,12 +209,12 @@ fn a_stream_settles_on_the_exact_path_even_if_restored_at_every_sample() {
     let model = LevelModel::from_chains(chains, None).unwrap();
     for restore in [false, true] {
         let (mut stream, mut settled) = (LevelStream::new(&model).unwrap(), Path::new());
-        let mut filter = LevelFilter::new(&model);
+        let mut filter = LevelFilter::new(&model).unwrap();
         for (t, &watts) in mains.iter().enumerate() {
-            stream.push(&model, watts, |states| settled.push(states.map(<[u8]>::to_vec))).unwrap();
+            stream.push(&model, watts, |states| settled.push(states.map(|(states, _)| states.to_vec()))).unwrap();
             if restore {
-                stream = LevelStream::from_stored(&model, &stream.to_stored(&model)).unwrap();
-                filter = LevelFilter::from_stored(&model, &filter.to_stored(&model)).unwrap();
+                stream = LevelStream::from_stored(&model, &stream.to_stored(&model), &Default::default()).unwrap();
+                filter = LevelFilter::from_stored(&model, &filter.to_stored(&model), &Default::default()).unwrap();
             }
             assert_eq!(settled.len() + stream.open_samples(), t + 1);
             if t % 100 == 3 {
@@ -222,7 +222,7 @@ fn a_stream_settles_on_the_exact_path_even_if_restored_at_every_sample() {
             }
             filter.push(&model, watts);
         }
-        stream.flush(&model, |states| settled.push(states.map(<[u8]>::to_vec))).unwrap();
+        stream.flush(&model, |states| settled.push(states.map(|(states, _)| states.to_vec()))).unwrap();
         assert_eq!(settled, decode(&model, &mains));
     }
 }

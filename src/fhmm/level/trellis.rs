@@ -172,6 +172,11 @@ impl Trellis {
         self.slots.iter().map(level).collect()
     }
 
+    /// The state of each chain in each joint state, in the order of [`Self::joint_levels`].
+    pub(super) fn joint_digits(&self) -> impl Iterator<Item = &[u8]> {
+        self.slots.iter().map(|&slot| self.states(Slot(slot)))
+    }
+
     /// The state of each chain.
     pub(super) fn states(&self, Slot(slot): Slot) -> &[u8] {
         &self.digits[slot * self.chains..][..self.chains]

@@ -9,7 +9,7 @@ use crate::base::{Result, ensure, fail};
 use crate::fhmm::edge::{Block, EdgeModel, Smoother, StoredSmoother};
 use crate::fhmm::engine::{Engine, Readout, read_levels};
 use crate::fhmm::estimate::Estimate;
-use crate::fhmm::level::{LevelModel, LevelStream, StoredLevelStream};
+use crate::fhmm::level::{LevelModel, LevelStream, StoredLastDay, StoredLevelStream};
 use crate::fhmm::likelihood::Likelihood;
 use crate::fhmm::model::Model;
 use crate::fhmm::survey::Appliance;
@@ -27,7 +27,7 @@ pub(super) enum StoredLaggedDecoder {
 
 impl LaggedDecoder {
     /// A new decoder, or one that goes on from a saved state, with `next` as its next cell.
-    pub fn new(owner: &Model, stored: Option<&StoredLaggedDecoder>, next: i64) -> Result<Self> {
+    pub fn new(owner: &Model, stored: Option<&StoredLaggedDecoder>, day: &StoredLastDay, next: i64) -> Result<Self> {
         let appliances = owner.appliances.len();
         let lagged = match (&owner.engine, stored) {
             (Engine::Edges(model, refiner), None | Some(StoredLaggedDecoder::Edges(_))) => {
@@ -41,7 +41,7 @@ impl LaggedDecoder {
             }
             (Engine::Levels(model), None | Some(StoredLaggedDecoder::Levels(_))) => {
                 let stream = match stored {
-                    Some(StoredLaggedDecoder::Levels(stored)) => LevelStream::from_stored(model, stored),
+                    Some(StoredLaggedDecoder::Levels(stored)) => LevelStream::from_stored(model, stored, day),
                     _ => LevelStream::new(model),
                 }?;
                 let estimates = vec![Estimate::MISSING; appliances];
@@ -86,9 +86,9 @@ impl LaggedDecoder {
                 Ok(())
             }
             Self::Levels { model, stream, estimates } => {
-                let mut settle = |states: Option<&[u8]>| {
-                    if let Some(states) = states {
-                        read_levels(model, appliances, states, estimates);
+                let mut settle = |sample: Option<(&[u8], f64)>| {
+                    if let Some((states, mains_watts)) = sample {
+                        read_levels(model, appliances, states, mains_watts, estimates);
                         settle(cell, estimates);
                     }
                     cell += 1;
@@ -98,6 +98,13 @@ impl LaggedDecoder {
                     Some(run) => (0..run.count).try_for_each(|_| stream.push(model, run.power, &mut settle)),
                 }
             }
+        }
+    }
+
+    pub fn last_day(&self) -> Result<StoredLastDay> {
+        match self {
+            Self::Edges { .. } => Ok(StoredLastDay::default()),
+            Self::Levels { stream, .. } => stream.last_day(),
         }
     }
 

@@ -151,6 +151,8 @@ pub struct Row {
     pub own: Features,
     /// The same, after the median of its peers is taken off.
     pub adjusted: Features,
+    /// The readings of the day that were impossible, and count as not measured.
+    pub impossible_readings: usize,
     /// How it compares with other sites; `None` when the day has too little load.
     pub evidence: Option<PeerEvidence>,
     /// The curves of a flagged day.

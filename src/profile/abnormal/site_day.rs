@@ -14,6 +14,8 @@ const FLAG_SCORE: f64 = 0.55;
 const FLAG_FEATURE: f32 = 4.0;
 /// A feature this large flags by itself: many sites that misbehave alike hide each other from the forest.
 const GLARING_FEATURE: f32 = 6.0;
+/// A day has turned round if its night and its shape are both this far from the site's own history.
+const TURNED_FEATURE: f32 = 3.0;
 /// A night that rose by less than this log ratio beyond the whole day is only a part of that rise.
 const NIGHT_MARGIN: f32 = 0.1;
 
@@ -90,7 +92,7 @@ impl SiteDay {
         if history.is_flagged_lately(day.class) {
             let departure = history.departure(&day, self.capacity_kw, ComparedWith::Unflagged);
             self.lasting = departure.map(|departure| compared(departure, ComparedWith::Unflagged));
-            self.lasting = self.lasting.filter(|lasting| self.largest(lasting).0 >= FLAG_FEATURE);
+            self.lasting = self.lasting.filter(|lasting| self.lasting_reason(lasting).is_abnormal());
         }
     }
 
@@ -110,11 +112,11 @@ impl SiteDay {
         } else if let Some(recent) = self.recent.filter(|recent| recent.standard.is_some()) {
             let (largest, reason) = self.largest(&recent);
             let isolated = forest_score.is_some_and(|score| score >= FLAG_SCORE) && largest >= FLAG_FEATURE;
-            self.reason = if isolated || largest >= GLARING_FEATURE { reason } else { Reason::Ordinary };
+            self.reason = if isolated || largest >= GLARING_FEATURE { reason } else { self.own_reason(&recent) };
             // With no forest, the score is on much the same scale: 0.5 at a feature of 4, and 0.6 at one of 6.
             self.score = forest_score.unwrap_or_else(|| f64::from(largest) / f64::from(largest + FLAG_FEATURE));
             if let Some(lasting) = &self.lasting {
-                self.reason = self.largest(lasting).1;
+                self.reason = self.lasting_reason(lasting);
             }
             if self.reason.is_abnormal() {
                 self.score = self.score.max(FLAG_SCORE);
@@ -158,6 +160,24 @@ impl SiteDay {
             let was_asked_for = self.is_ordered && matches!(feature, SHAPE | FLATNESS);
             if smaller > 0.0 && !was_asked_for { smaller.min(f32::MAX) } else { 0.0 }
         }))
+    }
+
+    /// What flags the day whatever the site's peers did. They excuse more load, since weather brings that to all, but
+    /// not work that has moved into the night.
+    fn own_reason(&self, comparison: &Comparison) -> Reason {
+        let own = comparison.standard.map(|standard| standard.own).unwrap_or_default();
+        let has_turned = own[NIGHT].min(own[SHAPE]) >= TURNED_FEATURE && !self.is_ordered;
+        if has_turned || own[NIGHT] - own[LEVEL].max(0.0) >= FLAG_FEATURE {
+            Reason::NightLoad
+        } else {
+            Reason::Ordinary
+        }
+    }
+
+    /// What keeps a site flagged, in a comparison with its unflagged days.
+    fn lasting_reason(&self, comparison: &Comparison) -> Reason {
+        let (largest, reason) = self.largest(comparison);
+        if largest >= FLAG_FEATURE { reason } else { self.own_reason(comparison) }
     }
 
     /// The largest suspicion, and what it means.

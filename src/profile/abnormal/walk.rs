@@ -91,6 +91,7 @@ impl<'a> Walk<'a> {
                 usual_kw: mean_present(usual(today).map(f64::from)),
                 own,
                 adjusted,
+                impossible_readings: today.load.impossible.into(),
                 evidence: today.activity().map(|activity| population.evidence(today.groups, &activity)),
                 curves: None,
             });

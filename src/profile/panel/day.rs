@@ -19,6 +19,8 @@ pub(crate) struct DayLoad {
     pub coverage: f64,
     /// Whether every reading is the same.
     pub constant: bool,
+    /// The readings that were impossible, and are in none of the above.
+    pub impossible: u16,
 }
 
 impl DayLoad {
@@ -29,6 +31,7 @@ impl DayLoad {
         length_hours: 24.0,
         coverage: 0.0,
         constant: true,
+        impossible: 0,
     };
 
     pub fn is_covered(&self) -> bool {

@@ -3,6 +3,7 @@
 mod calendar;
 mod date;
 mod day;
+mod marks;
 mod readings;
 mod series;
 mod site;

@@ -8,8 +8,6 @@ pub(super) const DAY_MINUTES: i64 = 24 * 60;
 /// Every time zone in use is a whole number of quarter hours from UTC.
 pub(super) const QUARTER_MINUTES: i64 = 15;
 const MOST_OFFSET_S: i32 = 18 * 3600;
-/// A terawatt is more than any grid carries, and far from overflowing an `f32`.
-const MOST_KW: f64 = 1e9;
 
 /// Interval readings of one site, in any order.
 #[derive(Clone, Copy, Debug)]
@@ -78,7 +76,7 @@ impl Readings<'_> {
     fn place_one(&self, index: usize, minutes: i64) -> Result<CheckedReading> {
         let (time_ms, kw) = (self.times_ms[index], self.kw[index]);
         let offset_s = self.utc_offsets_s.get(index).copied().unwrap_or(0);
-        if kw.abs() > MOST_KW {
+        if kw.is_infinite() {
             fail!(BadData, "reading {index} is {kw:e} kW, which no site draws");
         }
         if !(-MOST_OFFSET_S..=MOST_OFFSET_S).contains(&offset_s) || offset_s % 900 != 0 {
@@ -89,7 +87,7 @@ impl Readings<'_> {
         let placed = CheckedReading {
             utc_minute: middle_ms.div_euclid(self.interval_ms) * minutes - offset_minutes,
             index,
-            kw: kw as f32,
+            kw: (kw as f32).clamp(f32::MIN, f32::MAX),
             offset_quarters: (offset_minutes / QUARTER_MINUTES) as i8,
         };
         match placed.date() {

@@ -11,6 +11,7 @@ use super::readings::{CheckedReading, Readings};
 use super::series::Series;
 use super::site::{Order, Site};
 use super::timeline::Timeline;
+use crate::base::screen::Impossible;
 use crate::base::{Result, ensure, fail, limits, memory};
 
 /// What the panel holds for one site.
@@ -38,6 +39,7 @@ pub struct Panel {
     orders: Vec<Order>,
     /// The days on which any site has a reading.
     dates: BTreeSet<Date>,
+    keeps_readings: bool,
 }
 
 impl Panel {
@@ -88,10 +90,13 @@ impl Panel {
     }
 
     /// Adds readings of one site. One for an interval that the panel already holds replaces it, unless it is missing.
+    ///
+    /// The analyses take [impossible readings](crate::base::screen) for missing ones. Each day is judged by the span of
+    /// the 63 days that end with it, with the site's capacity as its rating.
     pub fn add_load(&mut self, site: &str, readings: Readings) -> Result<()> {
         let position = self.position(site)?;
         let placed = readings.place().map_err(|error| error.within(format_args!("site {site:?}")))?;
-        self.own[position].load.add(&placed, readings.interval_ms)?;
+        self.own[position].load.add(&placed, readings.interval_ms, self.sites[position].capacity_kw)?;
         let mut latest = None;
         for date in placed.iter().filter_map(CheckedReading::date) {
             if latest.replace(date) != Some(date) {
@@ -99,6 +104,16 @@ impl Panel {
             }
         }
         Ok(())
+    }
+
+    /// Says whether the analyses take error codes and spikes for real load. By default they do not.
+    pub fn keep_readings(&mut self, keep: bool) {
+        self.keeps_readings = keep;
+    }
+
+    /// The impossible readings of each site, in the order of [`Panel::sites`], over all days that are held.
+    pub fn impossible(&self) -> impl ExactSizeIterator<Item = Impossible> {
+        self.own.iter().map(|own| own.load.impossible(self.keeps_readings))
     }
 
     /// Drops the load of days before `date`, so that a panel fed for years stays the same size.
@@ -152,7 +167,7 @@ impl Panel {
     }
 
     pub(crate) fn day(&self, site: usize, date: Date) -> DayLoad {
-        self.own[site].load.day(date)
+        self.own[site].load.day(date, self.keeps_readings)
     }
 
     pub(crate) fn class(&self, site: usize, date: Date) -> DayClass {

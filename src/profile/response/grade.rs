@@ -154,6 +154,8 @@ pub struct Row {
     pub hours: f64,
     /// How many days the baseline rests on.
     pub reference_days: usize,
+    /// The readings of the day that were impossible, and count as not measured.
+    pub impossible_readings: usize,
     /// Its position in [`Response::clusters`](super::Response::clusters), if it was clustered.
     pub cluster: Option<usize>,
 }

@@ -46,6 +46,7 @@ pub(super) fn judge(
         coverage: load.coverage,
         hours: load.length_hours,
         reference_days: baseline.n_days,
+        impossible_readings: read.impossible.into(),
         cluster: None,
     };
     (row.grade, row.note) = if silent_is_full && fell_silent(panel, site, date, &load) {
@@ -65,9 +66,11 @@ pub(super) fn judge(
     row
 }
 
-/// Whether a site that had load lately shows none, on a day that the panel's data has reached.
+/// Whether a site that had load lately shows none, on a day that the panel's data has reached. A meter that sends
+/// error codes is not silent.
 fn fell_silent(panel: &Panel, site: usize, date: Date, load: &DayLoad) -> bool {
     !load.has_load()
+        && load.impossible == 0
         && panel.dates().contains(&date)
         && (date - SILENT_DAYS).through(date - 1).any(|day| panel.day(site, day).has_load())
 }

@@ -21,4 +21,9 @@ ROWS(base) {
     ROW(gridlens_resample(TIMES(times, 4), DOUBLES(values, 4), LEN(4), NUM(0), NUM(1000), OPTIONS(&options), PTR(power),
                           LEN(4), ERR),
         (void)0);
+    uint8_t impossible[4];
+    size_t count;
+    ROW(gridlens_screen(TIMES(times, 4), DOUBLES(values, 4), LEN(4), OPTIONS(&options), BYTES(impossible), LEN(4),
+                        PTR(&count), ERR),
+        (void)0);
 }

@@ -41,6 +41,7 @@ static gridlens_fhmm *making_rows(void) {
     ROW(gridlens_fhmm_bind(PTR(model), NAMES(names, WIDTH), LEN(WIDTH), PTR(&made), ERR),
         (gridlens_fhmm_free(made), made = NULL));
     ROW(gridlens_fhmm_retain(PTR(model), PTR(&made), ERR), (gridlens_fhmm_free(made), made = NULL));
+    ROW(gridlens_fhmm_keep_readings(PTR(model), PTR(&made), ERR), (gridlens_fhmm_free(made), made = NULL));
     FREE(gridlens_fhmm_free);
     return model;
 }
@@ -53,6 +54,10 @@ static void batch_rows(const gridlens_fhmm *model) {
     gridlens_fhmm_appliance about[WIDTH];
     ROW(gridlens_fhmm_appliances(PTR(model), PTR(about), LEN(WIDTH), LEN(sizeof *about), ERR), (void)0);
     ROW(gridlens_fhmm_state_watts(PTR(model), NUM(1), PTR(watts), LEN(CELLS), ERR), (void)0);
+
+    size_t count;
+    GETTER(gridlens_fhmm_impossible_count(PTR(model)));
+    ROW(gridlens_fhmm_screen(PTR(model), DOUBLES(mains, N), LEN(N), BYTES(states), LEN(N), PTR(&count), ERR), (void)0);
 
     double fit;
     ROW(gridlens_fhmm_decode(PTR(model), DOUBLES(mains, N), LEN(N), NUM(60000), PTR(watts), LEN(CELLS), OPT(NULL), ERR),
@@ -117,6 +122,8 @@ static void stream_rows(const gridlens_fhmm *model) {
                                   PTR(on), LEN(CELLS), PTR(&n_rows), ERR),
         refill(stream));
     GETTER(gridlens_fhmm_stream_waiting_count(PTR(stream)));
+    GETTER(gridlens_fhmm_stream_impossible_count(PTR(stream)));
+    GETTER(gridlens_fhmm_stream_restart_count(PTR(stream)));
     GETTER(gridlens_fhmm_stream_settled_until(PTR(stream)));
     GETTER(gridlens_fhmm_stream_log_likelihood(PTR(stream)));
     ROW(gridlens_fhmm_stream_flush(PTR(stream), ERR), (void)0);

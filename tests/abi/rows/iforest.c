@@ -42,6 +42,7 @@ ROWS(iforest) {
     GETTER(gridlens_iforest_column_count(PTR(model)));
     GETTER(gridlens_iforest_column_name(PTR(model), NUM(1)));
     GETTER(gridlens_iforest_threshold(PTR(model)));
+    GETTER(gridlens_iforest_impossible_count(PTR(model)));
     ROW(gridlens_iforest_ranges(PTR(model), PTR(out), LEN(4), ERR), (void)0);
     ROW(gridlens_iforest_score(PTR(model), DOUBLES(rows, N * 2), LEN(N), LEN(2), PTR(out), LEN(N), OPT(NULL), ERR),
         (void)0);

@@ -34,6 +34,8 @@ ROWS(profile) {
     ROW(gridlens_panel_add_load(PTR(panel), BYTES("a"), TIMES(times, 24), OPT(offsets), DOUBLES(kw, 24), LEN(24),
                                 NUM(3600000), ERR),
         RESTORE);
+    ROW(gridlens_panel_keep_readings(PTR(panel), CONSTANT(1), ERR), RESTORE);
+    GETTER(gridlens_panel_impossible_count(PTR(panel)));
     ROW(gridlens_panel_forget_before(PTR(panel), NUM(DAY), ERR), RESTORE);
 
     size_t n;

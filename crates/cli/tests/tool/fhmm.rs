@@ -174,3 +174,24 @@ fn adapt_writes_a_whole_model_and_a_small_difference_or_else_nothing() {
     desk.fails("gridlens fhmm adapt model day.csv -o nothing", 1, "day.csv: there is too little mains");
     assert!(!desk.path("nothing").exists());
 }
+
+#[test]
+fn every_command_names_and_counts_impossible_readings() {
+    let (desk, mut meters) = (Desk::with_model(), home(2, 3000));
+    for (name, value) in [("twin.csv", f64::NAN), ("given.csv", 65_535.0)] {
+        meters.mains[700..703].fill(value);
+        meters.appliances[(900, 1)] = value;
+        desk.home(name, "mains,fridge,kettle,dishwasher", &meters);
+    }
+    for (command, count) in [("fit --method edges", 4), ("adapt model", 3), ("decode model", 3), ("evaluate model", 4)]
+    {
+        let output = if command.starts_with("evaluate") { "" } else { "-o out --overwrite" };
+        let [mut given, twin] =
+            ["given", "twin"].map(|name| desk.json(&format!("gridlens fhmm {command} {name}.csv {output}")));
+        assert_eq!(std::mem::replace(&mut given["impossible_readings"], 0.into()), count, "{command}");
+        assert_eq!(given, twin, "{command}");
+    }
+    let note = "column \"mains\" has 3 impossible readings, taken as missing; the first is 65535\n";
+    desk.says("gridlens fhmm decode model given.csv -o out", 0, note);
+    assert_eq!(desk.json("gridlens fhmm decode model given.csv -o out --keep-readings")["missing"], 0);
+}

@@ -98,3 +98,16 @@ fn a_forest_that_was_saved_with_extra_columns_needs_only_its_own() {
     let scores = |model: &str| desk.succeeds(&format!("gridlens iforest score {model} rows.csv --explain"));
     assert_eq!(scores("wide.model"), scores("model"));
 }
+
+#[test]
+fn fit_names_and_counts_impossible_values() {
+    let desk = fitted("volts,amps");
+    desk.write("rows.csv", desk.read("rows.csv") + "230,-9999\n");
+    desk.says("gridlens iforest fit rows.csv -o model", 0, "column \"amps\" has 1 impossible reading");
+    for (option, count) in [("", 1), ("--keep-readings", 0)] {
+        assert_eq!(
+            desk.json(&format!("gridlens iforest fit rows.csv -o model {option}"))["impossible_readings"],
+            count
+        );
+    }
+}

@@ -209,3 +209,15 @@ fn real_quarter_hours_cover_the_day_on_which_the_clocks_go_back() {
         format!("gridlens profile response '{}' --from 2012-11-04 --to 2012-11-04 --required-cut 0.5", load.display());
     assert_eq!(cells(&Desk::new().succeeds(&command), &["coverage"]), ["1"; 25]);
 }
+
+#[test]
+fn a_code_is_named_and_counted_and_changes_no_grade() {
+    let desk = three_sites();
+    desk.write("load.csv", desk.read("load.csv").replace("2021-01-27 12:00,50,", "2021-01-27 12:00,6553.5,"));
+    let response = format!("gridlens profile response load.csv {ORDER} -o rows.csv");
+    desk.says(&response, 0, "site \"kiln\" has 1 impossible reading, taken as missing; the first is 6553.5\n");
+    assert_eq!(cells(&desk.read("rows.csv"), &["grade", "impossible_readings"])[0], "full 1");
+    assert_eq!(desk.json("gridlens profile abnormal load.csv -o rows.csv")["impossible_readings"], 1);
+    assert_eq!(desk.json(&format!("{response} --keep-readings"))["impossible_readings"], 0);
+    assert_eq!(cells(&desk.read("rows.csv"), &["grade"])[0], "none");
+}

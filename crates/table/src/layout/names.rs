@@ -1,6 +1,7 @@
 //! What exports call their columns, in English and Chinese. Column names here are in the form of [`key`].
 
 pub use gridlens::base::names::key;
+use gridlens::base::units::Unit;
 
 /// A time, or either half of one.
 pub const TIME: &[&str] = &[
@@ -108,7 +109,13 @@ pub const LOAD: &[&str] =
 pub const ENERGY: &[&str] =
     &["energy", "consumption", "usage", "register", "电量", "電量", "用电量", "用電量", "示数", "示值"];
 
-pub const GENERATION: &[&str] = &["generation", "solar", "pv", "光伏", "发电"];
+/// The words that make a column generation, and the only others that it may have besides a unit.
+const GENERATION: &[&str] = &["generation", "solar", "pv"];
+const BESIDE_GENERATION: &[&str] = &["power", "output", "production", "total", "energy"];
+/// The same in Chinese, which has no spaces between its words.
+const CHINESE_GENERATION: &[&str] = &["光伏", "发电", "發電"];
+const BESIDE_CHINESE_GENERATION: &[&str] = &["功率", "出力", "电量", "電量", "量", "总", "總"];
+
 pub const MAINS: &[&str] = &[
     "mains",
     "main",
@@ -153,6 +160,10 @@ pub const IDENTIFIER: &[&str] = &[
 
 pub const LABEL: &[&str] = &["label", "class", "target", "标签", "標籤"];
 
+/// A column of two values with one of these words in its name says which rows are anomalies.
+const ANOMALY_LABEL: &[&str] =
+    &["anomaly", "anomalies", "anomalous", "outlier", "outliers", "abnormal", "label", "异常", "異常"];
+
 /// What heads a row of sums.
 pub const TOTALS: &[&str] = &[
     "total",
@@ -173,6 +184,39 @@ pub const TOTALS: &[&str] = &[
 
 pub fn is_one_of(name: &str, keys: &[&str]) -> bool {
     keys.contains(&key(name).as_str())
+}
+
+/// The words of a name in the form of [`key`]: `isAnomaly`, `PVPower` and `pv power` have two each.
+fn words(name: &str) -> Vec<String> {
+    let (letters, mut spaced): (Vec<char>, _) = (name.chars().collect(), String::new());
+    for (at, &letter) in letters.iter().enumerate() {
+        let is_lowercase = |at: usize| letters.get(at).is_some_and(|letter| letter.is_lowercase());
+        if letter.is_uppercase() && (is_lowercase(at.wrapping_sub(1)) || is_lowercase(at + 1)) {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    spaced.split(|letter: char| !letter.is_alphanumeric()).map(key).filter(|word| !word.is_empty()).collect()
+}
+
+/// Whether a name such as `pv_power` or `Solar Output` is that of generation. `solar_pump` is an appliance.
+pub fn is_generation(name: &str) -> bool {
+    let is_unit = |word: &&str| Unit::named(word).is_some();
+    let parts = name.split(|letter: char| !letter.is_alphanumeric()).filter(|part| !is_unit(part));
+    let words: Vec<String> = parts.flat_map(words).collect();
+    let means_it = |word: &str| GENERATION.contains(&word) || CHINESE_GENERATION.iter().any(|own| word.contains(own));
+    let is_known = |word: &str| {
+        let chinese = CHINESE_GENERATION.iter().chain(BESIDE_CHINESE_GENERATION);
+        GENERATION.contains(&word)
+            || BESIDE_GENERATION.contains(&word)
+            || chinese.fold(word.to_owned(), |rest, own| rest.replace(own, "")).is_empty()
+    };
+    words.iter().any(|word| means_it(word)) && words.iter().all(|word| is_known(word))
+}
+
+/// Whether a name such as `is_anomaly` may be that of a label, if its column has no more than two values.
+pub fn mentions_anomaly(name: &str) -> bool {
+    words(name).iter().any(|word| ANOMALY_LABEL.contains(&word.as_str()))
 }
 
 /// Whether a cell is so common a column name that its row is probably the header.

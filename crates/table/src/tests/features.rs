@@ -117,3 +117,12 @@ fn a_row_that_is_cut_after_its_minus_sign_is_not_taken_for_an_empty_one() {
     refused(pick("x,y\n1.5,2.5\n-3.5,4.5\n-", "", None), &["line 4", "cut short"]);
     assert_eq!(pick("x,y\n1.5,2.5\n-3.5,4.5\n-,-", "", None).unwrap().rows.nrows(), 2);
 }
+
+#[test]
+fn a_column_of_two_values_that_is_named_for_anomalies_is_a_label() {
+    let text = table("volts,isAnomaly,outlier_flag,anomaly_current,door", |n| {
+        format!("{}.5,{1},{1},{2},{1}", n % 7, n % 2, n % 3)
+    });
+    assert_eq!(pick(&text, "", None).unwrap().names, ["volts", "anomaly_current", "door"]);
+    assert_eq!(pick(&text, "--columns isAnomaly", None).unwrap().names, ["isAnomaly"]);
+}

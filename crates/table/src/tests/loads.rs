@@ -12,10 +12,15 @@ const SITES: [&str; 2] = ["00123", "7"];
 
 fn read(text: &str, words: &str) -> Result<Vec<SiteLoad>> {
     let mut sites = Vec::new();
-    read_loads(saved(text).path(), &options(words), |site| {
-        sites.push(site);
-        Ok(())
-    })?;
+    read_loads(
+        saved(text).path(),
+        &options(words),
+        |_| None,
+        |site| {
+            sites.push(site);
+            Ok(())
+        },
+    )?;
     Ok(sites)
 }
 
@@ -70,6 +75,7 @@ fn every_layout_gives_the_same_load() {
         daily(join(1..25, |h| format!(",{:02}:00", h % 24))),
     ];
     let expected = [0, 1].map(|site| SiteLoad {
+        impossible: Default::default(),
         id: SITES[site].to_owned(),
         times_ms: (0..24).map(|hour| MIDNIGHT_MS + hour * HOUR_MS).collect(),
         utc_offsets_s: vec![0; 24],
@@ -184,5 +190,19 @@ fn a_wide_table_keeps_its_semicolons_though_commas_split_it_nearly_as_often() {
         let text = format!("date;time{}\n{}", join(0..n_sites, |site| format!(";s{site}")), join(0..480, row));
         let sites = read(&text, "").unwrap();
         assert_eq!((sites.len(), sites[1].kw.len(), &sites[1].kw[..2]), (n_sites, 480, &[80.5, 88.5][..]));
+    }
+}
+
+#[test]
+fn a_code_is_left_out_before_meters_are_summed_or_energy_is_converted() {
+    let at = |quarter: usize| (MIDNIGHT_MS + quarter as i64 * HOUR_MS / 4) / 1000;
+    let value = |quarter: usize| if (40..44).contains(&quarter) { 99.99 } else { 10.0 + quarter as f64 / 4.0 };
+    let meters = join(0..96, |n| format!("kiln,a,{0},{1}\nkiln,b,{0},{n}\n", at(n), value(n)));
+    let energy = join(0..96, |n| format!("kiln,{},{}\n", at(n), value(n)));
+    for text in [format!("site,meter,time,kw\n{meters}"), format!("site,time,kwh\n{energy}")] {
+        let words = if text.contains("kwh") { "--reading energy" } else { "--reading power" };
+        let site = read(&text, words).unwrap().remove(0);
+        assert_eq!((site.impossible.count, known(&site.kw[40..44])), (4, vec![None; 4]));
+        assert_eq!(read(&text, &format!("{words} --keep-readings")).unwrap()[0].impossible.count, 0);
     }
 }

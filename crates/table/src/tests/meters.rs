@@ -168,3 +168,63 @@ fn rows_taken_in_one_sweep_give_what_quoted_rows_give() {
         assert_eq!(plain, quoted);
     }
 }
+
+/// A table with a row for each minute of a day.
+fn minutes(header: &str, cells: impl Fn(usize) -> String) -> String {
+    format!("t,{header}\n")
+        + &(0..1440).map(|minute| format!("{},{}\n", 60 * minute, cells(minute))).collect::<String>()
+}
+
+fn mains_watts(minute: usize) -> usize {
+    200 + minute * 37 % 3000
+}
+
+/// 2 kW at noon, and nothing from 18:00 to 06:00.
+fn sun_watts(minute: usize) -> usize {
+    2000_usize.saturating_sub(minute.abs_diff(720) * 2000 / 360)
+}
+
+#[test]
+fn a_code_is_known_in_the_unit_that_it_came_in_and_sways_no_guess_of_a_unit() {
+    let cells = |minute| match minute {
+        10 => "9.999,0.1".to_owned(),
+        20 => "1,1e9".to_owned(),
+        _ => format!("{},0.1", mains_watts(minute) as f64 / 1e3),
+    };
+    let text = minutes("mains (kW),fridge", cells);
+    let gridded = read(&text, "").unwrap();
+    assert_eq!(
+        known(&[gridded.mains[10], gridded.appliances[[20, 0]], gridded.appliances[[21, 0]]]),
+        [None, None, Some(100.0)]
+    );
+    assert_eq!(read(&text, "--keep-readings").unwrap().mains[10], 9999.0);
+}
+
+#[test]
+fn generation_is_added_under_any_of_its_names_and_a_solar_pump_is_an_appliance() {
+    let net = |name: &str, unit_watts: f64| {
+        let cells = |t| format!("{},{}", mains_watts(t) as f64 - sun_watts(t) as f64, sun_watts(t) as f64 / unit_watts);
+        read(&minutes(&format!("mains,{name}"), cells), "")
+    };
+    let drawn: Vec<f64> = (0..1440).map(|minute| mains_watts(minute) as f64).collect();
+    for (name, unit_watts) in [("pv_power", 1.0), ("PVOutput", 1.0), ("Solar Power (kW)", 1e3), ("光伏发电功率", 1.0)]
+    {
+        let gridded = net(name, unit_watts).unwrap();
+        assert!(gridded.mains == drawn && gridded.appliances.is_empty(), "{name}");
+    }
+    for name in ["solar_pump", "pvc_press", "output", "发电机"] {
+        assert_eq!(net(name, 1.0).unwrap().appliances.ncols(), 1, "{name}");
+    }
+    refused(net("pv", 1e3), &["\"pv\"", "kW"]);
+    refused(read(&minutes("mains,pv,solar_total", |_| "1,1,1".into()), ""), &["pv, solar_total", "keep one"]);
+}
+
+#[test]
+fn an_inverter_that_sleeps_loses_no_night_and_one_that_fails_by_day_leaves_a_gap() {
+    let cells = |minute| match sun_watts(minute) {
+        sun if sun == 0 || (700..730).contains(&minute) => format!("{},", mains_watts(minute)),
+        sun => format!("{},{sun}", mains_watts(minute) as f64 - sun as f64),
+    };
+    let drawn = (0..1440).map(|minute| (!(700..730).contains(&minute)).then(|| mains_watts(minute) as f64));
+    assert_eq!(known(&read(&minutes("mains,pv", cells), "").unwrap().mains), drawn.collect::<Vec<_>>());
+}

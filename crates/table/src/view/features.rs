@@ -269,7 +269,7 @@ impl Tally {
             || (mentions_time || column.is_one_of(names::TIME)) && values.clone().all(|value| value >= 1e9)
         {
             Some("time")
-        } else if column.is_one_of(names::LABEL) {
+        } else if column.is_one_of(names::LABEL) || names::mentions_anomaly(&column.bare) && is_binary(values.clone()) {
             Some("label")
         } else if column.unit.is_none() && (names::is_identifier(&column.name) || self.is_zero_padded) && is_whole() {
             Some("id")
@@ -285,6 +285,12 @@ fn is_nearly_a_number(cell: &str) -> bool {
     let figure = cell.trim_end_matches(|last: char| !last.is_ascii_digit());
     let unit = cell[figure.len()..].trim_start();
     (unit.is_empty() || units::is_unit(unit)) && number::evidence(figure) != number::Evidence::NotANumber
+}
+
+fn is_binary(mut values: impl Iterator<Item = f64>) -> bool {
+    let first = values.next();
+    let second = values.find(|&value| Some(value) != first);
+    values.all(|value| [first, second].contains(&Some(value)))
 }
 
 /// Whether whole numbers number the rows: all of a run of them, each once, in any order.

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use gridlens::base::resample::{self, Grid, Quantity, Stamp};
+use gridlens::base::screen::Impossible;
+use gridlens::base::time::HOUR_MS;
 
 use super::metering::{self, MeterOptions, Trend};
 use super::panel::{Entry, Panel, Series};
@@ -29,6 +31,8 @@ pub struct SiteLoad {
     pub kw: Vec<f64>,
     /// A whole number of minutes that divides an hour.
     pub interval_ms: i64,
+    /// The readings that were taken for missing before they could be averaged, converted or summed.
+    pub impossible: Impossible,
 }
 
 /// One meter's readings that are present, in order of time.
@@ -49,7 +53,14 @@ struct Conventions<'a> {
 }
 
 /// Reads a file and hands each site to `take`, in the file's order, freeing its readings as it goes.
-pub fn read_loads(path: &Path, options: &MeterOptions, mut take: impl FnMut(SiteLoad) -> Result<()>) -> Result<()> {
+///
+/// `capacity_kw` gives the capacity of a site, if it is known, for judging its readings.
+pub fn read_loads(
+    path: &Path,
+    options: &MeterOptions,
+    capacity_kw: impl Fn(&str) -> Option<f64>,
+    mut take: impl FnMut(SiteLoad) -> Result<()>,
+) -> Result<()> {
     let mut table = Table::open(path, &options.table)?;
     ensure!(!table.layout.head.is_empty(), "{} has no rows", table.name());
     let clock = Clock::find(&table)?;
@@ -86,7 +97,7 @@ pub fn read_loads(path: &Path, options: &MeterOptions, mut take: impl FnMut(Site
         present.retain(|meter| !meter.values.is_empty());
         match &present[..] {
             [only] if conventions.is_regular_kw(only) => take(conventions.as_it_is(id, present.remove(0)))?,
-            meters => take(conventions.sum(id.clone(), meters).with_context(place)?)?,
+            meters => take(conventions.sum(id.clone(), meters, capacity_kw(&id)).with_context(place)?)?,
         }
     }
     Ok(())
@@ -180,25 +191,44 @@ impl<'a> Conventions<'a> {
 
     fn as_it_is(&self, id: String, meter: PresentReadings) -> SiteLoad {
         let utc_offsets_s = meter.entries.iter().map(|entry| entry.offset_s).collect();
-        SiteLoad { id, times_ms: meter.times_ms, utc_offsets_s, kw: meter.values, interval_ms: self.interval_ms }
+        let (interval_ms, impossible) = (self.interval_ms, Impossible::default());
+        SiteLoad { id, times_ms: meter.times_ms, utc_offsets_s, kw: meter.values, interval_ms, impossible }
     }
 
-    fn sum(&self, id: String, meters: &[PresentReadings]) -> Result<SiteLoad> {
+    fn sum(&self, id: String, meters: &[PresentReadings], capacity_kw: Option<f64>) -> Result<SiteLoad> {
         let intervals = meters.iter().map(|meter| self.intervals_ms(meter)).collect::<Result<Vec<_>>>()?;
         let interval_ms = intervals.iter().map(|&(_, grid_ms)| grid_ms).max().unwrap_or(self.interval_ms);
         let mut entries: Vec<Entry> = meters.iter().flat_map(|meter| &meter.entries).copied().collect();
         entries.sort_by_key(|entry| entry.unix_ms);
+        let mut impossible = Impossible::default();
         let Some(grid) = self.grid(&entries, interval_ms, meters)? else {
-            return Ok(SiteLoad { id, times_ms: Vec::new(), utc_offsets_s: Vec::new(), kw: Vec::new(), interval_ms });
+            let (times_ms, utc_offsets_s, kw) = Default::default();
+            return Ok(SiteLoad { id, times_ms, utc_offsets_s, kw, interval_ms, impossible });
         };
         let times_ms: Vec<i64> = (0..grid.len).map(|cell| grid.time_ms(cell)).collect();
 
         let (mut kw, mut is_metered) = (vec![0.0; grid.len], vec![false; grid.len]);
         for (meter, &(own_ms, _)) in meters.iter().zip(&intervals) {
-            let (unit, options) = self.meaning(meter.unit, own_ms);
-            let values: Vec<f64> =
-                meter.values.iter().map(|&value| metering::rescale(value, unit.scale / KILOWATT.scale)).collect();
-            let power = resample::resample(&meter.times_ms, &values, grid, &options)?;
+            let (unit, mut options) = self.meaning(meter.unit, own_ms);
+            let scale = unit.scale / KILOWATT.scale;
+            options.rating = capacity_kw.map(|kw| kw / scale);
+            // A reading that keeps a cell to itself is judged later, by the days up to its own. Only its conversion to
+            // kW could hide a code.
+            let is_on_grid = own_ms == interval_ms && meter.entries.iter().all(|entry| entry.wall_ms() % own_ms == 0);
+            if meters.len() == 1 && is_on_grid && options.quantity != Quantity::Register {
+                options.rating = Some(f64::INFINITY);
+                options.keep_readings |= scale == 1.0 && (options.quantity == Quantity::Power || own_ms == HOUR_MS);
+            }
+            let mut power = vec![0.0; grid.len];
+            let found = resample::resample_into(
+                &meter.times_ms,
+                &meter.values,
+                grid.start_ms,
+                interval_ms,
+                &options,
+                &mut power,
+            )?;
+            impossible = impossible.and(found);
             // A meter that falls silent leaves the sum unknown, or it would pass for a cut. One that was replaced does
             // not.
             let (first_ms, last_ms) = meter.span_ms();
@@ -208,7 +238,7 @@ impl<'a> Conventions<'a> {
             for (cell, power) in power.into_iter().enumerate() {
                 let in_service = times_ms[cell] + interval_ms > first_ms && times_ms[cell] < retired_ms;
                 if in_service || !power.is_nan() {
-                    kw[cell] += power;
+                    kw[cell] += metering::rescale(power, scale);
                     is_metered[cell] = true;
                 }
             }
@@ -222,7 +252,7 @@ impl<'a> Conventions<'a> {
             }
             entries[latest].offset_s
         });
-        Ok(SiteLoad { id, utc_offsets_s: utc_offsets_s.collect(), times_ms, kw, interval_ms })
+        Ok(SiteLoad { id, utc_offsets_s: utc_offsets_s.collect(), times_ms, kw, interval_ms, impossible })
     }
 
     /// The intervals of the local clock that a site's sorted readings cover.

@@ -42,6 +42,10 @@ pub struct MeterOptions {
     /// Longest time for which a reading holds, such as 15m [default: 5m, or 1.5 intervals]
     #[arg(long, value_name = "DURATION", value_parser = duration_ms)]
     pub longest_gap: Option<i64>,
+
+    /// Take error codes such as 65535, and spikes, for real readings
+    #[arg(long)]
+    pub keep_readings: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -141,7 +145,15 @@ impl MeterOptions {
     }
 
     pub(super) fn resampling(&self, quantity: Quantity, stamp: Stamp, interval_ms: i64) -> resample::Options {
-        resample::Options { quantity, stamp, interval_ms: Some(interval_ms), longest_gap_ms: self.longest_gap }
+        let (longest_gap_ms, keep_readings) = (self.longest_gap, self.keep_readings);
+        resample::Options {
+            quantity,
+            stamp,
+            interval_ms: Some(interval_ms),
+            longest_gap_ms,
+            rating: None,
+            keep_readings,
+        }
     }
 }
 

@@ -1,11 +1,13 @@
 //! A whole table as features, as one home's meter, or as the load of many sites.
 
 pub mod features;
+pub mod generation;
 pub mod loads;
 pub mod meter;
 pub mod metering;
 pub mod panel;
 pub mod readings;
 pub mod scoring;
+pub mod screening;
 pub mod survey;
 pub mod timestamps;

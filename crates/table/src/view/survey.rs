@@ -17,7 +17,6 @@ pub struct ChannelSurvey {
     pub times: Spacings,
     pub trend: Trend,
     last: Option<f64>,
-    sum: f64,
 }
 
 /// The spacings of rising times.
@@ -49,15 +48,7 @@ impl Survey {
         for (channel, &value) in self.channels.iter_mut().zip(values).filter(|(_, value)| !value.is_nan()) {
             channel.times.add(time_ms);
             channel.trend.count(channel.last.replace(value).unwrap_or(value), value);
-            channel.sum += value.abs();
         }
-    }
-}
-
-impl ChannelSurvey {
-    /// The mean size of a reading.
-    pub fn mean(&self) -> f64 {
-        self.sum / self.times.count.max(1) as f64
     }
 }
 

@@ -37,7 +37,9 @@ impl Adapt {
         let (output, difference) = (create(&self.output)?, self.adaptation.as_ref().map(create).transpose()?);
         let trained = homes::load_model(&self.model, &[])?;
         let period_ms = trained.period_ms();
-        let mains = homes::open_for(&trained, &self.mains, &self.meter, Channels::Mains)?.read(period_ms)?.mains;
+        let mut meter = homes::open_for(&trained, &self.mains, &self.meter, Channels::Mains)?;
+        // The table is screened ahead of its resampling, and need not be again.
+        let (mains, trained) = (meter.read(period_ms)?.mains, trained.keeping_readings());
         let adapted = context.with_progress("adapting", |control| trained.adapt(&mains, period_ms, control));
         let model = adapted.with_context(|| self.mains.display().to_string())?;
 
@@ -46,6 +48,7 @@ impl Adapt {
         }
         output.save(&model.save()?)?;
         let summary = describe::facts(&model, Summary::new()).fact("samples", mains.len());
+        let summary = summary.fact("impossible_readings", meter.impossible_readings());
         context.print(&summary.listing("appliances", describe::adapted(&model)))
     }
 }

@@ -23,7 +23,7 @@ pub struct Decode {
     /// A model from `gridlens fhmm fit` or `adapt`
     model: PathBuf,
 
-    /// A time and `mains`. A column `generation`, `solar` or `pv` is added to mains
+    /// A time and `mains`. A column of generation, such as `solar` or `pv_power`, is added to mains
     #[arg(value_name = "MAINS.csv")]
     mains: PathBuf,
 
@@ -58,7 +58,7 @@ impl Decode {
         let (runs, report) =
             (self.runs.as_ref().map(create).transpose()?, self.report.as_ref().map(create).transpose()?);
         let model = homes::load_model(&self.model, &self.appliances)?;
-        let mut meter = homes::open_for(&model, &self.mains, &self.meter, Channels::Mains)?;
+        let (model, mut meter) = homes::open_to_decode(&model, &self.mains, &self.meter, Channels::Mains)?;
         let timestamps = meter.timestamps(model.period_ms())?;
         let samples = timestamps.grid.len;
 
@@ -78,6 +78,7 @@ impl Decode {
         let summary = describe::facts(&model, Summary::new())
             .fact("samples", samples)
             .fact("missing", missing)
+            .fact("impossible_readings", meter.impossible_readings())
             .fact("mains_kwh", results.breakdown.mains_kwh())
             .fact("log_likelihood", Cell::number(log_likelihood, 3));
         let listing = results.listing();

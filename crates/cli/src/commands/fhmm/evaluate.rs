@@ -39,7 +39,7 @@ impl Evaluate {
     pub fn run(self, context: &Context) -> Result<()> {
         let report = self.report.as_ref().map(|path| context.output(path, [&self.model, &self.test])).transpose()?;
         let model = homes::load_model(&self.model, &self.appliances)?;
-        let mut meter = homes::open_for(&model, &self.test, &self.meter, Channels::MainsAndAppliances)?;
+        let (model, mut meter) = homes::open_to_decode(&model, &self.test, &self.meter, Channels::MainsAndAppliances)?;
         let own = meter.appliances();
         if let Some(name) = model.names().iter().find(|name| names::find(name, &own).is_none()) {
             bail!("{} has no column {name:?}, only {own:?} (--appliances scores only some)", self.test.display());
@@ -48,7 +48,8 @@ impl Evaluate {
 
         let mut evaluation = Evaluation::new(&model, report.is_some());
         evaluation.add(context, &self.test, &table, 0)?;
-        let summary = evaluation.means(describe::facts(&model, Summary::new()).fact("samples", table.mains.len()));
+        let summary = describe::facts(&model, Summary::new()).fact("samples", table.mains.len());
+        let summary = evaluation.means(summary.fact("impossible_readings", meter.impossible_readings()));
         if let Some(report) = report {
             let mut page = Page::new("Disaggregation against sub-meters", self.test.display());
             evaluation.draw(page.facts(&summary));

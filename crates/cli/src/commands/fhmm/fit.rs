@@ -20,8 +20,8 @@ const METHODS: [Method; 4] = [Method::Auto, Method::Edges, Method::Levels, Metho
 
 #[derive(Args)]
 pub struct Fit {
-    /// A table for each home: a time, `mains`, and a column for each appliance. A column `generation`, `solar` or `pv`
-    /// is added to mains
+    /// A table for each home: a time, `mains`, and a column for each appliance. A column of generation, such as
+    /// `solar` or `pv_power`, is added to mains
     #[arg(required = true, value_name = "TRAIN.csv")]
     homes: Vec<PathBuf>,
 
@@ -79,6 +79,7 @@ impl Fit {
             fhmm::check_interval(meter.interval_ms(), period_ms).with_context(|| path.display().to_string())?;
             tables.push(homes::read(meter, path, &names, period_ms)?);
         }
+        let impossible_readings: usize = meters.iter().map(Meter::impossible_readings).sum();
         drop(meters);
 
         let options = Options {
@@ -86,15 +87,19 @@ impl Fit {
             states: by_appliance(&self.states, &names, 0).context("--states")?,
             on_watts: by_appliance(&self.on_watts, &names, f64::NAN).context("--on-watts")?,
             seed: self.seed,
+            // The tables were screened ahead of their resampling.
+            keep_readings: true,
         };
         // With no holdout, a home is both learned from and drawn whole.
         let split = |home| self.holdout.map_or((home, home), |share| Home::split(&home, share, period_ms));
         let (training, ends): (Vec<Home>, Vec<Home>) = tables.iter().map(homes::home).map(split).unzip();
         let model =
             context.with_progress("fitting", |control| Model::fit(&training, &names, period_ms, &options, control))?;
+        let model = model.keeping_readings();
 
         let samples: usize = training.iter().map(|home| home.mains.len()).sum();
         let summary = describe::facts(&model, Summary::new()).fact("homes", tables.len()).fact("samples", samples);
+        let summary = summary.fact("impossible_readings", impossible_readings);
         let mut summary = summary.listing("appliances", describe::appliances(&model));
         let mut evaluation = Evaluation::new(&model, report.is_some());
         let tried = if self.holdout.is_some() { tables.len() } else { usize::from(report.is_some()) };

@@ -23,22 +23,32 @@ pub fn load_model(path: &Path, chosen: &[String]) -> Result<Model> {
     })
 }
 
+/// Opens a table to decode, whose mains `model` judges. The table is screened ahead of its resampling, so the model
+/// that comes with it keeps every sample.
+pub fn open_to_decode(model: &Model, path: &Path, options: &MeterOptions, wanted: Channels) -> Result<(Model, Meter)> {
+    let mut meter = open_for(model, path, options, wanted)?;
+    meter.screen_mains_by(model.screen());
+    Ok((model.keeping_readings(), meter))
+}
+
 /// Opens a table whose readings are fine enough for `model`.
 pub fn open_for(model: &Model, path: &Path, options: &MeterOptions, wanted: Channels) -> Result<Meter> {
-    let meter = Meter::open(path, options, wanted)?;
+    let mut meter = Meter::open(path, options, wanted)?;
     fhmm::check_interval(meter.interval_ms(), model.period_ms()).with_context(|| path.display().to_string())?;
-    check_scale(model, &meter).with_context(|| path.display().to_string())?;
+    check_scale(model, &mut meter).with_context(|| path.display().to_string())?;
     Ok(meter)
 }
 
 /// Refuses a table that is in watts where the model's was in unlabelled kilowatts, or the reverse.
-fn check_scale(model: &Model, meter: &Meter) -> Result<()> {
+///
+/// This asks for less evidence than the library does, since it knows whether the file stated its unit.
+fn check_scale(model: &Model, meter: &mut Meter) -> Result<()> {
     /// No home averages less than this many watts, and hardly any more than this many kilowatts.
     const BETWEEN_UNITS: f64 = 15.0;
     /// A home's mean load and its largest appliance are closer than this.
     const IMPLAUSIBLE_RATIO: f64 = 50.0;
 
-    let Some((mean, unit_is_stated)) = meter.mains_level() else { return Ok(()) };
+    let Some((mean, unit_is_stated)) = meter.mains_level()? else { return Ok(()) };
     let largest = (0..model.names().len()).flat_map(|column| model.state_watts(column)).fold(0.0, f64::max);
     let far_below = |small: f64, large: f64| small > 0.0 && small < BETWEEN_UNITS && small * IMPLAUSIBLE_RATIO < large;
     ensure!(

@@ -1,11 +1,11 @@
 //! `gridlens iforest fit`, and the description of a forest.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use clap::Args;
 use gridlens::anomaly::{Model, Options};
-use gridlens_table::{FeatureOptions, Features};
+use gridlens_table::{FeatureOptions, Features, note_impossible};
 
 use crate::context::Context;
 use crate::output::{Cell, Listing, Summary, row};
@@ -35,6 +35,10 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
     seed: u64,
 
+    /// Take error codes such as 65535, and far values, for real readings
+    #[arg(long)]
+    keep_readings: bool,
+
     #[command(flatten)]
     features: FeatureOptions,
 }
@@ -45,14 +49,20 @@ impl Arguments {
         let mut table = Features::pick(&self.rows, &self.features, None)?;
         let file_order = table.sort_columns();
         let Features { names, rows, .. } = table;
-        let Self { trees, sample_rows, contamination, seed, .. } = self;
-        let options = Options { trees, sample_rows, contamination, seed };
+        let Self { trees, sample_rows, contamination, seed, keep_readings, .. } = self;
+        let options = Options { trees, sample_rows, contamination, seed, keep_readings };
         let model = context.with_progress("fitting", |control| Model::fit(rows.view(), &names, &options, control));
         let model = model.with_context(|| format!("cannot fit a forest to {}", self.rows.display()))?;
         let model = model.bind(&file_order)?;
         output.save(&model.save()?)?;
-        context.print(&describe(&model, Summary::new().fact("rows", rows.nrows())))
+        context.print(&describe_fit(&model, &self.rows, rows.nrows()))
     }
+}
+
+/// What a forest holds, after what it learned from. Impossible values are named on stderr.
+pub fn describe_fit(model: &Model, table: &Path, rows: usize) -> Summary {
+    let impossible = note_impossible(table.display(), "column", model.columns().iter().zip(model.impossible()));
+    describe(model, Summary::new().fact("rows", rows).fact("impossible_readings", impossible))
 }
 
 /// Adds what a forest holds to `summary`.

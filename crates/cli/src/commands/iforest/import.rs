@@ -8,9 +8,8 @@ use gridlens::anomaly::{Model, TreeArrays};
 use gridlens::base::limits;
 use gridlens_table::{Features, Table, TableOptions};
 
-use super::fit::describe;
+use super::fit::describe_fit;
 use crate::context::Context;
-use crate::output::Summary;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -58,7 +57,7 @@ impl Arguments {
         let model = context
             .with_progress("scoring", |control| uncalibrated.calibrate(rows.view(), self.contamination, control))?;
         output.save(&model.save()?)?;
-        context.print(&describe(&model, Summary::new().fact("rows", rows.nrows())))
+        context.print(&describe_fit(&model, &self.rows, rows.nrows()))
     }
 }
 

@@ -7,7 +7,7 @@ use gridlens::profile::abnormal::{Abnormal, FEATURE_NAMES, Options, PeerEvidence
 
 use super::abnormal_report;
 use super::groups::By;
-use super::inputs::Inputs;
+use super::inputs::{Inputs, Read};
 use crate::context::Context;
 use crate::output::{Cell, CsvWriter, Listing, Output, Summary, row};
 
@@ -26,7 +26,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
         let (output, page) = self.inputs.outputs(context)?;
-        let (panel, _) = self.inputs.read()?;
+        let Read { panel, impossible_readings, .. } = self.inputs.read()?;
         let Some(span) = panel.span() else { bail!("{} holds no load", self.inputs.load.display()) };
         let (days, options) = (self.inputs.period(*span.end()..=*span.end()), Options { seed: self.seed });
         let found = context.with_progress("scoring", |control| Abnormal::find(&panel, days, &options, control))?;
@@ -35,7 +35,7 @@ impl Arguments {
             Some(by) => CsvWriter::save(output, &totals(&found, by)?)?,
             None => write_rows(output, &found)?,
         }
-        let summary = summarise(&found)?;
+        let summary = summarise(&found)?.fact("impossible_readings", impossible_readings);
         if let Some(output) = page {
             abnormal_report::page(&self.inputs.load, &found, &summary)?.save(output)?;
         }
@@ -47,7 +47,8 @@ fn write_rows(output: Output, found: &Abnormal) -> Result<()> {
     let features = ["own", "adjusted"].iter().flat_map(|kind| FEATURE_NAMES.map(|name| format!("{kind}_{name}")));
     let words = |text: &'static str| text.split(' ').map(String::from);
     let header = words("site date score abnormal reason load_kw usual_kw").chain(features).chain(words(
-        "activity_vs_industry activity_vs_class peer_correlation same_production_share production industry region",
+        "activity_vs_industry activity_vs_class peer_correlation same_production_share production industry region \
+        impossible_readings",
     ));
     let mut csv = CsvWriter::new(output, header);
     for day in found.rows().chunk_by(|a, b| a.date == b.date) {
@@ -62,7 +63,7 @@ fn write_rows(output: Output, found: &Abnormal) -> Result<()> {
                 csv.number(value, 3);
             }
             csv.text(row.evidence.map_or("", |evidence| evidence.production.name()));
-            csv.text(&site.industry).text(&site.region).end_row()?;
+            csv.text(&site.industry).text(&site.region).integer(row.impossible_readings as i64).end_row()?;
         }
     }
     csv.finish()

@@ -1,12 +1,14 @@
 //! The options that both analyses share, and the panel that they describe.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail};
 use clap::Args;
+use gridlens::base::screen::Impossible;
 use gridlens::profile::{Date, Panel, Readings, Site, Weekend};
-use gridlens_table::{MeterOptions, SiteLoad, TableOptions, read_loads};
+use gridlens_table::{MeterOptions, SiteLoad, TableOptions, note_impossible, read_loads};
 
 use super::groups::By;
 use super::lists;
@@ -58,6 +60,14 @@ pub struct Inputs {
     meter: MeterOptions,
 }
 
+/// What the files hold.
+pub struct Read {
+    pub panel: Panel,
+    /// The level of each of the panel's orders.
+    pub levels: Vec<String>,
+    pub impossible_readings: usize,
+}
+
 impl Inputs {
     /// Starts the table, and the page if one is wanted.
     pub fn outputs(&self, context: &Context) -> Result<(Output, Option<Output>)> {
@@ -66,9 +76,9 @@ impl Inputs {
         Ok((table, self.report.as_ref().map(|path| context.output(path, inputs())).transpose()?))
     }
 
-    /// The panel, and the level of each of its orders.
-    pub fn read(&self) -> Result<(Panel, Vec<String>)> {
+    pub fn read(&self) -> Result<Read> {
         let mut panel = Panel::new();
+        panel.keep_readings(self.meter.keep_readings);
         panel.set_weekend(None, self.weekend)?;
         // A user's way of writing holds for every file; the load's sheet or header line says nothing of the others.
         let TableOptions { encoding, decimal, date_order, .. } = self.meter.table;
@@ -76,12 +86,12 @@ impl Inputs {
         if let Some(path) = &self.sites {
             lists::add_sites(&mut panel, path, &options)?;
         }
-        read_loads(&self.load, &self.meter, |site| self.add_load(&mut panel, site))?;
+        let impossible_readings = self.add_loads(&mut panel)?;
         if let Some(path) = &self.holidays {
             lists::add_days(&mut panel, path, &options)?;
         }
         let levels = self.orders.as_ref().map(|path| lists::add_orders(&mut panel, path, &options)).transpose()?;
-        Ok((panel, levels.unwrap_or_default()))
+        Ok(Read { panel, levels: levels.unwrap_or_default(), impossible_readings })
     }
 
     /// The days to judge. An end that was not given is that of `default`, or else the other end.
@@ -91,8 +101,28 @@ impl Inputs {
         first..=self.to.unwrap_or(last.max(first))
     }
 
-    fn add_load(&self, panel: &mut Panel, site: SiteLoad) -> Result<()> {
-        let SiteLoad { id, times_ms, utc_offsets_s, kw, interval_ms } = &site;
+    /// Returns the count of impossible readings, whether the reader or the panel found them.
+    fn add_loads(&self, panel: &mut Panel) -> Result<usize> {
+        let capacities = panel.sites().iter().filter_map(|site| Some((site.id.clone(), site.capacity_kw?)));
+        let (capacities_kw, mut by_reader): (HashMap<_, _>, _) = (capacities.collect(), HashMap::new());
+        read_loads(
+            &self.load,
+            &self.meter,
+            |id| capacities_kw.get(id).copied(),
+            |site| {
+                self.add_load(panel, &site)?;
+                by_reader.extend((site.impossible.count > 0).then_some((site.id, site.impossible)));
+                Ok(())
+            },
+        )?;
+        let found = panel.sites().iter().zip(panel.impossible()).map(|(site, by_panel)| {
+            (site.id.as_str(), by_reader.get(&site.id).map_or(by_panel, |earlier: &Impossible| earlier.and(by_panel)))
+        });
+        Ok(note_impossible(self.load.display(), "site", found))
+    }
+
+    fn add_load(&self, panel: &mut Panel, site: &SiteLoad) -> Result<()> {
+        let SiteLoad { id, times_ms, utc_offsets_s, kw, interval_ms, .. } = site;
         match &self.sites {
             None => panel.add_site(Site::named(id))?,
             Some(sites) if panel.position(id).is_err() => {

@@ -6,7 +6,7 @@ use gridlens::profile::response::{self, Compliance, Grade, Options, Response, Ro
 use gridlens::profile::{GroupBy, Order};
 
 use super::groups::By;
-use super::inputs::Inputs;
+use super::inputs::{Inputs, Read};
 use super::{portraits_report, response_report};
 use crate::context::Context;
 use crate::output::{Cell, CsvWriter, Listing, Output, Summary, row};
@@ -49,7 +49,7 @@ enum Method {
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
         let (output, page) = self.inputs.outputs(context)?;
-        let (mut panel, levels) = self.inputs.read()?;
+        let Read { mut panel, levels, impossible_readings } = self.inputs.read()?;
         if let (Some(first), Some(last), Some(required_cut)) = (self.inputs.from, self.inputs.to, self.required_cut) {
             panel.add_order(None, Order { first, last, required_cut })?;
         }
@@ -72,7 +72,7 @@ impl Arguments {
             Some(by) => CsvWriter::save(output, &totals(&found, by)?)?,
             None => write_rows(output, &found, &levels)?,
         }
-        let mut summary = summarise(&found)?;
+        let mut summary = summarise(&found)?.fact("impossible_readings", impossible_readings);
         if let Some(output) = page {
             let mut page = response_report::page(&self.inputs.load, &panel, &found, &summary)?;
             context.with_progress("clustering", |control| {
@@ -98,7 +98,7 @@ fn share(text: &str) -> Result<f64> {
 
 fn write_rows(output: Output, found: &Response, levels: &[String]) -> Result<()> {
     const COLUMNS: &str = "site date grade cut baseline_kw load_kw required_cut confident note baseline_error coverage \
-        reference_days industry region level cluster";
+        reference_days industry region level cluster impossible_readings";
     let mut csv = CsvWriter::new(output, COLUMNS.split(' '));
     for day in found.rows().chunk_by(|a, b| a.date == b.date) {
         let date = day[0].date.to_string();
@@ -109,7 +109,8 @@ fn write_rows(output: Output, found: &Response, levels: &[String]) -> Result<()>
             csv.integer(row.is_confident().into()).text(row.note.words()).number(row.baseline_error, 4);
             csv.number(row.coverage, 3).integer(row.reference_days as i64).text(&site.industry).text(&site.region);
             csv.text(levels.get(row.order).map_or("", String::as_str));
-            csv.number(row.cluster.map_or(f64::NAN, |cluster| cluster as f64), 0).end_row()?;
+            csv.number(row.cluster.map_or(f64::NAN, |cluster| cluster as f64), 0);
+            csv.integer(row.impossible_readings as i64).end_row()?;
         }
     }
     csv.finish()
