@@ -31,7 +31,26 @@ pub fn is_missing(cell: &str) -> bool {
 
 /// As [`is_missing`], where a number belongs. Elsewhere `None` may be a name, as of a fault class.
 pub fn is_missing_number(cell: &str) -> bool {
-    is_missing(cell) || cell.eq_ignore_ascii_case("none")
+    is_missing(cell) || cell.eq_ignore_ascii_case("none") || is_fault(cell)
+}
+
+/// Whether the cell is what a spreadsheet, an energy monitor or a historian writes where it failed to get a number.
+pub fn is_fault(cell: &str) -> bool {
+    const SPREADSHEETS: [&str; 6] = ["#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
+    const MONITORS: [&str; 3] = ["unavailable", "unknown", "No CT"];
+    const HISTORIANS: [&str; 9] = [
+        "I/O Timeout",
+        "Bad",
+        "Bad Input",
+        "Comm Fail",
+        "Shutdown",
+        "Pt Created",
+        "Calc Failed",
+        "No Data",
+        "Scan Off",
+    ];
+    !cell.starts_with(|first: char| first.is_ascii_digit())
+        && SPREADSHEETS.iter().chain(&MONITORS).chain(&HISTORIANS).any(|fault| cell.eq_ignore_ascii_case(fault))
 }
 
 pub fn evidence(cell: &str) -> Evidence {

@@ -3,7 +3,7 @@
 //! The decimal mark and the order of day and month belong to a whole column. They are settled from its first cells,
 //! and only a cell that those leave ambiguous costs a second pass through the file.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt::Display;
 use std::path::Path;
 
@@ -19,7 +19,7 @@ use crate::cell::datetime::{self, DateOrder, WrittenDate};
 use crate::cell::number::{self, Evidence, Mark};
 use crate::source::file::{Format, Source};
 use crate::source::records::{Records, Row};
-use crate::terminal::note;
+use crate::terminal::{count, note};
 
 /// Enough names for a message to show the pattern.
 const NAMES_IN_A_MESSAGE: usize = 24;
@@ -44,6 +44,8 @@ pub struct Table {
     marks: Vec<Cell<Option<Mark>>>,
     date_order: Cell<Option<DateOrder>>,
     totals_are_last: OnceCell<bool>,
+    /// How many cells held a fault in place of a number, and where the first was.
+    faults: RefCell<Option<(usize, String)>>,
 }
 
 impl Table {
@@ -58,6 +60,7 @@ impl Table {
             marks: first_marks(&layout).map(|mark| Cell::new(options.decimal.or(mark))).collect(),
             date_order: Cell::new(options.date_order),
             totals_are_last: OnceCell::new(),
+            faults: RefCell::default(),
             options: options.clone(),
             layout,
             source,
@@ -135,6 +138,10 @@ impl Table {
             if self.rows.is_plain || self.keeps_rows_without_values || !self.rows.row.cells().all(number::is_missing) {
                 return Ok(true);
             }
+        }
+        if let Some((n_cells, first)) = self.faults.take() {
+            let cells = count(n_cells, "cell");
+            note(format_args!("{}: {cells} with a fault in place of a number, taken as missing; {first}", self.name()));
         }
         Ok(false)
     }
@@ -225,6 +232,11 @@ impl Table {
     fn unusual_value(&self, column: usize) -> Result<Option<f64>> {
         let cell = self.cell(column);
         if number::is_missing_number(cell) {
+            // A column of words may have `Bad` among them.
+            if number::is_fault(cell) && self.columns()[column].kind != Kind::Text {
+                let first = || format!("the first is {cell:?} on line {}", self.line());
+                self.faults.borrow_mut().get_or_insert_with(|| (0, first())).0 += 1;
+            }
             return Ok(Some(f64::NAN));
         }
         let cell = self.columns()[column].without_its_unit(cell);

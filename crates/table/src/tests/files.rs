@@ -43,7 +43,8 @@ fn every_dress_gives_the_clean_values() {
     }
     files.extend([";", "\t", "|", ", "].map(|delimiter| CLEAN.replace(',', delimiter)));
     files.extend(
-        ["NA", "NaN", "null", "-", "#N/A", "n/a"].map(|missing| CLEAN.replace(",\n", &format!(",{missing}\n"))),
+        ["NA", "NaN", "null", "-", "#N/A", "n/a", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "No CT"]
+            .map(|missing| CLEAN.replace(",\n", &format!(",{missing}\n"))),
     );
     for above in ["Load report\n\n", "Exported,2021-04-01,\nRows,3,\n,,\n", "sep=,\n", "Who,When,What\n", "```csv\n"] {
         files.push(format!("{above}{CLEAN}"));
@@ -147,7 +148,8 @@ fn a_workbook_gives_the_same_values_and_its_own_row_numbers() {
     let two = workbook(&[("March", &sheet), ("April", &faulty)]);
     refused(read(&two, ""), &["March", "April", "--sheet"]);
     assert_eq!(read(&two, "--sheet march").unwrap(), expected());
-    refused(read(&two, "--sheet April"), &["line 7", "#DIV/0!"]);
+    assert_eq!(read(&two, "--sheet April").unwrap()[2].2, None);
+    refused(read(workbook(&[("Load", &sheet.replace("<v>-2.25", "<v>inf"))]), ""), &["line 7", "infinite"]);
 }
 
 #[test]
