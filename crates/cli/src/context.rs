@@ -75,11 +75,21 @@ impl Context {
     ///
     /// Call this before the work, so that a bad path costs no waiting.
     pub fn output(&self, path: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Output> {
+        self.output_over(Replaces::OwnKind, path, inputs)
+    }
+
+    /// As [`Context::output`], with another rule for what it replaces `by_default`.
+    pub fn output_over(
+        &self,
+        by_default: Replaces,
+        path: &Path,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Output> {
         for input in inputs {
             let overwrites = path.is_file() && same_file(path, input.as_ref());
             ensure!(!overwrites, "{} is an input; choose another name for the output", path.display());
         }
-        let output = Output::create(path, self.replaces(Replaces::OwnKind))?;
+        let output = Output::create(path, self.replaces(by_default))?;
         if let Some(target) = output.target() {
             let mut outputs = self.outputs.borrow_mut();
             ensure!(!outputs.iter().any(|other| other == target), "{} is named for two outputs", path.display());

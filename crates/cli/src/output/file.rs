@@ -75,6 +75,20 @@ impl Output {
         prepend(&mut draft.file, bytes).with_context(|| cannot_write(&self.path))
     }
 
+    /// The draft, with its name if it has one, for another program to write in place of [`Output::write`].
+    pub fn lend(&self) -> Result<(File, Option<PathBuf>)> {
+        let Sink::Draft(draft) = &self.sink else { bail!("it is not a plain file") };
+        Ok((draft.file.try_clone()?, draft.name.as_deref().map(Path::to_owned)))
+    }
+
+    /// Finishes a draft that was lent, unless its bytes show that the old file must not be replaced.
+    pub fn finish_lent(mut self) -> Result<()> {
+        if let Sink::Draft(draft) = &mut self.sink {
+            draft.admit_all().with_context(|| cannot_write(&self.path))?;
+        }
+        self.finish()
+    }
+
     /// Writes `bytes` and finishes.
     pub fn save(mut self, bytes: &[u8]) -> Result<()> {
         self.write(bytes)?;
@@ -84,6 +98,19 @@ impl Output {
     /// Puts the finished file in place.
     pub fn finish(self) -> Result<()> {
         self.sink.finish(&self.path).with_context(|| cannot_write(&self.path))
+    }
+}
+
+impl Draft {
+    fn admit_all(&mut self) -> Result<()> {
+        let mut piece = vec![0; 1 << 18];
+        self.file.rewind()?;
+        while !matches!(self.guard, Guard::Passed)
+            && let len @ 1.. = self.file.read(&mut piece)?
+        {
+            self.guard.admit(&piece[..len])?;
+        }
+        Ok(())
     }
 }
 

@@ -83,7 +83,7 @@ impl Guard {
     }
 }
 
-const DIFFERENT: &str = "it exists and is different; choose another folder, or pass --overwrite";
+const DIFFERENT: &str = "it exists and is different; choose another name, or pass --overwrite";
 
 /// What a file is, by its first bytes.
 #[derive(PartialEq)]

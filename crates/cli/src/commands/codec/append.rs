@@ -1,8 +1,8 @@
 //! Adding to an archive in place. Only whole packets count, so a kill or a full disk loses no finished frame.
 
-use std::collections::{HashMap, HashSet};
 use std::fs::{File, OpenOptions};
 use std::io::{Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -10,8 +10,8 @@ use gridlens::Control;
 use gridlens::codec::{Geometry, Model, Parameters};
 
 use super::archive::{self, Seeker};
-use super::folder;
-use super::image::{Image, ImageFile, ImageOptions};
+use super::shot::Shot;
+use super::source::{Finder, Source};
 use crate::output::{count, note};
 
 /// An archive that is open for appending, and locked against other writers.
@@ -23,17 +23,37 @@ pub struct Appender {
     pub next_sequence: u64,
     /// The size and format of the frames so far.
     pub geometry: Option<Geometry>,
+    /// For each frame of the source, whether the archive holds it already, as after an interrupted run.
+    pub held: Vec<bool>,
 }
 
-/// The files that a run wants in the archive, and the bound that it wants them within.
+/// The frames that a run wants in the archive, and the bound that it wants them within.
 pub struct Inputs<'a> {
-    pub paths: &'a mut Vec<PathBuf>,
-    pub options: ImageOptions,
+    pub source: &'a Source,
     pub max_error: u16,
 }
 
+/// Frames of the archive that bear the names of some of the source's: one image, or consecutive frames of a video.
+///
+/// Cameras reuse names and lose their clocks, so the samples must agree too. They must do so throughout, as two videos
+/// of a still scene may well start alike.
+#[derive(Default)]
+struct Stretch {
+    indexes: Range<usize>,
+    agrees: bool,
+}
+
+impl Stretch {
+    fn mark(self, held: &mut Vec<bool>) {
+        if self.agrees {
+            held.resize(held.len().max(self.indexes.end), false);
+            held[self.indexes].fill(true);
+        }
+    }
+}
+
 impl Appender {
-    /// Opens or makes an archive, and takes out of `inputs` those that it holds already, as after an interrupted run.
+    /// Opens or makes an archive, and finds which of `inputs` it holds already.
     pub fn open(
         path: &Path,
         given: Option<&Model>,
@@ -55,8 +75,15 @@ impl Appender {
         );
 
         let model = given.cloned().unwrap_or(builtin);
-        let mut appender =
-            Self { path: path.to_owned(), file, whole_bytes: 0, model, next_sequence: 0, geometry: None };
+        let mut appender = Self {
+            path: path.to_owned(),
+            file,
+            whole_bytes: 0,
+            model,
+            next_sequence: 0,
+            geometry: None,
+            held: Vec::new(),
+        };
         if start == signature {
             appender.resume(given, inputs, control)?;
         }
@@ -69,26 +96,38 @@ impl Appender {
     }
 
     fn resume(&mut self, given: Option<&Model>, inputs: Inputs, control: &Control) -> Result<()> {
-        let Inputs { paths: frames, options, max_error } = inputs;
-        let by_name: HashMap<&[u8], &PathBuf> = frames.iter().map(|path| (folder::name(path), path)).collect();
-        let (mut seeker, mut held) = (Seeker::new(&self.path, given)?, HashSet::new());
+        let (mut seeker, mut finder) = (Seeker::new(&self.path, given)?, Finder::new(inputs.source, control.threads()));
+        let mut stretch = Stretch::default();
         let (mut key, mut last) = (None::<Parameters>, None);
         let survey = archive::survey(&self.path, &(0..=u64::MAX), control, |entry| {
             (key, last) = (entry.packet.key().or(key), Some(entry.packet.sequence));
-            // Cameras reuse names and lose their clocks, so the samples must agree too.
-            if let Some(&path) = by_name.get(entry.packet.tag)
-                && let file = ImageFile::read(path, options)?
-                && file.time_ms == entry.packet.time_ms
-                && let Some(picture) = seeker.picture(entry, &control.quiet())?
-                && Image::from_picture(picture)?.includes(&file.image, max_error)?
+            let Some(index) = finder.index_of(entry.packet.tag).filter(|_| entry.key_offset.is_some()) else {
+                return Ok(());
+            };
+            if matches!(inputs.source, Source::Folder(..)) || stretch.indexes.is_empty() || index != stretch.indexes.end
             {
-                held.insert(path.clone());
+                std::mem::replace(&mut stretch, Stretch { indexes: index..index, agrees: true }).mark(&mut self.held);
             }
+            // The archive may have more of a video than this copy of it has.
+            if stretch.agrees && finder.read(index)?.is_none() {
+                return Ok(());
+            }
+            stretch.indexes.end = index.saturating_add(1);
+            stretch.agrees = if stretch.agrees
+                && let Some(input) = finder.read(index)?
+                && input.time_ms == entry.packet.time_ms
+                && let Some(picture) = seeker.picture(entry, &control.quiet())?
+            {
+                Shot::from_picture(picture, &entry.packet)?.includes(&input.shot, inputs.max_error)?
+            } else {
+                false
+            };
             Ok(())
         })?;
-        if !held.is_empty() {
-            note(format_args!("left out {} that the archive holds already", count(held.len(), "frame")));
-            frames.retain(|path| !held.contains(path));
+        stretch.mark(&mut self.held);
+        let held = self.held.iter().filter(|&&is_held| is_held).count();
+        if held > 0 {
+            note(format_args!("left out {} that the archive holds already", count(held, "frame")));
         }
         if let (None, Some(carried)) = (given, survey.model) {
             self.model = carried;

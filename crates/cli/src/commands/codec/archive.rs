@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use gridlens::Control;
 use gridlens::codec::{Decoder, Entry, Model, Packet, Picture, Reader};
 
+use super::video::Label;
 use crate::output::{Listing, count, note, row};
 
 const PIECE_BYTES: usize = 1 << 16;
@@ -42,7 +43,7 @@ pub fn survey(
                 u64::MAX => format!("{first} on"),
                 _ => format!("{first} to {last}"),
             };
-            losses.push(row![frames, (!name.is_empty()).then(|| String::from_utf8_lossy(name).into_owned()), reason]);
+            losses.push(row![frames, (!name.is_empty()).then(|| frame_name(name)), reason]);
         }
     };
     loop {
@@ -85,6 +86,11 @@ pub fn survey(
         lose(next, u64::MAX, &[], format!("the archive is cut or damaged from byte {whole_bytes} on"));
     }
     Ok(Survey { file_bytes, whole_bytes, model: reader.model().cloned(), losses })
+}
+
+/// What people are told that the frame with this tag is called.
+pub fn frame_name(tag: &[u8]) -> String {
+    String::from_utf8_lossy(&Label::shown(tag)).into_owned()
 }
 
 /// Decodes only the frames that are asked for, and those since their key frame.

@@ -11,6 +11,8 @@ use gridlens::codec::{Model, Packet};
 
 use super::archive::{self, Seeker};
 use super::image::{self, Image, ImageOptions};
+use super::shot::Shot;
+use super::video::{Label, WriteOptions, Writer};
 use crate::context::{self, Context};
 use crate::output::{Output, Replaces, Summary};
 
@@ -22,8 +24,8 @@ pub struct Arguments {
     /// An archive from `codec encode`, which may be cut or damaged
     archive: PathBuf,
 
-    /// The folder to write to, which is made if need be
-    #[arg(short, long, value_name = "DIR")]
+    /// A folder, which is made if need be; a video (.mkv, .nut, .mp4, .mov); or raw frames (.raw, .yuv, or `-`)
+    #[arg(short, long, value_name = "OUTPUT")]
     output: PathBuf,
 
     /// The archive's model, if it does not carry it
@@ -37,34 +39,54 @@ pub struct Arguments {
     /// The number of the last frame to write
     #[arg(long, value_name = "FRAME")]
     to: Option<u64>,
+
+    #[command(flatten)]
+    video: WriteOptions,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let Arguments { archive: path, output: folder, .. } = arguments;
+    let Arguments { archive: path, output, .. } = arguments;
     let wanted = arguments.from.unwrap_or(0)..=arguments.to.unwrap_or(u64::MAX);
     let given = arguments.model.as_deref().map(|path| context::load(path, Model::load)).transpose()?;
     let (mut seeker, mut names) = (Seeker::new(path, given.as_ref())?, HashSet::new());
+    let inputs: Vec<&Path> = [path].into_iter().chain(&arguments.model).map(PathBuf::as_path).collect();
+    let mut writer = Writer::create(output, arguments.video, &inputs, context)?;
     let survey = context.with_progress("decoding", |control| {
         archive::survey(path, &wanted, control, |entry| {
-            if wanted.contains(&entry.packet.sequence)
-                && let Some(picture) = seeker.picture(entry, &context.control())?
-            {
-                let image = Image::from_picture(picture).with_context(|| format!("frame {}", entry.packet.sequence))?;
-                let (extension, file) = image.to_file()?;
-                fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
-                let path = folder.join(unused_name(&entry.packet, extension, &mut names));
-                if needs_writing(&path, &image, &file, context.overwrites())? {
-                    save(&path, &file, entry.packet.time_ms)?;
+            let Packet { sequence, time_ms, .. } = entry.packet;
+            if !wanted.contains(&sequence) {
+                return Ok(());
+            }
+            let Some(picture) = seeker.picture(entry, &context.control())? else { return Ok(()) };
+            let (image, time_ms) = match (Shot::from_picture(picture, &entry.packet)?, &mut writer) {
+                (Shot::Video(frame), Some(writer)) => return writer.write(*frame, sequence),
+                (Shot::Image(image), Some(writer)) => return writer.write_image(image, sequence),
+                (Shot::Image(image), None) => (image, Some(time_ms)),
+                (Shot::Video(frame), None) => {
+                    let time_ms = frame.clip.clock.start_ms.and(Some(time_ms));
+                    (frame.into_image().with_context(|| format!("frame {sequence}"))?, time_ms)
                 }
+            };
+            let (extension, file) = image.to_file()?;
+            fs::create_dir_all(output).with_context(|| format!("cannot make the folder {}", output.display()))?;
+            let path = output.join(unused_name(&entry.packet, extension, &mut names));
+            if needs_writing(&path, &image, &file, context.overwrites())? {
+                save(&path, &file, time_ms)?;
             }
             Ok(())
         })
     })?;
-    let is_whole = survey.losses.rows().is_empty();
-    let summary = Summary::new().fact("frames", names.len()).fact("folder", folder.display().to_string());
+    let (is_whole, is_video) = (survey.losses.rows().is_empty(), writer.is_some());
+    let frames = writer.as_ref().map_or(names.len(), |writer| writer.frames);
+    let summary = Summary::new().fact("frames", frames);
+    let summary = match writer {
+        Some(writer) => writer.finish(summary)?,
+        None => summary.fact("folder", output.display().to_string()),
+    };
     context.print(&summary.listing("lost", survey.losses))?;
     ensure!(is_whole, "{} is damaged; every frame that could be saved was written", path.display());
-    ensure!(!names.is_empty() || wanted == (0..=u64::MAX), "{} has no frame with such a number", path.display());
+    ensure!(frames > 0 || wanted == (0..=u64::MAX), "{} has no frame with such a number", path.display());
+    ensure!(frames > 0 || !is_video, "{} has no frames", path.display());
     Ok(())
 }
 
@@ -82,9 +104,9 @@ fn needs_writing(path: &Path, image: &Image, new: &[u8], overwrite: bool) -> Res
     Ok(false)
 }
 
-fn save(path: &Path, file: &[u8], time_ms: i64) -> Result<()> {
+fn save(path: &Path, file: &[u8], time_ms: Option<i64>) -> Result<()> {
     Output::create(path, Replaces::Anything)?.save(file)?;
-    if let Some(time) = image::file_time(time_ms) {
+    if let Some(time) = time_ms.and_then(image::file_time) {
         // Not every file system can hold every time, and the frame matters more.
         let _ = File::options().write(true).open(path).and_then(|file| file.set_modified(time));
     }
@@ -93,7 +115,7 @@ fn save(path: &Path, file: &[u8], time_ms: i64) -> Result<()> {
 
 /// A frame's file name: its tag if that is a plain name, and otherwise its number. A repeat gets the number added.
 fn unused_name(packet: &Packet, extension: &str, used: &mut HashSet<OsString>) -> OsString {
-    let tag = packet.tag;
+    let tag = &Label::shown(packet.tag)[..];
     let is_unsafe =
         |byte: &u8| byte.is_ascii_control() || *byte == b'/' || (cfg!(windows) && br#"\:*?"<>|"#.contains(byte));
     let is_plain = (1..=LONGEST_NAME).contains(&tag.len()) && tag[0] != b'.' && !tag.iter().any(is_unsafe);

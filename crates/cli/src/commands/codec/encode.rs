@@ -7,16 +7,17 @@ use clap::Args;
 use gridlens::codec::{Encoder, EncoderOptions, GateOptions, Model, Packet};
 
 use super::append::{Appender, Inputs};
-use super::image::{Details, ImageFile, ImageOptions, Shading};
+use super::replace;
 use super::report::EncodeReport;
-use super::{folder, replace};
+use super::shot::Shot;
+use super::source::{Source, SourceOptions};
 use crate::context::{self, Context};
 use crate::output::{Cell, Output, Summary, note};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A folder of PNG, TIFF or JPEG frames from one camera, taken in natural name order
-    frames_dir: PathBuf,
+    /// A folder of PNG, TIFF or JPEG frames from one camera, taken in natural name order; a video; or `-` for raw frames
+    frames: PathBuf,
 
     /// The archive to write
     #[arg(short, long, value_name = "ARCHIVE")]
@@ -55,7 +56,7 @@ pub struct Arguments {
     report: Option<PathBuf>,
 
     #[command(flatten)]
-    images: ImageOptions,
+    source: SourceOptions,
 }
 
 enum Sink {
@@ -65,6 +66,7 @@ enum Sink {
 
 #[derive(Default)]
 struct Totals {
+    frames: usize,
     keys: usize,
     bytes: u64,
     file_bytes: u64,
@@ -74,30 +76,31 @@ struct Totals {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let Arguments { max_error, key_interval, kept_error, images, .. } = *arguments;
-    let mut paths = folder::list(&arguments.frames_dir)?;
+    let Arguments { max_error, key_interval, kept_error, .. } = *arguments;
+    let source = Source::open(&arguments.frames, &arguments.source)?;
     let given = arguments.model.as_deref().map(|path| context::load(path, Model::load)).transpose()?;
     let gate = arguments.gate.map(|threshold| GateOptions { kept_error, threshold });
     let mut options = EncoderOptions { max_error, key_interval, gate, first_sequence: 0 };
-    let model = given.clone().map_or_else(Model::builtin, Ok)?;
+    let mut model = given.clone().map_or_else(Model::builtin, Ok)?;
     // Bad options are refused before an archive is touched.
     let mut encoder = Encoder::new(&model, &options)?;
 
-    let inputs = || paths.iter().chain(&arguments.model);
+    let inputs = || source.paths().iter().chain(&arguments.model);
     let report = arguments.report.as_ref().map(|path| {
         ensure!(*path != arguments.output, "{} is named for two outputs", path.display());
         context.output(path, inputs().chain([&arguments.output]))
     });
     let mut report = report.transpose()?.map(|output| (output, EncodeReport::default()));
-    let (mut totals, mut geometry) = (Totals::default(), None);
+    let (mut totals, mut geometry, mut held) = (Totals::default(), None, Vec::new());
     let mut _lock = None;
     let mut sink = if arguments.append {
-        let appender = context.with_progress("reading the archive", |control| {
-            let inputs = Inputs { paths: &mut paths, options: images, max_error };
+        let mut appender = context.with_progress("reading the archive", |control| {
+            let inputs = Inputs { source: &source, max_error };
             Appender::open(&arguments.output, given.as_ref(), !arguments.no_carry, inputs, control)
         })?;
         (options.first_sequence, geometry) = (appender.next_sequence, appender.geometry);
-        encoder = Encoder::new(&appender.model, &options)?;
+        (model, held) = (appender.model.clone(), std::mem::take(&mut appender.held));
+        encoder = Encoder::new(&model, &options)?;
         Sink::InPlace(appender)
     } else {
         let mut output = context.output(&arguments.output, inputs())?;
@@ -105,7 +108,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             _lock = replace::lock(old)?;
             if !context.overwrites() {
                 context.with_progress("checking the old archive", |control| {
-                    replace::check(&arguments.output, given.as_ref(), &paths, images, control)
+                    replace::check(&arguments.output, given.as_ref(), &source, control)
                 })?;
             }
         }
@@ -115,24 +118,32 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         Sink::New(output)
     };
 
-    let mut attached = Details::default();
+    let is_wanted = |index: usize| held.get(index) != Some(&true);
+    let expected = source.expected_frames().map(|frames| (0..frames).filter(|&index| is_wanted(index)).count());
+    let mut last = None::<(Shot, Vec<u8>)>;
     context.with_progress("encoding", |control| {
-        folder::read_each(&paths, images, control, |index, path, file, control| {
-            let ImageFile { image, bytes: file_bytes, time_ms } = file;
-            let (own, others) = (image.geometry, *geometry.get_or_insert(image.geometry));
-            ensure!(own == others, "{} is {own}, and the frames before it are {others}", path.display());
-            let mut encode = || -> Result<Vec<u8>> {
+        source.read_each(0..usize::MAX, is_wanted, control, |input, control| {
+            let (shot, own) = (&input.shot, input.shot.geometry());
+            if let Some(others) = geometry.replace(own).filter(|&others| others != own) {
+                // Only a video may change its size, as cameras do. Any other change means frames of another camera.
+                let (place, own) = (input.place(), shot.describe());
+                ensure!(matches!(shot, Shot::Video(_)), "{place} is {own}, and the frames before it are {others}");
                 ensure!(
-                    max_error == 0 || image.details.meaning.shading != Shading::Palette,
-                    "its palette has 16-bit colours, which are kept by their indexes, so only --max-error 0 can be promised"
+                    input.index > 0,
+                    "{place} is {own}, and the archive's frames have another size or pixel format"
                 );
-                if image.details != attached {
-                    encoder.attach(&image.details.to_attachment()?)?;
-                    attached.clone_from(&image.details);
+                let first_sequence = options.first_sequence.wrapping_add(totals.frames as u64);
+                (encoder, last) = (Encoder::new(&model, &EncoderOptions { first_sequence, ..options })?, None);
+            }
+            let mut encode = || -> Result<Vec<u8>> {
+                let last = last.as_ref().map(|(shot, _)| shot);
+                shot.check_bound(max_error)?;
+                if let Some(attachment) = shot.new_attachment(last)? {
+                    encoder.attach(&attachment)?;
                 }
-                Ok(encoder.encode(&image.frame()?, time_ms, folder::name(path), control)?)
+                Ok(encoder.encode(&shot.frame()?, input.time_ms, &input.tag(last), control)?)
             };
-            let packet = encode().with_context(|| path.display().to_string())?;
+            let packet = encode().with_context(|| input.place())?;
             match &mut sink {
                 Sink::New(output) => output.write(&packet)?,
                 Sink::InPlace(appender) => appender.write(&packet)?,
@@ -140,14 +151,17 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             let picture = encoder.picture().context("the encoder has no picture")?;
             let parsed = Packet::parse(&packet)?;
             if let Some((_, gathered)) = &mut report {
-                gathered.add(index, paths.len(), &image.frame()?, &parsed, picture)?;
+                let is_middle = expected.is_some_and(|frames| frames > 2 && totals.frames == frames / 2);
+                gathered.add(is_middle, &shot.frame()?, &parsed, picture)?;
             }
+            totals.frames += 1;
             totals.keys += usize::from(parsed.key().is_some());
             totals.bytes += packet.len() as u64;
-            totals.file_bytes += file_bytes;
+            totals.file_bytes += input.bytes;
             totals.plain_bytes += own.frame_bytes() as u64;
-            totals.pixels += own.pixels() as u64;
+            totals.pixels += shot.pixels();
             totals.dropped += picture.dropped_share();
+            last = Some((input.shot, packet));
             Ok(())
         })
     })?;
@@ -156,25 +170,34 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         Sink::InPlace(appender) => appender.finish()?,
     }
 
+    let video = if let Source::Video(video) = &source { Some(video) } else { None };
+    totals.file_bytes = video.and_then(|video| video.file_bytes).unwrap_or(totals.file_bytes);
     if totals.file_bytes < totals.bytes {
         note(format_args!(
-            "the source files are smaller than the archive ({} bytes against {}), as is usual for JPEG, which has \
-             already thrown detail away; keep them, or raise --max-error",
+            "the source files are smaller than the archive ({} bytes against {}), as is usual for JPEG and video, \
+             which have already thrown detail away; keep them, or raise --max-error",
             totals.file_bytes, totals.bytes
         ));
     }
-    let summary = Summary::new()
-        .fact("frames", paths.len())
+    let frame = last.as_ref().map(|(shot, _)| shot.describe());
+    let mut summary = Summary::new()
+        .fact("frames", totals.frames)
         .fact("key_frames", totals.keys)
-        .fact("frame", geometry.map(|geometry| geometry.to_string()))
+        .fact("frame", frame.or(geometry.filter(|_| video.is_none()).map(|geometry| geometry.to_string())))
         .fact("max_error", max_error)
         .fact("bytes", totals.bytes)
         .fact("source_file_bytes", totals.file_bytes)
         .fact("bits_per_pixel", Cell::number(8.0 * totals.bytes as f64 / totals.pixels as f64, 3))
         .fact("percent_of_plain_samples", Cell::number(100.0 * totals.bytes as f64 / totals.plain_bytes as f64, 1))
-        .fact("percent_of_pixels_dropped", Cell::number(100.0 * totals.dropped / paths.len() as f64, 1));
-    if let Some((output, gathered)) = report {
-        gathered.save(&arguments.frames_dir, &summary, output)?;
+        .fact("percent_of_pixels_dropped", Cell::number(100.0 * totals.dropped / totals.frames as f64, 1));
+    if let Some(video) = video.filter(|video| !video.not_kept.is_empty()) {
+        summary = summary.fact("not_kept", Cell::List(video.not_kept.iter().map(Cell::from).collect()));
+    }
+    if let Some((output, mut gathered)) = report {
+        if let Some(((shot, packet), picture)) = last.as_ref().zip(encoder.picture()) {
+            gathered.end_with(&shot.frame()?, &Packet::parse(packet)?, picture)?;
+        }
+        gathered.save(&arguments.frames, &summary, output)?;
     }
     context.print(&summary)
 }

@@ -6,8 +6,9 @@ use anyhow::Result;
 use clap::Args;
 use gridlens::codec::{self, Correlations, EncoderOptions, Evaluation, Footage, GateOptions, Model};
 
-use super::image::ImageOptions;
-use super::{folder, report};
+use super::footage::{self, Part};
+use super::report;
+use super::source::{Source, SourceOptions};
 use crate::context::{self, Context};
 use crate::output::{Cell, Listing, Summary, note, row};
 
@@ -17,8 +18,8 @@ const MEASURES: [&str; 5] = ["bits_per_pixel", "percent_removed", "psnr_db", "la
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A folder of PNG, TIFF or JPEG frames from one camera
-    frames_dir: PathBuf,
+    /// A folder of PNG, TIFF or JPEG frames from one camera, a video, or `-` for raw frames
+    frames: PathBuf,
 
     /// A model from `codec fit` [default: the built-in one]
     #[arg(long)]
@@ -53,21 +54,23 @@ pub struct Arguments {
     report: Option<PathBuf>,
 
     #[command(flatten)]
-    images: ImageOptions,
+    source: SourceOptions,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let Arguments { max_error, kept_error, .. } = *arguments;
-    let paths = folder::list(&arguments.frames_dir)?;
+    let source = Source::open(&arguments.frames, &arguments.source)?;
     let model =
         arguments.model.as_deref().map_or_else(|| Ok(Model::builtin()?), |path| context::load(path, Model::load))?;
-    let page =
-        arguments.report.as_ref().map(|path| context.output(path, paths.iter().chain(&arguments.model))).transpose()?;
-    let (paths, mut footage) =
-        (&paths[if arguments.after_first_third { paths.len() / 3 } else { 0 }..], Footage::default());
-    context.with_progress("reading", |control| {
-        folder::add_footage(&mut footage, paths, arguments.images, FOOTAGE_BYTES, control)
-    })?;
+    let page = arguments
+        .report
+        .as_ref()
+        .map(|path| context.output(path, source.paths().iter().chain(&arguments.model)))
+        .transpose()?;
+    let mut footage = Footage::default();
+    let part = if arguments.after_first_third { Part::AfterFirstThird } else { Part::All };
+    let coded_per_pixel = context
+        .with_progress("reading", |control| footage::add(&mut footage, &source, part, FOOTAGE_BYTES, control))?;
 
     let thresholds = if arguments.no_gate { &[][..] } else { &arguments.thresholds };
     let plain = arguments.bounds.iter().map(|&max_error| EncoderOptions { max_error, ..Default::default() });
@@ -77,7 +80,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let all: Vec<EncoderOptions> = plain.chain(gated).collect();
     let results = context.with_progress("evaluating", |control| {
         control.map(&all, |options, control| {
-            codec::evaluate(&model, &footage, options, control).map(|result| (*options, result))
+            let result = codec::evaluate(&model, &footage, options, control)?;
+            Ok((*options, Evaluation { bits_per_pixel: result.bits_per_pixel * coded_per_pixel, ..result }))
         })
     })?;
     let mut bounds = Listing::new(["max_error"].into_iter().chain(MEASURES));
@@ -109,7 +113,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         .fact("correlation_between_frames", Cell::number(correlations.between_frames, 4));
     if let Some(output) = page {
         let tables = [("Bounds", &bounds), ("Gate", &gates), ("Planted patches kept (%)", &patches)];
-        report::evaluation(&arguments.frames_dir, &summary, &results, &trials, tables).save(output)?;
+        report::evaluation(&arguments.frames, &summary, &results, &trials, tables).save(output)?;
     }
     context
         .print(&summary.listing("bounds", bounds).listing("gate", gates).listing("percent_of_planted_patches", patches))

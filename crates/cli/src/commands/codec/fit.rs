@@ -6,8 +6,9 @@ use anyhow::Result;
 use clap::Args;
 use gridlens::codec::{FitOptions, Footage, Model};
 
-use super::image::ImageOptions;
-use super::{folder, inspect};
+use super::footage::{self, Part};
+use super::inspect;
+use super::source::{Source, SourceOptions};
 use crate::context::Context;
 use crate::output::Summary;
 
@@ -16,9 +17,9 @@ const FOOTAGE_BYTES: usize = 512 << 20;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A folder of frames for each camera; a few hundred typical frames are enough
+    /// A folder of frames or a video for each camera; a few hundred typical frames are enough
     #[arg(required = true)]
-    frames_dir: Vec<PathBuf>,
+    frames: Vec<PathBuf>,
 
     /// The model to write
     #[arg(short, long, value_name = "MODEL")]
@@ -36,7 +37,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0)]
     gate_steps: u32,
 
-    /// Use only the first third of each folder, so that `evaluate --after-first-third` is a fair test
+    /// Use only the first third of each camera, so that `evaluate --after-first-third` is a fair test
     #[arg(long)]
     first_third: bool,
 
@@ -49,18 +50,18 @@ pub struct Arguments {
     seed: u64,
 
     #[command(flatten)]
-    images: ImageOptions,
+    source: SourceOptions,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let Arguments { max_error, steps, gate_steps, from_scratch, seed, .. } = *arguments;
-    let cameras = arguments.frames_dir.iter().map(|folder| folder::list(folder)).collect::<Result<Vec<_>>>()?;
-    let output = context.output(&arguments.output, cameras.iter().flatten())?;
-    let mut footage = Footage::default();
-    for paths in &cameras {
-        let paths = &paths[..if arguments.first_third { paths.len() / 3 } else { paths.len() }];
+    let cameras =
+        arguments.frames.iter().map(|path| Source::open(path, &arguments.source)).collect::<Result<Vec<_>>>()?;
+    let output = context.output(&arguments.output, cameras.iter().flat_map(Source::paths))?;
+    let (mut footage, part) = (Footage::default(), if arguments.first_third { Part::FirstThird } else { Part::All });
+    for camera in &cameras {
         context.with_progress("reading", |control| {
-            folder::add_footage(&mut footage, paths, arguments.images, FOOTAGE_BYTES / cameras.len(), control)
+            footage::add(&mut footage, camera, part, FOOTAGE_BYTES / cameras.len(), control)
         })?;
     }
     let options = FitOptions { steps, gate_steps, max_error, from_scratch, seed };

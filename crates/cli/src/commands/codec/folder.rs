@@ -6,15 +6,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use gridlens::Control;
-use gridlens::codec::Footage;
 
-use super::image::{ImageFile, ImageOptions};
 use crate::output::{count, note};
 
 const EXTENSIONS: [&str; 5] = ["png", "tif", "tiff", "jpg", "jpeg"];
-/// When only part of a folder fits in memory, it is taken in runs of this many frames, spread over its length.
-const RUN: usize = 48;
 
 /// The image files in `folder`. Hidden files are passed over in silence, and anything else with a note.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -57,51 +52,6 @@ fn natural_order(a: &[u8], b: &[u8]) -> Ordering {
         })
     }
     parts(a).cmp(parts(b))
-}
-
-/// Reads each file in turn, a few at a time on the control's threads, and reports progress.
-pub fn read_each(
-    paths: &[PathBuf],
-    options: ImageOptions,
-    control: &Control,
-    mut take: impl FnMut(usize, &Path, ImageFile, &Control) -> Result<()>,
-) -> Result<()> {
-    let share = |index: usize| index as f64 / paths.len() as f64;
-    for (first, batch) in (0..).step_by(control.threads()).zip(paths.chunks(control.threads())) {
-        let images =
-            control.part(share(first), share(first)).map(batch, |path, _| Ok(ImageFile::read(path, options)))?;
-        for (index, image) in (first..).zip(images) {
-            take(index, &paths[index], image?, &control.part(share(index), share(index + 1)))?;
-        }
-    }
-    Ok(())
-}
-
-/// Adds one camera's frames to `footage`: all of them, or as many as fit in `most_bytes`.
-pub fn add_footage(
-    footage: &mut Footage,
-    paths: &[PathBuf],
-    options: ImageOptions,
-    most_bytes: usize,
-    control: &Control,
-) -> Result<()> {
-    let Some(first) = paths.first() else { bail!("there are too few frames to split in thirds") };
-    let geometry = ImageFile::read(first, options)?.image.geometry;
-    let room = (most_bytes / geometry.frame_bytes()).max(1);
-    let (run, runs) = if paths.len() <= room { (paths.len(), 1) } else { (RUN.min(room), (room / RUN).max(1)) };
-    if run * runs < paths.len() {
-        note(format_args!(
-            "took {} of {} frames from {} on, to fit in memory",
-            run * runs,
-            paths.len(),
-            first.display()
-        ));
-    }
-    let chosen: Vec<PathBuf> =
-        (0..runs).flat_map(|index| &paths[paths.len() / runs * index..][..run]).cloned().collect();
-    read_each(&chosen, options, control, |index, path, file, _| {
-        footage.add(&file.image.frame()?, index.is_multiple_of(run)).with_context(|| path.display().to_string())
-    })
 }
 
 #[cfg(test)]

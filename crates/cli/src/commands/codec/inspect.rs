@@ -9,6 +9,7 @@ use gridlens::Control;
 use gridlens::codec::{Model, Parameters};
 
 use super::archive;
+use super::video::Label;
 use crate::output::{Cell, Listing, Summary, row};
 
 pub fn describe_model(bytes: &[u8], summary: Summary) -> gridlens::Result<Summary> {
@@ -26,15 +27,22 @@ pub fn is_archive(path: &Path) -> Result<bool> {
     Ok(is_read && Model::builtin()?.archive_header(false)?.starts_with(&sync))
 }
 
-/// Lists what an archive holds without decoding it: a row for each run of frames with the same parameters.
+/// Lists what an archive holds without decoding it: a row for each run of frames with the same parameters, and
+/// one for each stretch of video with the same size and pixel format.
 pub fn describe_archive(path: &Path) -> Result<Summary> {
     let (mut frames, mut keys, mut times, mut ends) = (0u64, 0u64, (i64::MAX, i64::MIN), None);
     let mut runs: Vec<(u64, Parameters)> = Vec::new();
+    let mut videos = Listing::new(["from_frame", "name", "size", "pixel_format", "rotation"]);
     let survey = archive::survey(path, &(0..=u64::MAX), Control::NONE, |entry| {
         let packet = entry.packet;
         frames += u64::from(entry.key_offset.is_some());
         times = (times.0.min(packet.time_ms), times.1.max(packet.time_ms));
-        let name = String::from_utf8_lossy(packet.tag).into_owned();
+        if let Some(Label { name, heading: Some((shape, rotation)), .. }) = Label::parse(packet.tag) {
+            let (name, size) =
+                (String::from_utf8_lossy(&name).into_owned(), format!("{}x{}", shape.width, shape.height));
+            videos.push(row![packet.sequence, name, size, shape.pixel_format, rotation]);
+        }
+        let name = archive::frame_name(packet.tag);
         ends.get_or_insert_with(|| (name.clone(), String::new())).1 = name.clone();
         if let Some(key) = packet.key() {
             keys += 1;
@@ -68,6 +76,7 @@ pub fn describe_archive(path: &Path) -> Result<Summary> {
         .fact("last_name", last_name)
         .fact("earliest", time(times.0))
         .fact("latest", time(times.1))
+        .listing("video", videos)
         .listing("runs", listing)
         .listing("lost", survey.losses))
 }

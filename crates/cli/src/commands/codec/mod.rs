@@ -1,4 +1,4 @@
-//! `gridlens codec`: image sequences to archives and back.
+//! `gridlens codec`: image sequences and videos to archives and back.
 
 mod append;
 mod archive;
@@ -7,10 +7,14 @@ mod encode;
 mod evaluate;
 mod fit;
 mod folder;
+mod footage;
 mod image;
 mod inspect;
 mod replace;
 mod report;
+mod shot;
+mod source;
+mod video;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -20,11 +24,11 @@ pub use inspect::{describe_archive, describe_model, is_archive};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Compress a folder of frames into an archive, losslessly or within a bound
+    /// Compress a folder of frames, a video or raw frames into an archive, losslessly or within a bound
     #[command(after_help = "Example:\n  gridlens codec encode demo/codec/frames -o camera.glv --max-error 2")]
     Encode(encode::Arguments),
 
-    /// Write an archive's frames as PNG or TIFF, under their own names
+    /// Write an archive's frames as image files under their own names, as a video or as raw frames
     #[command(after_help = "Example:\n  gridlens codec decode camera.glv -o frames --from 10 --to 20")]
     Decode(decode::Arguments),
 

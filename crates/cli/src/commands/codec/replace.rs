@@ -1,17 +1,16 @@
 //! Whether a new archive may take an old one's place: only if the inputs can give back every frame of it.
 
-use std::collections::HashMap;
 use std::fs::{File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use gridlens::Control;
 use gridlens::codec::Model;
 
 use super::archive::{self, Seeker};
-use super::folder;
-use super::image::{Image, ImageFile, ImageOptions};
 use super::inspect::is_archive;
+use super::shot::Shot;
+use super::source::{Finder, Source};
 
 /// Keeps `--append` away from the file at `path` while it is being replaced, as those frames would be lost with it.
 pub fn lock(path: &Path) -> Result<Option<File>> {
@@ -23,31 +22,25 @@ pub fn lock(path: &Path) -> Result<Option<File>> {
     }
 }
 
-/// Refuses an archive at `path` that has a frame which is not among `frames`, by its name and within its bound.
-pub fn check(
-    path: &Path,
-    given: Option<&Model>,
-    frames: &[PathBuf],
-    options: ImageOptions,
-    control: &Control,
-) -> Result<()> {
+/// Refuses an archive at `path` that has a frame which is not in `source`, by its name and within its bound.
+pub fn check(path: &Path, given: Option<&Model>, source: &Source, control: &Control) -> Result<()> {
     if !is_archive(path)? {
         return Ok(());
     }
-    let by_name: HashMap<&[u8], &PathBuf> = frames.iter().map(|path| (folder::name(path), path)).collect();
+    let mut finder = Finder::new(source, control.threads());
     let (mut seeker, mut unreadable) = (Seeker::new(path, given)?, None);
     let survey = archive::survey(path, &(0..=u64::MAX), control, |entry| {
-        let (name, number) = (String::from_utf8_lossy(entry.packet.tag), entry.packet.sequence);
-        let Some(input) = by_name.get(entry.packet.tag) else {
-            bail!("its frame {number}, \"{name}\", is not among the inputs")
-        };
+        let (name, number) = (archive::frame_name(entry.packet.tag), entry.packet.sequence);
+        let missing = || anyhow!("its frame {number}, \"{name}\", is not among the inputs");
+        let index = finder.index_of(entry.packet.tag).ok_or_else(missing)?;
         // Of a frame that depends on a lost one, the name is all that is left.
         let Some(picture) = seeker.picture(entry, &control.quiet())? else { return Ok(()) };
-        match ImageFile::read(input, options) {
-            Ok(file) => ensure!(
-                file.image.includes(&Image::from_picture(picture)?, picture.parameters().max_error)?,
+        match finder.read(index) {
+            Ok(None) => return Err(missing()),
+            Ok(Some(input)) => ensure!(
+                input.shot.includes(&Shot::from_picture(picture, &entry.packet)?, picture.parameters().max_error)?,
                 "its frame {number} is different from {}",
-                input.display()
+                input.place()
             ),
             Err(error) => {
                 unreadable = Some(error);

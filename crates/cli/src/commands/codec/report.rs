@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use gridlens::codec::{EncoderOptions, Evaluation, Frame, GateTrial, Geometry, Packet, Picture, PixelFormat};
 
+use super::archive;
 use crate::output::{Listing, Output, Summary, png};
 use crate::report::{Axis, Chart, Color, Figure, Page};
 
@@ -37,41 +38,27 @@ struct ShownFrame {
 }
 
 impl EncodeReport {
-    /// Notes frame `index` of `frames`.
-    pub fn add(
-        &mut self,
-        index: usize,
-        frames: usize,
-        frame: &Frame,
-        packet: &Packet,
-        picture: &Picture,
-    ) -> Result<()> {
-        let (bytes, is_key, geometry) = (packet.bytes().len(), packet.key().is_some(), frame.geometry());
+    /// Notes a frame.
+    pub fn add(&mut self, is_middle: bool, frame: &Frame, packet: &Packet, picture: &Picture) -> Result<()> {
+        let (bytes, is_key) = (packet.bytes().len(), packet.key().is_some());
         self.sizes[usize::from(is_key)].push((packet.sequence as f64, bytes as f64));
-        let is_busiest = !is_key && self.busiest.as_ref().is_none_or(|busiest| bytes > busiest.bytes);
-        let slots = [
-            (&mut self.middle, frames > 2 && index == frames / 2),
-            (&mut self.busiest, is_busiest),
-            (&mut self.last, index + 1 == frames),
-        ];
-        for (slot, _) in slots.into_iter().filter(|&(_, wanted)| wanted) {
-            let mut dropped = vec![0; geometry.pixels()];
-            picture.write_dropped(&mut dropped)?;
-            *slot = Some(ShownFrame {
-                name: format!("{} (frame {})", String::from_utf8_lossy(packet.tag), packet.sequence),
-                bytes,
-                geometry,
-                max_error: picture.parameters().max_error,
-                original: frame.samples().collect(),
-                decoded: Frame::new(geometry, &picture.to_vec()?, 0)?.samples().collect(),
-                dropped,
-            });
+        if !is_key && self.busiest.as_ref().is_none_or(|busiest| bytes > busiest.bytes) {
+            self.busiest = Some(ShownFrame::new(frame, packet, picture)?);
+        }
+        if is_middle {
+            self.middle = Some(ShownFrame::new(frame, packet, picture)?);
         }
         Ok(())
     }
 
-    pub fn save(self, folder: &Path, summary: &Summary, output: Output) -> Result<()> {
-        let mut page = Page::new("Image compression", folder.display());
+    /// Shows a frame that has been added as the last. In a pipe, that is known only afterwards.
+    pub fn end_with(&mut self, frame: &Frame, packet: &Packet, picture: &Picture) -> Result<()> {
+        self.last = Some(ShownFrame::new(frame, packet, picture)?);
+        Ok(())
+    }
+
+    pub fn save(self, source: &Path, summary: &Summary, output: Output) -> Result<()> {
+        let mut page = Page::new("Image compression", source.display());
         let [others, keys] = self.sizes;
         let sizes = Chart::new("Size per frame", Axis::whole("Frame"), Axis::new("Packet (bytes)"));
         page.facts(summary).figure(sizes.line("frames", Color::BLUE, others).dots("key frames", Color::RED, keys));
@@ -86,6 +73,21 @@ impl EncodeReport {
 }
 
 impl ShownFrame {
+    fn new(frame: &Frame, packet: &Packet, picture: &Picture) -> Result<Self> {
+        let geometry = frame.geometry();
+        let mut dropped = vec![0; geometry.pixels()];
+        picture.write_dropped(&mut dropped)?;
+        Ok(Self {
+            name: format!("{} (frame {})", archive::frame_name(packet.tag), packet.sequence),
+            bytes: packet.bytes().len(),
+            geometry,
+            max_error: picture.parameters().max_error,
+            original: frame.samples().collect(),
+            decoded: Frame::new(geometry, &picture.to_vec()?, 0)?.samples().collect(),
+            dropped,
+        })
+    }
+
     fn figures(&self) -> Result<[Figure; 4]> {
         let channels = self.geometry.format().channels();
         let (low, high) = match self.geometry.format() {
@@ -139,7 +141,7 @@ fn mix(from: [u8; 3], to: [u8; 3], share: f64) -> [u8; 3] {
 
 /// The page of `evaluate`, which ends with its `tables` under their headings.
 pub fn evaluation(
-    folder: &Path,
+    source: &Path,
     summary: &Summary,
     results: &[(EncoderOptions, Evaluation)],
     trials: &[GateTrial],
@@ -173,7 +175,7 @@ pub fn evaluation(
                 .line("mean difference", Color::GREEN, kept(|trial| trial.kept_by_mean)),
         );
     }
-    let mut page = Page::new("Image compression: bounds and gate", folder.display());
+    let mut page = Page::new("Image compression: bounds and gate", source.display());
     page.facts(summary).figures(charts);
     for (heading, table) in tables.into_iter().filter(|(_, table)| !table.rows().is_empty()) {
         page.heading(heading).table(table);

@@ -13,3 +13,4 @@ mod salvage;
 #[path = "../../../../../tests/codec/scenes.rs"]
 mod scenes;
 mod tiff_files;
+mod video;

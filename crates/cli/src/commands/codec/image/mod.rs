@@ -34,7 +34,7 @@ pub struct ImageOptions {
 /// A frame, and what its file held beside it.
 pub struct Image {
     pub geometry: Geometry,
-    pixels: Vec<u8>,
+    pub pixels: Vec<u8>,
     pub details: Details,
 }
 
