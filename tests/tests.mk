@@ -12,7 +12,7 @@ test: TOOL = $(CARGO_TARGET_DIR)/debug/gridlens
 test: test-packages abi $(TESTS:%=test-%)
 
 test-packages:
-	@scripts/need.sh chromium clang-tidy cmake g++ golang-go libmodbus-dev locales pkg-config python3-venv \
+	@scripts/need.sh chromium clang-tidy cmake ffmpeg g++ golang-go libmodbus-dev locales pkg-config python3-venv \
 		shellcheck valgrind
 
 test-rust:
