@@ -27,8 +27,7 @@ unexport MAKEFLAGS MFLAGS
 
 stage:
 ifndef QUICK
-	@# Cargo skips LTO when it also builds an rlib, so the C libraries are built on their own.
-	$(CARGO) rustc --locked --profile dist -p gridlens --lib --crate-type cdylib,staticlib
+	$(CARGO) rustc --locked --profile dist -p gridlens-c --crate-type cdylib,staticlib
 endif
 	$(BUILD_TOOL)
 	@packaging/stage.sh $(VERSION) $(if $(QUICK),$(dir $(TOOL)),$(CARGO_TARGET_DIR)/dist) $(TOOL) "$(STAGE)"

@@ -4,9 +4,10 @@
  * These rules hold for every call.
  *
  * Errors    A call that can fail returns a status and fills `error`, which may be NULL. There is no hidden "last
- *           error". Refused input leaves a handle unchanged. After any other failure outputs are unspecified, an
- *           encoder or decoder resumes at a key frame, and a stream needs its _reset. A getter cannot fail: for a
- *           NULL handle or an index past the end it returns 0, NaN or NULL.
+ *           error". Refused input leaves a handle unchanged, except that a stream learns its meter's clock and unit
+ *           from readings that it refuses. After any other failure outputs are unspecified, an encoder or decoder
+ *           resumes at a key frame, and a stream needs its _reset. A getter cannot fail: for a NULL handle or an
+ *           index past the end it returns 0, NaN or NULL.
  *
  * Handles   A constructor sets *out to NULL first. The caller ends each handle with its _free; freeing NULL does
  *           nothing. A const handle is never changed, so any threads may share it without a lock: models are always
@@ -30,8 +31,11 @@
  *           are joined before the call returns. The result has the same bits on any number of threads.
  *
  * The host  The library touches no file, signal, locale or standard stream, and works under any floating-point
- *           mode. A fault inside it becomes GRIDLENS_ERROR_INTERNAL. Memory whose size comes from input is refused
- *           with GRIDLENS_ERROR_OUT_OF_MEMORY; if a small allocation fails, the process still aborts.
+ *           mode. A fault inside it becomes GRIDLENS_ERROR_INTERNAL.
+ *
+ * Memory    All memory comes from the host's malloc. When a block of any size is refused, the call frees what it made
+ *           and returns GRIDLENS_ERROR_OUT_OF_MEMORY. A panel, footage or reader is then as it was. Freeing a handle
+ *           needs no memory. docs/ownership.md has the two cases in which the system's own runtime ends the process.
  */
 
 #ifndef GRIDLENS_H

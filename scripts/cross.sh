@@ -15,7 +15,7 @@ library() {
     shift 2
     variable=$(tr 'a-z-' 'A-Z_' <<<"CARGO_TARGET_${target}_LINKER")
     env PATH="$toolchain/bin:$PATH" RUSTC_BOOTSTRAP=1 "$variable=$linker" cargo rustc --locked --profile dist --lib \
-        -p gridlens --crate-type cdylib --target "$target" --target-dir "$work/target" "$@"
+        -p gridlens-c --target "$target" --target-dir "$work/target" "$@"
 }
 
 # conformance COMPILER LIBRARY PROGRAM

@@ -14,7 +14,7 @@ FLOORS: dict[str, list[set[str]]] = {
     "crates/cli/src": [{"output"}, {"context", "report"}, {"sample"}, {"commands"}],
 }
 # The packages from the ground up, by folder. Each may depend only on those before it.
-PACKAGES = {"gridlens": ".", "gridlens-table": "crates/table", "gridlens-cli": "crates/cli"}
+PACKAGES = {"gridlens": ".", "gridlens-c": "crates/c", "gridlens-table": "crates/table", "gridlens-cli": "crates/cli"}
 Module = tuple[str, ...]
 
 USE = r"^\s*(?:pub\S* )?use ([^;]+);"

@@ -28,6 +28,9 @@ if ! diff $out/exported $out/called; then
 fi
 echo "cpp: the tests reach all $(wc -l <$out/exported) exports through the binding"
 
+compile tests/abi/memory/binding.cpp -o $out/memory
+$out/memory
+
 # Each example must print what its twin in C does.
 for source in examples/cpp/*.cpp; do
     job=$(basename "$source" .cpp)

@@ -1,6 +1,6 @@
 # The parts of `make test`, each of which also runs alone.
 
-TESTS := rust table conformance host limits reload panic symbols examples docs cpp go released modbus install scripts
+TESTS := rust table conformance host memory limits reload panic symbols examples docs cpp go released modbus install scripts
 CHECKS := $(filter-out %/main.c,$(wildcard tests/conformance/*.c))
 VALGRIND := valgrind --quiet --leak-check=full --errors-for-leak-kinds=definite --error-exitcode=1
 
@@ -38,8 +38,17 @@ build/locales/de_DE.UTF-8:
 
 test-host: SOAK_TURNS := 200000
 soak: SOAK_TURNS := 10000000
+soak: MEMORY_TURNS := all
+soak: test-memory
 test-host soak: build/tests/host build/locales/de_DE.UTF-8
 	LOCPATH=build/locales $< tests/golden $(SOAK_TURNS)
+
+build/tests/memory: $(wildcard tests/abi/memory/*.[ch]) stage
+	@$(BUILD_C)
+
+MEMORY_TURNS := sample
+test-memory: build/tests/memory
+	$< $(MEMORY_TURNS) $(LIFE)
 
 build/tests/limits: $(wildcard tests/abi/limits/*.c) stage
 	@$(BUILD_C)
@@ -55,7 +64,7 @@ test-reload: build/tests/reload stage
 	GLIBC_TUNABLES=glibc.malloc.tcache_count=0 $< "$(STAGE)/lib/libgridlens.so"
 
 build/tests/panic: tests/abi/panic.c $(CHECKS) stage
-	$(CARGO) build --locked --profile plain -p gridlens --lib --features inject-panic
+	$(CARGO) build --locked --profile plain -p gridlens-c --features inject-panic
 	@ln -sf libgridlens.so $(CARGO_TARGET_DIR)/plain/libgridlens.so.1
 	@$(COMPILE_C) -L$(CARGO_TARGET_DIR)/plain -lgridlens -lm
 

@@ -30,7 +30,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut effects = vec![0.0; columns];
     model.explain_into(first, &[Some(classes - 1)], &mut effects, Control::NONE).unwrap();
     assert!(effects.iter().all(|effect| effect.is_finite()));
-    let mut evaluation = Evaluation::new(&model);
+    let mut evaluation = Evaluation::new(&model).unwrap();
     evaluation.add(rows.view(), &[1; ROWS], Control::NONE).unwrap();
     assert!(evaluation.stage_scores().iter().all(|scores| scores.log_loss.is_finite()));
 

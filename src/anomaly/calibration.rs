@@ -35,7 +35,7 @@ impl Calibration {
             InvalidArgument,
             "the threshold is {threshold}: it must be from 0 to 1"
         );
-        Ok(Self { threshold, ranges: vec![None; n_columns] })
+        Ok(Self { threshold, ranges: memory::filled(None, n_columns)? })
     }
 
     /// Learns from checked rows, of which at least one has a value.

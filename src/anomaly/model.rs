@@ -1,5 +1,7 @@
 //! A fitted forest, and its verdicts.
 
+use std::sync::Arc;
+
 use ndarray::{ArrayView1, ArrayView2, Axis, CowArray, Ix2};
 
 use super::arrays::TreeArrays;
@@ -77,7 +79,8 @@ impl Verdict {
 pub struct Model {
     columns: Columns,
     /// Its splits name their columns by position in a caller's row.
-    forest: Forest,
+    /// Shared with the models that are calibrated from this one.
+    forest: Arc<Forest>,
     calibration: Calibration,
     /// For each column, what fitting left out. It is not saved, and is empty in a forest that was not fitted here.
     impossible: Vec<Impossible>,
@@ -115,7 +118,7 @@ impl Model {
         };
         let forest = Forest::fit(rows, options.trees, options.sample_rows, options.seed, &control.part(0.0, 0.1))?;
         let calibration = Calibration::learn(&forest, &columns, rows, options.contamination, &control.part(0.1, 1.0))?;
-        Ok(Self { columns, forest, calibration, impossible })
+        Ok(Self { columns, forest: Arc::new(forest), calibration, impossible })
     }
 
     /// A forest that was grown elsewhere, in which a score above `threshold` is an anomaly. It has no ranges until it
@@ -123,7 +126,7 @@ impl Model {
     pub fn from_trees<S: AsRef<str>>(trees: TreeArrays, names: &[S], threshold: f64) -> Result<Self> {
         let columns = column_names(names)?;
         let calibration = Calibration::unranged(threshold, columns.width())?;
-        Ok(Self { forest: trees.to_forest(columns.width())?, columns, calibration, impossible: Vec::new() })
+        Ok(Self { forest: Arc::new(trees.to_forest(columns.width())?), columns, calibration, impossible: Vec::new() })
     }
 
     /// The same trees, with the threshold and ranges that [`Model::fit`] would take from `rows`.
@@ -136,7 +139,8 @@ impl Model {
         Ok(Self {
             calibration: Calibration::learn(&self.forest, &self.columns, rows.view(), contamination, control)?,
             impossible,
-            ..self.clone()
+            columns: self.columns.clone(),
+            forest: Arc::clone(&self.forest),
         })
     }
 
@@ -154,14 +158,14 @@ impl Model {
             calibration.ranges[position] = self.calibration.ranges[column];
             impossible[position] = self.impossible.get(column).copied().unwrap_or_default();
         }
-        Ok(Self { columns, forest, calibration, impossible })
+        Ok(Self { columns, forest: Arc::new(forest), calibration, impossible })
     }
 
     /// Reads what [`Model::save`] wrote.
     pub fn load(file: &[u8]) -> Result<Self> {
         stored::load(file).map(|(columns, forest, calibration)| Self {
             columns,
-            forest,
+            forest: Arc::new(forest),
             calibration,
             impossible: Vec::new(),
         })

@@ -51,7 +51,7 @@ pub(super) fn save(columns: &Columns, forest: &Forest, calibration: &Calibration
     nodes.extend(forest.trees().iter().flat_map(Tree::nodes).map(store));
     let stored = |&column: &usize| StoredColumn { name: &columns.names()[column], range: calibration.ranges[column] };
     let mut file = Writer::new(Kind::Iforest);
-    file.required(COLUMNS, &columns.used().iter().map(stored).collect::<Vec<_>>())?;
+    file.required(COLUMNS, &memory::collect(columns.used().iter().map(stored))?)?;
     file.required(THRESHOLD, &calibration.threshold)?;
     file.required(TREES, &StoredTrees { sample_rows: forest.sample_rows(), nodes: AtMost(nodes) })?;
     columns.save_ignored(&mut file)?;
@@ -65,7 +65,7 @@ pub(super) fn load(file: &[u8]) -> Result<(Columns, Forest, Calibration)> {
 
 fn read(reader: &Reader) -> Result<(Columns, Forest, Calibration)> {
     let AtMost::<StoredColumn, { limits::COLUMNS.most }>(own) = reader.required(COLUMNS)?;
-    let names = Names::new(&own.iter().map(|column| column.name).collect::<Vec<_>>(), "column")?;
+    let names = Names::new(&memory::collect(own.iter().map(|column| column.name))?, "column")?;
     let columns = Columns::load(names, reader)?;
     let mut calibration = Calibration::unranged(reader.required(THRESHOLD)?, columns.width())?;
     for (StoredColumn { name, range }, &column) in own.into_iter().zip(columns.used()) {
@@ -78,9 +78,10 @@ fn read(reader: &Reader) -> Result<(Columns, Forest, Calibration)> {
     let (mut nodes, mut trees) = (nodes.0.into_iter(), Vec::new());
     while nodes.len() > 0 {
         let number = limits::ISOLATION_TREES.check(trees.len() + 1)? - 1;
-        trees.push(
+        memory::push(
+            &mut trees,
             read_tree(&mut nodes, columns.used().len()).map_err(|error| error.within(format_args!("tree {number}")))?,
-        );
+        )?;
     }
     let mut forest = Forest::new(trees, columns.used().len(), sample_rows)?;
     if columns.width() > columns.used().len() {
@@ -96,8 +97,7 @@ fn read_tree(stored: &mut impl Iterator<Item = StoredNode>, n_columns: usize) ->
             last_child += 2;
             Split { column: column as usize, threshold, missing_right, children: [last_child - 1, last_child] }
         });
-        memory::reserve(&mut nodes, 1)?;
-        nodes.push(Node { rows, split });
+        memory::push(&mut nodes, Node { rows, split })?;
         if nodes.len() > last_child {
             break;
         }

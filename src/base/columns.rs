@@ -3,8 +3,6 @@
 //! A model that is bound to a historian's wide rows reads its own columns where they lie, and never looks at the
 //! others. So no row is copied, and whatever the other columns hold changes no result.
 
-use std::collections::HashSet;
-
 use ndarray::ArrayView1;
 
 use super::envelope::{AtMost, Reader, Tag, Writer};
@@ -94,7 +92,8 @@ impl Columns {
             return Ok(());
         }
         let ignored = (0..self.width()).filter(|&column| !self.is_used(column));
-        let stored: StoredIgnored = AtMost(ignored.map(|column| (column as u32, &self.names[column])).collect());
+        let stored: StoredIgnored =
+            AtMost(memory::collect(ignored.map(|column| (column as u32, &self.names[column])))?);
         file.required(IGNORED_COLUMNS, &stored)
     }
 
@@ -102,10 +101,11 @@ impl Columns {
     pub fn load(own: Names, file: &Reader) -> Result<Self> {
         let Some(AtMost(ignored)) = file.optional::<StoredIgnored>(IGNORED_COLUMNS)? else { return Ok(Self::new(own)) };
         let width = limits::COLUMNS.check(own.len() + ignored.len())?;
-        let taken: HashSet<&str> = own.iter().collect();
+        let mut taken = memory::collect(own.iter())?;
+        taken.sort_unstable();
         let is_sound = ignored.is_sorted_by(|one, next| one.0 < next.0)
             && ignored.last().is_some_and(|last| (last.0 as usize) < width)
-            && ignored.iter().all(|(_, name)| !taken.contains(name));
+            && ignored.iter().all(|(_, name)| taken.binary_search(name).is_err());
         ensure!(is_sound, Corrupt, "the list of ignored columns is damaged");
         let mut row = memory::filled(None, width)?;
         ignored.into_iter().for_each(|(column, name)| row[column as usize] = Some(name));

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::error::{Result, ensure};
-use super::pool::Pool;
+use super::pool::{Pool, Start, Worker};
 use super::{limits, memory};
 
 const VISITS_PER_POLL: usize = 1 << 16;
@@ -35,8 +35,9 @@ pub struct Control {
     pool: Option<Arc<Pool>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Shared {
+    start: Start,
     cancelled: AtomicBool,
     progress_bits: AtomicU64,
 }
@@ -49,8 +50,13 @@ impl Control {
     ///
     /// With 1, the caller does all the work. With more, the caller waits while workers share what can be shared.
     pub fn new(threads: usize) -> Self {
+        Self::starting_by(Worker::start, threads)
+    }
+
+    /// As [`Control::new`], with another way to start a thread.
+    pub(crate) fn starting_by(start: Start, threads: usize) -> Self {
         Self {
-            shared: Some(Arc::default()),
+            shared: Some(Arc::new(Shared { start, cancelled: false.into(), progress_bits: 0.into() })),
             threads: threads.clamp(1, limits::THREADS.most),
             span: Some((0.0, 1.0)),
             pool: None,
@@ -139,7 +145,9 @@ impl Control {
     }
 
     fn with_pool_of(&self, threads: usize) -> Self {
-        let pool = self.pool.clone().or_else(|| (threads > 1).then(|| Arc::new(Pool::new(threads))));
+        let new =
+            || self.shared.as_ref().filter(|_| threads > 1).map(|shared| Arc::new(Pool::new(threads, shared.start)));
+        let pool = self.pool.clone().or_else(new);
         Self { pool, ..self.clone() }
     }
 
@@ -161,7 +169,7 @@ impl Control {
         let mut results = memory::with_capacity(total)?;
         if self.threads == 1 || total < 2 {
             for (index, item) in items.enumerate() {
-                results.push(work(item, &self.stage(index, total))?);
+                memory::push(&mut results, work(item, &self.stage(index, total))?)?;
                 self.step(index + 1, total)?;
             }
             return Ok(results);
@@ -186,7 +194,9 @@ impl Control {
             if index > first_failed.load(Relaxed) {
                 return;
             }
-            let result = self.check().and_then(|()| task(index, &inner)).and_then(|()| {
+            let result = self.check().and_then(|()| task(index, &inner));
+            // A refusal marks only the worker that met it, so it reaches the caller as this item's error.
+            let result = memory::check().and(result).and_then(|()| {
                 // Under the lock, so that progress never steps back.
                 let mut done = lock(&done);
                 *done += 1;

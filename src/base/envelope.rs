@@ -4,10 +4,11 @@
 //! refuses a required one, so a later release can add to a file without being misread by an earlier one. A section's
 //! body is one `postcard` value. The envelope proves that the bytes are whole; the job still checks what they say.
 
-use serde::{Deserialize, Serialize, de};
+use serde::{Deserialize, Serialize};
 
 use super::error::{Error, ErrorKind, Result, ensure, fail};
-use super::{limits, memory};
+pub use super::section::{AtMost, at_most, list};
+use super::{limits, memory, section};
 
 /// The first bytes of every file.
 pub const MAGIC: [u8; 8] = *b"GRIDLENS";
@@ -111,41 +112,6 @@ impl Writer {
     }
 }
 
-/// A stored list that is malformed when it has more than `MOST` items, so that small items cannot fill memory.
-#[derive(Debug, Serialize)]
-pub struct AtMost<T, const MOST: usize>(pub Vec<T>);
-
-impl<'a, T: Deserialize<'a>, const MOST: usize> Deserialize<'a> for AtMost<T, MOST> {
-    fn deserialize<D: de::Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Self(Vec::new()))
-    }
-}
-
-/// Reads a plain list as an [`AtMost`]: `#[serde(deserialize_with = "at_most::<_, _, 32>")]`.
-pub fn at_most<'a, D: de::Deserializer<'a>, T: Deserialize<'a>, const MOST: usize>(
-    list: D,
-) -> Result<Vec<T>, D::Error> {
-    AtMost::<T, MOST>::deserialize(list).map(|list| list.0)
-}
-
-impl<'a, T: Deserialize<'a>, const MOST: usize> de::Visitor<'a> for AtMost<T, MOST> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "at most {MOST} items")
-    }
-
-    fn visit_seq<A: de::SeqAccess<'a>>(mut self, mut items: A) -> Result<Self, A::Error> {
-        while let Some(item) = items.next_element()? {
-            if self.0.len() == MOST {
-                return Err(de::Error::invalid_length(MOST + 1, &self));
-            }
-            self.0.push(item);
-        }
-        Ok(self)
-    }
-}
-
 /// The sections of a whole file.
 #[derive(Debug)]
 pub struct Reader<'a> {
@@ -181,10 +147,8 @@ impl<'a> Reader<'a> {
     /// The value of a section, if the file has it.
     pub fn optional<T: Deserialize<'a>>(&self, tag: Tag) -> Result<Option<T>> {
         let Some((_, body)) = self.sections.iter().find(|(found, _)| *found == tag) else { return Ok(None) };
-        match postcard::take_from_bytes(body) {
-            Ok((value, [])) => Ok(Some(value)),
-            _ => fail!(Corrupt, "section {} is malformed", tag.escape_ascii()),
-        }
+        let Some(value) = section::decode(body)? else { fail!(Corrupt, "section {} is malformed", tag.escape_ascii()) };
+        Ok(Some(value))
     }
 }
 

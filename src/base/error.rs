@@ -1,6 +1,7 @@
 //! The one error type: a kind that programs act on, and a message that names the cause for people.
 
-use std::fmt::Display;
+use std::borrow::Cow;
+use std::fmt::{Display, Write};
 
 /// What went wrong. Each value is the status that the C API returns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +34,7 @@ pub enum ErrorKind {
 #[error("{message}")]
 pub struct Error {
     kind: ErrorKind,
-    message: String,
+    message: Cow<'static, str>,
 }
 
 /// A value or an [`Error`].
@@ -43,7 +44,22 @@ impl Error {
     /// An error whose message names the argument, row or column at fault.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: Cow::Owned(message.into()) }
+    }
+
+    /// The error for a refused block. Making it cannot abort: with no room for the size, the message leaves that out.
+    #[cold]
+    pub(super) fn out_of_memory(bytes: usize) -> Self {
+        /// Enough for the message with a size of 20 digits.
+        const ROOM_BYTES: usize = 64;
+        let (count, unit) = if bytes < 1_000_000 { (bytes, "bytes") } else { (bytes.div_ceil(1_000_000), "MB") };
+        let mut text = String::new();
+        let has_size = text.try_reserve_exact(ROOM_BYTES).is_ok()
+            && write!(text, "the system refused {count} {unit} of memory").is_ok();
+        Self {
+            kind: ErrorKind::OutOfMemory,
+            message: if has_size { text.into() } else { "the system refused memory".into() },
+        }
     }
 
     /// What went wrong.
@@ -56,9 +72,12 @@ impl Error {
         &self.message
     }
 
-    /// Says where it happened: `home 2: no usable rows`.
+    /// Says where it happened: `home 2: no usable rows`. Refused memory stays as it is, since this allocates.
     #[must_use]
     pub fn within(self, place: impl Display) -> Self {
+        if self.kind == ErrorKind::OutOfMemory {
+            return self;
+        }
         Self::new(self.kind, format!("{place}: {}", self.message))
     }
 

@@ -11,6 +11,7 @@ mod pool;
 pub mod resample;
 mod rng;
 pub mod screen;
+mod section;
 mod simd;
 mod sort;
 pub mod stats;
@@ -24,6 +25,8 @@ pub use error::{Error, ErrorKind, Result};
 pub(crate) use error::{ensure, fail};
 pub use names::Names;
 pub(crate) use pool::on_worker;
+#[cfg(target_os = "linux")]
+pub(crate) use pool::{Join, Worker};
 pub use rng::Rng;
 pub(crate) use simd::dispatch;
 pub use sort::sort;

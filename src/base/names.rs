@@ -17,6 +17,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::CStr;
+use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -30,8 +31,8 @@ const NAMES_IN_A_MESSAGE: usize = 12;
 /// An ordered list of names. They are distinct and not blank, except those of columns that a bound model ignores.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Names {
-    /// Each ends in a NUL, so that C can borrow it.
-    terminated: Vec<Box<str>>,
+    /// Each ends in a NUL, so that C can borrow it. Clones share them, as they can take megabytes.
+    terminated: Arc<Vec<Box<str>>>,
 }
 
 impl Names {
@@ -39,6 +40,7 @@ impl Names {
     pub fn new<S: AsRef<str>>(names: &[S], noun: &str) -> Result<Self> {
         let checked = Self::allowing_repeats(names, noun)?;
         let mut seen = HashSet::new();
+        memory::reserve(&mut seen, names.len())?;
         for (index, name) in names.iter().map(AsRef::as_ref).enumerate() {
             ensure!(!name.trim().is_empty(), InvalidArgument, "{noun} {index} has no name");
             ensure!(seen.insert(name), InvalidArgument, "{noun} {name:?} is named twice");
@@ -52,14 +54,9 @@ impl Names {
         for (index, name) in names.iter().map(AsRef::as_ref).enumerate() {
             limits::NAME_BYTES.check(name.len()).map_err(|error| error.within(format_args!("{noun} {index}")))?;
             ensure!(!name.contains('\0'), InvalidArgument, "the name of {noun} {index} holds a NUL");
-            terminated.push(format!("{name}\0").into());
+            terminated.push(memory::text(&[name, "\0"])?.into());
         }
-        Ok(Self { terminated })
-    }
-
-    /// `x0`, `x1` and so on for the prefix `x`: the names of things that the caller left unnamed.
-    pub fn numbered(prefix: &str, count: usize) -> Self {
-        Self { terminated: (0..count).map(|index| format!("{prefix}{index}\0").into()).collect() }
+        Ok(Self { terminated: Arc::new(terminated) })
     }
 
     /// How many names there are.
@@ -201,7 +198,7 @@ fn positions(wanted: &[Heading], given: &[Heading], steps: &[Step], noun: &str) 
         if !found.contains(&None) {
             break;
         }
-        let free = free_by_key(given, &is_taken, step.key);
+        let free = free_by_key(given, &is_taken, step.key)?;
         for (heading, found) in wanted.iter().zip(&mut found).filter(|(_, found)| found.is_none()) {
             let alike = free.get(&(step.key)(heading.name)).into_iter().flatten();
             let mut fitting = alike.filter(|&&at| (step.units_fit)(*heading, given[at]));
@@ -212,11 +209,11 @@ fn positions(wanted: &[Heading], given: &[Heading], steps: &[Step], noun: &str) 
         }
     }
 
-    let missing: Vec<&Heading> = wanted.iter().zip(&found).filter(|pair| pair.1.is_none()).map(|pair| pair.0).collect();
+    let missing = memory::collect(wanted.iter().zip(&found).filter(|pair| pair.1.is_none()).map(|pair| pair.0))?;
     if missing.is_empty() {
         return memory::collect(found.into_iter().flatten());
     }
-    let free = free_by_key(given, &is_taken, key_without_unit);
+    let free = free_by_key(given, &is_taken, key_without_unit)?;
     for heading in &missing {
         let alike = free.get(&key_without_unit(heading.name)).map(|alike| given[alike[0]]);
         if let (Some(learned), Some(Heading { name, unit: Some(unit) })) = (heading.unit, alike) {
@@ -228,13 +225,14 @@ fn positions(wanted: &[Heading], given: &[Heading], steps: &[Step], noun: &str) 
 }
 
 /// The positions that are not taken, under their keys. An empty key matches nothing.
-fn free_by_key(given: &[Heading], is_taken: &[bool], key: fn(&str) -> String) -> HashMap<String, Vec<usize>> {
+fn free_by_key(given: &[Heading], is_taken: &[bool], key: fn(&str) -> String) -> Result<HashMap<String, Vec<usize>>> {
     let mut free: HashMap<String, Vec<usize>> = HashMap::new();
+    memory::reserve(&mut free, given.len())?;
     for (position, heading) in given.iter().enumerate().filter(|&(position, _)| !is_taken[position]) {
-        free.entry(key(heading.name)).or_default().push(position);
+        memory::push(free.entry(key(heading.name)).or_default(), position)?;
     }
     free.remove("");
-    free
+    Ok(free)
 }
 
 fn listed<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {

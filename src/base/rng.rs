@@ -3,6 +3,9 @@
 use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::Rng as _;
 
+use super::error::Result;
+use super::memory;
+
 /// A PCG generator.
 #[derive(Clone, Debug)]
 pub struct Rng(Pcg64Mcg);
@@ -52,18 +55,19 @@ impl Rng {
     /// `count` distinct numbers in `0..n`, ascending; all of them when `count` is more. The cost follows `count`.
     ///
     /// ```
-    /// let sample = gridlens::base::Rng::new(1).sample(1000, 100);
+    /// let sample = gridlens::base::Rng::new(1).sample(1000, 100)?;
     /// assert!(sample.len() == 100 && sample.is_sorted_by(|a, b| a < b) && sample[99] < 1000);
+    /// # Ok::<(), gridlens::Error>(())
     /// ```
-    pub fn sample(&mut self, n: usize, count: usize) -> Vec<usize> {
-        let mut sample = Vec::with_capacity(count.min(n));
+    pub fn sample(&mut self, n: usize, count: usize) -> Result<Vec<usize>> {
+        let mut sample = memory::with_capacity(count.min(n))?;
         if count > n / 4 {
             for number in 0..n {
                 if self.below(n - number) < count - sample.len() {
                     sample.push(number);
                 }
             }
-            return sample;
+            return Ok(sample);
         }
         // Few draws repeat, so a round or two replaces them.
         while sample.len() < count {
@@ -71,7 +75,7 @@ impl Rng {
             sample.sort_unstable();
             sample.dedup();
         }
-        sample
+        Ok(sample)
     }
 
     /// Puts the items in a random order.

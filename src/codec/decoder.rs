@@ -5,7 +5,7 @@ use fearless_simd::Level;
 use super::model::Model;
 use super::packet::{self, Basis, Packet};
 use super::picture::Picture;
-use crate::base::{Control, Result, ensure, fail, limits};
+use crate::base::{Control, Result, ensure, fail, limits, memory};
 
 /// Follows one stream. It can start, or start again, at any key packet.
 #[derive(Debug)]
@@ -52,7 +52,7 @@ impl Decoder {
                     LimitExceeded,
                     "frame {sequence} is {geometry}, past the limit of {most} pixels"
                 );
-                Picture::restart(slot, parameters, Level::new())
+                Picture::restart(slot, parameters, Level::new())?
             }
             (Basis::After(wanted), Some((checksum, _)), Some(picture)) if wanted == checksum => picture,
             (_, Some((_, last)), _) => {
@@ -69,6 +69,7 @@ impl Decoder {
         picture.map_tiles(streams.into_iter(), control, |_, tile, bytes, workspace| {
             tile.decode(self.model.predictor(), bytes, &mut workspace.scratch)
         })?;
+        memory::check()?;
         self.last = Some((packet::checksum(packet.bytes()), sequence));
         Ok(picture)
     }

@@ -126,6 +126,15 @@ impl Encoder {
     /// The packet for a frame, with its time and a tag of up to 256 bytes. After a failure other than refused input,
     /// the next frame is a key frame.
     pub fn encode(&mut self, frame: &Frame, time_ms: i64, tag: &[u8], control: &Control) -> Result<Vec<u8>> {
+        let outcome = self.encode_next(frame, time_ms, tag, control);
+        if outcome.is_err() && self.sequence == self.options.first_sequence {
+            // No packet has fixed the stream's size, so a caller who was refused memory can try smaller frames.
+            self.picture = None;
+        }
+        outcome
+    }
+
+    fn encode_next(&mut self, frame: &Frame, time_ms: i64, tag: &[u8], control: &Control) -> Result<Vec<u8>> {
         limits::TAG_BYTES.check(tag.len())?;
         let geometry = frame.geometry();
         let stream = self.picture.as_ref().map_or(geometry, |picture| picture.parameters().geometry);
@@ -135,7 +144,7 @@ impl Encoder {
         let last_mapping = self.picture.as_ref().map(|last| last.parameters().mapping);
         let mut mapped = MappedFrame::new(*frame, kept_error, is_lossless, last_mapping)?;
         let is_cut = match &self.picture {
-            Some(last) => self.cuts.is_cut(&mapped.frame()?, last),
+            Some(last) => self.cuts.is_cut(&mapped.frame()?, last)?,
             None => false,
         };
         if is_cut {
@@ -174,13 +183,14 @@ impl Encoder {
         let chain = self.chain.take().filter(|&(_, frames)| is_unchanged && frames < key_interval);
         let (picture, basis, frames) = match (chain, &mut self.picture) {
             (Some((checksum, frames)), Some(picture)) => (picture, Basis::After(checksum), frames),
-            (_, slot) => (Picture::restart(slot, parameters, self.level), Basis::Key(parameters), 0),
+            (_, slot) => (Picture::restart(slot, parameters, self.level)?, Basis::Key(parameters), 0),
         };
 
+        memory::reserve_up_to(&mut self.backgrounds, picture.tile_count())?;
         self.backgrounds.resize_with(picture.tile_count(), Background::default);
         let tiles = picture.map_tiles(self.backgrounds.iter_mut(), control, |place, tile, background, workspace| {
             let Workspace { scratch, source } = workspace;
-            place.read(frame, &parameters, source);
+            place.read(frame, &parameters, source)?;
             let last = tile.last(scratch);
             let mut modes = tile.choose_modes(source, last);
             if let (Some(network), Some(options)) = (&self.gate, gate) {
@@ -193,7 +203,7 @@ impl Encoder {
                         loose_bound,
                         options.threshold,
                         &mut modes,
-                    );
+                    )?;
                 }
                 background.learn(tile.grid, source)?;
             }

@@ -7,7 +7,7 @@ use super::frame::{Frame, PixelFormat};
 use super::gate::{self, GateTrial};
 use super::model::Model;
 use super::packet::Packet;
-use crate::base::{Control, Result, ensure};
+use crate::base::{Control, Result, ensure, memory};
 
 /// What some options make of some footage. Each clip is one stream, without times or tags.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,7 +87,7 @@ impl Correlations {
             control.step(number, footage.clips().len())?;
             let (format, width) = (clip.geometry.format(), clip.geometry.width());
             let read = |index: usize, y: usize, channel: usize| -> Result<Vec<u16>> {
-                let mut row = vec![0; width];
+                let mut row = memory::filled(0, width)?;
                 format.read_row(clip.frame(index)?.row(y), channel, &mut row);
                 Ok(row)
             };

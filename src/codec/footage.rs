@@ -105,7 +105,7 @@ impl Clip {
     pub fn read(&self, index: usize, window: Window) -> Result<Vec<u16>> {
         let (frame, format, Window { grid, left, top, symmetry }) =
             (self.frame(index)?, self.geometry.format(), window);
-        let mut samples = vec![0; grid.samples()];
+        let mut samples = memory::filled(0, grid.samples())?;
         for (channel, plane) in samples.chunks_exact_mut(grid.pixels()).enumerate() {
             for (y, row) in plane.chunks_exact_mut(grid.width).enumerate() {
                 let y = if symmetry & 2 == 0 { y } else { grid.height - 1 - y };

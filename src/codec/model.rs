@@ -9,7 +9,7 @@ use super::fit::{self, FitOptions};
 use super::footage::Footage;
 use super::gate::{self, Gate};
 use super::packet::{kind, seal};
-use crate::base::envelope::{self, Kind, Tag};
+use crate::base::envelope::{self, AtMost, Kind, Tag, list};
 use crate::base::{Control, Result, ensure, fail};
 
 /// Made by the command in `docs/codec.md`. Archives name it by its id, so it never changes.
@@ -20,6 +20,7 @@ const GATE: Tag = *b"GATE";
 
 #[derive(Debug, Serialize, Deserialize)]
 struct StoredGate {
+    #[serde(deserialize_with = "list")]
     weights: Vec<i16>,
     test_accuracy: f64,
 }
@@ -73,7 +74,8 @@ impl Model {
     /// Opens what [`Model::save`] wrote.
     pub fn load(bytes: &[u8]) -> Result<Self> {
         let file = envelope::Reader::open(bytes, Kind::Codec, &[PREDICTOR, GATE])?;
-        Self::new(file.required(PREDICTOR)?, file.optional(GATE)?)
+        let AtMost::<_, { usize::MAX }>(weights) = file.required(PREDICTOR)?;
+        Self::new(weights, file.optional(GATE)?)
     }
 
     fn new(weights: Vec<i16>, gate: Option<StoredGate>) -> Result<Self> {
@@ -128,6 +130,6 @@ impl Model {
     pub(super) fn gate(&self) -> Result<Gate> {
         let model = if self.0.gate.is_some() { self.clone() } else { Self::builtin()? };
         let Some((_, gate)) = &model.0.gate else { fail!(Internal, "the built-in model has no gate") };
-        Ok(gate.clone())
+        gate.try_clone()
     }
 }

@@ -173,8 +173,8 @@ impl<'a> Packet<'a> {
     /// The streams of the frame's `count` tiles.
     pub(super) fn tiles(&self, count: usize) -> Result<Vec<&'a [u8]>> {
         let mut rest = self.tiles;
-        let mut tiles = (1..count).map(|_| take(&mut rest)).collect::<Result<Vec<&[u8]>>>()?;
-        tiles.push(rest);
+        let mut tiles = memory::try_collect((1..count).map(|_| take(&mut rest)))?;
+        memory::push(&mut tiles, rest)?;
         Ok(tiles)
     }
 }
@@ -197,8 +197,8 @@ pub(super) fn write_frame(
         Basis::After(checksum) if is_bare => (kind::NEXT_FRAME, serialize(&(label, checksum))?),
         Basis::After(checksum) => (kind::NEXT_FRAME_WITH_EXTRAS, serialize(&(label, checksum, extras))?),
     };
-    let mut lengths = tiles[..tiles.len() - 1].iter().map(|tile| serialize(&tile.len())).collect::<Result<Vec<_>>>()?;
-    lengths.push(Vec::new());
+    let mut lengths = memory::try_collect(tiles[..tiles.len() - 1].iter().map(|tile| serialize(&tile.len())))?;
+    memory::push(&mut lengths, Vec::new())?;
     let tiles = lengths.iter().zip(tiles).flat_map(|(length, tile)| [&length[..], tile]);
     seal(kind, &[&fields[..]].into_iter().chain(tiles).collect::<Vec<_>>())
 }

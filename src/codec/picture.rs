@@ -47,16 +47,19 @@ pub struct Picture {
 
 impl Picture {
     /// Readies `slot` for a key frame, and keeps its memory if the parameters are the same.
-    pub(super) fn restart(slot: &mut Option<Self>, parameters: Parameters, level: Level) -> &mut Self {
+    pub(super) fn restart(slot: &mut Option<Self>, parameters: Parameters, level: Level) -> Result<&mut Self> {
         slot.take_if(|picture| picture.parameters != parameters);
-        let picture = slot.get_or_insert_with(|| Self::new(parameters, level));
+        let picture = match slot {
+            Some(picture) => picture,
+            None => slot.insert(Self::new(parameters, level)?),
+        };
         picture.tiles.iter_mut().filter_map(|(_, tile)| tile.as_mut()).for_each(Tile::forget);
         picture.strays.clear();
         picture.attachment.clear();
-        picture
+        Ok(picture)
     }
 
-    fn new(parameters: Parameters, level: Level) -> Self {
+    fn new(parameters: Parameters, level: Level) -> Result<Self> {
         let (width, height) = (parameters.geometry.width(), parameters.geometry.height());
         let even = |side: usize, most: usize| side.div_ceil(side.div_ceil(most)).next_multiple_of(BLOCK);
         let tile_size = (even(width, TILE_WIDTH), even(height, TILE_HEIGHT));
@@ -66,10 +69,18 @@ impl Picture {
             for left in (0..width).step_by(tile_size.0) {
                 let grid =
                     Grid { width: tile_size.0.min(width - left), height: tile_size.1.min(height - top), channels };
-                tiles.push((TileBounds { left, top, grid }, None));
+                memory::push(&mut tiles, (TileBounds { left, top, grid }, None))?;
             }
         }
-        Self { parameters, tile_size, tiles, strays: Vec::new(), attachment: Vec::new(), idle: Mutex::default(), level }
+        Ok(Self {
+            parameters,
+            tile_size,
+            tiles,
+            strays: Vec::new(),
+            attachment: Vec::new(),
+            idle: Mutex::default(),
+            level,
+        })
     }
 
     /// The size, the bound and the model.
@@ -196,18 +207,17 @@ impl Picture {
                 None => slot.insert(Tile::new(place.grid, quantizer, level)?),
             };
             let mut workspace = idle().pop().unwrap_or_default();
-            let result = work(*place, tile, item, &mut workspace);
-            idle().push(workspace);
-            result
+            let result = tile.reserve(&mut workspace.scratch).and_then(|()| work(*place, tile, item, &mut workspace));
+            memory::push(&mut idle(), workspace).and(result)
         })
     }
 }
 
 impl TileBounds {
     /// Copies this tile's samples out of a frame that has been mapped.
-    pub(super) fn read(self, frame: &Frame, parameters: &Parameters, source: &mut Vec<u16>) {
+    pub(super) fn read(self, frame: &Frame, parameters: &Parameters, source: &mut Vec<u16>) -> Result<()> {
         let (format, lattice) = (parameters.geometry.format(), parameters.mapping.lattice);
-        source.resize(self.grid.samples(), 0);
+        memory::resize(source, self.grid.samples(), 0)?;
         for (channel, samples) in source.chunks_exact_mut(self.grid.pixels()).enumerate() {
             for (y, row) in samples.chunks_exact_mut(self.grid.width).enumerate() {
                 format.read_row(&frame.row(self.top + y)[self.left * format.pixel_bytes()..], channel, row);
@@ -216,5 +226,6 @@ impl TileBounds {
         if lattice.step > 1 {
             source.iter_mut().for_each(|sample| *sample = lattice.index(*sample));
         }
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::model::Model;
 use super::packet::{self, Basis, Head, Packet, Probe, SYNC, kind};
-use crate::base::{Result, ensure, limits, memory};
+use crate::base::{ErrorKind, Result, ensure, limits, memory};
 
 /// Checksums that turn out wrong may cover this many times the bytes fed. Damage comes nowhere near it; it stops bytes
 /// made of false headers from taking quadratic time.
@@ -80,15 +80,31 @@ impl Reader {
     /// # Errors
     ///
     /// A packet with a right checksum may still need a later release, or claim a frame past the limits. The next call
-    /// goes on after it.
+    /// goes on after it. After refused memory, the next call tries the same packet again.
     pub fn next_entry(&mut self) -> Result<Option<Entry<'_>>> {
+        self.next_entry_after(|_| Ok(()))
+    }
+
+    /// As [`Reader::next_entry`], but the frame's packet goes to `copy` first, and is not lost if that is refused.
+    pub(crate) fn next_entry_after(&mut self, mut copy: impl FnMut(&[u8]) -> Result<()>) -> Result<Option<Entry<'_>>> {
         while let Some(head) = self.find_whole()? {
             let (start, offset) = (self.used, self.dropped + self.used as u64);
+            let bytes = &self.buffer[start..start + head.packet_bytes];
+            let model = match head.kind {
+                kind::ARCHIVE_START => Ok(None),
+                kind::MODEL => Model::load(head.body(bytes)).map(Some),
+                _ => copy(bytes).map(|()| None),
+            };
+            memory::check()?;
+            let model = match model {
+                Err(refusal) if refusal.kind() == ErrorKind::OutOfMemory => return Err(refusal),
+                loaded => loaded,
+            };
             self.used += head.packet_bytes;
             self.whole_bytes = offset + head.packet_bytes as u64;
             match head.kind {
                 kind::ARCHIVE_START => self.last = None,
-                kind::MODEL => self.model = Some(Model::load(head.body(&self.buffer[start..]))?),
+                kind::MODEL => self.model = model?,
                 _ => {
                     let packet = Packet::of_whole(head, &self.buffer[start..self.used])?;
                     let last = self.last.replace((packet::checksum(packet.bytes()), packet.sequence));

@@ -2,6 +2,7 @@
 
 use super::frame::Frame;
 use super::picture::Picture;
+use crate::base::{Result, memory};
 
 /// One pixel in this many is looked at, each way.
 const SPACING: usize = 8;
@@ -19,23 +20,23 @@ pub(super) struct CutDetector {
 impl CutDetector {
     /// Whether `frame` is a sudden change, and no better told by the `last` picture than by its own mean. A change of
     /// brightness alone is no cut.
-    pub fn is_cut(&mut self, frame: &Frame, last: &Picture) -> bool {
+    pub fn is_cut(&mut self, frame: &Frame, last: &Picture) -> Result<bool> {
         let geometry = frame.geometry();
         let mut pairs = Vec::new();
         for y in (0..geometry.height()).step_by(SPACING) {
             // Each row starts elsewhere, so that no pattern of columns is missed.
             for x in (y / SPACING % SPACING..geometry.width()).step_by(SPACING) {
-                pairs.push((i32::from(frame.sample(x, y, 0)), i32::from(last.sample(x, y))));
+                memory::push(&mut pairs, (i32::from(frame.sample(x, y, 0)), i32::from(last.sample(x, y))))?;
             }
         }
         if pairs.len() < FEWEST_PIXELS {
-            return false;
+            return Ok(false);
         }
         let change = spread(pairs.iter().map(|(now, before)| now - before));
         let usual = self.usual_change.unwrap_or(change);
         self.usual_change = Some(usual + (change - usual) / 4.0);
         let floor = f64::from(last.parameters().max_error).max(1.0);
-        change > SUDDEN * usual && change > floor && change > spread(pairs.iter().map(|&(now, _)| now))
+        Ok(change > SUDDEN * usual && change > floor && change > spread(pairs.iter().map(|&(now, _)| now)))
     }
 }
 

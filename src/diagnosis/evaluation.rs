@@ -26,16 +26,16 @@ pub struct Evaluation {
 
 impl Evaluation {
     /// An evaluation of no rows yet.
-    pub fn new(model: &Model) -> Self {
+    pub fn new(model: &Model) -> Result<Self> {
         let classes = model.classes.len();
-        Self {
+        Ok(Self {
             model: model.clone(),
-            confusions: vec![Confusion::new(classes); model.stages().len()],
-            of_classes: vec![Forecasts::default(); classes],
+            confusions: memory::try_collect(model.stages().iter().map(|_| Confusion::new(classes)))?,
+            of_classes: memory::filled(Forecasts::default(), classes)?,
             of_faults: Forecasts::default(),
             pooled: Forecasts::default(),
             blank_rows: 0,
-        }
+        })
     }
 
     /// Scores rows with every stage and counts the results. A label is a position in the model's classes.

@@ -43,7 +43,7 @@ impl Model {
             effects.fill(f64::NAN);
             let trained_as = self.places.iter().position(|&place| Some(place) == *class);
             if let Some(class) = trained_as.filter(|_| !self.columns.is_blank(row)) {
-                let found = ShapleyGame::new(self, row, class, control).shapley_values()?;
+                let found = ShapleyGame::new(self, row, class, control)?.shapley_values()?;
                 effects.fill(0.0);
                 self.positions.iter().zip(found).for_each(|(&column, effect)| effects[column] = effect);
             }
@@ -64,12 +64,12 @@ struct ShapleyGame<'a> {
 }
 
 impl<'a> ShapleyGame<'a> {
-    fn new(model: &'a Model, row: ArrayView1<f64>, class: usize, control: &'a Control) -> Self {
-        let row: Vec<f64> = model.positions.iter().map(|&column| row[column]).collect();
-        let typical: Vec<f64> = model.trained.signals.iter().map(|signal| signal.typical).collect();
+    fn new(model: &'a Model, row: ArrayView1<f64>, class: usize, control: &'a Control) -> Result<Self> {
+        let row = memory::collect(model.positions.iter().map(|&column| row[column]))?;
+        let typical = memory::collect(model.trained.signals.iter().map(|signal| signal.typical))?;
         let same = |a: f64, b: f64| a == b || (a.is_nan() && b.is_nan());
-        let players = (0..row.len()).filter(|&signal| !same(row[signal], typical[signal])).collect();
-        Self { model, class, control, row, typical, players }
+        let players = memory::collect((0..row.len()).filter(|&signal| !same(row[signal], typical[signal])))?;
+        Ok(Self { model, class, control, row, typical, players })
     }
 
     fn shapley_values(&self) -> Result<Vec<f64>> {
@@ -81,7 +81,7 @@ impl<'a> ShapleyGame<'a> {
         let members = |set: usize| (0..count).filter(move |bit| set >> bit & 1 == 1).map(|bit| self.players[bit]);
         let values = self.probabilities(1 << count, members)?;
         let factorial = |n: usize| (1..=n).product::<usize>() as f64;
-        let mut effects = vec![0.0; self.row.len()];
+        let mut effects = memory::filled(0.0, self.row.len())?;
         for (bit, &signal) in self.players.iter().enumerate() {
             for set in (0..1usize << count).filter(|set| set >> bit & 1 == 0) {
                 // The share of all orders in which just this set comes before the signal.
@@ -98,12 +98,12 @@ impl<'a> ShapleyGame<'a> {
         let steps = self.players.len() + 1;
         let (mut rng, mut orders) = (Rng::new(0), Vec::new());
         for _ in 0..(SAMPLED_SCORINGS / (2 * steps)).max(1) {
-            let mut order = self.players.clone();
+            let mut order = memory::copy(&self.players)?;
             rng.shuffle(&mut order);
-            orders.extend([order.iter().rev().copied().collect(), order]);
+            orders.extend([memory::collect(order.iter().rev().copied())?, order]);
         }
         let values = self.probabilities(orders.len() * steps, |at| orders[at / steps][..at % steps].iter().copied())?;
-        let mut effects = vec![0.0; self.row.len()];
+        let mut effects = memory::filled(0.0, self.row.len())?;
         for (order, values) in orders.iter().zip(values.chunks_exact(steps)) {
             for (&signal, pair) in order.iter().zip(values.windows(2)) {
                 effects[signal] += (pair[1] - pair[0]) / orders.len() as f64;
@@ -119,11 +119,11 @@ impl<'a> ShapleyGame<'a> {
         replaced: impl Fn(usize) -> I,
     ) -> Result<Vec<f64>> {
         let (stages, width) = (&self.model.trained.stages, self.row.len());
-        let in_order: Vec<usize> = (0..width).collect();
+        let in_order = memory::collect(0..width)?;
         let mut work = memory::filled(0.0, stages.work_len(count.min(BLOCK_ROWS)))?;
         let mut mixtures = memory::with_capacity(count.min(BLOCK_ROWS) * width)?;
         let (mut binned, mut prediction) = (Binned::default(), Prediction::new(self.model.classes.len()));
-        let mut values = Vec::with_capacity(count);
+        let mut values = memory::with_capacity(count)?;
         for first in (0..count).step_by(BLOCK_ROWS) {
             self.control.check()?;
             mixtures.clear();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::options::Preset;
 use super::rule::VerdictRule;
 use super::stages::{Stage, Stages};
-use crate::base::{Columns, Names, Result, ensure, fail};
+use crate::base::{Columns, Names, Result, ensure, fail, memory};
 use crate::learn::boost::Ensemble;
 use crate::learn::metrics::Scores;
 
@@ -117,7 +117,7 @@ impl Model {
     /// own columns keep its spelling of their names.
     pub fn bind<S: AsRef<str>>(&self, names: &[S]) -> Result<Self> {
         let moves = self.columns.positions_in(names, "column")?;
-        let mut names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+        let mut names: Vec<&str> = memory::collect(names.iter().map(AsRef::as_ref))?;
         moves.iter().zip(self.used_columns()).for_each(|(&column, own)| names[column] = own);
         Ok(Self {
             columns: Columns::among(&names, &moves)?,
@@ -133,7 +133,7 @@ impl Model {
         if let Some(extra) = (0..names.len()).find(|position| !moves.contains(position)) {
             fail!(InvalidArgument, "the model has no class {:?}", names[extra].as_ref());
         }
-        let classes = Names::new(&reordered(&self.classes.to_vec(), &moves), "class")?;
+        let classes = Names::new(&reordered(&self.classes.iter().collect::<Vec<_>>(), &moves), "class")?;
         let rule = VerdictRule { healthy: self.rule.healthy.map(|class| moves[class]), ..self.rule };
         Ok(Self { classes, places: self.places.iter().map(|&place| moves[place]).collect(), rule, ..self.clone() })
     }

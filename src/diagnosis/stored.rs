@@ -10,8 +10,8 @@ use super::network::{Network, SECOND_MODELS, Scaler};
 use super::options::Preset;
 use super::rule::VerdictRule;
 use super::stages::{LaterStages, MOST_MEMBERS, Stages, stacked_width};
-use crate::base::envelope::{AtMost, Kind, Reader, Tag, Writer};
-use crate::base::{Columns, Error, IGNORED_COLUMNS, Names, Result, ensure, fail, limits};
+use crate::base::envelope::{AtMost, Kind, Reader, Tag, Writer, list};
+use crate::base::{Columns, Error, IGNORED_COLUMNS, Names, Result, ensure, fail, limits, memory};
 use crate::learn::boost::{Binning, Ensemble, StoredBinning, StoredEnsemble};
 use crate::learn::metrics::Scores;
 
@@ -25,10 +25,13 @@ const TRAINING: Tag = *b"INFO";
 const LARGEST_BLEND_WEIGHT: f64 = 1e9;
 
 #[derive(Serialize, Deserialize)]
-struct StoredNames {
-    columns: AtMost<String, { limits::COLUMNS.most }>,
+struct StoredNames<'a> {
+    #[serde(borrow)]
+    columns: AtMost<&'a str, { limits::COLUMNS.most }>,
+    #[serde(deserialize_with = "list")]
     positions: Vec<u16>,
-    classes: AtMost<String, { limits::CLASSES.most }>,
+    classes: AtMost<&'a str, { limits::CLASSES.most }>,
+    #[serde(deserialize_with = "list")]
     places: Vec<u16>,
     healthy: Option<u16>,
     threshold: Option<f64>,
@@ -49,19 +52,25 @@ struct StoredSecond {
 
 #[derive(Serialize, Deserialize)]
 struct StoredThird {
+    #[serde(deserialize_with = "list")]
     means: Vec<f64>,
+    #[serde(deserialize_with = "list")]
     gains: Vec<f64>,
+    #[serde(deserialize_with = "list")]
     weights: Vec<f32>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredTraining {
+struct StoredTraining<'a> {
     preset: u8,
-    label_name: Option<String>,
+    label_name: Option<&'a str>,
     /// Importance and typical value.
+    #[serde(deserialize_with = "list")]
     signals: Vec<(f64, f64)>,
+    #[serde(deserialize_with = "list")]
     class_rows: Vec<u64>,
     /// Accuracy, precision, recall, F1 and log-loss.
+    #[serde(deserialize_with = "list")]
     held_out: Vec<[f64; 5]>,
 }
 
@@ -71,19 +80,19 @@ impl Model {
         let Trained { preset, label_name, stages, signals, class_rows } = &*self.trained;
         let mut file = Writer::new(Kind::Diagnoser);
         let names = StoredNames {
-            columns: AtMost(self.used_columns().into_iter().map(String::from).collect()),
+            columns: AtMost(self.used_columns()),
             positions: self.positions.iter().map(|&column| self.columns.rank(column) as u16).collect(),
-            classes: AtMost(self.classes.to_vec()),
+            classes: AtMost(self.classes.iter().collect()),
             places: self.places.iter().map(|&place| place as u16).collect(),
             healthy: self.rule.healthy.map(|class| class as u16),
             threshold: self.rule.threshold,
         };
         file.required(NAMES, &names)?;
-        let members = stages.weights.iter().copied().zip(stages.members.iter().map(Ensemble::to_stored)).collect();
-        file.required(FIRST, &StoredFirst { binning: stages.binning.to_stored(), members: AtMost(members) })?;
+        let members = stages.weights.iter().copied().zip(stored_models(&stages.members)?).collect();
+        file.required(FIRST, &StoredFirst { binning: stages.binning.to_stored()?, members: AtMost(members) })?;
         if let Some(LaterStages { corrects, binning, models, network }) = &stages.later {
-            let models = std::array::from_fn(|index| models[index].to_stored());
-            file.required(SECOND, &StoredSecond { corrects: *corrects, binning: binning.to_stored(), models })?;
+            let models = stored_models(models)?.try_into().expect("the second stage has all its models");
+            file.required(SECOND, &StoredSecond { corrects: *corrects, binning: binning.to_stored()?, models })?;
             if let Some(Network { scaler, layers }) = network {
                 let Scaler { means, gains } = scaler.clone();
                 file.required(THIRD, &StoredThird { means, gains, weights: layers.weights().to_vec() })?;
@@ -91,8 +100,8 @@ impl Model {
         }
         let training = StoredTraining {
             preset: *preset as u8,
-            label_name: label_name.clone(),
-            signals: signals.iter().map(|signal| (signal.importance, signal.typical)).collect(),
+            label_name: label_name.as_deref(),
+            signals: memory::collect(signals.iter().map(|signal| (signal.importance, signal.typical)))?,
             class_rows: class_rows.clone(),
             held_out: self.held_out.iter().map(|s| [s.accuracy, s.precision, s.recall, s.f1, s.log_loss]).collect(),
         };
@@ -124,6 +133,10 @@ impl Model {
             rule: VerdictRule::new(classes, names.healthy.map(usize::from), names.threshold)?,
         })
     }
+}
+
+fn stored_models(models: &[Ensemble]) -> Result<Vec<StoredEnsemble>> {
+    memory::try_collect(models.iter().map(Ensemble::to_stored))
 }
 
 fn read_stages(file: &Reader, signals: usize, outputs: usize) -> Result<Stages> {
@@ -158,7 +171,7 @@ fn read_stages(file: &Reader, signals: usize, outputs: usize) -> Result<Stages> 
     })
 }
 
-impl StoredTraining {
+impl StoredTraining<'_> {
     fn check(self, stages: Stages, classes: usize) -> Result<(Trained, Vec<Scores>)> {
         let Some(&preset) = Preset::ALL.get(usize::from(self.preset)) else {
             fail!(Unsupported, "the preset {} needs a later gridlens", self.preset);
@@ -180,16 +193,23 @@ impl StoredTraining {
             f1,
             log_loss,
         };
-        let signals = self.signals.into_iter().map(|(importance, typical)| Signal { importance, typical }).collect();
+        let signals =
+            memory::collect(self.signals.into_iter().map(|(importance, typical)| Signal { importance, typical }))?;
         Names::new(self.label_name.as_slice(), "label")?;
-        let trained = Trained { preset, label_name: self.label_name, stages, signals, class_rows: self.class_rows };
+        let trained = Trained {
+            preset,
+            label_name: self.label_name.map(String::from),
+            stages,
+            signals,
+            class_rows: self.class_rows,
+        };
         Ok((trained, self.held_out.into_iter().map(scores).collect()))
     }
 }
 
 fn permutation(stored: &[u16], len: usize) -> Result<Vec<usize>> {
-    let moves: Vec<usize> = stored.iter().copied().map(usize::from).collect();
-    let mut sorted = moves.clone();
+    let moves = memory::collect(stored.iter().copied().map(usize::from))?;
+    let mut sorted = memory::copy(&moves)?;
     sorted.sort_unstable();
     ensure!(sorted.into_iter().eq(0..len), Corrupt, "the order of the columns or the classes is damaged");
     Ok(moves)

@@ -11,7 +11,7 @@ use std::slice;
 
 use ndarray::ArrayView2;
 
-use crate::base::{Error, ErrorKind, Names, Result, ensure, fail, limits, memory};
+use crate::base::{Error, ErrorKind, Result, ensure, fail, limits, memory};
 
 /// More pointers than any export takes.
 const MOST_POINTERS: usize = 16;
@@ -31,12 +31,25 @@ struct Region {
 /// The memory that one call has been lent so far. It allocates nothing.
 pub(super) struct Args {
     regions: [Cell<Option<Region>>; MOST_POINTERS],
+    has_effect: Cell<bool>,
 }
 
 impl Args {
     #[inline]
     pub(super) fn new() -> Self {
-        Self { regions: [const { Cell::new(None) }; MOST_POINTERS] }
+        Self { regions: [const { Cell::new(None) }; MOST_POINTERS], has_effect: Cell::new(false) }
+    }
+
+    /// Whether a call that succeeds leaves the caller a changed handle, or something to free.
+    #[inline]
+    pub(super) fn has_effect(&self) -> bool {
+        self.has_effect.get()
+    }
+
+    /// The last moment at which a call that is about to give something away can fail for a refused block. One that has
+    /// changed a handle goes on, as an encoder must not lose the packet that its next one builds on.
+    pub(super) fn commit(&self) -> Result<()> {
+        if self.has_effect.replace(true) { Ok(()) } else { memory::check() }
     }
 
     /// Checks `len` elements at `pointer`, and remembers them for later overlap checks.
@@ -95,6 +108,7 @@ impl Args {
     #[expect(clippy::mut_from_ref, reason = "the claim refuses a second reference to the same memory")]
     pub(super) unsafe fn handle_mut<H>(&self, handle: *mut H, name: &'static str) -> Result<&mut H> {
         self.claim(handle, 1, true, name)?;
+        self.has_effect.set(true);
         // SAFETY: checked above; live, and used by this thread alone, by the header's contract.
         Ok(unsafe { &mut *handle })
     }
@@ -183,7 +197,7 @@ impl Args {
         // SAFETY: `strnlen` has just read these bytes.
         let bytes = unsafe { self.nested_input(pointer.cast::<u8>(), len, name) }?;
         let Ok(text) = str::from_utf8(bytes) else { fail!(InvalidArgument, "{name} is not UTF-8") };
-        Ok(text.to_owned())
+        memory::text(&[text])
     }
 
     /// A name that the caller may leave out by passing NULL.
@@ -215,7 +229,7 @@ impl Args {
         limits::COLUMNS.check(n_cols)?;
         // SAFETY: the same contract.
         let names = unsafe { self.optional_texts(names, n_cols, "names") }?;
-        Ok(names.unwrap_or_else(|| Names::numbered("x", n_cols).to_vec()))
+        names.map_or_else(|| memory::collect((0..n_cols).map(|column| format!("x{column}"))), Ok)
     }
 
     /// Names that the caller may leave out by passing NULL.

@@ -21,13 +21,15 @@ impl gridlens_buffer {
 }
 
 /// Where a call leaves its bytes. It is empty until then.
-pub(super) struct NewBuffer<'a>(&'a mut gridlens_buffer);
+pub(super) struct NewBuffer<'a>(&'a mut gridlens_buffer, &'a Args);
 
 impl NewBuffer<'_> {
     /// Gives the bytes to the caller. Do this last: nothing may fail after it.
     pub(super) fn put(self, bytes: Vec<u8>) -> Result<()> {
+        let bytes = bytes.into_boxed_slice();
+        self.1.commit()?;
         if !bytes.is_empty() {
-            let bytes = Box::into_raw(bytes.into_boxed_slice());
+            let bytes = Box::into_raw(bytes);
             *self.0 = gridlens_buffer { data: bytes.cast(), len: bytes.len() };
         }
         Ok(())
@@ -38,7 +40,7 @@ impl Args {
     /// A call's `gridlens_buffer`. Take it before any other argument, so that every failure leaves it empty.
     pub(super) unsafe fn new_buffer(&self, out: *mut gridlens_buffer, name: &'static str) -> Result<NewBuffer<'_>> {
         // SAFETY: the contract of `args.rs`.
-        unsafe { self.value(out, gridlens_buffer::EMPTY, name) }.map(NewBuffer)
+        unsafe { self.value(out, gridlens_buffer::EMPTY, name) }.map(|out| NewBuffer(out, self))
     }
 }
 

@@ -36,7 +36,11 @@ pub unsafe extern "C" fn gridlens_control_new(
             0 => available_parallelism().map_or(1, NonZero::get),
             stated => stated,
         };
-        out.put(gridlens_control(Control::new(threads)))
+        #[cfg(target_os = "linux")]
+        let control = Control::starting_by(super::thread::start, threads);
+        #[cfg(not(target_os = "linux"))]
+        let control = Control::new(threads);
+        out.put(gridlens_control(control))
     })
 }
 

@@ -1,4 +1,5 @@
-//! The one wrapper around every export: no panic, message or floating-point mode crosses it.
+//! The one wrapper around every export: no panic, message or floating-point mode crosses it, and refused memory is
+//! reported as such whatever the job made of it.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -10,7 +11,7 @@ use std::sync::Once;
 use super::args::Args;
 use super::float_mode::DefaultFloatMode;
 use super::status::{gridlens_error, gridlens_status, report};
-use crate::base::{Error, ErrorKind, Result, on_worker};
+use crate::base::{Error, ErrorKind, Result, memory, on_worker};
 
 thread_local! {
     static INSIDE_A_CALL: Cell<bool> = const { Cell::new(false) };
@@ -34,14 +35,19 @@ pub(super) fn guard(error: *mut gridlens_error, body: impl FnOnce(&Args) -> Resu
 /// Never inlined, so that no float operation is moved across the change of mode.
 #[inline(never)]
 fn run(error: *mut gridlens_error, body: impl FnOnce(&Args) -> Result<()>) -> Result<()> {
+    let args = Args::new();
     let checked = || {
-        let args = Args::new();
         if !error.is_null() {
             args.claim(error, 1, true, "error")?;
         }
         body(&args)
     };
-    panic::catch_unwind(AssertUnwindSafe(checked)).unwrap_or_else(|payload| Err(contained(payload.as_ref())))
+    let outcome = panic::catch_unwind(AssertUnwindSafe(checked)).unwrap_or_else(|payload| Err(contained(&*payload)));
+    match memory::end_call() {
+        // A call that has changed a handle or given one away must say so, even if it needed the reserve to finish.
+        Err(refusal) if outcome.is_err() || !args.has_effect() => Err(refusal),
+        _ => outcome,
+    }
 }
 
 /// A getter: reads one value from a handle, or gives `otherwise` for a NULL one.

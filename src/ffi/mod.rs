@@ -10,6 +10,9 @@ mod float_mode;
 mod guard;
 mod options;
 mod outputs;
+#[cfg(target_os = "linux")]
+/// cbindgen:ignore
+mod thread;
 
 // The header follows the order of these groups.
 mod status;

@@ -8,12 +8,14 @@ use super::args::{Args, check_records};
 use crate::base::{Result, ensure};
 
 /// Where a constructor leaves its handle. It holds NULL until then.
-pub(super) struct NewHandle<'a, H>(&'a mut *mut H);
+pub(super) struct NewHandle<'a, H>(&'a mut *mut H, &'a Args);
 
 impl<H> NewHandle<'_, H> {
     /// Gives the handle to the caller, who ends it with its `_free`. Do this last: nothing may fail after it.
     pub(super) fn put(self, handle: H) -> Result<()> {
-        *self.0 = Box::into_raw(Box::new(handle));
+        let handle = Box::new(handle);
+        self.1.commit()?;
+        *self.0 = Box::into_raw(handle);
         Ok(())
     }
 }
@@ -97,7 +99,7 @@ impl Args {
     /// A constructor's `out`. Take it before any other argument, so that every failure leaves NULL there.
     pub(super) unsafe fn new_handle<H>(&self, out: *mut *mut H, name: &'static str) -> Result<NewHandle<'_, H>> {
         // SAFETY: the same contract.
-        unsafe { self.value(out, ptr::null_mut(), name) }.map(NewHandle)
+        unsafe { self.value(out, ptr::null_mut(), name) }.map(|out| NewHandle(out, self))
     }
 
     /// The first `needed` of `len` structs to write, each `record_bytes` long.

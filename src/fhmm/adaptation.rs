@@ -1,6 +1,6 @@
 //! Fitting a model to a home that has no sub-meters, and keeping the difference for each meter.
 
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 use super::adapt::Changes;
 use super::model::Model;
@@ -17,21 +17,18 @@ const SCREEN: Tag = *b"aspn";
 /// A fleet stores the shared model once and one of these for each meter. [`Model::adapted`] puts them together.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Adaptation {
-    stored: Stored,
-    screen: Option<Screen>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Stored {
     family: u64,
-    changes: Changes,
+    /// Shared with the models that have them.
+    changes: Arc<Changes>,
+    /// The span of the meter's mains. Release 1.0 stored none.
+    screen: Option<Screen>,
 }
 
 impl Adaptation {
     /// The adaptation as bytes that any platform and any later release can load.
     pub fn save(&self) -> Result<Vec<u8>> {
         let mut file = Writer::new(Kind::FhmmAdaptation);
-        file.required(CHANGES, &self.stored)?;
+        file.required(CHANGES, &(self.family, &*self.changes))?;
         self.screen.iter().try_for_each(|screen| file.optional(SCREEN, screen))?;
         Ok(file.finish())
     }
@@ -39,12 +36,17 @@ impl Adaptation {
     /// Loads what [`save`](Self::save) gave. Damaged or hostile bytes give an error, here or in [`Model::adapted`].
     pub fn load(bytes: &[u8]) -> Result<Self> {
         let file = Reader::open(bytes, Kind::FhmmAdaptation, &[CHANGES])?;
-        Ok(Self { stored: file.required(CHANGES)?, screen: file.optional(SCREEN)?.map(Screen::checked).transpose()? })
+        let (family, changes) = file.required(CHANGES)?;
+        Ok(Self {
+            family,
+            changes: Arc::new(changes),
+            screen: file.optional(SCREEN)?.map(Screen::checked).transpose()?,
+        })
     }
 
     /// The [`Model::family`] that this applies to.
     pub fn family(&self) -> u64 {
-        self.stored.family
+        self.family
     }
 }
 
@@ -60,21 +62,20 @@ impl Model {
         let ScreenedMains { watts, impossible, learned } = ScreenedMains::new(mains, self.keeps_readings, control)?;
         self.check_unit(&watts, control)?;
         let changes = Changes::learn(self.trained().0, &watts, period_ms, control)?;
-        Ok(Self { impossible, ..self.with_changes(changes, learned)? })
+        Ok(Self { impossible, ..self.with_changes(Arc::new(changes), learned)? })
     }
 
     /// What this model differs by from the trained one, if it is adapted.
     pub fn adaptation(&self) -> Result<Option<Adaptation>> {
         let Some(changes) = self.changes() else { return Ok(None) };
-        let stored = Stored { family: self.family()?, changes: changes.clone() };
-        Ok(Some(Adaptation { stored, screen: self.adapted_screen() }))
+        Ok(Some(Adaptation { family: self.family()?, changes: Arc::clone(changes), screen: self.adapted_screen() }))
     }
 
     /// The model that an adaptation was taken from, with this model's columns. It takes a millisecond or two.
     pub fn adapted(&self, adaptation: &Adaptation) -> Result<Self> {
         let (own, wanted) = (self.family()?, adaptation.family());
         ensure!(own == wanted, InvalidArgument, "the adaptation is for model family {wanted:016x}, not {own:016x}");
-        self.with_changes(adaptation.stored.changes.clone(), adaptation.screen)
+        self.with_changes(Arc::clone(&adaptation.changes), adaptation.screen)
     }
 
     /// For each column, the appliance's power in this home over its trained power. It is 0 for an appliance that the

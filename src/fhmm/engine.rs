@@ -9,7 +9,7 @@ use super::level::LevelModel;
 use super::options::Options;
 use super::refine::{Refiner, Workspace};
 use super::survey::{Appliance, Survey};
-use crate::base::{Control, Result};
+use crate::base::{Control, Result, memory};
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -83,7 +83,7 @@ pub(super) struct Readout {
 impl Readout {
     pub fn new(refiner: Option<&Arc<Refiner>>, appliances: usize) -> Result<Self> {
         let refining = refiner.map(|refiner| refiner.workspace().map(|workspace| (refiner.clone(), workspace)));
-        Ok(Self { refining: refining.transpose()?, estimates: vec![Estimate::MISSING; BLOCK * appliances] })
+        Ok(Self { refining: refining.transpose()?, estimates: memory::filled(Estimate::MISSING, BLOCK * appliances)? })
     }
 
     /// The place on the grid and the estimates of each sample of the block that is present.

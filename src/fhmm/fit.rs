@@ -62,8 +62,9 @@ impl Model {
 }
 
 fn best(training: Training, names: &Names, control: &Control) -> Result<Engine> {
-    let (starts, ends): (Vec<Home>, Vec<Home>) =
-        training.homes.iter().map(|home| home.split(TRIAL_SHARE, training.period_ms)).unzip();
+    let parts = || training.homes.iter().map(|home| home.split(TRIAL_SHARE, training.period_ms));
+    let (starts, ends) =
+        (memory::collect(parts().map(|parts| parts.0))?, memory::collect(parts().map(|parts| parts.1))?);
     let trial = Training { homes: &starts, ..training };
     let try_out = |fit: fn(&_, &_) -> Result<Engine>, control: &Control| {
         let engine = fit(&trial, &control.part(0.0, 0.7))?;

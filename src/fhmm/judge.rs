@@ -48,8 +48,7 @@ impl Model {
         let mut found = vec![Vec::new(); self.columns.len()];
         for ((watts, appliance), found) in watts.columns().into_iter().zip(self.appliances()).zip(&mut found) {
             for run in runs(watts, appliance.on_watts, self.period_ms) {
-                memory::reserve(found, 1)?;
-                found.push(run);
+                memory::push(found, run)?;
             }
         }
         Ok(found)

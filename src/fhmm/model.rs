@@ -49,7 +49,7 @@ pub struct Model {
 pub(super) struct Origin {
     engine: Engine,
     appliances: Arc<[Appliance]>,
-    changes: Changes,
+    changes: Arc<Changes>,
     /// From the span of the mains that it was adapted to.
     screen: Option<Screen>,
 }
@@ -192,7 +192,7 @@ impl Model {
     }
 
     /// What adaptation changed, if the model is adapted.
-    pub(super) fn changes(&self) -> Option<&Changes> {
+    pub(super) fn changes(&self) -> Option<&Arc<Changes>> {
         self.origin.as_ref().map(|origin| &origin.changes)
     }
 
@@ -230,7 +230,7 @@ impl Model {
     }
 
     /// The trained model with these changes, and this screen of the home's mains, in place of any others.
-    pub(super) fn with_changes(&self, changes: Changes, screen: Option<Screen>) -> Result<Self> {
+    pub(super) fn with_changes(&self, changes: Arc<Changes>, screen: Option<Screen>) -> Result<Self> {
         let (engine, appliances) = self.trained();
         let origin = Origin { engine: engine.clone(), appliances: appliances.clone(), changes, screen };
         let (engine, appliances) = origin.changes.apply(engine, appliances)?;

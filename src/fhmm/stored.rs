@@ -25,22 +25,22 @@ const SCREEN: Tag = *b"span";
 const ADAPTED_SCREEN: Tag = *b"aspn";
 
 #[derive(Serialize, Deserialize)]
-struct Head {
+struct Head<'a> {
     period_ms: i64,
     #[serde(deserialize_with = "at_most::<_, _, { limits::APPLIANCES.most }>")]
     appliances: Vec<Appliance>,
     /// The name and the appliance of each column of the output.
-    #[serde(deserialize_with = "at_most::<_, _, { limits::APPLIANCES.most }>")]
-    columns: Vec<(String, u8)>,
+    #[serde(borrow, deserialize_with = "at_most::<_, _, { limits::APPLIANCES.most }>")]
+    columns: Vec<(&'a str, u8)>,
 }
 
 impl Model {
     /// The model as bytes that any platform and any later release can load.
     pub fn save(&self) -> Result<Vec<u8>> {
         let columns = self.names().iter().zip(&*self.columns);
-        let columns = columns.filter_map(|(name, &index)| Some((name.into(), index? as u8))).collect();
+        let columns = columns.filter_map(|(name, &index)| Some((name, index? as u8))).collect();
         let mut file = self.trained_sections(columns)?;
-        self.changes().into_iter().try_for_each(|changes| file.required(CHANGES, changes))?;
+        self.changes().into_iter().try_for_each(|changes| file.required(CHANGES, &**changes))?;
         self.trained_screen.iter().try_for_each(|screen| file.optional(SCREEN, screen))?;
         self.adapted_screen().iter().try_for_each(|screen| file.optional(ADAPTED_SCREEN, screen))?;
         if let Engine::Levels(model) = self.trained().0 {
@@ -50,14 +50,14 @@ impl Model {
         Ok(file.finish())
     }
 
-    fn trained_sections(&self, columns: Vec<(String, u8)>) -> Result<Writer> {
+    fn trained_sections(&self, columns: Vec<(&str, u8)>) -> Result<Writer> {
         let (engine, appliances) = self.trained();
         let mut file = Writer::new(Kind::Fhmm);
         file.required(HEAD, &Head { period_ms: self.period_ms, appliances: appliances.to_vec(), columns })?;
         match engine {
             Engine::Edges(model, refiner) => {
                 file.required(EDGES, &*model.parameters)?;
-                refiner.iter().try_for_each(|refiner| file.required(TREES, &refiner.to_stored()))?;
+                refiner.iter().try_for_each(|refiner| file.required(TREES, &refiner.to_stored()?))?;
             }
             Engine::Levels(model) => file.required(LEVELS, &model.to_stored())?,
         }
@@ -108,7 +108,7 @@ impl Model {
             ..Self::new(period_ms, names, &appliances, engine)
         };
         match file.optional(CHANGES)? {
-            Some(changes) => trained.with_changes(changes, screen(ADAPTED_SCREEN)?),
+            Some(changes) => trained.with_changes(Arc::new(changes), screen(ADAPTED_SCREEN)?),
             None => Ok(trained),
         }
     }

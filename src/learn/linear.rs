@@ -1,7 +1,8 @@
 //! Linear algebra on nalgebra: least squares, plain or with lower bounds, and decompositions of symmetric matrices.
 //!
 //! Each solve or decomposition of n terms costs about n³ operations. nalgebra is built without `std`, so it uses no
-//! CPU-specific matrix product, and every platform gives the same bits.
+//! CPU-specific matrix product, and every platform gives the same bits. Matrices are allocated here and moved into
+//! nalgebra, which works in place apart from a few vectors of n numbers.
 
 use nalgebra::{DMatrix, DVector, Dyn};
 use ndarray::{Array2, ArrayView2};

@@ -1,5 +1,7 @@
 //! How good a classifier's answers are. Rows are counted as they come, in constant memory.
 
+use crate::base::{Result, memory};
+
 /// A sure and wrong answer counts as this probability, so that one row cannot make the mean loss infinite.
 const LEAST_PROBABILITY: f64 = 1e-7;
 
@@ -52,8 +54,8 @@ pub struct Confusion {
 
 impl Confusion {
     /// An empty matrix.
-    pub fn new(classes: usize) -> Self {
-        Self { classes, counts: vec![0; classes * classes], loss: 0.0 }
+    pub fn new(classes: usize) -> Result<Self> {
+        Ok(Self { classes, counts: memory::filled(0, classes.saturating_mul(classes))?, loss: 0.0 })
     }
 
     /// Counts a row of the class `truth`, which was given the class `verdict` and these probabilities.
@@ -200,7 +202,7 @@ mod tests {
 
     #[test]
     fn scores_are_those_worked_by_hand_and_an_absent_class_is_left_out() {
-        let mut confusion = Confusion::new(4);
+        let mut confusion = Confusion::new(4).unwrap();
         for (truth, verdict) in [(0, 0), (0, 0), (0, 0), (0, 1), (1, 1), (1, 2)] {
             confusion.add(truth, verdict, &[0.5, 0.0, 0.5, 0.0]);
         }
@@ -209,7 +211,7 @@ mod tests {
         assert!((of_one.log_loss - (4.0 * LN_2 + 14.0 * LN_10) / 6.0).abs() < 1e-12);
         let mean = confusion.scores(None);
         assert_eq!((mean.precision, mean.recall, mean.f1), (0.5, 1.25 / 3.0, (6.0 / 7.0 + 0.5) / 3.0));
-        assert!(Confusion::new(2).scores(Some(1)).f1.is_nan());
+        assert!(Confusion::new(2).unwrap().scores(Some(1)).f1.is_nan());
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Sums of result rows by site, day, region or industry, or of all of them.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use super::panel::{Date, Site};
 use crate::base::{Result, memory};
@@ -52,7 +52,8 @@ impl GroupBy {
         rows: impl Iterator<Item = (usize, Date, R)>,
         add: impl Fn(&mut T, &mut S, R),
     ) -> Result<Vec<Total<T>>> {
-        let (mut totals, mut states) = (BTreeMap::new(), memory::filled(S::default(), sites.len())?);
+        let mut states = memory::filled(S::default(), sites.len())?;
+        let (mut totals, mut places, mut place) = (Vec::<((usize, &str), Total<T>)>::new(), HashMap::new(), 0);
         for (site, date, row) in rows {
             let key = match self {
                 Self::Site => (site, ""),
@@ -64,12 +65,17 @@ impl GroupBy {
             if self == Self::Day {
                 states[site] = S::default();
             }
-            add(
-                &mut totals.entry(key).or_insert_with(|| Total { site, date, sums: T::default() }).sums,
-                &mut states[site],
-                row,
-            );
+            // Rows come day by day, so the group is often that of the row before.
+            if totals.get(place).is_none_or(|(last_key, _)| *last_key != key) {
+                memory::reserve(&mut places, 1)?;
+                place = *places.entry(key).or_insert(totals.len());
+            }
+            if place == totals.len() {
+                memory::push(&mut totals, (key, Total { site, date, sums: T::default() }))?;
+            }
+            add(&mut totals[place].1.sums, &mut states[site], row);
         }
-        memory::collect(totals.into_values())
+        totals.sort_unstable_by_key(|&(key, _)| key);
+        memory::collect(totals.into_iter().map(|(_, total)| total))
     }
 }

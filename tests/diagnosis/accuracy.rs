@@ -11,7 +11,7 @@ use crate::common::real_data;
 use crate::machines::{MODELS, Machines, predict, preset, rounds, true_probabilities};
 
 fn evaluated(model: &Model, machines: &Machines) -> Evaluation {
-    let mut evaluation = Evaluation::new(model);
+    let mut evaluation = Evaluation::new(model).unwrap();
     evaluation.add(machines.rows.view(), &machines.labels, Control::NONE).unwrap();
     evaluation
 }
@@ -181,7 +181,7 @@ fn the_stack_matches_tuned_lightgbm_on_transformer_gases() {
     let ((train, labels), (test, truth)) = (read("dga-train.csv.gz"), read("dga-test.csv.gz"));
     let (gases, classes) = (["h2", "ch4", "c2h6", "c2h4", "c2h2"], ["normal", "pd", "d1", "d2", "t1", "t2", "t3"]);
     let model = Model::fit(&Examples::new(train.view(), &gases, &labels, &classes), &Options::default(), Control::NONE);
-    let mut evaluation = Evaluation::new(&model.unwrap());
+    let mut evaluation = Evaluation::new(&model.unwrap()).unwrap();
     evaluation.add(test.view(), &truth, Control::NONE).unwrap();
     assert!(evaluation.scores().log_loss < LIGHTGBM, "{:?}", evaluation.scores());
 }

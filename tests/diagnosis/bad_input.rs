@@ -56,7 +56,7 @@ fn bad_rows_and_names_are_refused() {
     assert_refused(model.predict(array![[0.0, f64::NEG_INFINITY, 0.0, 0.0]].view(), none), BadData, "\"drive\"");
     assert_refused(model.predict_into(row.view(), &mut [0.0; 2], none), BufferTooSmall, "needs 3");
     assert_refused(model.explain_into(row.view(), &[Some(3)], &mut [0.0; 4], none), InvalidArgument, "0 to 2");
-    assert_refused(Evaluation::new(model).add(row.view(), &[3], none), BadData, "row 0 has no label");
+    assert_refused(Evaluation::new(model).unwrap().add(row.view(), &[3], none), BadData, "row 0 has no label");
     assert_refused(model.decide(&[2.0, 0.0, 0.0]), BadData, "probability");
     assert_refused(model.bind(&["heat", "supply", "noise"]), InvalidArgument, "missing column: \"drive\"");
     assert_refused(model.bind_classes(&["hot", "stuck", "healthy", "wet"]), InvalidArgument, "no class \"wet\"");

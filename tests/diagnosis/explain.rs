@@ -1,7 +1,7 @@
 //! Which signals moved a probability.
 
 use gridlens::Control;
-use gridlens::base::{Names, Rng};
+use gridlens::base::Rng;
 use gridlens::diagnosis::{Examples, Model};
 use ndarray::{Array2, Axis, array};
 
@@ -44,7 +44,7 @@ fn among_many_signals_the_cause_stands_out_and_the_effects_add_up() {
     let mut rng = Rng::new(30);
     let rows = Array2::from_shape_simple_fn((800, 40), || rng.normal());
     let labels: Vec<u32> = rows.column(17).iter().map(|&value| u32::from(value > 1.0)).collect();
-    let names = Names::numbered("x", 40).to_vec();
+    let names: Vec<String> = (0..40).map(|column| format!("x{column}")).collect();
     let model =
         Model::fit(&Examples::new(rows.view(), &names, &labels, &["ok", "worn"]), &rounds(50), Control::NONE).unwrap();
 

@@ -105,7 +105,7 @@ fn an_evaluation_counts_what_predict_says_in_any_batches() {
             loss -= libm::log(row[label as usize].max(1e-7)) / 2499.0;
         }
     }
-    let (mut whole, mut pieces) = (Evaluation::new(model), Evaluation::new(model));
+    let (mut whole, mut pieces) = (Evaluation::new(model).unwrap(), Evaluation::new(model).unwrap());
     whole.add(machines.rows.view(), &machines.labels, Control::NONE).unwrap();
     for (rows, labels) in machines.rows.axis_chunks_iter(Axis(0), 700).zip(machines.labels.chunks(700)) {
         pieces.add(rows, labels, &Control::new(2)).unwrap();

@@ -13,7 +13,7 @@ mod wide;
 
 use gridlens::Control;
 use gridlens::anomaly::{Model, Options};
-use gridlens::base::{Names, Rng};
+use gridlens::base::Rng;
 use ndarray::Array2;
 
 fn gaussian(n_rows: usize, n_columns: usize, seed: u64) -> Array2<f64> {
@@ -23,7 +23,12 @@ fn gaussian(n_rows: usize, n_columns: usize, seed: u64) -> Array2<f64> {
 
 /// Fits a forest whose columns are `x0`, `x1` and so on.
 fn try_fit(rows: &Array2<f64>, options: &Options) -> gridlens::Result<Model> {
-    Model::fit(rows.view(), &Names::numbered("x", rows.ncols()).to_vec(), options, Control::NONE)
+    Model::fit(
+        rows.view(),
+        &(0..rows.ncols()).map(|column| format!("x{column}")).collect::<Vec<_>>(),
+        options,
+        Control::NONE,
+    )
 }
 
 fn fit(rows: &Array2<f64>) -> Model {

@@ -15,6 +15,7 @@ SOUND = {
     "src/fhmm/model.rs": "use super::edge::Edge;\nuse crate::Error;",
     "src/fhmm/edge.rs": "// Prose may name crate::codec.\n#[cfg(test)]\nmod tests {\n    use crate::codec;\n}",
     "src/codec/mod.rs": "fn fail() -> crate::base::Error {}",
+    "crates/c/Cargo.toml": "[dependencies]\ngridlens.workspace = true",
     "crates/table/Cargo.toml": "[dependencies]\ngridlens.workspace = true",
     "crates/table/src/lib.rs": "",
     "crates/table/src/source/mod.rs": "",

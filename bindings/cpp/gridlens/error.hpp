@@ -6,6 +6,7 @@
 #include <gridlens.h>
 
 #include <cstddef>
+#include <new>
 #include <stdexcept>
 #include <string>
 
@@ -30,6 +31,14 @@ class Error : public std::runtime_error {
 public:
     Error(Status status, const std::string& message) : std::runtime_error(message), status_(status) {}
 
+    /// Refused memory, where there is none left to copy the library's message into.
+    explicit Error(const std::bad_alloc&) : std::runtime_error(""), status_(Status::out_of_memory) {}
+
+    const char* what() const noexcept override {
+        const char* message = std::runtime_error::what();
+        return status_ == Status::out_of_memory && !*message ? "the system refused memory" : message;
+    }
+
     Status status() const noexcept { return status_; }
 
 private:
@@ -46,11 +55,19 @@ inline void require_count(const char* what, std::size_t found, std::size_t neede
         refuse(std::string(what) + ": got " + std::to_string(found) + ", expected " + std::to_string(needed));
 }
 
+[[noreturn]] inline void raise(gridlens_status status, const char* message) {
+    try {
+        throw Error(Status{status}, message);
+    } catch (const std::bad_alloc& refusal) {
+        throw Error(refusal);
+    }
+}
+
 /// Calls an export with an error appended, and throws if it fails.
 template <class Export, class... Arguments>
 void call(Export function, Arguments... arguments) {
     gridlens_error error;
-    if (gridlens_status status = function(arguments..., &error)) throw Error(Status{status}, error.message);
+    if (gridlens_status status = function(arguments..., &error)) raise(status, error.message);
 }
 
 }  // namespace detail

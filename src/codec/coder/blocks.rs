@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::channel::{Channel, Tally};
 use super::skew::LANES;
+use crate::base::{Result, memory};
 
 /// A block's side: as many rows as one vector of a wavefront spans.
 pub const BLOCK: usize = LANES;
@@ -148,8 +149,16 @@ impl KeptSamples {
     /// Empty bytes on each side of a row: a vector of samples reaches 14 columns beyond the tile.
     const MARGIN: usize = 2;
 
+    fn row_len(grid: Grid) -> usize {
+        grid.blocks_across() + 2 * Self::MARGIN + 1
+    }
+
+    pub fn reserve(&mut self, grid: Grid) -> Result<()> {
+        memory::reserve_up_to(&mut self.bytes, Self::row_len(grid) * grid.height.div_ceil(BLOCK))
+    }
+
     pub fn set(&mut self, grid: Grid, modes: &[Mode]) {
-        (self.row_len, self.height) = (grid.blocks_across() + 2 * Self::MARGIN + 1, grid.height);
+        (self.row_len, self.height) = (Self::row_len(grid), grid.height);
         self.bytes.clear();
         for row in modes.chunks(grid.blocks_across()) {
             self.bytes.extend([0; Self::MARGIN]);

@@ -7,6 +7,7 @@
 use fearless_simd::{prelude::*, u16x32};
 
 use super::rans::{Reader, Symbol};
+use crate::base::{Result, memory};
 
 /// The table's scales, as base-2 logarithms of a number of bins.
 pub const SMALLEST_SCALE: i32 = -6;
@@ -56,7 +57,7 @@ pub struct Tables {
 }
 
 impl Tables {
-    pub fn new() -> Self {
+    pub fn new() -> Result<Self> {
         // 2^(−n/256) in Q32, by repeated multiplication.
         const RATIO: u64 = 4_283_353_945;
         let powers: Vec<u64> =
@@ -81,11 +82,11 @@ impl Tables {
                 logistic(from_mean * inverse_scale / (1 << (28 + SMALLEST_SCALE)), END - CLASSES as u16)
             }))
         };
-        Self {
-            rows: (0..SCALES * OFFSETS).map(row).collect(),
+        Ok(Self {
+            rows: memory::collect((0..SCALES * OFFSETS).map(row))?,
             weights: std::array::from_fn(|index| logistic(32 * (index as i64 - WEIGHTS as i64 / 2), u16::MAX)),
             distances: std::array::from_fn(|bins| NEAREST.partition_point(|&nearest| nearest <= bins as u32) as u8 - 1),
-        }
+        })
     }
 
     /// The symbol for the bin that lies `bin` from the predicted one.
@@ -148,7 +149,7 @@ mod tests {
 
     #[test]
     fn rows_rise_and_follow_the_logistic() {
-        for (index, Row(row)) in (0..).zip(&Tables::new().rows) {
+        for (index, Row(row)) in (0..).zip(&Tables::new().unwrap().rows) {
             assert!(row.is_sorted());
             let scale = libm::exp2(f64::from(SMALLEST_SCALE) + f64::from(index / OFFSETS) / 8.0);
             let mean = f64::from(index % OFFSETS) / 16.0 - 0.5;

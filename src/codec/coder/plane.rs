@@ -53,6 +53,14 @@ fn saturate(value: i32) -> i16 {
     value.clamp(i16::MIN.into(), i16::MAX.into()) as i16
 }
 
+impl CurrentFrame {
+    pub fn reserve(&mut self, skew: &Skew) -> Result<()> {
+        memory::reserve_up_to(&mut self.previous, skew.cells())?;
+        memory::reserve_up_to(&mut self.change, skew.cells())?;
+        memory::reserve_up_to(&mut self.residual, skew.cells())
+    }
+}
+
 impl Plane {
     /// A plane for samples up to `peak`.
     pub fn new(skew: &Skew, peak: u16) -> Result<Self> {

@@ -68,7 +68,7 @@ impl Predictor {
             second: (0..HIDDEN).step_by(GROUP).map(|output| Group::new(second, HIDDEN, output)).collect(),
             last: Group::new(last, OUTPUTS, 0),
             skip: pair_up(skip, OUTPUTS, 0),
-            tables: Tables::new(),
+            tables: Tables::new()?,
         })
     }
 

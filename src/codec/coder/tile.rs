@@ -49,6 +49,14 @@ impl Tile {
         Ok(Self { grid, plain, level, quantizer, skew, planes, blocks: ModeCoder::default(), age: 0 })
     }
 
+    /// Makes room for coding one frame. Call it first: the coder then grows its buffers without a check.
+    pub fn reserve(&mut self, scratch: &mut Scratch) -> Result<()> {
+        memory::reserve_up_to(&mut self.blocks.modes, self.grid.blocks())?;
+        memory::reserve_up_to(&mut scratch.decoded, self.grid.samples())?;
+        scratch.kept.reserve(self.grid)?;
+        scratch.current.reserve(&self.skew)
+    }
+
     /// Makes the next frame a key frame.
     pub fn forget(&mut self) {
         (self.age, self.blocks) = (0, ModeCoder::default());
@@ -111,7 +119,8 @@ impl Tile {
         scratch.symbols = symbols;
         if bytes.len() >= self.plain.len() {
             self.keep(source);
-            bytes.clone_from(&self.plain);
+            bytes.truncate(self.plain.len());
+            bytes.copy_from_slice(&self.plain);
             self.restart_from(source, &mut scratch.current);
         }
         Ok(bytes)

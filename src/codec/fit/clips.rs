@@ -3,7 +3,7 @@
 use fearless_simd::Level;
 
 use super::options::FitOptions;
-use crate::base::{Result, Rng};
+use crate::base::{Result, Rng, memory};
 use crate::codec::coder::{Channel, Example, Grid, Predictor, Quantizer, Scratch, Tile};
 use crate::codec::footage::Footage;
 
@@ -39,6 +39,8 @@ pub fn examples(footage: &Footage, predictor: &Predictor, options: &FitOptions, 
         }
         let time = (start + frame * variation.speed) % period;
         let source = variation.apply(clip.read(time.min(period - time), window)?, grid, clip.peak(), rng);
+        tile.reserve(&mut scratch)?;
+        memory::reserve(&mut examples, grid.samples())?;
         let modes = tile.choose_modes(&source, tile.last(&mut scratch));
         let mut channel = Channel::Observe { wanted: &mut || rng.below(one_in) == 0, examples: &mut examples };
         tile.code(predictor, &mut channel, &source, &modes, &mut scratch);

@@ -57,16 +57,16 @@ pub(super) fn predictor(
     let (architecture, mut rng) = (Predictor::architecture(), Rng::new(options.seed));
     let network = match start {
         Some(start) => weights::restore(&architecture, start)?,
-        None => Network::random(&architecture, &mut rng),
+        None => Network::random(&architecture, &mut rng)?,
     };
     let pixels: usize = footage.clips().iter().map(|clip| clip.len() * clip.geometry.pixels()).sum();
     let steps = options.steps.min(pixels.div_ceil(PIXELS_PER_STEP) as u32);
-    let mut trainer = Trainer::new(network, Optimizer::Adam, 0.0);
+    let mut trainer = Trainer::new(network, Optimizer::Adam, 0.0)?;
     let mut replay = Replay { examples: Vec::new(), oldest: 0 };
-    let (mut batch, mut inputs) = (Vec::new(), vec![0.0; BATCH * INPUTS]);
+    let (mut batch, mut inputs) = (memory::with_capacity(BATCH)?, memory::filled(0.0, BATCH * INPUTS)?);
     for step in 0..steps {
         if step % STEPS_PER_CLIP == 0 {
-            let predictor = Predictor::new(&weights::quantize(trainer.network()))?;
+            let predictor = Predictor::new(&weights::quantize(trainer.network())?)?;
             for _ in 0..if step == 0 { FIRST_CLIPS } else { 1 } {
                 control.step(step as usize, steps as usize)?;
                 replay.extend(clips::examples(footage, &predictor, options, &mut rng)?)?;
@@ -86,9 +86,9 @@ pub(super) fn predictor(
         trainer.step(&inputs, LEARNING_RATE * (done / WARM_UP).min(1.0 - done), |outputs, gradients| {
             let rows = outputs.as_chunks::<OUTPUTS>().0.iter().zip(gradients.as_chunks_mut().0);
             rows.zip(&batch).for_each(|((outputs, gradient), example)| *gradient = loss::gradient(example, outputs));
-        });
+        })?;
         trainer.clamp_weights(weights::LARGEST);
     }
     control.step(1, 1)?;
-    Ok(weights::quantize(trainer.network()))
+    weights::quantize(trainer.network())
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::background::{Background, brightness};
-use crate::base::{Result, Rng, ensure};
+use crate::base::{Result, Rng, ensure, memory};
 use crate::codec::coder::{BLOCK, Grid};
 use crate::codec::footage::{Clip, Footage};
 
@@ -27,7 +27,7 @@ const PATCH_RADIUS: (f64, f64) = (1.0, 2.5);
 
 /// The clips that are long enough to tell a lasting change.
 pub fn usable_clips(footage: &Footage) -> Result<Vec<&Clip>> {
-    let clips: Vec<_> = footage.clips().iter().filter(|clip| clip.len() >= FEWEST_FRAMES).collect();
+    let clips = memory::collect(footage.clips().iter().filter(|clip| clip.len() >= FEWEST_FRAMES))?;
     ensure!(!clips.is_empty(), BadData, "the gate needs a clip of at least {FEWEST_FRAMES} frames");
     Ok(clips)
 }
@@ -57,7 +57,7 @@ impl GateWindow {
         for time in now.saturating_sub(HISTORY)..now {
             background.learn(grid, &clip.read(time, window)?)?;
         }
-        let mut lasting = vec![0.0; grid.pixels()];
+        let mut lasting = memory::filled(0.0, grid.pixels())?;
         for (times, sign) in
             [(now..now + LASTING_FRAMES, 1.0), ((earlier + 1).saturating_sub(LASTING_FRAMES)..earlier + 1, -1.0)]
         {

@@ -41,12 +41,15 @@ pub fn fit(
     let validation = gather(&clips, 8..9, count / 8, &mut rng, &control.part(0.16, 0.18))?;
     let test = gather(&clips, 9..10, count / 8, &mut rng, &control.part(0.18, 0.2))?;
 
-    let start = start.unwrap_or_else(|| Gate { network: Network::random(&Gate::architecture(), &mut rng) });
-    let mut best = (judge(&start, &validation, control)?.0, start.clone());
-    let (mut trainer, control) = (Trainer::new(start.network, Optimizer::Adam, 0.0), control.part(0.2, 1.0));
+    let start = match start {
+        Some(start) => start,
+        None => Gate { network: Network::random(&Gate::architecture(), &mut rng)? },
+    };
+    let mut best = (judge(&start, &validation, control)?.0, start.try_clone()?);
+    let (mut trainer, control) = (Trainer::new(start.network, Optimizer::Adam, 0.0)?, control.part(0.2, 1.0));
     for step in 1..=steps {
         let batch: Vec<&Example> = (0..BATCH).map(|_| &training[rng.below(training.len())]).collect();
-        let views: Vec<[f32; VIEW]> = batch.iter().map(|example| example.view).collect();
+        let views = memory::collect(batch.iter().map(|example| example.view))?;
         let rate = LEARNING_RATE * (steps - step + 1) as f32 / steps as f32;
         trainer.step(views.as_flattened(), rate, |scores, gradients| {
             for ((scores, gradient), example) in scores.as_chunks().0.iter().zip(gradients.as_chunks_mut().0).zip(batch)
@@ -54,10 +57,10 @@ pub fn fit(
                 let excess = softmax(scores) - f32::from(example.keep);
                 *gradient = [-excess, excess];
             }
-        });
+        })?;
         trainer.clamp_weights(weights::LARGEST);
         if (steps - step).is_multiple_of(steps.div_ceil(VALIDATIONS)) {
-            let gate = Gate::new(&weights::quantize(trainer.network()))?;
+            let gate = Gate::new(&weights::quantize(trainer.network())?)?;
             let loss = judge(&gate, &validation, &control)?.0;
             if loss < best.0 {
                 best = (loss, gate);
@@ -65,7 +68,7 @@ pub fn fit(
         }
         control.step(step as usize, steps as usize)?;
     }
-    Ok((weights::quantize(&best.1.network), judge(&best.1, &test, &control)?.1))
+    Ok((weights::quantize(&best.1.network)?, judge(&best.1, &test, &control)?.1))
 }
 
 /// Up to `count` examples from the given tenths of the clips' time.
@@ -103,7 +106,7 @@ fn judge(gate: &Gate, examples: &[Example], control: &Control) -> Result<(f64, f
     let (mut loss, mut right) = (0.0, 0.0);
     for examples in examples.chunks(BATCH) {
         control.check()?;
-        for (chance, example) in gate.chances(examples.iter().map(|example| example.view)).into_iter().zip(examples) {
+        for (chance, example) in gate.chances(examples.iter().map(|example| example.view))?.into_iter().zip(examples) {
             let of_truth = f64::from(if example.keep { chance } else { 1.0 - chance });
             loss -= libm::log(of_truth.max(1e-7));
             right += f64::from(of_truth > 0.5);

@@ -1,7 +1,7 @@
 //! The gate's network and its verdicts.
 
 use super::background::{Background, CHANNELS, VIEW};
-use crate::base::{Result, ensure};
+use crate::base::{Result, ensure, memory};
 use crate::codec::coder::{BLOCK, Grid, Mode};
 use crate::codec::weights;
 use crate::learn::nn::{Activation, Architecture, Layer, Network, Shape};
@@ -9,7 +9,7 @@ use crate::learn::nn::{Activation, Architecture, Layer, Network, Shape};
 /// Enough blocks to fill the matrix kernel's tiles in the last convolution, and few enough to stay in the cache.
 const BLOCKS_AT_ONCE: usize = 8;
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Gate {
     pub(super) network: Network,
 }
@@ -24,6 +24,10 @@ impl Gate {
 
     pub fn new(weights: &[i16]) -> Result<Self> {
         Ok(Self { network: weights::restore(&Self::architecture(), weights)? })
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Self { network: Network::from_weights(&Self::architecture(), memory::copy(self.network.weights())?)? })
     }
 
     pub fn check_threshold(threshold: f64) -> Result<()> {
@@ -41,16 +45,16 @@ impl Gate {
     }
 
     /// For each view, the chance that its change is real.
-    pub(super) fn chances(&self, views: impl Iterator<Item = [f32; VIEW]>) -> Vec<f32> {
+    pub(super) fn chances(&self, views: impl Iterator<Item = [f32; VIEW]>) -> Result<Vec<f32>> {
         let (mut views, mut chances) = (views.peekable(), Vec::new());
         let (mut batch, mut scratch) = (Vec::new(), Vec::new());
         while views.peek().is_some() {
             batch.clear();
             batch.extend(views.by_ref().take(BLOCKS_AT_ONCE));
-            scratch.resize(self.network.scratch_len(batch.len()), 0.0);
+            memory::resize(&mut scratch, self.network.scratch_len(batch.len()), 0.0)?;
             chances.extend(self.network.forward(batch.as_flattened(), &mut scratch).as_chunks().0.iter().map(softmax));
         }
-        chances
+        Ok(chances)
     }
 
     /// Drops the kept blocks that are within `loose_bound` of the last frame and look like noise.
@@ -62,18 +66,19 @@ impl Gate {
         loose_bound: u16,
         threshold: f64,
         modes: &mut [Mode],
-    ) {
+    ) -> Result<()> {
         if background.noise().is_none() {
-            return;
+            return Ok(());
         }
         let may_drop = |&block: &usize| modes[block] == Mode::Keep && grid.is_within(block, source, last, loose_bound);
         let blocks: Vec<usize> = (0..modes.len()).filter(may_drop).collect();
-        let chances = self.chances(blocks.iter().map(|&block| background.view(grid, block, source, last)));
+        let chances = self.chances(blocks.iter().map(|&block| background.view(grid, block, source, last)))?;
         for (block, chance) in blocks.into_iter().zip(chances) {
             if Self::drops(chance, threshold) {
                 modes[block] = Mode::Drop;
             }
         }
+        Ok(())
     }
 }
 

@@ -118,7 +118,9 @@ mod tests {
         let members = [member(0.5, 0.0), member(-1.0, 0.5), member(0.0, 1.0), member(0.0, 1.0), member(0.0, 0.0)];
         let rows = Array2::zeros((truth.len(), 1));
         let examples = Examples::new(rows.view(), &["x0"], &labels, &["no", "yes"]);
-        let training = TrainingSet::new(&examples, &Columns::new(Names::numbered("x", 1)), 0, Control::NONE).unwrap();
+        let training =
+            TrainingSet::new(&examples, &Columns::new(Names::new(&["x0"], "column").unwrap()), 0, Control::NONE)
+                .unwrap();
 
         let found = weights(&training, members.each_ref().map(Vec::as_slice), Control::NONE).unwrap();
         assert!((found[0] - 2.0).abs() < 0.1 && found[1] == 0.0 && found[2] < 0.05 && found[3] < 0.05, "{found:?}");

@@ -55,9 +55,12 @@ impl CombiningNetwork<'_, '_> {
     fn train(&self, rows: &[u32], mut rng: Rng, control: &Control) -> Result<Network> {
         let Schedule { optimizer, rate, l2, steps } = self.schedule;
         let (training, outputs, scaler) = (self.training, self.training.outputs(), self.scaler(rows, control)?);
-        let mut trainer = Trainer::new(nn::Network::random(&Network::architecture(outputs), &mut rng), optimizer, l2);
-        let (mut prediction, mut logits, mut inputs) =
-            (Prediction::new(training.classes), vec![0.0; outputs], Vec::new());
+        let mut trainer = Trainer::new(nn::Network::random(&Network::architecture(outputs), &mut rng)?, optimizer, l2)?;
+        let (mut prediction, mut logits, mut inputs) = (
+            Prediction::new(training.classes),
+            vec![0.0; outputs],
+            memory::with_capacity(BATCH_ROWS * SECOND_MODELS * outputs)?,
+        );
         for step in 0..if rows.is_empty() { 0 } else { steps } {
             control.step(step, steps)?;
             let batch: [usize; BATCH_ROWS] = std::array::from_fn(|_| rows[rng.below(rows.len())] as usize);
@@ -76,7 +79,7 @@ impl CombiningNetwork<'_, '_> {
                         *gradient = training.weights[row] * slope as f32;
                     }
                 }
-            });
+            })?;
             trainer.clamp_weights(LARGEST_WEIGHT);
         }
         Ok(Network { scaler, layers: trainer.into_network() })

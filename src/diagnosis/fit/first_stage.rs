@@ -81,7 +81,7 @@ impl FirstStage {
         self.members.len() * self.members[0].fitted.ensemble.outputs()
     }
 
-    pub fn finish(mut self, training: &TrainingSet, rest: FittedLaterStages) -> FittedStages {
+    pub fn finish(mut self, training: &TrainingSet, rest: FittedLaterStages) -> Result<FittedStages> {
         let weighted = |signal: usize| -> f64 {
             self.members
                 .iter()
@@ -89,7 +89,7 @@ impl FirstStage {
                 .map(|(member, weight)| weight * member.fitted.importance[signal])
                 .sum()
         };
-        let mut importance: Vec<f64> = (0..training.rows.ncols()).map(weighted).collect();
+        let mut importance = memory::collect((0..training.rows.ncols()).map(weighted))?;
         let total = importance.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         importance.iter_mut().for_each(|share| *share /= total);
 
@@ -97,12 +97,12 @@ impl FirstStage {
         let (network, of_network) = rest.network.unzip();
         held_out.extend(of_network);
         let stages = Stages {
-            binning: training.binning.clone(),
+            binning: training.binning.try_clone()?,
             members: self.members.into_iter().map(|member| member.fitted.ensemble).collect(),
             weights: self.weights,
             later: Some(LaterStages { corrects: rest.corrects, binning: self.binning, models: rest.models, network }),
         };
-        FittedStages { stages, importance, held_out, judged: self.judged }
+        Ok(FittedStages { stages, importance, held_out, judged: self.judged })
     }
 }
 

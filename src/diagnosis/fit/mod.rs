@@ -19,7 +19,7 @@ use super::model::{Model, Signal, Trained};
 use super::options::{Options, Preset};
 use super::rule::{VerdictRule, healthy_by_name};
 use super::stages::Stage;
-use crate::base::{Columns, Control, Names, Result, limits};
+use crate::base::{Columns, Control, Names, Result, limits, memory};
 
 impl Model {
     /// Fits a model. The same examples, options and seed give the same bits on any number of threads.
@@ -56,7 +56,7 @@ impl Model {
         let (label_name, class_rows) = (examples.label_name.map(String::from), training.class_rows.clone());
         let mut model = Self {
             trained: Arc::new(Trained { preset: options.preset, label_name, stages, signals, class_rows }),
-            positions: (0..columns.width()).collect(),
+            positions: memory::collect(0..columns.width())?,
             places: (0..classes.len()).collect(),
             columns,
             classes,
@@ -65,7 +65,7 @@ impl Model {
         };
 
         let (mut evaluation, mut prediction, outputs) =
-            (Evaluation::new(&model), Prediction::new(training.classes), training.outputs());
+            (Evaluation::new(&model)?, Prediction::new(training.classes), training.outputs());
         for (stage, logits) in Stage::ALL.into_iter().zip(&held_out) {
             for row in judged.iter().map(|&row| row as usize) {
                 control.check()?;

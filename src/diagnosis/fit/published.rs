@@ -47,7 +47,7 @@ pub(super) fn fit(training: &TrainingSet, control: &Control) -> Result<FittedSta
     };
     let network = Some(third.fit(&control.part(0.8, 1.0))?);
     let models = seconds.into_iter().map(|second| second.fitted.ensemble).collect();
-    Ok(first.finish(training, FittedLaterStages { corrects: false, models, held_out: mean, network }))
+    first.finish(training, FittedLaterStages { corrects: false, models, held_out: mean, network })
 }
 
 fn trees(rounds: usize, depth: usize, row_share: f64, seed: u64) -> boost::Options {

@@ -25,6 +25,7 @@ pub(super) fn fit(training: &TrainingSet, single: Single, control: &Control) -> 
         let found = boost::fit_validated(&task, &options, &first_stopping(&first_folds(training)?), control)?;
         (found.fitted, vec![found.out_of_fold])
     };
-    let stages = Stages { binning: training.binning.clone(), members: vec![ensemble], weights: vec![1.0], later: None };
+    let stages =
+        Stages { binning: training.binning.try_clone()?, members: vec![ensemble], weights: vec![1.0], later: None };
     Ok(FittedStages { stages, importance, held_out, judged: memory::collect(training.used.iter().copied())? })
 }

@@ -66,7 +66,7 @@ pub(super) fn fit(training: &TrainingSet, control: &Control) -> Result<FittedSta
         _ => None,
     };
     let models = correctors.into_iter().map(|corrector| corrector.fitted.ensemble).collect();
-    Ok(first.finish(training, FittedLaterStages { corrects: true, models, held_out: mean, network }))
+    first.finish(training, FittedLaterStages { corrects: true, models, held_out: mean, network })
 }
 
 fn fit_members(training: &TrainingSet, control: &Control) -> Result<Vec<Member>> {

@@ -78,11 +78,13 @@ pub unsafe extern "C" fn gridlens_reader_next(
         let packet = args.new_buffer(packet, "packet")?;
         let mut record = args.records(entry, 1, entry_size, 1, "entry")?;
         record.set(0, gridlens_reader_entry::default());
-        let Some(entry) = args.handle_mut(reader, "reader")?.0.next_entry()? else { return Ok(()) };
+        let mut bytes = Vec::new();
+        let copy = |packet: &[u8]| memory::copy(packet).map(|copy| bytes = copy);
+        let Some(entry) = args.handle_mut(reader, "reader")?.0.next_entry_after(copy)? else { return Ok(()) };
         let (offset, skipped_bytes, missing_frames) = (entry.offset, entry.skipped_bytes, entry.missing_frames);
         let key_offset = entry.key_offset.map_or(-1, |offset| offset as i64);
         record.set(0, gridlens_reader_entry { offset, key_offset, skipped_bytes, missing_frames });
-        packet.put(memory::collect(entry.packet.bytes().iter().copied())?)
+        packet.put(bytes)
     })
 }
 

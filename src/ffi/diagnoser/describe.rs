@@ -196,7 +196,7 @@ pub unsafe extern "C" fn gridlens_diagnoser_evaluate(
         let labels = args.input(labels.cast::<u32>(), n_rows, "labels")?;
         let mut scores = args.records(scores, scores_len, scores_size, model.stages().len(), "scores")?;
         let confusion = args.optional_output(confusion, confusion_len, model.classes().len().pow(2), "confusion")?;
-        let mut evaluation = Evaluation::new(model);
+        let mut evaluation = Evaluation::new(model)?;
         evaluation.add(rows, labels, args.control(control)?)?;
         evaluation.stage_scores().iter().enumerate().for_each(|(stage, found)| scores.set(stage, found.into()));
         if let Some(confusion) = confusion {

@@ -32,7 +32,7 @@ pub unsafe extern "C" fn gridlens_diagnoser_evaluate_details(
     // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
     guard(error, |args| unsafe {
         let out = args.new_handle(out, "out")?;
-        let mut evaluation = Evaluation::new(&args.handle(model, "model")?.0);
+        let mut evaluation = Evaluation::new(&args.handle(model, "model")?.0)?;
         let rows = args.matrix(rows, n_rows, n_cols, "rows")?;
         // Read as unsigned, a negative label lies past every class, and is refused as no label.
         let labels = args.input(labels.cast::<u32>(), n_rows, "labels")?;

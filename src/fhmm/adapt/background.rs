@@ -4,7 +4,7 @@
 //! while an appliance runs, and that an appliance's edges are no background; only the home knows its other loads.
 
 use super::counts::{BINS_PER_KNOT, KNOTS, Knots, StillCounts, add_step};
-use crate::base::Result;
+use crate::base::{Result, memory};
 use crate::fhmm::edge::{BINS, Parameters, ROOM_CLASSES, StillTable, VOLATILITY_CLASSES};
 
 /// With much more, the background explains the appliances away. With none, they are blamed for every new load.
@@ -23,7 +23,7 @@ type Density = [f64; ROWS];
 
 /// The table for a home with these counts, by volatility and room class.
 pub(super) fn table(trained: &StillTable, counts: &[StillCounts]) -> Result<StillTable> {
-    let bells: Vec<Density> = (0..KNOTS).map(bell).collect();
+    let bells = memory::collect((0..KNOTS).map(bell))?;
     let smoothed = |counts: &StillCounts| {
         let mut sum = [0.0; ROWS];
         for (knot, count) in counts.knots() {
@@ -31,7 +31,7 @@ pub(super) fn table(trained: &StillTable, counts: &[StillCounts]) -> Result<Stil
         }
         sum
     };
-    let mut densities = Vec::new();
+    let mut densities = memory::with_capacity(counts.len())?;
     for rooms in counts.chunks(ROOM_CLASSES) {
         let rooms: Vec<Density> = rooms.iter().map(smoothed).collect();
         let pooled = std::array::from_fn(|row| rooms.iter().map(|room| room[row]).sum());

@@ -8,7 +8,8 @@ use super::counts::HomeCounts;
 use super::expect::Expectation;
 use super::matching::PulseCounts;
 use super::{background, chains};
-use crate::base::{Control, Result, ensure};
+use crate::base::envelope::list;
+use crate::base::{Control, Result, ensure, memory};
 use crate::fhmm::edge::{Chain, EdgeModel, Parameters, Tables};
 use crate::fhmm::survey::FEWEST_RUNS;
 
@@ -28,6 +29,7 @@ const RESCALING_GAIN: f64 = 20.0;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EdgeChanges {
     /// For each appliance, its power over its trained power; 0 if it is absent.
+    #[serde(deserialize_with = "list")]
     pub scales: Vec<f32>,
     /// `None` in a home that the trained model already fits.
     home: Option<HomeCounts>,
@@ -57,7 +59,7 @@ impl EdgeChanges {
         for pass in 0..=ROUNDS {
             let model = changes.apply(trained)?;
             let expected = Expectation::of(&model, mains, &control.stage(pass, ROUNDS + 1))?;
-            changes = Self { scales: scales.clone(), home: Some(expected.counts(&model.tables)) };
+            changes = Self { scales: scales.clone(), home: Some(expected.counts(&model.tables)?) };
         }
         Ok(changes)
     }
@@ -107,7 +109,7 @@ impl EdgeChanges {
                 _ => chain,
             }
         };
-        let chains = trained.parameters.chains.iter().zip(&self.scales).enumerate().map(chain).collect();
+        let chains = memory::collect(trained.parameters.chains.iter().zip(&self.scales).enumerate().map(chain))?;
         // The base load is measured from mains, so the standby power of what is absent must still be counted.
         let absent = trained.parameters.chains.iter().zip(&self.scales).filter(|(_, scale)| **scale == 0.0);
         let idle_watts = absent.fold(trained.parameters.idle_watts, |watts, (chain, _)| watts + chain.states[0].watts);
@@ -116,7 +118,7 @@ impl EdgeChanges {
             Some(home) => Arc::new(background::table(&trained.tables.still, &home.still)?),
             None => trained.tables.still.clone(),
         };
-        let tables = Tables::around(still, &parameters, trained.tables.period_ms);
+        let tables = Tables::around(still, &parameters, trained.tables.period_ms)?;
         Ok(EdgeModel { parameters: Arc::new(parameters), tables: Arc::new(tables) })
     }
 }

@@ -1,10 +1,10 @@
 //! The expectation step: decodes a home's mains and counts what probably happened, as sub-meters would have.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::counts::{Count, EdgeCounts, HomeCounts, KNOTS, Knots, StillCounts, add_step};
-use crate::base::{Control, Result};
+use crate::base::{Control, Result, memory};
 use crate::fhmm::edge::{BLOCK, Block, EdgeModel, ROOM_CLASSES, Tables, VOLATILITY_CLASSES};
 
 /// Less likely changes are too many to list and too light to matter.
@@ -17,7 +17,7 @@ const LEAST_EDGE_COUNT: f64 = 0.25;
 /// Expected counts, and how well the model fitted.
 pub(super) struct Expectation {
     /// By index in [`Tables::edges`] and bin.
-    edges: BTreeMap<(usize, u16), f64>,
+    edges: HashMap<(usize, u16), f64>,
     /// `[volatility][room class]`.
     pub still: Vec<Knots>,
     pub log_likelihood: f64,
@@ -26,41 +26,49 @@ pub(super) struct Expectation {
 impl Expectation {
     pub(super) fn of(model: &EdgeModel, mains: &[f64], control: &Control) -> Result<Self> {
         let tables = &*model.tables;
-        let mut whole = Self::nothing();
+        let mut whole = Self::nothing()?;
         // A few segments at a time, so that the memory for their counts does not grow with the series.
-        let starts: Vec<usize> = (0..mains.len()).step_by(model.segment_samples()).collect();
+        let starts = memory::collect((0..mains.len()).step_by(model.segment_samples()))?;
         let batches = starts.chunks(4 * control.threads());
         let total = batches.len();
         for (done, starts) in batches.enumerate() {
             let parts = control.stage(done, total).map(starts, |&start, control| {
-                let mut part = Self::nothing();
-                model.smooth(mains, start, control, |block| part.count(tables, block))?;
-                Ok(part)
+                let mut part = Self::nothing()?;
+                let mut outcome = Ok(());
+                model.smooth(mains, start, control, |block| {
+                    if outcome.is_ok() {
+                        outcome = part.count(tables, block);
+                    }
+                })?;
+                outcome.map(|()| part)
             })?;
-            parts.into_iter().for_each(|part| whole.add(part));
+            parts.into_iter().try_for_each(|part| whole.add(part))?;
         }
         Ok(whole)
     }
 
-    fn nothing() -> Self {
-        Self {
-            edges: BTreeMap::new(),
-            still: vec![[0.0; KNOTS]; VOLATILITY_CLASSES * ROOM_CLASSES],
+    fn nothing() -> Result<Self> {
+        Ok(Self {
+            edges: HashMap::new(),
+            still: memory::filled([0.0; KNOTS], VOLATILITY_CLASSES * ROOM_CLASSES)?,
             log_likelihood: 0.0,
-        }
+        })
     }
 
-    fn add(&mut self, part: Self) {
+    fn add(&mut self, part: Self) -> Result<()> {
+        memory::reserve(&mut self.edges, part.edges.len())?;
         part.edges.into_iter().for_each(|(key, count)| *self.edges.entry(key).or_default() += count);
         let sums = self.still.as_flattened_mut().iter_mut();
         sums.zip(part.still.as_flattened()).for_each(|(sum, count)| *sum += count);
         self.log_likelihood += part.log_likelihood;
+        Ok(())
     }
 
-    fn count(&mut self, tables: &Tables, block: &Block) {
+    fn count(&mut self, tables: &Tables, block: &Block) -> Result<()> {
         let seen = &block.window[block.rows.clone()];
         let mut unchanged = [1.0; BLOCK];
         for (row, edge, probability) in block.changes().filter(|change| change.2 >= LEAST_CHANGE_PROBABILITY) {
+            memory::reserve(&mut self.edges, 1)?;
             *self.edges.entry((edge, seen[row].bin)).or_default() += f64::from(probability);
             unchanged[row] -= f64::from(probability);
         }
@@ -73,14 +81,15 @@ impl Expectation {
             let context = usize::from(now.volatility) * ROOM_CLASSES + usize::from(room.class);
             add_step(&mut self.still[context], now.bin, unchanged[row].max(0.0));
         }
+        Ok(())
     }
 
     /// The counts, packed. `tables` are those of the model that was decoded with.
-    pub(super) fn counts(&self, tables: &Tables) -> HomeCounts {
-        let mut bins: Vec<_> = self.edges.iter().filter(|bin| *bin.1 >= LEAST_EDGE_COUNT).collect();
-        bins.sort_by(|a, b| b.1.total_cmp(a.1));
+    pub(super) fn counts(&self, tables: &Tables) -> Result<HomeCounts> {
+        let mut bins = memory::collect(self.edges.iter().filter(|bin| *bin.1 >= LEAST_EDGE_COUNT))?;
+        bins.sort_unstable_by(|a, b| b.1.total_cmp(a.1).then(a.0.cmp(b.0)));
         bins.truncate(MOST_EDGE_BINS);
-        bins.sort_by_key(|bin| bin.0);
+        bins.sort_unstable_by_key(|bin| bin.0);
         let edges = bins.chunk_by(|a, b| a.0.0 == b.0.0).map(|bins| {
             let edge = &tables.edges[bins[0].0.0];
             let appliance = tables.chains.partition_point(|states| states.end <= usize::from(edge.from));
@@ -89,7 +98,7 @@ impl Expectation {
             let steps = bins.iter().map(|&(&(_, bin), &count)| (bin, Count::new(count))).collect();
             EdgeCounts { appliance: appliance as u8, from, to, steps }
         });
-        HomeCounts { edges: edges.collect(), still: self.still.iter().map(StillCounts::new).collect() }
+        Ok(HomeCounts { edges: memory::collect(edges)?, still: self.still.iter().map(StillCounts::new).collect() })
     }
 }
 

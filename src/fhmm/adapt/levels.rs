@@ -3,13 +3,12 @@
 //! Decoding and least squares take turns. That finds the nearest good fit, so it starts both from the trained levels
 //! and from those that the pulses suggest.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::matching::{Behaviour, PulseCounts};
+use crate::base::envelope::list;
 use crate::base::stats::quantile;
-use crate::base::{Control, Result, memory};
+use crate::base::{Control, Result, limits, memory};
 use crate::fhmm::level::{Chain, LevelModel};
 use crate::fhmm::lows::OFF_SHARE;
 use crate::learn::linear::LeastSquares;
@@ -26,14 +25,17 @@ const CLEARLY_BETTER: f64 = 0.5;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LevelChanges {
     /// For each appliance, its power over its trained power; 0 if it is absent.
+    #[serde(deserialize_with = "list")]
     pub scales: Vec<f32>,
     base_watts: f64,
     noise_variance: f64,
 }
 
 /// The samples that were decoded as one joint state.
-#[derive(Default)]
+#[derive(Clone, Copy)]
 struct Group {
+    /// The state of each appliance, and then of the unmetered load.
+    states: [u8; limits::APPLIANCES.most + 1],
     samples: f64,
     /// Of mains less what the state should draw.
     sum: f64,
@@ -79,20 +81,22 @@ impl LevelChanges {
         let (mut chains, unmetered) = self.chains(trained);
         chains.push(unmetered);
         let model = LevelModel::from_chains(chains, None)?;
-        let mut groups: BTreeMap<Vec<u8>, Group> = BTreeMap::new();
+        let sizes = || model.appliances().iter().map(Chain::states);
+        let unseen = Group { states: [0; _], samples: 0.0, sum: 0.0, squares: 0.0 };
+        let mut groups = memory::filled(unseen, sizes().product())?;
         model.decode(mains, control, |t, states| {
             let drawn = model.appliances().iter().zip(states).map(|(chain, &state)| chain.means[usize::from(state)]);
             let miss = mains[t] - drawn.sum::<f64>();
-            let group = match groups.get_mut(states) {
-                Some(group) => group,
-                None => groups.entry(states.to_vec()).or_default(),
-            };
+            let group =
+                &mut groups[sizes().zip(states).fold(0, |joint, (size, &state)| joint * size + usize::from(state))];
+            group.states[..states.len()].copy_from_slice(states);
             (group.samples, group.sum, group.squares) =
                 (group.samples + 1.0, group.sum + miss, group.squares + miss * miss);
         })?;
-        let mean_square = |groups: &BTreeMap<_, Group>| {
-            groups.values().map(|group| group.squares).sum::<f64>()
-                / groups.values().map(|group| group.samples).sum::<f64>()
+        groups.retain(|group| group.samples > 0.0);
+        let mean_square = |groups: &[Group]| {
+            groups.iter().map(|group| group.squares).sum::<f64>()
+                / groups.iter().map(|group| group.samples).sum::<f64>()
         };
         let error = mean_square(&groups);
 
@@ -102,15 +106,14 @@ impl LevelChanges {
             levels.iter().zip(states).map(|(levels, &state)| levels[usize::from(state)]).chain([1.0]).collect()
         };
         let mut misses = LeastSquares::new(levels.len() + 1)?;
-        control
-            .walk(&groups, |(states, group)| misses.add(&terms(states), group.sum / group.samples, group.samples))?;
+        control.walk(&groups, |group| misses.add(&terms(&group.states), group.sum / group.samples, group.samples))?;
         let least: Vec<f64> = self.scales.iter().map(|&scale| -f64::from(scale)).chain([f64::NEG_INFINITY]).collect();
         let changes = misses.solve_at_least(&least)?;
 
         self.scales.iter_mut().zip(&changes).for_each(|(scale, change)| *scale = (f64::from(*scale) + change) as f32);
         self.base_watts += changes[levels.len()];
-        control.walk(&mut groups, |(states, group)| {
-            let shift: f64 = terms(states).iter().zip(&changes).map(|(term, change)| term * change).sum();
+        control.walk(&mut groups, |group| {
+            let shift: f64 = terms(&group.states).iter().zip(&changes).map(|(term, change)| term * change).sum();
             group.squares += shift * (shift * group.samples - 2.0 * group.sum);
         })?;
         self.noise_variance = mean_square(&groups).max(0.0);
@@ -120,7 +123,8 @@ impl LevelChanges {
     /// The adapted model. There must be a scale for each appliance.
     pub fn apply(&self, trained: &LevelModel) -> Result<LevelModel> {
         let (chains, unmetered) = self.chains(trained);
-        let model = LevelModel::from_chains(chains, Some(unmetered))?.following_base_load(trained.follows_base_load());
+        let model =
+            LevelModel::from_chains(chains, Some(unmetered))?.following_base_load(trained.follows_base_load())?;
         match trained.daily_low() {
             Some((watts, period_ms)) => model.with_daily_low(watts + self.base_watts, period_ms),
             None => Ok(model),

@@ -7,7 +7,7 @@
 
 use super::pulses::{Pulse, for_each_pulse};
 use crate::base::stats::median;
-use crate::base::{Control, Result, Rng};
+use crate::base::{Control, Result, Rng, memory};
 
 /// Sizes are counted in cells of 2 %, from 20 W to 22 kW.
 const SIZE_CELL: f64 = 0.02;
@@ -57,7 +57,7 @@ pub(super) struct PulseCounts {
 
 impl PulseCounts {
     pub(super) fn of(mains: &[f64], scale: f64, period_ms: i64, control: &Control) -> Result<Self> {
-        let mut cells = no_pulses();
+        let mut cells = no_pulses()?;
         for_each_pulse(mains, scale, period_ms, control, |pulse| *cell(&mut cells, pulse) += 1.0)?;
         Ok(Self { cells, samples: mains.iter().filter(|watts| !watts.is_nan()).count() as f64, period_ms })
     }
@@ -65,15 +65,15 @@ impl PulseCounts {
     /// The appliance's power in this home over its trained power, or `None` if the home seems to lack it.
     pub(super) fn scale_of(&self, appliance: &Behaviour, control: &Control) -> Result<Option<f64>> {
         let main_watts = appliance.main_watts();
-        let (series, simulated_samples) = appliance.simulate();
-        let (mut counts, mut signature) = (no_pulses(), no_pulses());
+        let (series, simulated_samples) = appliance.simulate()?;
+        let (mut counts, mut signature) = (no_pulses()?, no_pulses()?);
         for_each_pulse(&series, 1.0, self.period_ms, control, |pulse| {
             if pulse.watts > LEAST_SHARE_OF_MAIN * main_watts {
                 *cell(&mut counts, pulse) += 1.0;
                 *cell(&mut signature, pulse) += pulse.watts * pulse.samples as f64;
             }
         })?;
-        let signature = blurred(&signature);
+        let signature = blurred(&signature)?;
         let expected = overlap(&signature, &counts) * self.samples / simulated_samples;
         if expected == 0.0 {
             return Ok(Some(1.0));
@@ -123,7 +123,7 @@ impl Behaviour {
     }
 
     /// A series of the appliance alone, and the number of samples that it stands for.
-    fn simulate(&self) -> (Vec<f64>, f64) {
+    fn simulate(&self) -> Result<(Vec<f64>, f64)> {
         let (mut rng, mut series, mut stands_for, mut state) = (Rng::new(0), Vec::new(), 1.0, 0);
         for _ in 0..SIMULATED_CHANGES {
             let steps = &self.steps[state];
@@ -140,7 +140,7 @@ impl Behaviour {
                 let samples = (1.0 + stays).min(room as f64) as usize;
                 (samples, samples as f64)
             };
-            series.resize(series.len() + samples, self.watts[state]);
+            memory::extend(&mut series, std::iter::repeat_n(self.watts[state], samples))?;
             stands_for += real_samples;
             let mut left = rng.unit() * leaving;
             let next = exits().find(|exit| {
@@ -149,12 +149,12 @@ impl Behaviour {
             });
             state = next.map_or(0, |exit| exit.0);
         }
-        (series, stands_for)
+        Ok((series, stands_for))
     }
 }
 
-fn no_pulses() -> Vec<[f64; DURATION_CELLS]> {
-    vec![[0.0; DURATION_CELLS]; SIZE_CELLS]
+fn no_pulses() -> Result<Vec<[f64; DURATION_CELLS]>> {
+    memory::filled([0.0; DURATION_CELLS], SIZE_CELLS)
 }
 
 fn cell(cells: &mut [[f64; DURATION_CELLS]], pulse: Pulse) -> &mut f64 {
@@ -168,14 +168,14 @@ fn overlap(a: &[[f64; DURATION_CELLS]], b: &[[f64; DURATION_CELLS]]) -> f64 {
 }
 
 /// Smoothed in both directions, with its highest cell at 1, so that an overlap counts pulses.
-fn blurred(cells: &[[f64; DURATION_CELLS]]) -> Vec<[f64; DURATION_CELLS]> {
+fn blurred(cells: &[[f64; DURATION_CELLS]]) -> Result<Vec<[f64; DURATION_CELLS]>> {
     let bell = |cell: f64, blur: f64| -> Vec<f64> {
         let distances = (0..=(4.0 * blur / cell) as u32).map(|cells| f64::from(cells) * cell / blur);
         distances.map(|z| libm::exp(-0.5 * z * z)).collect()
     };
     let (sizes, durations) = (bell(SIZE_CELL, SIZE_BLUR), bell(DURATION_CELL, DURATION_BLUR));
     let around = |at: usize, bell: &[f64], cells: usize| at.saturating_sub(bell.len() - 1)..cells.min(at + bell.len());
-    let mut smooth = no_pulses();
+    let mut smooth = no_pulses()?;
     for (at, &count) in cells.as_flattened().iter().enumerate().filter(|(_, count)| **count > 0.0) {
         let (size, duration) = (at / DURATION_CELLS, at % DURATION_CELLS);
         for s in around(size, &sizes, SIZE_CELLS) {
@@ -186,5 +186,5 @@ fn blurred(cells: &[[f64; DURATION_CELLS]]) -> Vec<[f64; DURATION_CELLS]> {
     }
     let highest = smooth.as_flattened().iter().copied().fold(f64::MIN_POSITIVE, f64::max);
     smooth.as_flattened_mut().iter_mut().for_each(|cell| *cell /= highest);
-    smooth
+    Ok(smooth)
 }

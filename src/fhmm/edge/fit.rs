@@ -80,7 +80,7 @@ fn count_transitions(
     let seen = steps.iter().map(Counter::histogram).enumerate().filter(|(_, steps)| !steps.0.is_empty());
     let transitions =
         seen.map(|(pair, steps)| Transition { from: (pair / count) as u8, to: (pair % count) as u8, steps });
-    Ok(Chain { states, transitions: transitions.collect() })
+    Ok(Chain { states, transitions: memory::collect(transitions)? })
 }
 
 fn idle_watts(homes: &[Observed], scale: f64, control: &Control) -> Result<f64> {
@@ -99,7 +99,7 @@ fn count_still(homes: &[Observed], chains: &[Chain], idle_watts: f64, control: &
     let rooms = HeadroomTable::new();
     let firsts: Vec<usize> = (0..=chains.len()).map(|n| chains[..n].iter().map(|c| c.states.len()).sum()).collect();
     let states = firsts[chains.len()];
-    let mut steps = vec![Counter::default(); VOLATILITY_CLASSES * ROOM_CLASSES * states];
+    let mut steps = memory::filled(Counter::default(), VOLATILITY_CLASSES * ROOM_CLASSES * states)?;
     for (index, Observed { metered, seen, .. }) in homes.iter().enumerate() {
         for row in 1..seen.len() {
             if (row - 1).is_multiple_of(SAMPLES_PER_POLL) {
@@ -120,6 +120,7 @@ fn count_still(homes: &[Observed], chains: &[Chain], idle_watts: f64, control: &
             }
             let room = usize::from(rooms.at(before.level - total as f32).class);
             steps[(usize::from(now.volatility) * ROOM_CLASSES + room) * states + dominant].add(now.bin);
+            memory::check()?;
         }
     }
     let still = |(context, steps): (usize, Histogram)| StillSteps {
@@ -128,5 +129,9 @@ fn count_still(homes: &[Observed], chains: &[Chain], idle_watts: f64, control: &
         dominant: (context % states) as u16,
         steps,
     };
-    Ok(steps.iter().map(Counter::histogram).enumerate().filter(|(_, steps)| !steps.0.is_empty()).map(still).collect())
+    let mut seen = Vec::new();
+    for context in steps.iter().map(Counter::histogram).enumerate().filter(|(_, steps)| !steps.0.is_empty()) {
+        memory::push(&mut seen, still(context))?;
+    }
+    Ok(seen)
 }

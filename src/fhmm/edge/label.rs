@@ -50,7 +50,7 @@ pub fn label(
     if on.len() < FEWEST_ON_SAMPLES {
         thresholds.fill(f64::INFINITY);
     }
-    let borders = if on.is_empty() { Vec::new() } else { level_borders(thinned(on), levels)? };
+    let borders = if on.is_empty() { Vec::new() } else { level_borders(thinned(on)?, levels)? };
 
     let mut labels = memory::with_capacity(homes.len())?;
     for (column, threshold) in columns().zip(thresholds) {
@@ -75,12 +75,12 @@ pub fn label(
 }
 
 /// At most [`MOST_CLUSTERED`] of the samples. They are drawn, since a stride could fall in step with a timer.
-fn thinned(watts: Vec<f64>) -> Vec<f64> {
+fn thinned(watts: Vec<f64>) -> Result<Vec<f64>> {
     if watts.len() <= MOST_CLUSTERED {
-        return watts;
+        return Ok(watts);
     }
     let mut rng = Rng::new(0);
-    watts.chunks(watts.len().div_ceil(MOST_CLUSTERED)).map(|part| part[rng.below(part.len())]).collect()
+    memory::collect(watts.chunks(watts.len().div_ceil(MOST_CLUSTERED)).map(|part| part[rng.below(part.len())]))
 }
 
 /// The highest power in each level but the last.

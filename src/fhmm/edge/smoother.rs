@@ -15,7 +15,7 @@ use super::lattice::Lattice;
 use super::observe::{Kind, LARGEST_WATTS, LONGEST_HOLE, Observation, Observer, StoredObserver, VOLATILITY_CLASSES};
 use super::tables::Tables;
 use crate::base::envelope::at_most;
-use crate::base::{Control, Result, ensure};
+use crate::base::{Control, Result, ensure, memory};
 
 /// Samples are settled this many at a time.
 pub const BLOCK: usize = 128;
@@ -110,7 +110,7 @@ impl Smoother {
             lattice: Lattice::new(tables, MOST_PENDING)?,
             window: Vec::with_capacity(LOOKAHEAD + MOST_PENDING),
             marks: std::array::from_fn(|_| Snapshot::new()),
-            marginals: vec![0.0; BLOCK * tables.levels.len()],
+            marginals: memory::filled(0.0, BLOCK * tables.levels.len())?,
             lead: segment_samples(tables) / LEADS_PER_SEGMENT,
         })
     }

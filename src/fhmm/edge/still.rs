@@ -39,7 +39,7 @@ impl StillTable {
             }
             let overall = blend(counts.iter(), &prior, COARSE_PRIOR_STEPS);
             let of_state = |state| blend(counts[state..].iter().step_by(states), &overall, COARSE_PRIOR_STEPS);
-            let by_state: Vec<Density> = (0..states).map(of_state).collect();
+            let by_state: Vec<Density> = memory::collect((0..states).map(of_state))?;
             for (room, counts) in counts.chunks(states).enumerate() {
                 let by_room = blend(counts.iter(), &overall, COARSE_PRIOR_STEPS);
                 for (state, counts) in counts.iter().enumerate() {

@@ -9,7 +9,7 @@ use super::bins::{BINS, Density, Histogram, Kernel, Scale};
 use super::parameters::{Chain, Parameters, State};
 use super::room::HeadroomTable;
 use super::still::StillTable;
-use crate::base::Result;
+use crate::base::{Result, memory};
 
 /// A joint state: four bits for each appliance's state. Zero is all off.
 pub type Key = u128;
@@ -63,11 +63,11 @@ impl Tables {
     /// `parameters` must be sound. Takes a few milliseconds, nearly all for the no-change table.
     pub fn new(parameters: &Parameters, period_ms: i64) -> Result<Self> {
         let still = StillTable::new(&parameters.still, parameters.states().count(), &Scale::new())?;
-        Ok(Self::around(Arc::new(still), parameters, period_ms))
+        Self::around(Arc::new(still), parameters, period_ms)
     }
 
     /// Tables that share a no-change table, which must be for chains of the same sizes.
-    pub fn around(still: Arc<StillTable>, parameters: &Parameters, period_ms: i64) -> Self {
+    pub fn around(still: Arc<StillTable>, parameters: &Parameters, period_ms: i64) -> Result<Self> {
         let scale = Scale::new();
         let (mut chains, mut levels, mut edges, mut columns) = (vec![], vec![], vec![], vec![]);
         for (appliance, chain) in parameters.chains.iter().enumerate() {
@@ -80,13 +80,16 @@ impl Tables {
                     let count = seen.total() + if to == 0 { PRIOR_COUNT } else { 0.0 };
                     steps += count;
                     let density = edge_density(seen, state, &chain.states[to], &scale);
-                    columns.push(density.map(|mass| (mass * count / stays) as f32));
-                    edges.push(Edge {
-                        flip: ((from ^ to) as Key) << (KEY_BITS * appliance),
-                        from: (first + from) as u16,
-                        to: (first + to) as u16,
-                        step_watts: (chain.states[to].watts - state.watts) as f32,
-                    });
+                    memory::push(&mut columns, density.map(|mass| (mass * count / stays) as f32))?;
+                    memory::push(
+                        &mut edges,
+                        Edge {
+                            flip: ((from ^ to) as Key) << (KEY_BITS * appliance),
+                            from: (first + from) as u16,
+                            to: (first + to) as u16,
+                            step_watts: (chain.states[to].watts - state.watts) as f32,
+                        },
+                    )?;
                 }
                 levels.push(Level {
                     watts: state.watts as f32,
@@ -97,9 +100,10 @@ impl Tables {
             }
             chains.push(first..levels.len());
         }
-        let moves = (0..BINS).flat_map(|bin| columns.iter().map(move |column| column[bin])).collect();
+        let mut moves = memory::with_capacity(BINS * columns.len())?;
+        (0..BINS).for_each(|bin| moves.extend(columns.iter().map(|column| column[bin])));
         let (scale, idle_watts) = (parameters.scale, parameters.idle_watts as f32);
-        Self { scale, period_ms, idle_watts, chains, levels, edges, moves, still, room: HeadroomTable::new() }
+        Ok(Self { scale, period_ms, idle_watts, chains, levels, edges, moves, still, room: HeadroomTable::new() })
     }
 
     /// The weight of each edge, given a step in `bin`.

@@ -9,7 +9,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::stats::median;
-use crate::base::{Result, ensure};
+use crate::base::{Result, ensure, memory};
 use crate::fhmm::home::LARGEST_WATTS;
 
 /// A level is the median of this many samples, which passes over an inrush or a spread edge.
@@ -54,12 +54,13 @@ pub(super) struct ReachableLevels {
 }
 
 impl ReachableLevels {
-    pub(super) fn new(mut levels: Vec<JointLevel>) -> Self {
-        levels.sort_by(|a, b| b.log_share.total_cmp(&a.log_share));
-        let anchors = levels.iter().take(ANCHORS).map(|level| level.mean).collect();
+    pub(super) fn new(levels: Vec<JointLevel>) -> Result<Self> {
+        let mut by_share = memory::collect(0..levels.len())?;
+        by_share.sort_unstable_by(|&a, &b| levels[b].log_share.total_cmp(&levels[a].log_share).then(a.cmp(&b)));
+        let anchors = by_share.iter().take(ANCHORS).map(|&at| levels[at].mean).collect();
         let lowest_watts = levels.iter().map(|level| level.mean).fold(f64::INFINITY, f64::min);
         let [trained, drifted] = [0.0, DRIFT_SHARE].map(|drift_share| Bands::new(&levels, lowest_watts, drift_share));
-        Self { trained, drifted, anchors, lowest_watts }
+        Ok(Self { trained: trained?, drifted: drifted?, anchors, lowest_watts })
     }
 
     /// Where one joint state can put mains, with loads that have drifted.
@@ -79,9 +80,9 @@ impl ReachableLevels {
 struct Bands(Vec<[f64; 2]>);
 
 impl Bands {
-    fn new(levels: &[JointLevel], lowest_watts: f64, drift_share: f64) -> Self {
-        let mut bands: Vec<[f64; 2]> = levels.iter().map(|level| level.band(lowest_watts, drift_share)).collect();
-        bands.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    fn new(levels: &[JointLevel], lowest_watts: f64, drift_share: f64) -> Result<Self> {
+        let mut bands = memory::collect(levels.iter().map(|level| level.band(lowest_watts, drift_share)))?;
+        bands.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
         bands.dedup_by(|later, earlier| {
             let overlap = later[0] <= earlier[1];
             if overlap {
@@ -89,7 +90,7 @@ impl Bands {
             }
             overlap
         });
-        Self(bands)
+        Ok(Self(bands))
     }
 
     /// The band that holds `watts`, which may be NaN.

@@ -3,7 +3,7 @@
 use super::chain::{Chain, MOST_STATES};
 use super::channel::{Channel, PIECE_SAMPLES};
 use super::tally::Tally;
-use crate::base::{Control, Result};
+use crate::base::{Control, Result, memory};
 
 /// The start is already a clustering of the data, so later rounds only creep.
 const MOST_ROUNDS: usize = 10;
@@ -18,7 +18,7 @@ pub(super) fn improve(mut chain: Chain, channel: Channel, least_variance: f64, c
     let mut previous = f64::NEG_INFINITY;
     for round in 0..MOST_ROUNDS {
         control.step(round, MOST_ROUNDS)?;
-        let mut pass = Pass::new(&chain);
+        let mut pass = Pass::new(&chain)?;
         channel.for_each_piece(control, |piece| match chain.states() {
             // A constant count unrolls the loops over states.
             1 => pass.add(1, piece),
@@ -52,17 +52,17 @@ struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    fn new(chain: &'a Chain) -> Self {
-        Self {
+    fn new(chain: &'a Chain) -> Result<Self> {
+        Ok(Self {
             chain,
             log_scales: chain.variances.iter().map(|&variance| -0.5 * libm::log(variance)).collect(),
             curvatures: chain.variances.iter().map(|variance| 0.5 / variance).collect(),
-            filtered: vec![0.0; PIECE_SAMPLES * chain.states()],
-            evidence: vec![0.0; PIECE_SAMPLES * chain.states()],
+            filtered: memory::filled(0.0, PIECE_SAMPLES * chain.states())?,
+            evidence: memory::filled(0.0, PIECE_SAMPLES * chain.states())?,
             tally: Tally::about(&chain.means),
             log_likelihood: 0.0,
             samples: 0,
-        }
+        })
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@
 
 use super::channel::Channel;
 use super::tally::{Moments, Tally};
-use crate::base::{Control, Result, ensure};
+use crate::base::{Control, Result, ensure, memory};
 use crate::learn::kmeans::Line;
 
 /// Bins are even in the root of power, so 4,096 of them part levels that differ by 0.05 % of the largest, and still
@@ -50,7 +50,7 @@ impl Histogram {
         })?;
         ensure!(lowest <= highest, BadData, "there are no usable rows");
         let bins_per_root = if highest > lowest { (BINS - 1) as f64 / (highest - lowest).sqrt() } else { 0.0 };
-        let mut histogram = Self { lowest, bins_per_root, bins: vec![Moments::default(); BINS] };
+        let mut histogram = Self { lowest, bins_per_root, bins: memory::filled(Moments::default(), BINS)? };
         channel.for_each_piece(control, |piece| {
             for &watts in piece {
                 let bin = histogram.bin(watts);
@@ -78,7 +78,7 @@ impl Histogram {
     fn clusterings(&self, most_states: usize) -> Result<Vec<Vec<f64>>> {
         let votes = |bin: &Moments| bin.weight.sqrt();
         let points = self.occupied().flat_map(|bin| std::iter::repeat_n(bin.mean(), votes(bin) as usize));
-        let line = Line::new(points.collect())?;
+        let line = Line::new(memory::collect(points)?)?;
         let mut centres = line.refine(&[self.lowest]).centres;
         let mut clusterings = vec![centres.clone()];
         while clusterings.len() < most_states {

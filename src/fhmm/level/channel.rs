@@ -1,6 +1,6 @@
 //! One load's training series, read across all homes without a copy of it.
 
-use crate::base::{Control, Result, values};
+use crate::base::{Control, Result, memory, values};
 use crate::fhmm::home::{Home, LARGEST_WATTS};
 
 /// Long enough that a chain has forgotten how a piece began, and short enough that its tables stay in the cache.
@@ -22,7 +22,7 @@ pub(super) struct Channel<'a, 'data> {
 impl Channel<'_, '_> {
     /// Visits the series in pieces that have no gap and are neither empty nor longer than [`PIECE_SAMPLES`].
     pub(super) fn for_each_piece(&self, control: &Control, mut visit: impl FnMut(&[f64])) -> Result<()> {
-        let mut buffer = Vec::with_capacity(PIECE_SAMPLES);
+        let mut buffer = memory::with_capacity(PIECE_SAMPLES)?;
         for home in self.homes {
             let rows = home.appliances.axis_chunks_iter(ndarray::Axis(0), PIECE_SAMPLES);
             for (mains, rows) in home.mains.chunks(PIECE_SAMPLES).zip(rows) {

@@ -6,7 +6,8 @@ use super::base_load::BaseLoad;
 use super::daily_low::{LastDay, StoredLastDay};
 use super::model::LevelModel;
 use super::trellis::{Lanes, Trellis};
-use crate::base::Result;
+use crate::base::envelope::AtMost;
+use crate::base::{Result, limits};
 
 /// Follows one series. Every call takes the model that made the filter, and none allocates.
 pub(crate) struct LevelFilter {
@@ -22,7 +23,7 @@ pub(crate) struct LevelFilter {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredLevelFilter {
     /// Present if it has started.
-    scores: Option<Vec<f64>>,
+    scores: Option<AtMost<f64, { limits::JOINT_STATES.most }>>,
     base: BaseLoad,
 }
 
@@ -30,8 +31,8 @@ impl LevelFilter {
     pub(crate) fn new(model: &LevelModel) -> Result<Self> {
         Ok(Self {
             started: false,
-            scores: model.trellis.empty_row(),
-            trial: model.trellis.empty_row(),
+            scores: model.trellis.empty_row()?,
+            trial: model.trellis.empty_row()?,
             base: BaseLoad::AS_TRAINED,
             day: model.last_day(&StoredLastDay::default())?,
         })
@@ -51,8 +52,9 @@ impl LevelFilter {
         (self.started || !watts.is_nan()).then(|| model.states(Trellis::best(&self.trial)))
     }
 
-    pub(crate) fn to_stored(&self, model: &LevelModel) -> StoredLevelFilter {
-        StoredLevelFilter { scores: self.started.then(|| model.trellis.unpack(&self.scores)), base: self.base }
+    pub(crate) fn to_stored(&self, model: &LevelModel) -> Result<StoredLevelFilter> {
+        let scores = self.started.then(|| model.trellis.unpack(&self.scores).map(AtMost)).transpose()?;
+        Ok(StoredLevelFilter { scores, base: self.base })
     }
 
     /// The part of its state that is saved apart.
@@ -67,7 +69,7 @@ impl LevelFilter {
     ) -> Result<Self> {
         let (base, day) = (base.checked()?, model.last_day(day)?);
         let mut filter = Self { started: scores.is_some(), base, day, ..Self::new(model)? };
-        scores.iter().try_for_each(|scores| model.restore_scores(scores, &mut filter.scores))?;
+        scores.iter().try_for_each(|scores| model.restore_scores(&scores.0, &mut filter.scores))?;
         Ok(filter)
     }
 }

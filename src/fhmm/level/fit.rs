@@ -40,7 +40,7 @@ impl LevelModel {
             improve(start.chain(least_variance), channel, least_variance, control)
         })?;
         let unmetered = chains.pop();
-        Ok(Self::from_chains(chains, unmetered)?.following_base_load(true))
+        Self::from_chains(chains, unmetered)?.following_base_load(true)
     }
 }
 

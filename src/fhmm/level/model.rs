@@ -10,7 +10,7 @@ use super::chain::Chain;
 use super::daily_low::{DailyLow, LastDay, StoredLastDay};
 use super::trellis::{Lanes, Slot, Trellis};
 use super::viterbi::Checkpoints;
-use crate::base::envelope::at_most;
+use crate::base::envelope::{at_most, list};
 use crate::base::{Control, Error, Result, ensure, limits};
 use crate::fhmm::home::{Home, LARGEST_WATTS};
 use crate::fhmm::lows::daily_lows;
@@ -43,9 +43,13 @@ pub(crate) struct StoredLevels {
 
 #[derive(Debug, Serialize, Deserialize)]
 struct StoredChain {
+    #[serde(deserialize_with = "list")]
     means: Vec<f64>,
+    #[serde(deserialize_with = "list")]
     variances: Vec<f64>,
+    #[serde(deserialize_with = "list")]
     initial: Vec<f64>,
+    #[serde(deserialize_with = "list")]
     transitions: Vec<f64>,
 }
 
@@ -62,13 +66,14 @@ impl LevelModel {
         }
         let chains: Vec<&Chain> = appliances.iter().chain(&unmetered).collect();
         limits::JOINT_STATES.check(joint_states(chains.iter().map(|chain| chain.states())))?;
-        let trellis = Trellis::new(&chains, Level::new());
+        let trellis = Trellis::new(&chains, Level::new())?;
         Ok(Self { appliances, unmetered, trellis, reach: None, daily_low: None })
     }
 
     /// The same chains, following the base load or not.
-    pub(crate) fn following_base_load(self, follows: bool) -> Self {
-        Self { reach: follows.then(|| ReachableLevels::new(self.trellis.joint_levels())), ..self }
+    pub(crate) fn following_base_load(self, follows: bool) -> Result<Self> {
+        let reach = follows.then(|| ReachableLevels::new(self.trellis.joint_levels()?)).transpose()?;
+        Ok(Self { reach, ..self })
     }
 
     pub(crate) fn follows_base_load(&self) -> bool {
@@ -93,7 +98,7 @@ impl LevelModel {
                 |(chain, &state): (&Chain, &u8)| above_off(chain, chain.means[usize::from(state)]) > tolerance_watts;
             self.appliances.iter().zip(states).map(runs).fold(0, |bits, runs| bits << 1 | u32::from(runs))
         };
-        let states = self.trellis.joint_levels().into_iter().zip(self.trellis.joint_digits().map(running));
+        let states = self.trellis.joint_levels()?.into_iter().zip(self.trellis.joint_digits().map(running));
         let daily_low = Some(DailyLow::new(watts, period_ms, tolerance_watts, reach, states)?);
         Ok(Self { daily_low, ..self })
     }
@@ -138,7 +143,7 @@ impl LevelModel {
     pub(crate) fn decode(&self, mains: &[f64], control: &Control, mut emit: impl FnMut(usize, &[u8])) -> Result<()> {
         let longest = mains.split(|watts| watts.is_nan()).map(<[f64]>::len).max().unwrap_or(0);
         let mut checkpoints = Checkpoints::new(&self.trellis, longest)?;
-        let mut first = self.trellis.empty_row();
+        let mut first = self.trellis.empty_row()?;
         let share = |samples: usize| samples as f64 / mains.len() as f64;
         let mut solve = |path: Range<usize>, added_watts: f64| {
             if path.is_empty() {
@@ -200,7 +205,7 @@ impl LevelModel {
         let load =
             |StoredChain { means, variances, initial, transitions }| Chain { means, variances, initial, transitions };
         Self::from_chains(stored.appliances.into_iter().map(load).collect(), stored.unmetered.map(load))
-            .map(|model| model.following_base_load(stored.follows_base_load))
+            .and_then(|model| model.following_base_load(stored.follows_base_load))
             .map_err(Error::into_corrupt)
     }
 }

@@ -10,6 +10,7 @@ use super::daily_low::{LastDay, StoredLastDay};
 use super::model::LevelModel;
 use super::trellis::{Lanes, Slot, Trellis};
 use super::viterbi::Checkpoints;
+use crate::base::envelope::list;
 use crate::base::{Control, Result, ensure};
 
 /// The least look-ahead of a settled sample. Rival paths almost always merge long before.
@@ -35,7 +36,9 @@ pub(crate) struct LevelStream {
 /// The saved form of a [`LevelStream`].
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct StoredLevelStream {
+    #[serde(deserialize_with = "list")]
     scores: Vec<f64>,
+    #[serde(deserialize_with = "list")]
     open: Vec<f64>,
     base: BaseLoad,
 }
@@ -44,9 +47,9 @@ impl LevelStream {
     pub(crate) fn new(model: &LevelModel) -> Result<Self> {
         Ok(Self {
             open: Vec::with_capacity(MOST_OPEN),
-            oldest: model.trellis.empty_row(),
-            next_block: model.trellis.empty_row(),
-            newest: model.trellis.empty_row(),
+            oldest: model.trellis.empty_row()?,
+            next_block: model.trellis.empty_row()?,
+            newest: model.trellis.empty_row()?,
             checkpoints: Checkpoints::new(&model.trellis, MOST_OPEN)?,
             path: Vec::with_capacity(MOST_OPEN),
             base: BaseLoad::AS_TRAINED,
@@ -98,9 +101,9 @@ impl LevelStream {
         self.open.len()
     }
 
-    pub(crate) fn to_stored(&self, model: &LevelModel) -> StoredLevelStream {
-        let scores = if self.open.is_empty() { Vec::new() } else { model.trellis.unpack(&self.oldest) };
-        StoredLevelStream { scores, open: self.open.clone(), base: self.base }
+    pub(crate) fn to_stored(&self, model: &LevelModel) -> Result<StoredLevelStream> {
+        let scores = if self.open.is_empty() { Vec::new() } else { model.trellis.unpack(&self.oldest)? };
+        Ok(StoredLevelStream { scores, open: self.open.clone(), base: self.base })
     }
 
     /// The part of its state that is saved apart.

@@ -158,11 +158,11 @@ fn every_simd_level_gives_the_same_bits() {
         let chains = random_chains(&mut rng, sizes);
         let (_, mains) = simulate(&mut rng, &chains, 200);
         let [plain, baseline, best] = [Level::fallback(), Level::baseline(), Level::new()].map(|level| {
-            let trellis = Trellis::new(&chains.iter().collect::<Vec<_>>(), level);
-            let mut row = trellis.empty_row();
+            let trellis = Trellis::new(&chains.iter().collect::<Vec<_>>(), level).unwrap();
+            let mut row = trellis.empty_row().unwrap();
             trellis.start(&mut row, mains[0]);
             trellis.advance(&mut row, &mains[1..], 0.0);
-            trellis.unpack(&row).into_iter().map(f64::to_bits).collect::<Vec<_>>()
+            trellis.unpack(&row).unwrap().into_iter().map(f64::to_bits).collect::<Vec<_>>()
         });
         assert!(plain == baseline && plain == best, "{sizes:?}");
     }
@@ -174,7 +174,7 @@ fn the_path_is_the_same_in_any_memory() {
     let chains = random_chains(&mut rng, &[3, 4, 2]);
     let (_, mains) = simulate(&mut rng, &chains, 3001);
     let model = LevelModel::from_chains(chains, None).unwrap();
-    let mut first = model.trellis.empty_row();
+    let mut first = model.trellis.empty_row().unwrap();
     model.trellis.start(&mut first, mains[0]);
     for rows in [0, 30, 50] {
         let mut path = vec![None; mains.len()];
@@ -213,8 +213,10 @@ fn a_stream_settles_on_the_exact_path_even_if_restored_at_every_sample() {
         for (t, &watts) in mains.iter().enumerate() {
             stream.push(&model, watts, |states| settled.push(states.map(|(states, _)| states.to_vec()))).unwrap();
             if restore {
-                stream = LevelStream::from_stored(&model, &stream.to_stored(&model), &Default::default()).unwrap();
-                filter = LevelFilter::from_stored(&model, &filter.to_stored(&model), &Default::default()).unwrap();
+                stream =
+                    LevelStream::from_stored(&model, &stream.to_stored(&model).unwrap(), &Default::default()).unwrap();
+                filter =
+                    LevelFilter::from_stored(&model, &filter.to_stored(&model).unwrap(), &Default::default()).unwrap();
             }
             assert_eq!(settled.len() + stream.open_samples(), t + 1);
             if t % 100 == 3 {

@@ -13,7 +13,7 @@ use fearless_simd::{Level, f64x4, prelude::*};
 
 use super::base_load::JointLevel;
 use super::chain::{Chain, MOST_STATES};
-use crate::base::dispatch;
+use crate::base::{Result, dispatch, memory};
 use crate::fhmm::home::LARGEST_WATTS;
 
 const WIDTH: usize = 4;
@@ -77,7 +77,7 @@ pub(super) struct Trellis {
 
 impl Trellis {
     /// Lays out checked chains whose joint states are within the limit.
-    pub(super) fn new(chains: &[&Chain], level: Level) -> Self {
+    pub(super) fn new(chains: &[&Chain], level: Level) -> Result<Self> {
         let sizes: Vec<usize> = chains.iter().map(|chain| chain.states()).collect();
         let across = cheapest_lane_chains(&sizes);
         let lane_states: usize = across.iter().map(|&c| sizes[c]).product();
@@ -101,7 +101,7 @@ impl Trellis {
             outer.push(OuterChain { states, stride, into });
         }
 
-        let mut lane_into = vec![Lanes::IMPOSSIBLE; lane_vectors * lane_states];
+        let mut lane_into = memory::filled(Lanes::IMPOSSIBLE, lane_vectors * lane_states)?;
         for to in 0..lane_states {
             for from in 0..lane_states {
                 let digit = |state: usize, c: usize| state / slot_strides[c] % sizes[c];
@@ -116,10 +116,10 @@ impl Trellis {
             outer,
             lane_states,
             lane_into,
-            emissions: vec![Emission { mean: zero, curvature: zero, log_scale: zero }; vectors],
-            initial: vec![Lanes::IMPOSSIBLE; vectors],
-            slots: Vec::with_capacity(joint_states),
-            digits: vec![0; vectors * WIDTH * chains.len()],
+            emissions: memory::filled(Emission { mean: zero, curvature: zero, log_scale: zero }, vectors)?,
+            initial: memory::filled(Lanes::IMPOSSIBLE, vectors)?,
+            slots: memory::with_capacity(joint_states)?,
+            digits: memory::filled(0, vectors * WIDTH * chains.len())?,
             chains: chains.len(),
         };
         let mut states = vec![0; chains.len()];
@@ -130,7 +130,7 @@ impl Trellis {
             let slot = states.iter().zip(&slot_strides).map(|(state, stride)| state * stride).sum();
             trellis.place(slot, chains, &states);
         }
-        trellis
+        Ok(trellis)
     }
 
     fn place(&mut self, slot: usize, chains: &[&Chain], states: &[usize]) {
@@ -155,21 +155,21 @@ impl Trellis {
     }
 
     /// A row in which no state is possible.
-    pub(super) fn empty_row(&self) -> Vec<Lanes> {
-        vec![Lanes::IMPOSSIBLE; self.vectors()]
+    pub(super) fn empty_row(&self) -> Result<Vec<Lanes>> {
+        memory::filled(Lanes::IMPOSSIBLE, self.vectors())
     }
 
     pub(super) fn joint_states(&self) -> usize {
         self.slots.len()
     }
 
-    pub(super) fn joint_levels(&self) -> Vec<JointLevel> {
+    pub(super) fn joint_levels(&self) -> Result<Vec<JointLevel>> {
         let level = |slot: &usize| {
             let (emission, lane) = (&self.emissions[slot / WIDTH], slot % WIDTH);
             let (mean, variance) = (emission.mean.0[lane], 0.5 / emission.curvature.0[lane]);
             JointLevel { mean, variance, log_share: self.initial[slot / WIDTH].0[lane] }
         };
-        self.slots.iter().map(level).collect()
+        memory::collect(self.slots.iter().map(level))
     }
 
     /// The state of each chain in each joint state, in the order of [`Self::joint_levels`].
@@ -183,8 +183,8 @@ impl Trellis {
     }
 
     /// A row's scores in the order of the joint states, which does not depend on the layout.
-    pub(super) fn unpack(&self, row: &[Lanes]) -> Vec<f64> {
-        self.slots.iter().map(|slot| row[slot / WIDTH].0[slot % WIDTH]).collect()
+    pub(super) fn unpack(&self, row: &[Lanes]) -> Result<Vec<f64>> {
+        memory::collect(self.slots.iter().map(|slot| row[slot / WIDTH].0[slot % WIDTH]))
     }
 
     /// The reverse of [`Self::unpack`].

@@ -42,7 +42,7 @@ impl Checkpoints {
             passes += 1;
         };
         let rows = memory::filled(Lanes::IMPOSSIBLE, pieces * passes as usize * trellis.vectors())?;
-        Ok(Self { rows, scratch: trellis.empty_row(), pieces, passes })
+        Ok(Self { rows, scratch: trellis.empty_row()?, pieces, passes })
     }
 
     /// Gives `emit` the position and joint state of each sample on the best path, from the last to the first.

@@ -3,6 +3,7 @@
 //! Windows grow fourfold, and each statistic of a window is made from those of its four quarters. So all four widths
 //! together cost a dozen vector operations for each statistic and sample.
 
+use crate::base::{Result, memory};
 use crate::fhmm::edge::{BLOCK, Block, EdgeModel, LOOKAHEAD};
 use crate::fhmm::estimate::Estimate;
 
@@ -39,10 +40,10 @@ pub fn width(appliances: usize) -> usize {
 }
 
 impl Features {
-    pub fn new(appliances: usize) -> Self {
+    pub fn new(appliances: usize) -> Result<Self> {
         let series = || vec![0.0; SPAN];
-        Self {
-            rows: vec![0.0; BLOCK * width(appliances)],
+        Ok(Self {
+            rows: memory::filled(0.0, BLOCK * width(appliances))?,
             width: width(appliances),
             mains: series(),
             lowest: series(),
@@ -52,7 +53,7 @@ impl Features {
             smallest_step: series(),
             usual_step: series(),
             spare: series(),
-        }
+        })
     }
 
     /// `estimates` are the edge model's for the block, row after row.

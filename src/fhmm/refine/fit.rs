@@ -41,7 +41,7 @@ impl Refiner {
             let span =
                 |home: &Home| [fold, fold + 1].map(|n| (home.mains.len() as u64 * n as u64 / FOLDS as u64) as usize);
             let rest = |home: &_| [Home::rows(home, 0..span(home)[0]), home.rows(span(home)[1]..home.mains.len())];
-            let (rest, tables): (Vec<Home>, _) = (homes.iter().flat_map(rest).collect(), &model.tables);
+            let (rest, tables): (Vec<Home>, _) = (memory::collect(homes.iter().flat_map(rest))?, &model.tables);
             let parameters = edge::fit(&rest, &options.states, tables.scale, tables.period_ms, control)?;
             let held_out = homes.iter().map(|home| home.rows(span(home)[0]..span(home)[1]));
             examples(&EdgeModel::new(parameters, tables.period_ms)?, appliances, held_out, stride, control)
@@ -81,8 +81,8 @@ fn examples<'a>(
     stride: usize,
     control: &Control,
 ) -> Result<Examples> {
-    let (mut examples, mut features) = (Examples::default(), Features::new(appliances.len()));
-    let mut estimates = vec![Estimate::MISSING; BLOCK * appliances.len()];
+    let (mut examples, mut features) = (Examples::default(), Features::new(appliances.len())?);
+    let mut estimates = memory::filled(Estimate::MISSING, BLOCK * appliances.len())?;
     let mut passed = 0usize;
     for home in homes {
         let most = home.mains.iter().filter(|watts| !watts.is_nan()).count() / stride + 1;

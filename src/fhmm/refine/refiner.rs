@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::features::{Features, width};
 use crate::base::envelope::at_most;
-use crate::base::{Result, ensure, limits};
+use crate::base::{Result, ensure, limits, memory};
 use crate::fhmm::edge::{BLOCK, Block, Chain, EdgeModel};
 use crate::fhmm::estimate::Estimate;
 use crate::fhmm::survey::{Appliance, FEWEST_RUNS};
@@ -41,7 +41,7 @@ pub struct Workspace {
 impl Refiner {
     pub fn workspace(&self) -> Result<Workspace> {
         let scores = [vec![0.0; BLOCK], vec![0.0; BLOCK]];
-        let mut workspace = Workspace { features: Features::new(self.trees.len()), binned: Binned::default(), scores };
+        let mut workspace = Workspace { features: Features::new(self.trees.len())?, binned: Binned::default(), scores };
         self.bin(&mut workspace, BLOCK)?;
         Ok(workspace)
     }
@@ -91,9 +91,10 @@ impl Refiner {
         self.binning.bin_into(all.slice(s![..rows, ..]), binned)
     }
 
-    pub fn to_stored(&self) -> StoredRefiner {
-        let store = |trees: &Option<[Ensemble; 2]>| trees.as_ref().map(|pair| pair.each_ref().map(Ensemble::to_stored));
-        StoredRefiner { binning: self.binning.to_stored(), trees: self.trees.iter().map(store).collect() }
+    pub fn to_stored(&self) -> Result<StoredRefiner> {
+        let store = |[plain, stacked]: &[Ensemble; 2]| Ok([plain.to_stored()?, stacked.to_stored()?]);
+        let trees = memory::try_collect(self.trees.iter().map(|pair| pair.as_ref().map(store).transpose()))?;
+        Ok(StoredRefiner { binning: self.binning.to_stored()?, trees })
     }
 
     pub fn from_stored(stored: StoredRefiner, appliances: usize) -> Result<Self> {

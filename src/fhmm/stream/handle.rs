@@ -9,7 +9,7 @@ use super::queue::Row;
 use super::settling::Settling;
 use crate::base::resample::{self, Quantity, Resampler, check_reading, is_repeat};
 use crate::base::screen::Screen;
-use crate::base::{Result, limits};
+use crate::base::{Result, limits, memory};
 use crate::fhmm::estimate::Estimate;
 use crate::fhmm::model::{Model, check_interval};
 use crate::fhmm::unit::UnitWatch;
@@ -232,7 +232,9 @@ impl Stream {
 
     /// Forgets every reading and every waiting row, and starts its counts again.
     pub fn reset(&mut self) -> Result<()> {
-        *self = Self::new(&self.model, &self.options())?;
+        let fresh = Self::new(&self.model, &self.options())?;
+        memory::check()?;
+        *self = fresh;
         Ok(())
     }
 

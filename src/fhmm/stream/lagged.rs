@@ -108,10 +108,10 @@ impl LaggedDecoder {
         }
     }
 
-    pub fn to_stored(&self) -> StoredLaggedDecoder {
-        match self {
+    pub fn to_stored(&self) -> Result<StoredLaggedDecoder> {
+        Ok(match self {
             Self::Edges { smoother, .. } => StoredLaggedDecoder::Edges(smoother.to_stored()),
-            Self::Levels { model, stream, .. } => StoredLaggedDecoder::Levels(stream.to_stored(model)),
-        }
+            Self::Levels { model, stream, .. } => StoredLaggedDecoder::Levels(stream.to_stored(model)?),
+        })
     }
 }

@@ -89,12 +89,12 @@ impl Live {
         Some(open - i64::from(power.is_nan()))
     }
 
-    pub fn to_stored(&self) -> StoredLive {
+    pub fn to_stored(&self) -> Result<StoredLive> {
         let filter = match &self.filter {
             LiveFilter::Edges(_, filter) => StoredLiveFilter::Edges(filter.to_stored()),
-            LiveFilter::Levels(model, filter) => StoredLiveFilter::Levels(filter.to_stored(model)),
+            LiveFilter::Levels(model, filter) => StoredLiveFilter::Levels(filter.to_stored(model)?),
         };
-        StoredLive { filter, present: self.present }
+        Ok(StoredLive { filter, present: self.present })
     }
 
     pub fn record(&self) -> Result<LiveRecord> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::envelope::at_most;
+use crate::base::envelope::{at_most, list};
 use crate::base::resample::check_time;
 use crate::base::{Result, ensure, limits, memory};
 use crate::fhmm::estimate::Estimate;
@@ -27,6 +27,7 @@ pub(super) struct Queue {
 pub(super) struct StoredQueue {
     #[serde(deserialize_with = "at_most::<_, _, { limits::WAITING_ROWS.most }>")]
     times_ms: Vec<i64>,
+    #[serde(deserialize_with = "list")]
     estimates: Vec<Estimate>,
 }
 
@@ -71,8 +72,8 @@ impl Queue {
         Some(Row { time_ms, estimates })
     }
 
-    pub fn to_stored(&self) -> StoredQueue {
-        let estimates = self.rows.estimates[self.taken * self.width..].to_vec();
-        StoredQueue { times_ms: self.rows.times_ms[self.taken..].to_vec(), estimates }
+    pub fn to_stored(&self) -> Result<StoredQueue> {
+        let estimates = memory::copy(&self.rows.estimates[self.taken * self.width..])?;
+        Ok(StoredQueue { times_ms: memory::copy(&self.rows.times_ms[self.taken..])?, estimates })
     }
 }

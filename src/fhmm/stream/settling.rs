@@ -163,16 +163,16 @@ impl Settling {
         outcome
     }
 
-    pub fn to_stored(&self) -> StoredSettling {
-        let (lagged, queue) = (self.lagged.to_stored(), self.queue.to_stored());
-        StoredSettling {
+    pub fn to_stored(&self) -> Result<StoredSettling> {
+        let (lagged, queue) = (self.lagged.to_stored()?, self.queue.to_stored()?);
+        Ok(StoredSettling {
             held: self.held.clone(),
             grid: self.grid,
             last: self.last,
             lagged,
             likelihood: self.likelihood,
             queue,
-        }
+        })
     }
 
     pub fn record(&self) -> Result<SettlingRecord> {

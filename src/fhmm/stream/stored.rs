@@ -48,8 +48,8 @@ impl Stream {
             readings,
             newest: self.newest,
             patience: self.patience,
-            live: self.live.to_stored(),
-            settling: self.settling.as_ref().map(Settling::to_stored),
+            live: self.live.to_stored()?,
+            settling: self.settling.as_ref().map(Settling::to_stored).transpose()?,
         };
         let watch = StoredWatch {
             rating: readings.rating,

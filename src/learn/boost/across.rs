@@ -10,7 +10,7 @@ use fearless_simd::{Level, i8x32, prelude::*, u8x16, u8x32};
 
 use super::sweep::{LANES, MOST_LEAVES, SIGN};
 use super::tree::Tree;
-use crate::base::dispatch;
+use crate::base::{Result, dispatch, memory};
 
 /// A shuffle reaches this many bytes.
 const FEATURES_PER_SHUFFLE: usize = 16;
@@ -58,13 +58,16 @@ impl Across {
     }
 
     /// `None` if the rows are too wide, or a tree has more leaves than a byte can number.
-    pub fn new(trees: &[Tree<i32>], features: usize) -> Option<Self> {
+    pub fn new(trees: &[Tree<i32>], features: usize) -> Result<Option<Self>> {
         if features > MOST_FEATURES || trees.iter().any(|tree| tree.values.len() > MOST_LEAVES) {
-            return None;
+            return Ok(None);
         }
-        let mut by_size: Vec<_> = trees.iter().collect();
-        by_size.sort_by_key(|tree| std::cmp::Reverse(tree.splits.len()));
-        let (mut bands, mut ranks, mut values) = (Vec::new(), Vec::new(), vec![0]);
+        let mut by_size = memory::collect(trees)?;
+        by_size.sort_unstable_by_key(|tree| std::cmp::Reverse(tree.splits.len()));
+        let mut bands = memory::with_capacity(trees.len().div_ceil(LANES))?;
+        let mut ranks = memory::with_capacity(by_size.iter().step_by(LANES).map(|tree| tree.splits.len()).sum())?;
+        let mut values = memory::with_capacity(1 + trees.iter().map(|tree| tree.values.len()).sum::<usize>())?;
+        values.push(0);
         for trees in by_size.chunks(LANES) {
             let mut band = Band { ranks: ranks.len()..ranks.len() + trees[0].splits.len(), values: [0; LANES] };
             ranks.resize(band.ranks.end, IDLE);
@@ -80,7 +83,7 @@ impl Across {
             }
             bands.push(band);
         }
-        Some(Self { features, bands, ranks, values })
+        Ok(Some(Self { features, bands, ranks, values }))
     }
 
     /// The sum of the trees' values for the row in which `bin` gives each feature's bin.

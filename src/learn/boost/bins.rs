@@ -34,7 +34,7 @@ pub struct Binning {
 
 /// A [`Binning`] as it is kept in a file: each feature's cuts, rising.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct StoredBinning(AtMost<Vec<f64>, { limits::BOOST_FEATURES.most }>);
+pub struct StoredBinning(AtMost<AtMost<f64, MOST_BINS>, { limits::BOOST_FEATURES.most }>);
 
 impl Binning {
     /// Finds at most `bins` bins for each column of `rows`. NaN is missing.
@@ -55,7 +55,7 @@ impl Binning {
     }
 
     fn fit_by<T>(
-        find: fn(&[f64], usize) -> Vec<f64>,
+        find: fn(&[f64], usize) -> Result<Vec<f64>>,
         rows: ArrayView2<T>,
         bins: usize,
         control: &Control,
@@ -66,7 +66,7 @@ impl Binning {
         limits::BOOST_FEATURES.check(rows.ncols())?;
         ensure!(rows.ncols() > 0, InvalidArgument, "there are no columns");
         ensure!((2..=MOST_BINS).contains(&bins), InvalidArgument, "bins must be from 2 to {MOST_BINS}");
-        let cuts = control.map(0..rows.ncols(), |feature, _| Ok(find(&sorted_sample(rows.column(feature))?, bins)))?;
+        let cuts = control.map(0..rows.ncols(), |feature, _| find(&sorted_sample(rows.column(feature))?, bins))?;
         Ok(Self { cuts })
     }
 
@@ -110,7 +110,7 @@ impl Binning {
         memory::resize(&mut binned.bytes, stride.saturating_mul(self.features()), 0)?;
         (binned.rows, binned.stride) = (rows.nrows(), stride);
         binned.bins.clear();
-        binned.bins.extend(self.cuts.iter().map(|cuts| cuts.len() + 1));
+        memory::extend(&mut binned.bins, self.cuts.iter().map(|cuts| cuts.len() + 1))?;
         // Block by block, so that the rows are still in the cache when their next column is read.
         for first in (0..rows.nrows()).step_by(BLOCK_ROWS) {
             poll()?;
@@ -128,13 +128,19 @@ impl Binning {
         Ok(())
     }
 
+    /// A copy, which can be megabytes long.
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Self { cuts: memory::try_collect(self.cuts.iter().map(|cuts| memory::copy(cuts)))? })
+    }
+
     /// The form to keep in a file.
-    pub fn to_stored(&self) -> StoredBinning {
-        StoredBinning(AtMost(self.cuts.clone()))
+    pub fn to_stored(&self) -> Result<StoredBinning> {
+        Ok(StoredBinning(AtMost(memory::try_collect(self.cuts.iter().map(|cuts| memory::copy(cuts).map(AtMost)))?)))
     }
 
     /// Checks a stored binning, which must be of `features` features.
     pub fn from_stored(StoredBinning(AtMost(cuts)): StoredBinning, features: usize) -> Result<Self> {
+        let cuts = memory::collect(cuts.into_iter().map(|cuts| cuts.0))?;
         let sound = |cuts: &Vec<f64>| {
             cuts.len() < MOST_BINS
                 && cuts.iter().all(|cut| cut.is_finite())

@@ -11,6 +11,7 @@ use super::split::Judge;
 use super::sweep;
 use super::task::Task;
 use super::tree::Tree;
+use super::walk::Nodes;
 use crate::base::{Control, Result, Rng, dispatch, memory};
 
 /// Sweeping a tree over this many rows takes some 100 µs, which pays for a thread.
@@ -83,7 +84,7 @@ impl<'a> Booster<'a> {
             fitted,
             constants,
             trees: vec![Vec::new(); outputs],
-            gains: vec![0.0; data.features()],
+            gains: memory::filled(0.0, data.features())?,
         })
     }
 
@@ -104,7 +105,7 @@ impl<'a> Booster<'a> {
             let plot = Plot { level, data, features: self.features, options, judge, largest_step, control };
             let tree = self.grower.grow(&plot, root, &mut self.rng, &mut self.gains)?;
             add_tree(level, &tree, data, scores, control)?;
-            self.trees[output].push(tree);
+            memory::push(&mut self.trees[output], tree)?;
         }
         dispatch!(level, simd => loss.fit(simd, &self.scores, &mut self.fitted));
         Ok(())
@@ -145,13 +146,13 @@ impl<'a> Booster<'a> {
     pub fn finish(self, control: &Control) -> Result<Fitted> {
         let Loss { centre, scale, .. } = *self.loss;
         let sum = |(&constant, trees): (&f32, &Vec<_>), _: &Control| {
-            Ok(Sum::rounded(centre + scale * f64::from(constant), scale, trees, self.data.features()))
+            Sum::rounded(centre + scale * f64::from(constant), scale, trees, self.data.features())
         };
         let sums = control.quiet().map(self.constants.iter().zip(&self.trees), sum)?;
         let total = self.gains.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         Ok(Fitted {
             ensemble: Ensemble { features: self.data.features(), sums },
-            importance: self.gains.iter().map(|gain| gain / total).collect(),
+            importance: memory::collect(self.gains.iter().map(|gain| gain / total))?,
         })
     }
 
@@ -171,8 +172,13 @@ impl<'a> Booster<'a> {
 }
 
 fn add_tree(level: Level, tree: &Tree<f32>, data: &Binned, scores: &mut [f32], control: &Control) -> Result<()> {
+    let mut nodes = Nodes::default();
+    let large = (tree.values.len() > sweep::MOST_LEAVES).then(|| nodes.push(&tree.splits, &tree.values)).transpose()?;
     control.for_each(scores.chunks_mut(ROWS_WORTH_A_THREAD).enumerate(), |(chunk, scores), _| {
-        sweep::add_trees(level, std::slice::from_ref(tree), data, chunk * ROWS_WORTH_A_THREAD, scores);
+        match large {
+            Some(root) => nodes.add_tree(root, data, chunk * ROWS_WORTH_A_THREAD, scores),
+            None => sweep::add_trees(level, std::slice::from_ref(tree), data, chunk * ROWS_WORTH_A_THREAD, scores),
+        }
         Ok(())
     })
 }

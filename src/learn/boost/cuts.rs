@@ -28,8 +28,9 @@ pub(super) fn sorted_sample<T: Copy + Into<f64>>(column: ArrayView1<T>) -> Resul
     Ok(values)
 }
 
-pub(super) fn find_cuts(sorted: &[f64], bins: usize) -> Vec<f64> {
-    let runs: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();
+pub(super) fn find_cuts(sorted: &[f64], bins: usize) -> Result<Vec<f64>> {
+    let mut runs: Vec<&[f64]> = Vec::new();
+    sorted.chunk_by(|a, b| a == b).try_for_each(|run| memory::push(&mut runs, run))?;
     // A value that fills a bin alone gets one, and the others share the remaining bins evenly.
     let is_common = |run: &[f64]| run.len() * bins >= sorted.len();
     let mut shared_bins = bins - runs.iter().filter(|run| is_common(run)).count();
@@ -49,13 +50,13 @@ pub(super) fn find_cuts(sorted: &[f64], bins: usize) -> Vec<f64> {
             shared_rows -= std::mem::take(&mut in_bin);
         }
     }
-    cuts
+    Ok(cuts)
 }
 
 /// Shares most bins evenly, then halves the widest until all are used.
-pub(super) fn find_cuts_for_rare(sorted: &[f64], bins: usize) -> Vec<f64> {
+pub(super) fn find_cuts_for_rare(sorted: &[f64], bins: usize) -> Result<Vec<f64>> {
     let (mut spans, mut rest) = (Vec::with_capacity(bins), sorted);
-    for cut in find_cuts(sorted, bins - bins / BINS_PER_SPARSE_BIN) {
+    for cut in find_cuts(sorted, bins - bins / BINS_PER_SPARSE_BIN)? {
         let span;
         (span, rest) = split_above(rest, cut);
         spans.push(span);
@@ -70,7 +71,7 @@ pub(super) fn find_cuts_for_rare(sorted: &[f64], bins: usize) -> Vec<f64> {
         spans[at] = high;
         spans.insert(at, low);
     }
-    spans.array_windows().map(|[low, high]| cut_between(low[low.len() - 1], high[0])).collect()
+    memory::collect(spans.array_windows().map(|[low, high]| cut_between(low[low.len() - 1], high[0])))
 }
 
 fn split_above(sorted: &[f64], cut: f64) -> (&[f64], &[f64]) {

@@ -11,7 +11,7 @@ use super::bins::{BLOCK_ROWS, Binned};
 use super::sweep;
 use super::tree::Tree;
 use super::walk::Walks;
-use crate::base::{Control, Result};
+use crate::base::{Control, Result, memory};
 
 /// The sizes of the trees' largest leaves add up to this many steps. A step is then a millionth of
 /// a typical leaf or less, and rounding every leaf cannot carry the sum past `i32::MAX`.
@@ -55,22 +55,25 @@ pub(super) struct Sum {
 }
 
 impl Sum {
-    pub fn new(constant: f64, step: f64, trees: Vec<Tree<i32>>, features: usize) -> Self {
-        let across = Across::is_quick().then(|| Across::new(&trees, features)).flatten();
-        let alone = across.map_or_else(|| Alone::Walks(Walks::new(&trees)), Alone::Across);
-        Self { constant, step, trees, alone }
+    pub fn new(constant: f64, step: f64, trees: Vec<Tree<i32>>, features: usize) -> Result<Self> {
+        let across = if Across::is_quick() { Across::new(&trees, features)? } else { None };
+        let alone = match across {
+            Some(across) => Alone::Across(across),
+            None => Alone::Walks(Walks::new(&trees)?),
+        };
+        Ok(Self { constant, step, trees, alone })
     }
 
     /// Rounds trees, whose values are in units of `scale`, to whole steps.
-    pub fn rounded(constant: f64, scale: f64, trees: &[Tree<f32>], features: usize) -> Self {
+    pub fn rounded(constant: f64, scale: f64, trees: &[Tree<f32>], features: usize) -> Result<Self> {
         let largest = |tree: &Tree<f32>| tree.values.iter().fold(0.0, |a: f32, b| a.max(b.abs()));
         let reach: f64 = trees.iter().map(|tree| f64::from(largest(tree))).sum();
         let step = if reach > 0.0 { reach / STEPS } else { 1.0 };
-        let round = |tree: &Tree<f32>| Tree {
-            splits: tree.splits.clone(),
-            values: tree.values.iter().map(|&v| libm::round(f64::from(v) / step) as i32).collect(),
+        let round = |tree: &Tree<f32>| {
+            let values = memory::collect(tree.values.iter().map(|&v| libm::round(f64::from(v) / step) as i32))?;
+            Ok(Tree { splits: memory::copy(&tree.splits)?, values })
         };
-        Self::new(constant, step * scale, trees.iter().map(round).collect(), features)
+        Self::new(constant, step * scale, memory::try_collect(trees.iter().map(round))?, features)
     }
 
     fn score(&self, steps: i32) -> f64 {
@@ -101,7 +104,7 @@ impl Ensemble {
         self.sums.iter().flat_map(|sum| &sum.trees).map(|tree| tree.values.len()).sum()
     }
 
-    /// Scores a batch, one row after another. Allocates nothing unless a tree has over 256 leaves.
+    /// Scores a batch, one row after another. Allocates nothing.
     ///
     /// # Panics
     ///
@@ -134,6 +137,9 @@ impl Ensemble {
                 let mut steps = [0; BLOCK_ROWS];
                 if rows >= sum.alone.fewest_swept_rows() {
                     sweep::add_trees(level, &sum.trees, data, first_row, &mut steps);
+                    if let Alone::Walks(walks) = &sum.alone {
+                        walks.add_large_trees(data, first_row, &mut steps);
+                    }
                 } else {
                     for (steps, row) in steps[..rows].iter_mut().zip(first_row..) {
                         *steps = sum.alone.sum(level, |feature| data.column(feature)[row]);

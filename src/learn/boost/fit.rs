@@ -123,7 +123,7 @@ impl Runner<'_> {
         let mut losses = Vec::new();
         while self.booster.rounds() < until {
             self.booster.round(control)?;
-            losses.extend(self.held_out_loss());
+            memory::extend(&mut losses, self.held_out_loss())?;
         }
         self.booster.rest();
         Ok(losses)

@@ -82,7 +82,7 @@ impl Grower {
             Size::Leaves(leaves) => (leaves, usize::MAX),
             Size::Depth(depth) => (usize::MAX, depth),
         };
-        let features = draw_features(plot, rng);
+        let features = draw_features(plot, rng)?;
         let value = |leaf: Sums| {
             (plot.options.rate * plot.judge.step(leaf)).clamp(-plot.largest_step, plot.largest_step) as f32
         };
@@ -96,9 +96,9 @@ impl Grower {
 
         while let Some(Bud { leaf, candidate, mut histogram }) = next_bud(&mut buds, plot.options.size) {
             let [left, right] = leaf.children(candidate.left, tree.values.len() as u16);
-            tree.splits.push(Split { leaf: leaf.number, test: candidate.test });
+            memory::push(&mut tree.splits, Split { leaf: leaf.number, test: candidate.test })?;
             tree.values[usize::from(left.number)] = value(left.sums);
-            tree.values.push(value(right.sums));
+            memory::push(&mut tree.values, value(right.sums))?;
             gains[usize::from(candidate.test.feature)] += candidate.gain;
 
             let is_full = tree.values.len() == most_leaves;
@@ -202,10 +202,10 @@ fn next_bud(buds: &mut Vec<Bud>, size: Size) -> Option<Bud> {
     }
 }
 
-fn draw_features<'a>(plot: &Plot<'a>, rng: &mut Rng) -> Vec<Feature<'a>> {
+fn draw_features<'a>(plot: &Plot<'a>, rng: &mut Rng) -> Result<Vec<Feature<'a>>> {
     let all = plot.features;
     let mut wanted = (libm::round(all as f64 * plot.options.feature_share) as usize).max(1);
-    let (mut features, mut used) = (Vec::with_capacity(wanted), 0);
+    let (mut features, mut used) = (memory::with_capacity(wanted)?, 0);
     for index in 0..all {
         if rng.below(all - index) < wanted {
             let octets = used..used + plot.data.bins(index).div_ceil(LANES);
@@ -213,5 +213,5 @@ fn draw_features<'a>(plot: &Plot<'a>, rng: &mut Rng) -> Vec<Feature<'a>> {
             features.push(Feature { index: index as u16, column: plot.data.column(index), octets });
         }
     }
-    features
+    Ok(features)
 }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::ensemble::{Ensemble, Sum};
 use super::tree::{MISSING, Split, Test, Tree};
-use crate::base::envelope::AtMost;
-use crate::base::{Error, ErrorKind, Result, limits};
+use crate::base::envelope::{AtMost, list};
+use crate::base::{Error, ErrorKind, Result, limits, memory};
 
 /// No fitted constant or step comes near this, and below it every score is finite.
 const LARGEST_NUMBER: f64 = 1e40;
@@ -23,7 +23,9 @@ struct StoredSum {
 
 #[derive(Debug, Serialize, Deserialize)]
 struct StoredTree {
+    #[serde(deserialize_with = "list")]
     splits: Vec<StoredSplit>,
+    #[serde(deserialize_with = "list")]
     values: Vec<i32>,
 }
 
@@ -37,23 +39,24 @@ struct StoredSplit {
 
 impl Ensemble {
     /// The form to keep in a file.
-    pub fn to_stored(&self) -> StoredEnsemble {
+    pub fn to_stored(&self) -> Result<StoredEnsemble> {
         let split = |&Split { leaf, test }: &Split| StoredSplit {
             leaf,
             feature: test.feature,
             last_left: test.threshold - test.shift,
             missing_left: test.shift == 1,
         };
-        let tree = |tree: &Tree<i32>| StoredTree {
-            splits: tree.splits.iter().map(split).collect(),
-            values: tree.values.clone(),
+        let tree = |tree: &Tree<i32>| {
+            Ok(StoredTree {
+                splits: memory::collect(tree.splits.iter().map(split))?,
+                values: memory::copy(&tree.values)?,
+            })
         };
-        let sum = |sum: &Sum| StoredSum {
-            constant: sum.constant,
-            step: sum.step,
-            trees: AtMost(sum.trees.iter().map(tree).collect()),
+        let sum = |sum: &Sum| {
+            let trees = AtMost(memory::try_collect(sum.trees.iter().map(tree))?);
+            Ok(StoredSum { constant: sum.constant, step: sum.step, trees })
         };
-        StoredEnsemble(AtMost(self.sums.iter().map(sum).collect()))
+        Ok(StoredEnsemble(AtMost(memory::try_collect(self.sums.iter().map(sum))?)))
     }
 
     /// Checks a stored model, which must take `features` features and give `outputs` scores.
@@ -61,7 +64,7 @@ impl Ensemble {
         if features == 0 || outputs == 0 || sums.len() != outputs {
             return Err(damaged("have the wrong shape"));
         }
-        let sums = sums.into_iter().map(|sum| sum.check(features)).collect::<Result<_>>()?;
+        let sums = memory::try_collect(sums.into_iter().map(|sum| sum.check(features)))?;
         Ok(Self { features, sums })
     }
 }
@@ -75,7 +78,7 @@ impl StoredSum {
             return Err(damaged("have a value out of range"));
         }
         let trees = self.trees.0.into_iter().map(|tree| tree.check(features));
-        Ok(Sum::new(self.constant, self.step, trees.collect::<Result<_>>()?, features))
+        Sum::new(self.constant, self.step, memory::try_collect(trees)?, features)
     }
 }
 
@@ -91,7 +94,7 @@ impl StoredTree {
             }
             Ok(Split { leaf, test: Test::new(feature, last_left, missing_left) })
         };
-        let splits = self.splits.into_iter().enumerate().map(split).collect::<Result<_>>()?;
+        let splits = memory::try_collect(self.splits.into_iter().enumerate().map(split))?;
         Ok(Tree { splits, values: self.values })
     }
 }

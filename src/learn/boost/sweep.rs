@@ -10,8 +10,7 @@ use std::ops::AddAssign;
 use fearless_simd::{Level, i8x32, prelude::*, u8x32};
 
 use super::bins::{BLOCK_ROWS, Binned};
-use super::tree::{self, Split, Tree};
-use super::walk::{Nodes, WALKS};
+use super::tree::{Split, Tree};
 use crate::base::dispatch;
 
 /// The most leaves that a byte can number.
@@ -24,6 +23,8 @@ pub(super) const LANES: usize = 32;
 pub(super) const SIGN: u8 = 0x80;
 
 /// Adds each tree's values to `scores`, which covers whole blocks of `data` from `first_row` on.
+///
+/// A tree with more than [`MOST_LEAVES`] is passed over, for the caller to walk.
 pub(super) fn add_trees<V: Copy + Default + AddAssign>(
     level: Level,
     trees: &[Tree<V>],
@@ -33,10 +34,7 @@ pub(super) fn add_trees<V: Copy + Default + AddAssign>(
 ) {
     let mut table = [V::default(); MOST_LEAVES];
     for tree in trees {
-        let Some(values) = table.get_mut(..tree.values.len()) else {
-            add_by_walking(tree, data, first_row, scores);
-            continue;
-        };
+        let Some(values) = table.get_mut(..tree.values.len()) else { continue };
         values.copy_from_slice(&tree.values);
         let blocks = scores.as_chunks_mut::<BLOCK_ROWS>().0;
         for (block, row) in blocks.iter_mut().zip((first_row..).step_by(BLOCK_ROWS)) {
@@ -65,18 +63,5 @@ fn find_leaves<S: Simd>(simd: S, splits: &[Split], data: &Binned, first_row: usi
     }
     for (leaf, found) in leaves.iter().zip(found.as_chunks_mut::<LANES>().0) {
         leaf.store_array(found);
-    }
-}
-
-fn add_by_walking<V: Copy + Default + AddAssign>(tree: &Tree<V>, data: &Binned, first_row: usize, scores: &mut [V]) {
-    let mut nodes = Nodes::default();
-    let roots = [nodes.push(&tree.splits, &tree.values); WALKS];
-    let depth = tree::depth(&tree.splits);
-    let groups = scores.as_chunks_mut::<WALKS>().0;
-    for (group, row) in groups.iter_mut().zip((first_row..).step_by(WALKS)) {
-        let values = nodes.walk(roots, depth, |walk, feature| data.column(feature)[row + walk]);
-        for (score, value) in group.iter_mut().zip(values) {
-            *score += value;
-        }
     }
 }

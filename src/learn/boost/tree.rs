@@ -43,13 +43,3 @@ pub(super) struct Tree<V> {
     pub splits: Vec<Split>,
     pub values: Vec<V>,
 }
-
-/// The number of tests on the longest path through a tree.
-pub(super) fn depth(splits: &[Split]) -> u32 {
-    let mut depths = vec![0];
-    for split in splits {
-        depths[usize::from(split.leaf)] += 1;
-        depths.push(depths[usize::from(split.leaf)]);
-    }
-    depths.into_iter().max().unwrap_or(0)
-}

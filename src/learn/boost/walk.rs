@@ -4,10 +4,15 @@
 //! leaf points at itself, which lets short walks wait for the longest. The cost is the tree's
 //! depth. This serves the trees, rows and CPUs that the vector kernels do not.
 
-use super::tree::{self, Split, Test, Tree};
+use std::ops::AddAssign;
+
+use super::bins::Binned;
+use super::sweep::MOST_LEAVES;
+use super::tree::{Split, Test, Tree};
+use crate::base::{Result, memory};
 
 /// How many walks go in step.
-pub(super) const WALKS: usize = 8;
+const WALKS: usize = 8;
 
 /// Every walk takes this many steps before the first look at whether all have ended. That look is
 /// a branch which the CPU cannot predict, and it costs about as much as a step of all eight.
@@ -26,6 +31,14 @@ impl Node {
     }
 }
 
+/// Where a tree starts among [`Nodes`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Root {
+    place: u32,
+    /// The number of tests on the tree's longest path.
+    depth: u32,
+}
+
 /// Trees laid out for walking, with each leaf's value beside its node.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Nodes<V> {
@@ -33,28 +46,39 @@ pub(super) struct Nodes<V> {
     values: Vec<V>,
 }
 
-impl<V: Copy + Default> Nodes<V> {
-    /// Adds a tree and returns the place of its root.
-    pub fn push(&mut self, splits: &[Split], values: &[V]) -> u32 {
+impl<V: Copy + Default + AddAssign> Nodes<V> {
+    /// Adds a tree.
+    pub fn push(&mut self, splits: &[Split], values: &[V]) -> Result<Root> {
         let root = self.nodes.len() as u32;
-        self.nodes.extend((0..=2 * splits.len() as u32).map(|node| Node::leaf(root + node)));
-        self.values.resize(self.nodes.len(), V::default());
-        let mut places = vec![root];
+        memory::extend(&mut self.nodes, (0..=2 * splits.len() as u32).map(|node| Node::leaf(root + node)))?;
+        memory::resize(&mut self.values, self.nodes.len(), V::default())?;
+        // Each leaf's place and depth so far.
+        let mut leaves = memory::with_capacity(values.len())?;
+        leaves.push((root, 0));
         for (split, left) in splits.iter().zip((root + 1..).step_by(2)) {
-            let place = std::mem::replace(&mut places[usize::from(split.leaf)], left);
+            let (place, depth) = leaves[usize::from(split.leaf)];
             self.nodes[place as usize] = Node { left, test: split.test };
-            places.push(left + 1);
+            leaves[usize::from(split.leaf)] = (left, depth + 1);
+            leaves.push((left + 1, depth + 1));
         }
-        for (&place, &value) in places.iter().zip(values) {
+        for (&(place, _), &value) in leaves.iter().zip(values) {
             self.values[place as usize] = value;
         }
-        root
+        Ok(Root { place: root, depth: leaves.iter().map(|leaf| leaf.1).max().unwrap_or(0) })
+    }
+
+    /// Adds a tree's values to `scores`, which covers whole blocks of `data` from `first_row` on.
+    pub fn add_tree(&self, root: Root, data: &Binned, first_row: usize, scores: &mut [V]) {
+        for (group, row) in scores.as_chunks_mut::<WALKS>().0.iter_mut().zip((first_row..).step_by(WALKS)) {
+            let values = self.walk([root.place; WALKS], root.depth, |walk, feature| data.column(feature)[row + walk]);
+            group.iter_mut().zip(values).for_each(|(score, value)| *score += value);
+        }
     }
 
     /// Walks at most `depth` steps from each root and returns the values of the leaves reached.
     /// `bin(walk, feature)` gives the bin that a walk's row has for a feature.
     #[inline(always)]
-    pub fn walk(&self, roots: [u32; WALKS], depth: u32, bin: impl Fn(usize, usize) -> u8) -> [V; WALKS] {
+    fn walk(&self, roots: [u32; WALKS], depth: u32, bin: impl Fn(usize, usize) -> u8) -> [V; WALKS] {
         let nodes = self.nodes.as_slice();
         let step = |places: &mut [u32; WALKS]| {
             for (walk, place) in places.iter_mut().enumerate() {
@@ -85,23 +109,27 @@ pub(super) struct Walks {
     nodes: Nodes<i32>,
     /// The roots of trees of like depth, with the greatest of those depths.
     groups: Vec<([u32; WALKS], u32)>,
+    /// The trees that have too many leaves to be swept.
+    large: Vec<Root>,
 }
 
 impl Walks {
-    pub fn new(trees: &[Tree<i32>]) -> Self {
-        let mut by_depth: Vec<_> = trees.iter().map(|tree| (tree::depth(&tree.splits), tree)).collect();
-        by_depth.sort_by_key(|&(depth, _)| std::cmp::Reverse(depth));
+    pub fn new(trees: &[Tree<i32>]) -> Result<Self> {
         let mut nodes = Nodes::default();
-        let nothing = nodes.push(&[], &[0]);
-        let lay_out = |group: &[(u32, &Tree<i32>)]| {
-            let mut roots = [nothing; WALKS];
-            for (root, (_, tree)) in roots.iter_mut().zip(group) {
-                *root = nodes.push(&tree.splits, &tree.values);
-            }
-            (roots, group[0].0)
+        let nothing = nodes.push(&[], &[0])?.place;
+        let mut roots = memory::try_collect(trees.iter().map(|tree| nodes.push(&tree.splits, &tree.values)))?;
+        let large = roots.iter().zip(trees).filter(|(_, tree)| tree.values.len() > MOST_LEAVES);
+        let large = memory::collect(large.map(|(&root, _)| root))?;
+        roots.sort_unstable_by_key(|root| (std::cmp::Reverse(root.depth), root.place));
+        let group = |roots: &[Root]| {
+            (std::array::from_fn(|walk| roots.get(walk).map_or(nothing, |root| root.place)), roots[0].depth)
         };
-        let groups = by_depth.chunks(WALKS).map(lay_out).collect();
-        Self { nodes, groups }
+        Ok(Self { nodes, groups: memory::collect(roots.chunks(WALKS).map(group))?, large })
+    }
+
+    /// Adds the values of the trees that a sweep passes over to a block of rows.
+    pub fn add_large_trees(&self, data: &Binned, first_row: usize, scores: &mut [i32]) {
+        self.large.iter().for_each(|&root| self.nodes.add_tree(root, data, first_row, scores));
     }
 
     /// The sum of the trees' values for the row in which `bin` gives each feature's bin.

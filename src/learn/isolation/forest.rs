@@ -47,9 +47,9 @@ impl Forest {
         let groves = control.map((0..n_trees).step_by(TREES_PER_TASK), |first, control| {
             let numbers = first..n_trees.min(first + TREES_PER_TASK);
             let trees = numbers.map(|tree| grow(rows, sample_rows, &mut Rng::for_item(seed, tree as u64), control));
-            trees.collect::<Result<Vec<_>>>()
+            memory::try_collect(trees)
         })?;
-        Self::new(groves.into_iter().flatten().collect(), rows.ncols(), sample_rows as u32)
+        Self::new(memory::collect(groves.into_iter().flatten())?, rows.ncols(), sample_rows as u32)
     }
 
     /// A forest of trees that were checked for `n_columns` columns, and grown on `sample_rows` rows each.
@@ -75,7 +75,7 @@ impl Forest {
         };
         let trees =
             self.trees.iter().map(|tree| Tree::new(&memory::collect(tree.nodes().iter().map(node))?, n_columns));
-        Self::new(trees.collect::<Result<_>>()?, n_columns, self.sample_rows)
+        Self::new(memory::try_collect(trees)?, n_columns, self.sample_rows)
     }
 
     /// The trees.

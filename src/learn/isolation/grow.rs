@@ -5,18 +5,18 @@ use std::ops::Range;
 use ndarray::{ArrayView1, ArrayView2};
 
 use super::tree::{Node, Split, Tree};
-use crate::base::{Control, Result, Rng};
+use crate::base::{Control, Result, Rng, memory};
 
 /// Grows a tree on `sample_rows` of `rows`, which hold no infinity.
 pub(super) fn grow(rows: ArrayView2<f64>, sample_rows: usize, rng: &mut Rng, control: &Control) -> Result<Tree> {
     // Only short paths matter, so growth stops at the height of a balanced tree.
     let most_depth = sample_rows.next_power_of_two().ilog2();
-    let mut sample = rng.sample(rows.nrows(), sample_rows);
-    let mut columns: Vec<usize> = (0..rows.ncols()).collect();
-    let mut drawn = vec![(0, 0.0); sample_rows];
+    let mut sample = rng.sample(rows.nrows(), sample_rows)?;
+    let mut columns = memory::collect(0..rows.ncols())?;
+    let mut drawn = memory::filled((0, 0.0), sample_rows)?;
 
-    let mut pending: Vec<(Range<usize>, u32)> = Vec::with_capacity(sample_rows);
-    let mut nodes = Vec::with_capacity(sample_rows);
+    let mut pending: Vec<(Range<usize>, u32)> = memory::with_capacity(sample_rows)?;
+    let mut nodes = memory::with_capacity(sample_rows)?;
     pending.push((0..sample_rows, 0));
     while let Some((span, depth)) = pending.get(nodes.len()).cloned() {
         let (members, drawn) = (&mut sample[span.clone()], &mut drawn[..span.len()]);
@@ -27,9 +27,9 @@ pub(super) fn grow(rows: ArrayView2<f64>, sample_rows: usize, rng: &mut Rng, con
         if let Some(split) = &mut split {
             let middle = span.start + partition(drawn, members, split);
             split.children = [pending.len(), pending.len() + 1];
-            pending.extend([(span.start..middle, depth + 1), (middle..span.end, depth + 1)]);
+            memory::extend(&mut pending, [(span.start..middle, depth + 1), (middle..span.end, depth + 1)])?;
         }
-        nodes.push(Node { rows: span.len() as u32, split });
+        memory::push(&mut nodes, Node { rows: span.len() as u32, split })?;
     }
     Tree::new(&nodes, rows.ncols())
 }

@@ -80,13 +80,13 @@ impl Sweeper {
         }
         let n_gates = trees.iter().map(|tree| tree.nodes().len() / 2).sum();
         let mut sweeper = Self {
-            columns: Vec::with_capacity(n_columns),
+            columns: memory::with_capacity(n_columns)?,
             n_masks: 1,
             gates: memory::with_capacity(n_gates)?,
             widths: memory::with_capacity(trees.len())?,
             lengths: memory::with_capacity(trees.len())?,
         };
-        let mut tests = vec![Vec::new(); n_columns];
+        let mut tests = memory::filled(Vec::new(), n_columns)?;
         for tree in trees {
             sweeper.add_tree(tree, &mut tests)?;
         }
@@ -107,8 +107,7 @@ impl Sweeper {
             };
             (paths[left], paths[right]) = (paths[at], paths[at] | 1 << tree.depth(at));
             widths[tree.depth(at)] += 1;
-            memory::reserve(&mut tests[column], 1)?;
-            tests[column].push(Test { threshold, gate: self.gates.len() as u32, missing_right });
+            memory::push(&mut tests[column], Test { threshold, gate: self.gates.len() as u32, missing_right })?;
             self.gates.push(Gate { above: NOBODY, missing: NOBODY, node: at as u16, left: left as u16 });
         }
         self.widths.push(widths);

@@ -42,7 +42,7 @@ impl Walker {
         let mut walker = Self {
             steps: memory::with_capacity(n_steps)?,
             lengths: memory::with_capacity(n_steps)?,
-            groups: Vec::new(),
+            groups: memory::with_capacity(trees.len().div_ceil(ABREAST))?,
         };
         for trees in trees.chunks(ABREAST) {
             let mut group = Group { roots: [0; ABREAST], n_trees: trees.len(), height: 0 };

@@ -42,8 +42,8 @@ pub fn refine(rows: ArrayView2<f64>, centres: ArrayView2<f64>, control: &Control
     if centres.ncols() != width || centres.iter().any(|value| !value.is_finite()) {
         fail!(InvalidArgument, "centres must be finite and as wide as the rows");
     }
-    let rows = rows.as_standard_layout();
-    let rows = rows.as_slice().expect("the layout is standard").chunks_exact(width);
+    let copy = if rows.is_standard_layout() { Vec::new() } else { memory::collect(rows.iter().copied())? };
+    let rows = rows.as_slice().unwrap_or(&copy).chunks_exact(width);
     let mut centres: Vec<f64> = centres.iter().copied().collect();
     let mut labels = memory::filled(usize::MAX, rows.len())?;
     for _ in 0..MOST_ITERATIONS {

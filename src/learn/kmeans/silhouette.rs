@@ -6,7 +6,7 @@
 use ndarray::ArrayView2;
 
 use super::lloyd::{Clusters, squared_distance};
-use crate::base::Rng;
+use crate::base::{Result, Rng, memory};
 
 /// A million distances take milliseconds, and leave a sampling error near 0.01.
 const MOST_ROWS: usize = 1000;
@@ -14,9 +14,9 @@ const MOST_ROWS: usize = 1000;
 /// From −1 to 1: larger means tighter clusters that lie further apart. One cluster scores 0.
 ///
 /// `clusters` must have come from these `rows`. Over 1,000 rows, `seed` draws that many.
-pub fn silhouette(rows: ArrayView2<f64>, clusters: &Clusters, seed: u64) -> f64 {
-    let sample = Rng::new(seed).sample(rows.nrows(), MOST_ROWS);
-    let points: Vec<(usize, Vec<f64>)> = sample.iter().map(|&i| (clusters.labels[i], rows.row(i).to_vec())).collect();
+pub fn silhouette(rows: ArrayView2<f64>, clusters: &Clusters, seed: u64) -> Result<f64> {
+    let sample = Rng::new(seed).sample(rows.nrows(), MOST_ROWS)?;
+    let points = memory::collect(sample.iter().map(|&i| (clusters.labels[i], rows.row(i).to_vec())))?;
     let mut counts = vec![0.0; clusters.centres.nrows()];
     points.iter().for_each(|(label, _)| counts[*label] += 1.0);
 
@@ -36,7 +36,7 @@ pub fn silhouette(rows: ArrayView2<f64>, clusters: &Clusters, seed: u64) -> f64 
             total += silhouette;
         }
     }
-    total / points.len() as f64
+    Ok(total / points.len() as f64)
 }
 
 #[cfg(test)]
@@ -50,7 +50,7 @@ mod tests {
     #[test]
     fn it_matches_a_calculation_by_hand() {
         let rows = array![[0.0], [2.0], [10.0]];
-        let score = |k| silhouette(rows.view(), &fit(rows.view(), k, 0, Control::NONE).unwrap(), 0);
+        let score = |k| silhouette(rows.view(), &fit(rows.view(), k, 0, Control::NONE).unwrap(), 0).unwrap();
         assert!((score(2) - (8.0 / 10.0 + 6.0 / 8.0 + 0.0) / 3.0).abs() < 1e-12);
         assert_eq!(score(1), 0.0);
     }

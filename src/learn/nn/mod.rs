@@ -13,18 +13,19 @@
 //!
 //! // Learn y = |x|.
 //! let (x, y) = ([-1.0, -0.5, 0.5, 1.0], [1.0, 0.5, 0.5, 1.0]);
-//! let network = Network::random(&Architecture::mlp(1, &[8], 1), &mut Rng::new(1));
-//! let mut trainer = Trainer::new(network, Optimizer::Adam, 0.0);
+//! let network = Network::random(&Architecture::mlp(1, &[8], 1), &mut Rng::new(1))?;
+//! let mut trainer = Trainer::new(network, Optimizer::Adam, 0.0)?;
 //! for _ in 0..500 {
 //!     trainer.step(&x, 0.01, |outputs, gradient| {
 //!         for row in 0..4 {
 //!             gradient[row] = outputs[row] - y[row];
 //!         }
-//!     });
+//!     })?;
 //! }
 //! let network = trainer.into_network();
 //! let mut scratch = vec![0.0; network.scratch_len(1)];
 //! assert!((network.forward(&[-1.0], &mut scratch)[0] - 1.0).abs() < 0.05);
+//! # Ok::<(), gridlens::Error>(())
 //! ```
 
 mod architecture;

@@ -5,7 +5,7 @@ use fearless_simd::Level;
 use super::architecture::{Architecture, Layer, Layout, for_rows};
 use super::image;
 use super::product::add_product;
-use crate::base::{Result, Rng, ensure};
+use crate::base::{Result, Rng, ensure, memory};
 
 /// An architecture with its weights.
 ///
@@ -20,15 +20,15 @@ pub struct Network {
 impl Network {
     /// A network to train: hidden layers start at He's uniform scale, and the last layer and the skip at zero, so
     /// every output starts at zero.
-    pub fn random(architecture: &Architecture, rng: &mut Rng) -> Self {
+    pub fn random(architecture: &Architecture, rng: &mut Rng) -> Result<Self> {
         let layout = Layout::new(architecture);
-        let mut weights = vec![0.0; layout.skip.end];
+        let mut weights = memory::filled(0.0, layout.skip.end)?;
         for stage in &layout.stages[..layout.stages.len() - 1] {
             for weight in &mut weights[stage.matrix.clone()] {
                 *weight = (rng.between(-1.0, 1.0) * libm::sqrt(6.0 / stage.fan_in() as f64)) as f32;
             }
         }
-        Self { layout, weights }
+        Ok(Self { layout, weights })
     }
 
     /// A network from stored [`weights`](Self::weights).
@@ -140,7 +140,7 @@ mod tests {
     #[test]
     fn a_new_network_answers_zero_and_bad_weights_are_refused() {
         let architecture = Architecture::mlp(3, &[6, 16], 2);
-        let network = Network::random(&architecture, &mut Rng::new(1));
+        let network = Network::random(&architecture, &mut Rng::new(1)).unwrap();
         assert_eq!(run(&network, &[1.0, -2.0, 3.0]), [0.0, 0.0]);
         let mut weights = network.weights().to_vec();
         assert!(Network::from_weights(&architecture, weights[1..].to_vec()).is_err());

@@ -6,6 +6,7 @@ use super::architecture::{Layer, for_rows};
 use super::image;
 use super::network::Network;
 use super::product::{add_product, add_transposed_product, transpose};
+use crate::base::{Result, memory};
 
 /// Adam's decay rates and its guard against division by zero, as Kingma and Ba give them.
 const MEAN_DECAY: f32 = 0.9;
@@ -43,20 +44,20 @@ pub struct Trainer {
 
 impl Trainer {
     /// Starts from `network`. The loss gains `l2 / 2` times the sum of the squared weights, biases excepted.
-    pub fn new(network: Network, optimizer: Optimizer, l2: f32) -> Self {
-        let zeros = vec![0.0; network.weights.len()];
-        Self {
-            network,
+    pub fn new(network: Network, optimizer: Optimizer, l2: f32) -> Result<Self> {
+        let zeros = || memory::filled(0.0, network.weights.len());
+        Ok(Self {
             optimizer,
             l2,
-            gradient: zeros.clone(),
-            means: zeros.clone(),
-            squares: zeros,
+            gradient: zeros()?,
+            means: zeros()?,
+            squares: zeros()?,
             decayed: (1.0, 1.0),
             values: Vec::new(),
             deltas: Vec::new(),
-            transposed: Vec::new(),
-        }
+            transposed: memory::with_capacity(network.weights.len())?,
+            network,
+        })
     }
 
     /// The network as it stands.
@@ -73,8 +74,8 @@ impl Trainer {
     ///
     /// `loss` is given the outputs, a row per example, and writes the gradient of each example's own loss with
     /// respect to them into a zeroed slice of the same shape.
-    pub fn step(&mut self, inputs: &[f32], rate: f32, loss: impl FnOnce(&[f32], &mut [f32])) {
-        self.backpropagate(inputs, loss);
+    pub fn step(&mut self, inputs: &[f32], rate: f32, loss: impl FnOnce(&[f32], &mut [f32])) -> Result<()> {
+        self.backpropagate(inputs, loss)?;
         let flush = |value: f32| if value.abs() < NEGLIGIBLE { 0.0 } else { value };
         let state = self.network.weights.iter_mut().zip(&self.gradient).zip(&mut self.means);
         match self.optimizer {
@@ -94,6 +95,7 @@ impl Trainer {
                 }
             }
         }
+        Ok(())
     }
 
     /// Keeps every weight within `±limit`, for a network that will run in fixed point.
@@ -104,13 +106,13 @@ impl Trainer {
     }
 
     /// Sets `self.gradient` to that of the batch's mean loss.
-    fn backpropagate(&mut self, inputs: &[f32], loss: impl FnOnce(&[f32], &mut [f32])) {
+    fn backpropagate(&mut self, inputs: &[f32], loss: impl FnOnce(&[f32], &mut [f32])) -> Result<()> {
         let Self { network, gradient, values, deltas, transposed, .. } = self;
         let Network { layout, weights } = &*network;
         let (level, rows) = (Level::new(), inputs.len() / network.inputs());
-        values.resize(network.scratch_len(rows), 0.0);
+        memory::resize(values, network.scratch_len(rows), 0.0)?;
         deltas.clear();
-        deltas.resize(values.len(), 0.0);
+        memory::resize(deltas, values.len(), 0.0)?;
         gradient.fill(0.0);
 
         let output_deltas = &mut deltas[for_rows(&layout.last().values, rows)];
@@ -166,6 +168,7 @@ impl Trainer {
                 *gradient += self.l2 * weight;
             }
         }
+        Ok(())
     }
 }
 
@@ -180,11 +183,11 @@ mod tests {
         const ROWS: usize = 3;
         const NUDGE: f32 = 1e-3;
         let mut rng = Rng::new(5);
-        let mut network = Network::random(architecture, &mut rng);
+        let mut network = Network::random(architecture, &mut rng).unwrap();
         network.weights.iter_mut().for_each(|weight| *weight = rng.between(-0.5, 0.7) as f32);
         let inputs: Vec<f32> = (0..ROWS * network.inputs()).map(|_| 2.0 * rng.unit() as f32 - 1.0).collect();
-        let mut trainer = Trainer::new(network.clone(), Optimizer::Adam, 0.0);
-        trainer.backpropagate(&inputs, |outputs, gradient| gradient.copy_from_slice(outputs));
+        let mut trainer = Trainer::new(network.clone(), Optimizer::Adam, 0.0).unwrap();
+        trainer.backpropagate(&inputs, |outputs, gradient| gradient.copy_from_slice(outputs)).unwrap();
 
         let mut scratch = vec![0.0; network.scratch_len(ROWS)];
         let mut loss_with = |index: usize, nudge: f32| {
@@ -229,9 +232,9 @@ mod tests {
     /// The weight and bias of `y = 2x + 1` after some steps on `x = 3`, with an output gradient of 1.
     fn after(steps: usize, optimizer: Optimizer, l2: f32) -> Vec<f32> {
         let network = Network::from_weights(&Architecture::mlp(1, &[], 1), vec![2.0, 1.0]).unwrap();
-        let mut trainer = Trainer::new(network, optimizer, l2);
+        let mut trainer = Trainer::new(network, optimizer, l2).unwrap();
         for _ in 0..steps {
-            trainer.step(&[3.0, 3.0], 0.125, |_, gradient| gradient.fill(1.0));
+            trainer.step(&[3.0, 3.0], 0.125, |_, gradient| gradient.fill(1.0)).unwrap();
         }
         trainer.into_network().weights
     }

@@ -46,9 +46,10 @@ pub(super) struct Grouping {
 impl Grouping {
     pub fn new(sites: &[Site]) -> Result<Self> {
         let mut numbers = HashMap::new();
-        let industries = memory::collect(sites.iter().map(|site| {
+        let industries = memory::try_collect(sites.iter().map(|site| {
+            memory::reserve(&mut numbers, 1)?;
             let next = (1 + numbers.len()) * (1 + CLASSES);
-            *numbers.entry(site.industry.as_str()).or_insert(next)
+            Ok(*numbers.entry(site.industry.as_str()).or_insert(next))
         }))?;
         Ok(Self { industries, n_groups: (1 + numbers.len()) * (1 + CLASSES) })
     }
@@ -71,8 +72,7 @@ impl Medians {
         for (groups, features) in sites {
             control.check()?;
             for group in [groups.alike, groups.industry, Groups::EVERYONE] {
-                memory::reserve(&mut members[group], 1)?;
-                members[group].push(features);
+                memory::push(&mut members[group], features)?;
             }
         }
         let middles =

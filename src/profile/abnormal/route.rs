@@ -6,7 +6,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::base::{Control, Result, limits};
+use crate::base::{Control, Result, limits, memory};
 use crate::profile::panel::{Date, Panel};
 
 /// Well past what a site's history holds: six weeks of curves, and four of features that each rest on six more.
@@ -22,8 +22,8 @@ pub(super) struct WalkSpan {
 impl WalkSpan {
     /// The days to walk, ascending.
     pub fn dates(&self, panel: &Panel) -> impl Iterator<Item = Date> {
-        let run_up = panel.dates().range(self.start.min(self.first)..self.first);
-        run_up.copied().chain(self.first.through(self.last))
+        let run_up = panel.dates_in(&(self.start..=self.first - 1));
+        run_up.iter().copied().chain(self.first.through(self.last))
     }
 }
 
@@ -37,7 +37,7 @@ pub(super) fn legs(panel: &Panel, days: RangeInclusive<Date>, control: &Control)
         first = leg.last + 1;
         match legs.last_mut() {
             Some(before) if before.start == leg.start => before.last = leg.last,
-            _ => legs.push(leg),
+            _ => memory::push(&mut legs, leg)?,
         }
     }
     Ok(legs)

@@ -43,7 +43,7 @@ impl<'a> Walk<'a> {
     pub fn advance(&mut self, date: Date, control: &Control) -> Result<()> {
         let (panel, grouping) = (self.panel, &self.grouping);
         // A day without any load is walked only when it is asked for, so it must leave no trace.
-        let has_load = panel.dates().contains(&date);
+        let has_load = panel.has_load_on(date);
         each_site(&mut self.histories, &mut self.sites, &control.part(0.0, 0.7), |site, history, today| {
             today.record(history);
             let load = panel.day(site, date);
@@ -103,6 +103,7 @@ impl<'a> Walk<'a> {
                     population.peer_activity(today.groups, &activity).map(|share| (share * today.capacity_kw) as f32);
                 Box::new(Curves { load: today.load.curve, usual: usual(today), peers })
             });
+            memory::check()?;
         }
         Ok(())
     }

@@ -1,9 +1,7 @@
 //! Which days are worked: the weekend, holidays, and weekend days worked in exchange for them.
 
-use std::collections::BTreeMap;
-
 use super::date::Date;
-use crate::base::{Result, fail};
+use crate::base::{Result, fail, memory};
 
 /// The days of the week that are not worked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,15 +40,31 @@ pub(crate) struct DayClass {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Calendar {
     pub weekend: Option<Weekend>,
-    pub exceptions: BTreeMap<Date, DayKind>,
+    /// In order of date.
+    exceptions: Vec<(Date, DayKind)>,
 }
 
 impl Calendar {
+    pub fn set_exception(&mut self, date: Date, kind: DayKind) -> Result<()> {
+        match self.exceptions.binary_search_by_key(&date, |exception| exception.0) {
+            Ok(at) => self.exceptions[at].1 = kind,
+            Err(at) => {
+                memory::reserve(&mut self.exceptions, 1)?;
+                self.exceptions.insert(at, (date, kind));
+            }
+        }
+        Ok(())
+    }
+
+    fn exception(&self, date: Date) -> Option<DayKind> {
+        self.exceptions.binary_search_by_key(&date, |exception| exception.0).ok().map(|at| self.exceptions[at].1)
+    }
+
     /// The class of `date`, where this calendar overrides `general`.
     pub fn class(&self, general: &Self, date: Date) -> DayClass {
         let Weekend(weekend) = self.weekend.or(general.weekend).unwrap_or(Weekend::SATURDAY_AND_SUNDAY);
         let weekday = date.weekday();
-        match self.exceptions.get(&date).or_else(|| general.exceptions.get(&date)) {
+        match self.exception(date).or_else(|| general.exception(date)) {
             Some(DayKind::Holiday) => DayClass { working: false, weekday: weekend.checked_ilog2().unwrap_or(6) as u8 },
             Some(DayKind::Working) => DayClass { working: true, weekday },
             None => DayClass { working: weekend >> weekday & 1 == 0, weekday },

@@ -47,7 +47,7 @@ impl Series {
             step = common_divisor(common_divisor(minutes, step), reading.utc_minute % 60);
             for day in [reading.utc_minute, reading.utc_minute + minutes - 1].map(utc_day) {
                 if new_days.last().is_none_or(|&last| last < day) {
-                    new_days.push(day);
+                    memory::push(&mut new_days, day)?;
                 }
             }
         }
@@ -129,8 +129,16 @@ impl Series {
     /// Drops the readings of local days before `date`.
     pub fn forget_before(&mut self, date: Date) {
         let day = date.unix_days();
-        let stale: Vec<usize> = self.steps_on(day - 1).chain(self.steps_on(day - 2)).map(|(at, _)| at).collect();
-        stale.into_iter().for_each(|at| self.kw[at] = f32::NAN);
+        // The UTC days that are kept below can hold steps of earlier local days.
+        let (per_day, near) = (self.steps_per_day(), |held: i32| (day - 1..=day).contains(&held));
+        for (block, &held) in self.utc_days.iter().enumerate().filter(|&(_, &held)| near(held)) {
+            for (step, at) in (block * per_day..(block + 1) * per_day).enumerate() {
+                let local = step as i64 * self.step_minutes + i64::from(self.offsets_quarters[at]) * QUARTER_MINUTES;
+                if i64::from(held - day) * DAY_MINUTES + local < 0 {
+                    self.kw[at] = f32::NAN;
+                }
+            }
+        }
         let blocks = self.utc_days.partition_point(|&held| held < day - 1);
         let steps = blocks * self.steps_per_day();
         self.utc_days.drain(..blocks);
@@ -198,14 +206,15 @@ impl Series {
             let more = length - self.kw.len();
             memory::reserve(&mut self.kw, more)?;
             memory::reserve(&mut self.offsets_quarters, more)?;
+            memory::reserve(&mut self.utc_days, new_days.len())?;
             self.impossible.resize(length)?;
             self.kw.resize(length, f32::NAN);
             self.offsets_quarters.resize(length, 0);
             self.utc_days.extend(new_days);
             return Ok(());
         }
-        let mut utc_days = [&self.utc_days[..], &new_days].concat();
-        utc_days.sort();
+        let mut utc_days = memory::collect(self.utc_days.iter().copied().chain(new_days))?;
+        utc_days.sort_unstable();
         let (mut kw, mut offsets_quarters) = (memory::filled(f32::NAN, length)?, memory::filled(0, length)?);
         let mut impossible = Marks::default();
         impossible.resize(length)?;

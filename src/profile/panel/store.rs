@@ -1,6 +1,6 @@
 //! Holds what a caller has said of each site, and answers for any site and day.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -38,7 +38,7 @@ pub struct Panel {
     general_orders: Timeline,
     orders: Vec<Order>,
     /// The days on which any site has a reading.
-    dates: BTreeSet<Date>,
+    dates: Vec<Date>,
     keeps_readings: bool,
 }
 
@@ -53,10 +53,17 @@ impl Panel {
         site.check()?;
         ensure!(!self.positions.contains_key(&site.id), InvalidArgument, "site {:?} is listed twice", site.id);
         limits::SITES.check(self.sites.len() + 1)?;
+        if Arc::get_mut(&mut self.sites).is_none() {
+            // Results share the list. It is copied here, as `make_mut` would abort if it were refused.
+            let copy = Arc::new(memory::collect(self.sites.iter().cloned())?);
+            memory::check()?;
+            self.sites = copy;
+        }
         let sites = Arc::make_mut(&mut self.sites);
         memory::reserve(sites, 1)?;
         memory::reserve(&mut self.own, 1)?;
-        self.positions.insert(site.id.clone(), sites.len());
+        memory::reserve(&mut self.positions, 1)?;
+        self.positions.insert(memory::text(&[&site.id])?, sites.len());
         sites.push(site);
         self.own.push(SiteData::default());
         Ok(())
@@ -70,8 +77,7 @@ impl Panel {
 
     /// Makes a day a holiday, or a working day.
     pub fn set_day(&mut self, site: Option<&str>, date: Date, kind: DayKind) -> Result<()> {
-        self.calendar_mut(site)?.exceptions.insert(date, kind);
-        Ok(())
+        self.calendar_mut(site)?.set_exception(date, kind)
     }
 
     /// Adds an order, at the next position of [`Panel::orders`]. Where orders overlap, a site's own comes before a
@@ -96,12 +102,18 @@ impl Panel {
     pub fn add_load(&mut self, site: &str, readings: Readings) -> Result<()> {
         let position = self.position(site)?;
         let placed = readings.place().map_err(|error| error.within(format_args!("site {site:?}")))?;
-        self.own[position].load.add(&placed, readings.interval_ms, self.sites[position].capacity_kw)?;
-        let mut latest = None;
+        let (mut new_dates, mut latest) = (Vec::new(), None);
         for date in placed.iter().filter_map(CheckedReading::date) {
-            if latest.replace(date) != Some(date) {
-                self.dates.insert(date);
+            if latest.replace(date) != Some(date) && !self.has_load_on(date) {
+                memory::push(&mut new_dates, date)?;
             }
+        }
+        memory::reserve(&mut self.dates, new_dates.len())?;
+        self.own[position].load.add(&placed, readings.interval_ms, self.sites[position].capacity_kw)?;
+        if !new_dates.is_empty() {
+            self.dates.extend(new_dates);
+            self.dates.sort_unstable();
+            self.dates.dedup();
         }
         Ok(())
     }
@@ -119,7 +131,7 @@ impl Panel {
     /// Drops the load of days before `date`, so that a panel fed for years stays the same size.
     pub fn forget_before(&mut self, date: Date) {
         self.own.iter_mut().for_each(|own| own.load.forget_before(date));
-        self.dates = self.dates.split_off(&date);
+        self.dates.drain(..self.dates.partition_point(|&held| held < date));
     }
 
     /// The sites, in the order of their adding.
@@ -147,8 +159,18 @@ impl Panel {
         Arc::clone(&self.sites)
     }
 
-    pub(crate) fn dates(&self) -> &BTreeSet<Date> {
+    pub(crate) fn dates(&self) -> &[Date] {
         &self.dates
+    }
+
+    /// Those of [`Panel::dates`] that are among `days`.
+    pub(crate) fn dates_in(&self, days: &RangeInclusive<Date>) -> &[Date] {
+        let later = &self.dates[self.dates.partition_point(|date| date < days.start())..];
+        &later[..later.partition_point(|date| date <= days.end())]
+    }
+
+    pub(crate) fn has_load_on(&self, date: Date) -> bool {
+        self.dates.binary_search(&date).is_ok()
     }
 
     /// Fails unless some site has a reading on one of `days`. `what` names them in the message.
@@ -157,7 +179,7 @@ impl Panel {
         ensure!(first <= last, InvalidArgument, "{what} from {first} to {last} ends before it begins");
         let Some(span) = self.span() else { fail!(BadData, "the panel holds no load") };
         ensure!(
-            self.dates.range(days.clone()).next().is_some(),
+            !self.dates_in(days).is_empty(),
             BadData,
             "{what} from {first} to {last} is outside the data: no site has load then (readings run from {} to {})",
             span.start(),
@@ -180,11 +202,11 @@ impl Panel {
     }
 
     /// Those of `days` on which a site is under an order, ascending.
-    pub(crate) fn ordered_days(&self, site: usize, days: &RangeInclusive<Date>) -> Vec<Date> {
-        let mut dates: Vec<Date> = self.general_orders.days(days).chain(self.own[site].orders.days(days)).collect();
-        dates.sort();
+    pub(crate) fn ordered_days(&self, site: usize, days: &RangeInclusive<Date>) -> Result<Vec<Date>> {
+        let mut dates = memory::collect(self.general_orders.days(days).chain(self.own[site].orders.days(days)))?;
+        dates.sort_unstable();
         dates.dedup();
-        dates
+        Ok(dates)
     }
 
     fn calendar_mut(&mut self, site: Option<&str>) -> Result<&mut Calendar> {

@@ -30,7 +30,8 @@ impl Timeline {
     pub fn add(&mut self, order: Order, orders: &[Order]) -> Result<()> {
         let overlapped = self.overlapping(&(order.first..=order.last));
         let new = Span { first: order.first, last: order.last, number: orders.len() };
-        let (mut pieces, mut unsettled, mut tail) = (Vec::new(), order.first, None);
+        let (mut pieces, mut unsettled, mut tail) =
+            (memory::with_capacity(2 * overlapped.len() + 2)?, order.first, None);
         for &held in &self.spans[overlapped.clone()] {
             if orders[held.number].required_cut >= order.required_cut {
                 pieces.extend([Span { first: unsettled, last: held.first - 1, ..new }, held]);

@@ -71,7 +71,7 @@ pub(super) fn judge(
 fn fell_silent(panel: &Panel, site: usize, date: Date, load: &DayLoad) -> bool {
     !load.has_load()
         && load.impossible == 0
-        && panel.dates().contains(&date)
+        && panel.has_load_on(date)
         && (date - SILENT_DAYS).through(date - 1).any(|day| panel.day(site, day).has_load())
 }
 

@@ -4,7 +4,7 @@
 //! graded by its members' measured cut, not by its rank among the others: on a day when nobody cut, no cluster
 //! complies.
 
-use ndarray::{Array2, ArrayView1, Axis};
+use ndarray::{Array2, ArrayView1};
 
 use super::grade::{Grade, Note, Row};
 use crate::base::{Control, Result, memory, stats};
@@ -63,25 +63,26 @@ impl Portraits {
     pub fn add_day(&mut self, rows: &mut [&mut Row], ratios: &[[f64; 7]], seed: u64, control: &Control) -> Result<()> {
         let Some(date) = rows.first().map(|row| row.date) else { return Ok(()) };
         let clipped = clip(rows, ratios)?;
-        let (kept, standard) = screen(&clipped);
+        let (kept, standard) = screen(&clipped)?;
         let labels = match self.choose(date, &standard, seed, control)? {
             Some(clusters) => clusters.labels,
             None => memory::filled(0, rows.len())?,
         };
 
         let mut members = vec![Vec::new(); MOST_CLUSTERS];
-        labels.iter().enumerate().for_each(|(at, &label)| members[label].push(at));
+        labels.iter().enumerate().try_for_each(|(at, &label)| memory::push(&mut members[label], at))?;
         members.retain(|members| !members.is_empty());
         let describe = |members: Vec<usize>| {
-            let median =
-                |of: fn(&Row) -> f64| stats::median(&mut members.iter().map(|&at| of(rows[at])).collect::<Vec<_>>());
+            let median = |of: fn(&Row) -> f64| {
+                memory::collect(members.iter().map(|&at| of(rows[at]))).map(|mut values| stats::median(&mut values))
+            };
             let mean = |ratio| mean_present(members.iter().map(|&at| clipped[[at, ratio]]));
             let centre = std::array::from_fn(|ratio| if kept.contains(&ratio) { mean(ratio) } else { f64::NAN });
-            let cut = median(|row| row.cut);
-            let grade = Grade::of(cut, median(|row| row.required_cut));
-            (Cluster { date, sites: members.len(), cut, grade, centre }, members)
+            let cut = median(|row| row.cut)?;
+            let grade = Grade::of(cut, median(|row| row.required_cut)?);
+            Ok((Cluster { date, sites: members.len(), cut, grade, centre }, members))
         };
-        let mut described: Vec<_> = members.into_iter().map(describe).collect();
+        let mut described = memory::try_collect(members.into_iter().map(describe))?;
         described.sort_by(|a, b| b.0.cut.total_cmp(&a.0.cut));
         for (cluster, members) in described {
             for at in members {
@@ -91,7 +92,7 @@ impl Portraits {
                 }
                 row.cluster = Some(self.clusters.len());
             }
-            self.clusters.push(cluster);
+            memory::push(&mut self.clusters, cluster)?;
         }
         Ok(())
     }
@@ -103,7 +104,7 @@ impl Portraits {
         }
         let mut fits = control.map(2..standard.nrows().min(MOST_CLUSTERS + 1), |k, control| {
             let clusters = kmeans::fit(standard.view(), k, seed, control)?;
-            let silhouette = kmeans::silhouette(standard.view(), &clusters, seed);
+            let silhouette = kmeans::silhouette(standard.view(), &clusters, seed)?;
             Ok((Trial { date, k, silhouette, sse: clusters.sse, chosen: false }, clusters))
         })?;
         fits.retain(|(trial, clusters)| clusters.centres.nrows() == trial.k);
@@ -113,7 +114,7 @@ impl Portraits {
         let best = (elbow..fits.len()).min_by(|&a, &b| fits[b].0.silhouette.total_cmp(&fits[a].0.silhouette));
         let mut chosen = None;
         for (at, (trial, clusters)) in fits.into_iter().enumerate() {
-            self.trials.push(Trial { chosen: Some(at) == best, ..trial });
+            memory::push(&mut self.trials, Trial { chosen: Some(at) == best, ..trial })?;
             if Some(at) == best {
                 chosen = Some(clusters);
             }
@@ -133,13 +134,18 @@ fn clip(rows: &[&mut Row], ratios: &[[f64; 7]]) -> Result<Array2<f64>> {
             _ => ratio.min(MOST_RATIO),
         }));
     }
-    Ok(Array2::from_shape_vec((rows.len(), 7), values).expect("each row has seven ratios"))
+    Ok(table(rows.len(), 7, values))
+}
+
+fn table(n_rows: usize, width: usize, values: Vec<f64>) -> Array2<f64> {
+    Array2::from_shape_vec((n_rows, width), values).expect("each row is whole")
 }
 
 /// The ratios that vary and repeat no earlier one, and their values in standard deviations from the mean.
-fn screen(clipped: &Array2<f64>) -> (Vec<usize>, Array2<f64>) {
+fn screen(clipped: &Array2<f64>) -> Result<(Vec<usize>, Array2<f64>)> {
     let mean_product = |a: ArrayView1<f64>, b: ArrayView1<f64>| mean_present(a.iter().zip(b).map(|(a, b)| a * b));
-    let (mut kept, mut standard) = (Vec::new(), clipped.clone());
+    let (mut kept, mut standard) =
+        (Vec::new(), table(clipped.nrows(), clipped.ncols(), memory::collect(clipped.iter().copied())?));
     for ratio in 0..clipped.ncols() {
         let mut column = standard.column_mut(ratio);
         column -= mean_present(column.iter().copied());
@@ -152,6 +158,7 @@ fn screen(clipped: &Array2<f64>) -> (Vec<usize>, Array2<f64>) {
             }
         }
     }
-    let standard = standard.select(Axis(1), &kept).as_standard_layout().into_owned();
-    (kept, standard)
+    let (n_rows, width) = (standard.nrows(), kept.len());
+    let chosen = memory::collect((0..n_rows * width).map(|at| standard[[at / width, kept[at % width]]]))?;
+    Ok((kept, table(n_rows, width, chosen)))
 }

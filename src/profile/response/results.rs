@@ -1,7 +1,7 @@
 //! Grades every site on every ordered day of a period.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BinaryHeap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -141,18 +141,16 @@ impl Curves {
 fn check_orders(panel: &Panel, days: &RangeInclusive<Date>, control: &Control) -> Result<usize> {
     let (first, last) = (days.start(), days.end());
     ensure!(first <= last, InvalidArgument, "the period from {first} to {last} ends before it begins");
-    let mut spans = BTreeSet::new();
-    for order in panel.orders().iter().filter(|order| order.first <= *last && order.last >= *first) {
+    let mut orders = panel.orders().iter().filter(|order| order.first <= *last && order.last >= *first).peekable();
+    ensure!(orders.peek().is_some(), InvalidArgument, "no order is in force from {first} to {last}");
+    for order in orders {
         control.check()?;
-        if spans.insert((order.first, order.last)) {
-            panel.check_has_load(&(order.first..=order.last), "the order")?;
-        }
+        panel.check_has_load(&(order.first..=order.last), "the order")?;
     }
-    ensure!(!spans.is_empty(), InvalidArgument, "no order is in force from {first} to {last}");
     panel.check_has_load(days, "the period")?;
     (0..panel.sites().len()).try_fold(0, |n_rows, site| {
         control.check()?;
-        limits::SITE_DAYS.check(n_rows + panel.ordered_days(site, days).len())
+        limits::SITE_DAYS.check(n_rows + panel.ordered_days(site, days)?.len())
     })
 }
 
@@ -165,7 +163,7 @@ fn judge_site(
     control: &Control,
 ) -> Result<()> {
     control.check()?;
-    let dates = panel.ordered_days(site, days);
+    let dates = panel.ordered_days(site, days)?;
     memory::reserve(rows, dates.len())?;
     for run in dates.chunk_by(|&day, &next| next - day == 1) {
         let reference = Reference::before(panel, site, run[0]);

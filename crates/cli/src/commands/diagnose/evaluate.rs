@@ -44,7 +44,7 @@ impl Evaluate {
         let label = self.label.as_deref().or(model.label_name()).unwrap_or("label");
         let (file, finder, control) =
             (self.test.display().to_string(), ClassFinder::new(model.classes()), context.control());
-        let mut evaluation = Evaluation::new(&model);
+        let mut evaluation = Evaluation::new(&model)?;
         Features::labelled_chunks(&self.test, &self.table, model.columns(), label, |chunk| {
             let labels = finder.all(&chunk.labels).with_context(|| format!("{file}, column {label:?}"))?;
             Ok(evaluation.add(chunk.rows.view(), &labels, &control)?)
