@@ -36,11 +36,23 @@ pub enum Kind {
     Diagnoser = 5,
     /// An image codec's model.
     Codec = 6,
+    /// A monitor of plant telemetry.
+    Monitor = 7,
+    /// The saved state of a monitor's stream.
+    MonitorStream = 8,
 }
 
 impl Kind {
-    const ALL: [Self; 6] =
-        [Self::Fhmm, Self::FhmmStream, Self::FhmmAdaptation, Self::Iforest, Self::Diagnoser, Self::Codec];
+    const ALL: [Self; 8] = [
+        Self::Fhmm,
+        Self::FhmmStream,
+        Self::FhmmAdaptation,
+        Self::Iforest,
+        Self::Diagnoser,
+        Self::Codec,
+        Self::Monitor,
+        Self::MonitorStream,
+    ];
 
     /// The kind of a whole, undamaged file.
     pub fn of(file: &[u8]) -> Result<Self> {
@@ -56,6 +68,8 @@ impl Kind {
             Self::Iforest => "an isolation forest",
             Self::Diagnoser => "a diagnoser",
             Self::Codec => "a codec model",
+            Self::Monitor => "a monitor",
+            Self::MonitorStream => "a saved monitor stream",
         }
     }
 }

@@ -74,6 +74,15 @@ pub const ORDER_DAYS: Limit = Limit { most: 1096, of: "days in an order" };
 /// The rows of one analysis: 100,000 sites for a year.
 pub const SITE_DAYS: Limit = Limit { most: 40_000_000, of: "site-days in one analysis" };
 
+// The monitor
+
+/// The tags of one monitor. A row costs their square, and a fit their cube.
+pub const MONITOR_TAGS: Limit = Limit { most: 1024, of: "tags in a monitor" };
+/// The delay of an alarm: eleven days at 1 Hz.
+pub const DELAY_ROWS: Limit = Limit { most: 1_000_000, of: "rows in an alarm's delay" };
+/// The known incidents that a run is held against.
+pub const INCIDENTS: Limit = Limit { most: 1 << 16, of: "incidents" };
+
 // Boosting and diagnosis
 
 /// The features of a boosted model: a table's columns, and what a stack's first stage adds to them.

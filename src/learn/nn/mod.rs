@@ -36,4 +36,5 @@ mod trainer;
 
 pub use architecture::{Activation, Architecture, Layer, Shape};
 pub use network::Network;
+pub use product::{add_product, add_transposed_product};
 pub use trainer::{Optimizer, Trainer};

@@ -11,12 +11,12 @@ use crate::base::dispatch;
 const TILE_ROWS: usize = 4;
 
 /// `out += a · b`, for row-major matrices where `b` and `out` have `columns` columns.
-pub(super) fn add_product(level: Level, a: &[f32], b: &[f32], columns: usize, out: &mut [f32]) {
+pub fn add_product(level: Level, a: &[f32], b: &[f32], columns: usize, out: &mut [f32]) {
     dispatch!(level, simd => all_rows::<_, false>(simd, a, b, columns, out));
 }
 
 /// `out += aᵀ · b`, for row-major matrices where `b` and `out` have `columns` columns.
-pub(super) fn add_transposed_product(level: Level, a: &[f32], b: &[f32], columns: usize, out: &mut [f32]) {
+pub fn add_transposed_product(level: Level, a: &[f32], b: &[f32], columns: usize, out: &mut [f32]) {
     dispatch!(level, simd => all_rows::<_, true>(simd, a, b, columns, out));
 }
 

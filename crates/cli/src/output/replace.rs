@@ -101,7 +101,9 @@ enum Content {
 impl Content {
     fn of(head: &[u8]) -> Self {
         if let Some(rest) = head.strip_prefix(&MAGIC) {
-            let is_stream = rest.starts_with(&(Kind::FhmmStream as u16).to_le_bytes());
+            let is_stream = [Kind::FhmmStream, Kind::MonitorStream]
+                .iter()
+                .any(|&kind| rest.starts_with(&(kind as u16).to_le_bytes()));
             return if is_stream { Self::SavedStream } else { Self::Model };
         }
         if head.starts_with(&PACKET_SYNC) {
