@@ -1,7 +1,6 @@
 //! The one error type: a kind that programs act on, and a message that names the cause for people.
 
-use std::borrow::Cow;
-use std::fmt::{Display, Write};
+use std::fmt::{self, Display, Write};
 
 /// What went wrong. Each value is the status that the C API returns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,11 +29,16 @@ pub enum ErrorKind {
 }
 
 /// A failure and its cause.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct Error {
+// One pointer, so that a `Result` is small: `?` stands in thousands of places. `None` is refused memory where there was
+// no room to say more, and the array is there because only a `Vec` can be boxed without the risk of an abort.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.message())]
+pub struct Error(Option<Box<[Cause; 1]>>);
+
+#[derive(Clone, PartialEq, Eq)]
+struct Cause {
     kind: ErrorKind,
-    message: Cow<'static, str>,
+    message: String,
 }
 
 /// A value or an [`Error`].
@@ -43,51 +47,62 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     /// An error whose message names the argument, row or column at fault.
     #[cold]
+    #[inline(never)]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: Cow::Owned(message.into()) }
+        Self(Some(Box::new([Cause { kind, message: message.into() }])))
     }
 
     /// The error for a refused block. Making it cannot abort: with no room for the size, the message leaves that out.
     #[cold]
+    #[inline(never)]
     pub(super) fn out_of_memory(bytes: usize) -> Self {
         /// Enough for the message with a size of 20 digits.
         const ROOM_BYTES: usize = 64;
         let (count, unit) = if bytes < 1_000_000 { (bytes, "bytes") } else { (bytes.div_ceil(1_000_000), "MB") };
-        let mut text = String::new();
-        let has_size = text.try_reserve_exact(ROOM_BYTES).is_ok()
-            && write!(text, "the system refused {count} {unit} of memory").is_ok();
-        Self {
-            kind: ErrorKind::OutOfMemory,
-            message: if has_size { text.into() } else { "the system refused memory".into() },
+        let (mut message, mut cause) = (String::new(), Vec::new());
+        if message.try_reserve_exact(ROOM_BYTES).is_ok()
+            && cause.try_reserve_exact(1).is_ok()
+            && write!(message, "the system refused {count} {unit} of memory").is_ok()
+        {
+            cause.push(Cause { kind: ErrorKind::OutOfMemory, message });
         }
+        Self(cause.try_into().ok())
     }
 
     /// What went wrong.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.as_ref().map_or(ErrorKind::OutOfMemory, |cause| cause[0].kind)
     }
 
     /// The cause, in words.
     pub fn message(&self) -> &str {
-        &self.message
+        self.0.as_ref().map_or("the system refused memory", |cause| &cause[0].message)
     }
 
     /// Says where it happened: `home 2: no usable rows`. Refused memory stays as it is, since this allocates.
     #[must_use]
     pub fn within(self, place: impl Display) -> Self {
-        if self.kind == ErrorKind::OutOfMemory {
+        if self.kind() == ErrorKind::OutOfMemory {
             return self;
         }
-        Self::new(self.kind, format!("{place}: {}", self.message))
+        Self::new(self.kind(), format!("{place}: {}", self.message()))
     }
 
     /// Blames a stored file for a value that a check shared with callers' input refused.
     #[must_use]
-    pub fn into_corrupt(self) -> Self {
-        match self.kind {
-            ErrorKind::InvalidArgument | ErrorKind::BadData => Self { kind: ErrorKind::Corrupt, ..self },
-            _ => self,
+    pub fn into_corrupt(mut self) -> Self {
+        if let Some([Cause { kind: kind @ (ErrorKind::InvalidArgument | ErrorKind::BadData), .. }]) =
+            self.0.as_deref_mut()
+        {
+            *kind = ErrorKind::Corrupt;
         }
+        self
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Error").field("kind", &self.kind()).field("message", &self.message()).finish()
     }
 }
 

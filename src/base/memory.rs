@@ -54,7 +54,13 @@ collection!([K: Eq + Hash, S: BuildHasher] HashSet<K, S>, K);
 /// Makes room for `more` items, growing as `Vec::reserve` does.
 #[inline]
 pub fn reserve<C: Collection>(items: &mut C, more: usize) -> Result<()> {
-    if items.room() >= more { Ok(()) } else { ask(more, size_of::<C::Item>(), &mut || items.try_grow(more)) }
+    if items.room() >= more { Ok(()) } else { grow(items, more) }
+}
+
+#[cold]
+#[inline(never)]
+fn grow<C: Collection>(items: &mut C, more: usize) -> Result<()> {
+    ask(more, size_of::<C::Item>(), &mut || items.try_grow(more))
 }
 
 /// Makes room for `len` items in all, in a buffer that a kernel then clears and fills without a check.
@@ -167,6 +173,7 @@ pub fn note_refusal(bytes: usize) -> bool {
     CAN_FAIL.get()
 }
 
+#[inline(never)]
 fn ask(len: usize, item_bytes: usize, attempt: &mut dyn FnMut() -> Result<(), TryReserveError>) -> Result<()> {
     check()?;
     CAN_FAIL.set(true);

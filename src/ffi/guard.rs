@@ -42,7 +42,13 @@ fn run(error: *mut gridlens_error, body: impl FnOnce(&Args) -> Result<()>) -> Re
         }
         body(&args)
     };
-    let outcome = panic::catch_unwind(AssertUnwindSafe(checked)).unwrap_or_else(|payload| Err(contained(&*payload)));
+    conclude(panic::catch_unwind(AssertUnwindSafe(checked)), &args)
+}
+
+/// The end of [`run`], which is compiled once for all exports.
+#[inline(never)]
+fn conclude(outcome: std::thread::Result<Result<()>>, args: &Args) -> Result<()> {
+    let outcome = outcome.unwrap_or_else(|payload| Err(contained(&*payload)));
     match memory::end_call() {
         // A call that has changed a handle or given one away must say so, even if it needed the reserve to finish.
         Err(refusal) if outcome.is_err() || !args.has_effect() => Err(refusal),

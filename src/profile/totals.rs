@@ -53,7 +53,8 @@ impl GroupBy {
         add: impl Fn(&mut T, &mut S, R),
     ) -> Result<Vec<Total<T>>> {
         let mut states = memory::filled(S::default(), sites.len())?;
-        let (mut totals, mut places, mut place) = (Vec::<((usize, &str), Total<T>)>::new(), HashMap::new(), 0);
+        let (mut totals, mut places) = (Vec::<((usize, &str), Total<T>)>::new(), HashMap::new());
+        let mut latest_places = memory::filled(0, sites.len())?;
         for (site, date, row) in rows {
             let key = match self {
                 Self::Site => (site, ""),
@@ -65,15 +66,16 @@ impl GroupBy {
             if self == Self::Day {
                 states[site] = S::default();
             }
-            // Rows come day by day, so the group is often that of the row before.
-            if totals.get(place).is_none_or(|(last_key, _)| *last_key != key) {
+            // A row's group is nearly always that of its site's row before, or of any row before if groups are days.
+            let place = &mut latest_places[if matches!(self, Self::Day | Self::All) { 0 } else { site }];
+            if totals.get(*place).is_none_or(|(latest_key, _)| *latest_key != key) {
                 memory::reserve(&mut places, 1)?;
-                place = *places.entry(key).or_insert(totals.len());
+                *place = *places.entry(key).or_insert(totals.len());
             }
-            if place == totals.len() {
+            if *place == totals.len() {
                 memory::push(&mut totals, (key, Total { site, date, sums: T::default() }))?;
             }
-            add(&mut totals[place].1.sums, &mut states[site], row);
+            add(&mut totals[*place].1.sums, &mut states[site], row);
         }
         totals.sort_unstable_by_key(|&(key, _)| key);
         memory::collect(totals.into_iter().map(|(_, total)| total))
