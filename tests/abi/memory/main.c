@@ -209,6 +209,14 @@ static void live(const struct life *which, gridlens_control *threads, int is_tri
     if (is_child) _exit(0);
 }
 
+static int try_life(const struct life *which, gridlens_control *two_threads) {
+    live(which, NULL, 0);
+    live(which, NULL, 1);
+    if (which->is_threaded) live(which, two_threads, 1);
+    printf("%7ld refusals: %s\n", n_trials, which->name);
+    return n_failed != 0 || n_trials == 0;
+}
+
 int main(int argc, char **argv) {
     if (argc < 2) return fprintf(stderr, "usage: memory sample|all [LIFE]\n"), 2;
     takes_every_turn = !strcmp(argv[1], "all");
@@ -221,17 +229,17 @@ int main(int argc, char **argv) {
     if (shared_turns == MAP_FAILED || !fence_reserve(RESERVE_SHARE_BYTES) || gridlens_control_new(2, &two_threads, NULL))
         return puts("FAILED: the library has no reserve, or the test could not start"), 1;
 
+    int n_lived = 0, n_failed_lives = 0;
     for (const struct life *which = lives; which < lives + n_lives; which++) {
         if (argc > 2 && !strstr(which->name, argv[2])) continue;
-        const long trials_before = n_trials;
-        memset(is_visited, 0, sizeof is_visited);
-        live(which, NULL, 0);
-        live(which, NULL, 1);
-        if (which->is_threaded) live(which, two_threads, 1);
-        if (n_trials == trials_before) report(NOTHING, 0, "the life allocates nothing");
-        printf("%7ld refusals: %s\n", n_trials - trials_before, which->name);
+        /* A process for each life keeps the heap small, and so the forks quick. */
+        const pid_t child = fork();
+        if (child == 0) _exit(try_life(which, two_threads));
+        int status = -1;
+        if (waitpid(child, &status, 0) != child || status != 0) printf("FAILED: %s\n", which->name), n_failed_lives++;
+        n_lived++;
     }
     gridlens_control_free(two_threads);
-    printf("memory: %ld refusals, %ld failed\n", n_trials, n_failed);
-    return n_failed != 0 || n_trials == 0;
+    printf("memory: %d lives, %d failed\n", n_lived, n_failed_lives);
+    return n_failed_lives != 0 || n_lived == 0;
 }
