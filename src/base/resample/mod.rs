@@ -19,6 +19,7 @@
 
 mod batch;
 mod cells;
+mod days;
 mod options;
 mod register;
 mod screening;
@@ -26,6 +27,7 @@ mod stream;
 
 pub use batch::{Grid, resample, resample_into, screen, usual_interval_ms};
 pub use cells::Run;
+pub use days::resample_by_days;
 pub use options::{Options, Quantity, Stamp, check_period, check_reading, check_time};
 pub use screening::{PowerSurvey, Screening, is_repeat};
 pub use stream::Resampler;

@@ -116,7 +116,7 @@ fn settle(
     hand_on(reading, fate);
 }
 
-fn power_per_unit(quantity: Quantity, interval_ms: i64) -> f64 {
+pub(super) fn power_per_unit(quantity: Quantity, interval_ms: i64) -> f64 {
     if quantity == Quantity::Energy { HOUR_MS as f64 / interval_ms as f64 } else { 1.0 }
 }
 

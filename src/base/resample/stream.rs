@@ -166,11 +166,16 @@ impl Resampler {
         self.last = Some(now);
     }
 
-    /// Finishes the cells that the last reading reaches. Later readings go on from the next cell.
-    pub fn finish(&mut self, mut emit: impl FnMut(Run)) {
+    /// Decides the far readings that wait, without a look at later ones.
+    pub(super) fn settle(&mut self, mut emit: impl FnMut(Run)) {
         let mut screening = self.screening;
         screening.finish(|reading, fate| self.take(reading, fate, &mut emit));
         self.screening = screening;
+    }
+
+    /// Finishes the cells that the last reading reaches. Later readings go on from the next cell.
+    pub fn finish(&mut self, mut emit: impl FnMut(Run)) {
+        self.settle(&mut emit);
         let Some(last) = self.last else { return };
         let mut end = last.time;
         if self.options.quantity != Quantity::Register && self.options.stamp == Stamp::Start {

@@ -7,6 +7,8 @@ use super::code::is_code;
 use super::rule::Screen;
 use super::span::{DISTINCT_PER_DOUBTED, EXPORT_SHARE, Extremes, FEWEST_DISTINCT, REAL_STEP, hash};
 
+/// The days whose span a day is judged by: enough to have seen every kind of day several times.
+pub const SPAN_DAYS: i32 = 63;
 /// Room to tell apart the thousand values that a window of minutes may need.
 const WITNESS_BITS: usize = 4096;
 

@@ -39,6 +39,7 @@ mod span;
 
 pub use batch::cleaned_columns;
 pub use code::is_code;
+pub use latest::SPAN_DAYS;
 pub use rule::{Impossible, LARGEST_POWER, Screen, Verdict};
 pub use sieve::Sieve;
 pub use span::{Extremes, Span};

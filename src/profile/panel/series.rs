@@ -10,11 +10,9 @@ use super::date::Date;
 use super::day::DayLoad;
 use super::marks::Marks;
 use super::readings::{CheckedReading, DAY_MINUTES, MINUTE_MS, QUARTER_MINUTES};
-use crate::base::screen::{Extremes, Impossible, Screen, Sieve, Verdict};
+use crate::base::screen::{Extremes, Impossible, SPAN_DAYS, Screen, Sieve, Verdict};
 use crate::base::{Result, memory};
 
-/// The days whose span a day is judged by: enough to have seen every kind of day several times.
-const SPAN_DAYS: i32 = 63;
 /// A terawatt is more than any grid carries. Such a reading is impossible even where all others are kept.
 const MOST_KW: f32 = 1e9;
 
