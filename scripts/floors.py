@@ -10,7 +10,7 @@ from pathlib import Path
 # Each crate's top-level modules by floor, from the ground up. Those on one floor do not import each other.
 FLOORS: dict[str, list[set[str]]] = {
     "src": [{"base"}, {"learn"}, {"fhmm", "anomaly", "profile", "diagnosis", "codec"}, {"ffi"}],
-    "crates/table/src": [{"limits", "terminal"}, {"source"}, {"cell"}, {"layout"}, {"view"}],
+    "crates/table/src": [{"limits", "terminal"}, {"source"}, {"cell"}, {"layout"}, {"shape"}, {"view"}],
     "crates/cli/src": [{"output"}, {"context", "report"}, {"sample"}, {"commands"}],
 }
 # The packages from the ground up, by folder. Each may depend only on those before it.

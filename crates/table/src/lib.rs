@@ -6,26 +6,29 @@
 //! | features to score, in flat memory | [`FeatureStream`] | [`TableOptions`] |
 //! | a home's mains and appliances | [`Meter`] | [`MeterOptions`] |
 //! | the load of many sites | [`read_loads`] | [`MeterOptions`] |
+//! | how a table would be read | [`Preview`] | [`MeterOptions`] |
 //! | anything else, by column name | [`Table`] | [`TableOptions`] |
 //!
 //! What a file leaves ambiguous is an error that names the file, the line and the option that settles it.
 //!
-//! The crate has four layers, and each imports only from those below it: `view`, `layout`, `cell` and `source`.
+//! The crate has five layers, and each imports only from those below it: `view`, `shape`, `layout`, `cell` and `source`.
 
 mod cell;
 mod layout;
 mod limits;
+mod shape;
 mod source;
 pub mod terminal;
 mod view;
 
 pub use layout::names;
-pub use layout::options::TableOptions;
+pub use layout::options::{TableOptions, duration_ms, duration_text};
 pub use layout::reader::Table;
 pub use view::features::{FeatureOptions, Features};
 pub use view::loads::{SiteLoad, read_loads};
 pub use view::meter::{Channels, Gridded, Meter};
-pub use view::metering::{MeterOptions, duration_ms, duration_text};
+pub use view::metering::MeterOptions;
+pub use view::preview::{Preview, Purpose};
 pub use view::scoring::FeatureStream;
 pub use view::screening::note_impossible;
 pub use view::timestamps::{Spelled, Timestamps};

@@ -70,12 +70,22 @@ pub struct WrittenTime {
     pub ms_of_day: i64,
     pub has_seconds: bool,
     pub offset_s: Option<i32>,
+    /// A zone's abbreviation such as `CEST`, padded with zeros. Only a zone can tell which offset it stands for.
+    pub abbreviation: Option<[u8; 4]>,
 }
 
-/// Reads a date, and the time after it if there is one.
+/// Reads a date, and the time after it if there is one. Of a range, that is its start.
 pub fn date_time(cell: &str) -> Option<(WrittenDate, Option<WrittenTime>)> {
     let (date, rest) = split_date(cell)?;
-    Some((date, time_after_date(rest)?))
+    Some((date, time_after_date(rest).or_else(|| time_after_date(split_range(rest)?.0))?))
+}
+
+/// Splits what follows a date, such as ` 00:00 to 2021-03-10 00:15` or ` 00:00-00:15`, at the end of its first time.
+pub fn split_range(rest: &str) -> Option<(&str, &str)> {
+    const JOINERS: [&str; 10] = [" to ", " bis ", " tot ", " au ", " - ", "–", "~", "至", "/", "-"];
+    JOINERS.iter().filter_map(|joiner| rest.split_once(joiner)).map(|(from, to)| (from.trim_end(), to.trim())).find(
+        |&(from, to)| time_after_date(from).flatten().is_some() && (split_date(to).is_some() || time(to).is_some()),
+    )
 }
 
 /// Reads a date, and gives the text after it.
@@ -104,11 +114,14 @@ pub fn time_after_date(rest: &str) -> Option<Option<WrittenTime>> {
 
 /// Reads a time of day alone, or the start of a span such as `00:15-00:30`.
 pub fn time_of_day(cell: &str) -> Option<WrittenTime> {
-    let span = cell.split_once(['-', '~', '–']).and_then(|(from, to)| time(from.trim()).zip(time(to.trim())));
-    match span {
-        Some((from, to)) if from.has_seconds == to.has_seconds => Some(from),
-        _ => time(cell),
-    }
+    span_start(cell).or_else(|| time(cell))
+}
+
+/// The start of a span such as `00:15-00:30`.
+pub fn span_start(cell: &str) -> Option<WrittenTime> {
+    let (from, to) = cell.split_once(['-', '~', '–']).or_else(|| cell.split_once(" to "))?;
+    let (from, to) = (time(from.trim())?, time(to.trim())?);
+    (from.has_seconds == to.has_seconds).then_some(from)
 }
 
 fn time(cell: &str) -> Option<WrittenTime> {
@@ -187,10 +200,25 @@ fn compact_time(mut rest: &str) -> Option<WrittenTime> {
 #[inline(always)]
 fn assemble(hour: i64, minute: i64, ms: Option<i64>, zone: &str) -> Option<WrittenTime> {
     let ms_of_day = (hour * 60 + minute) * 60_000 + ms.unwrap_or(0);
-    let offset_s = if zone.is_empty() { None } else { Some(offset_s(zone.trim_start())?) };
+    let (offset_s, abbreviation) = match zone {
+        "" => (None, None),
+        _ => match offset_s(zone.trim_start()) {
+            None => (None, Some(abbreviation(zone.trim_start())?)),
+            offset_s => (offset_s, None),
+        },
+    };
     // A leap second is written :60.
     let valid = minute < 60 && ms.unwrap_or(0) < 61_000 && ms_of_day <= DAY_MS;
-    valid.then_some(WrittenTime { ms_of_day, has_seconds: ms.is_some(), offset_s })
+    valid.then_some(WrittenTime { ms_of_day, has_seconds: ms.is_some(), offset_s, abbreviation })
+}
+
+fn abbreviation(zone: &str) -> Option<[u8; 4]> {
+    match *zone.as_bytes() {
+        _ if !zone.bytes().all(|byte| byte.is_ascii_uppercase()) => None,
+        [a, b, b'T'] => Some([a, b, b'T', 0]),
+        [a, b, c, b'T'] => Some([a, b, c, b'T']),
+        _ => None,
+    }
 }
 
 fn take_date(rest: &mut &str) -> Option<WrittenDate> {
@@ -277,6 +305,9 @@ mod tests {
             "Wed, March 10, 2021 1:15:00 pm",
             "2021年3月10日 下午1:15",
             "20210310T131500Z",
+            "2021-03-10 13:15:00 to 2021-03-10 13:30:00",
+            "10.03.2021 13:15 - 13:30",
+            "10-Mar-21 1:15:00 PM EST",
         ];
         for cell in spellings {
             let (date, time) = date_time(cell).expect(cell);
@@ -299,7 +330,7 @@ mod tests {
 
     #[test]
     fn impossible_times_are_refused() {
-        for cell in ["2021-02-30", "2021-03-10 24:15", "2021-03-10 10:60", "2021-03-10 10:00 CST"] {
+        for cell in ["2021-02-30", "2021-03-10 24:15", "2021-03-10 10:60", "2021-03-10 10:00 soon"] {
             assert_eq!(date_time(cell), None, "{cell}");
         }
     }

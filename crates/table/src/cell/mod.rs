@@ -1,5 +1,7 @@
-//! One cell's text to a number, a time or a unit.
+//! One cell's text to a number, a time, a unit or words.
 
 pub mod datetime;
 pub mod number;
 pub mod units;
+pub mod vocabulary;
+pub mod words;

@@ -1,24 +1,22 @@
-//! A table's time column, read as instants.
+//! How a table tells the time, and the instant at which a clock showed a time.
 //!
-//! A time without an offset is wall-clock time. `--timezone` places it; with no zone it is kept as it reads, as if in
-//! UTC. In the hour that autumn repeats, the order of the rows tells the first pass from the second.
+//! A time without an offset is wall-clock time. A zone places it; with no zone it is kept as it reads, as if in UTC. In
+//! the hour that autumn repeats, the order of the rows tells the first pass from the second.
+//!
+//! [`time_columns`](super::time_columns) finds a table's clock, and [`timing`](super::timing) reads its rows by it.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 
-use anyhow::Result;
+use gridlens::base::resample::Stamp;
 use jiff::Timestamp;
-use jiff::tz::{AmbiguousOffset, TimeZone};
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
-use super::column::Kind;
-use super::names;
-use super::reader::Table;
-use crate::cell::datetime::{self, DAY_MS, WrittenTime};
+use crate::cell::datetime::{self, DAY_MS};
 use crate::cell::number;
 
 /// No zone has set its clocks back by more.
-const LONGEST_FOLD_MS: i64 = 3 * 3_600_000;
-/// September 2001. A first column of numbers beyond it is taken for Unix time even without a name.
-const RECENT_UNIX_S: f64 = 1e9;
+pub const LONGEST_FOLD_MS: i64 = 3 * 3_600_000;
 
 /// An instant, and the offset from UTC of the clock that told it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,109 +31,90 @@ impl Moment {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Notation {
+    #[default]
     Calendar,
     /// `202103100015`, with this many digits.
     Compact(usize),
     /// A spreadsheet's count of days.
     Serial,
     /// Time since 1970, in units of 10^-digits seconds.
-    Unix {
-        digits: u32,
-    },
+    Unix { digits: u32 },
 }
 
+/// A column beside the date that numbers the intervals of each day.
+#[derive(Clone, Copy, Debug)]
+pub struct Count {
+    pub column: usize,
+    /// The number of the interval that starts at midnight: 0 or 1.
+    pub first: i64,
+    pub interval_ms: i64,
+    /// Whether it counts the time since midnight, so that a day may have 23 or 25 hours, and not the hours on the clock.
+    pub is_elapsed: bool,
+}
+
+#[derive(Clone, Default)]
 pub struct Clock {
     pub column: usize,
     pub time_of_day: Option<usize>,
+    pub count: Option<Count>,
     pub notation: Notation,
+    /// The zone of the local day.
     pub zone: Option<TimeZone>,
-    has_offsets: Cell<Option<bool>>,
+    /// The zone in which the file says that its times are written. Otherwise they are in [`Clock::zone`].
+    pub written_zone: Option<TimeZone>,
+    /// Which end of its interval a time marks, if the file shows it.
+    pub stamp: Option<Stamp>,
+    /// The column of each interval's end, and the usual length of an interval.
+    pub(super) end: Option<(usize, i64)>,
+    /// Whether the first rows look like those of a file that stamps the ends of whole days.
+    pub(super) may_stamp_ends: bool,
+    /// Whether `00:00-00:15` after a date is a range, and not a time with an offset.
+    pub(super) has_ranges: bool,
+    /// Whether 00:00 is written for the midnight that ends its date.
+    pub(super) ends_days_at_zero: bool,
+    pub(super) has_offsets: Cell<Option<bool>>,
     /// The latest date as it was written, and its midnight.
-    last_day: RefCell<(String, i64)>,
+    pub(super) last_day: RefCell<(String, i64)>,
+    /// The earliest and the latest time with the file's own offset, where that may differ from the zone's.
+    pub(super) own_span: Cell<Option<[Moment; 2]>>,
+    /// The readings at times that the zone skips, by line and by the instant to which they were moved.
+    pub(super) moved: RefCell<BTreeMap<(u64, i64), Skip>>,
+    /// How many rows were dropped for spanning many intervals.
+    pub(super) n_sums: Cell<usize>,
 }
 
-/// One series' way through the hour that autumn repeats.
+/// Where a time lies in the hour that spring skips.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skip {
+    /// An interval may well end here.
+    FirstInstant,
+    Later,
+}
+
+/// One series' way through the changes of the clocks.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Passage {
     last_ms: Option<i64>,
     last_in_fold_ms: Option<i64>,
     newest_first: bool,
     turned: bool,
+    has_repeated: bool,
+    /// Set if the zone skips the time that was placed last.
+    pub(super) skip: Option<Skip>,
 }
 
 impl Clock {
-    pub fn find(table: &Table) -> Result<Self> {
-        let column = time_column(table)?;
-        let cells = || table.layout.head.iter().map(|row| row.cell(column)).filter(|cell| Kind::of(cell).is_value());
-        let notation = match table.columns()[column].kind {
-            Kind::Number => numeric_notation(&cells().collect::<Vec<_>>()),
-            _ => Notation::Calendar,
-        };
-        let mut clock = Self {
-            column,
-            time_of_day: None,
-            notation,
-            zone: table.options.timezone.clone(),
-            has_offsets: Cell::new(None),
-            last_day: RefCell::default(),
-        };
-        if clock.gives_only_days(table) {
-            clock.time_of_day = table.columns().iter().position(|column| column.kind == Kind::TimeOfDay);
-        }
-        Ok(clock)
-    }
-
-    /// Whether the first rows have dates and no times of day.
-    pub fn gives_only_days(&self, table: &Table) -> bool {
-        let is_day = |cell: &str| match self.notation {
-            Notation::Calendar => datetime::date_time(cell).and_then(|(_, time)| time).is_none_or(|t| t.ms_of_day == 0),
-            Notation::Compact(digits) => digits == 8,
-            Notation::Serial => !cell.contains(['.', ',']),
-            Notation::Unix { .. } => false,
-        };
-        self.time_of_day.is_none() && table.layout.head.iter().all(|row| is_day(row.cell(self.column)))
-    }
-
-    /// Whether `column` tells the time, for this clock or beside it.
-    pub fn is_time(&self, table: &Table, column: usize) -> bool {
-        let about = &table.columns()[column];
-        let named = about.is_one_of(names::TIME) || about.is_one_of(names::INTERVAL_END);
-        // A wide table may well have a site called T.
-        column == self.column || about.kind > Kind::Number || named && about.bare.len() > 2
-    }
-
-    /// The time of the table's current row.
-    #[inline]
-    pub fn read(&self, table: &Table, passage: &mut Passage) -> Result<Moment> {
-        let unreadable = || table.error(self.column, "is not a time like the others in its column");
-        let (day_ms, mut time) = match self.notation {
-            Notation::Unix { digits } => {
-                let unix_ms = unix_ms(table, self.column, digits)?.ok_or_else(unreadable)?;
-                return self.instant(unix_ms, 0).ok_or_else(unreadable);
-            }
-            Notation::Serial => (datetime::serial_ms(table.number(self.column)?).ok_or_else(unreadable)?, None),
-            Notation::Calendar | Notation::Compact(_) => self.calendar(table)?,
-        };
-        if let Some(at) = self.time_of_day {
-            time = Some(datetime::time_of_day(table.cell(at)).ok_or_else(|| table.error(at, "is not a time of day"))?);
-        }
-        let WrittenTime { ms_of_day, offset_s, .. } = time.unwrap_or_default();
-        if self.has_offsets.replace(Some(offset_s.is_some())) == Some(offset_s.is_none()) && self.zone.is_none() {
-            return Err(table.error(self.column, "is among times with and without a UTC offset; give --timezone"));
-        }
-        match offset_s {
-            Some(offset_s) => {
-                self.instant(day_ms + ms_of_day - i64::from(offset_s) * 1000, offset_s).ok_or_else(unreadable)
-            }
-            None => Ok(self.place(day_ms + ms_of_day, passage)),
-        }
+    /// The clock of a table that was woven from this one's.
+    pub fn of_first_column(&self) -> Self {
+        Self { column: 0, time_of_day: None, count: None, end: None, ..self.clone() }
     }
 
     /// Whether [`Clock::read_plain`] suits this column.
     pub fn can_read_plain(&self) -> bool {
-        self.time_of_day.is_none() && self.zone.is_none()
+        let is_alone = self.time_of_day.is_none() && self.count.is_none() && self.end.is_none();
+        is_alone && self.zone.is_none() && self.written_zone.is_none() && !self.ends_days_at_zero
     }
 
     /// The time at the start of `line`, and its length, if [`Clock::read`] would need nothing more to read it: a Unix
@@ -167,17 +146,32 @@ impl Clock {
 
     /// Whether the times read so far were wall-clock times that no zone placed.
     pub fn is_unplaced(&self) -> bool {
-        self.zone.is_none() && !matches!(self.notation, Notation::Unix { .. }) && self.has_offsets.get() != Some(true)
+        self.placing_zone().is_none()
+            && !matches!(self.notation, Notation::Unix { .. })
+            && self.has_offsets.get() != Some(true)
     }
 
-    /// The instant at which the zone's clocks showed `wall_ms`.
+    /// The zone of the times that have no offset.
+    pub fn placing_zone(&self) -> Option<&TimeZone> {
+        self.written_zone.as_ref().or(self.zone.as_ref())
+    }
+
+    /// The instant at which the file's clocks showed `wall_ms`. A time that they skipped moves forward.
     #[inline]
     pub fn place(&self, wall_ms: i64, passage: &mut Passage) -> Moment {
-        let Some((zone, wall)) = self.zone.as_ref().and_then(|zone| Some((zone, datetime::civil(wall_ms)?))) else {
+        let Some((zone, wall)) = self.placing_zone().and_then(|zone| Some((zone, datetime::civil(wall_ms)?))) else {
             return Moment { unix_ms: wall_ms, offset_s: 0 };
         };
+        passage.skip = None;
         let offset = match zone.to_ambiguous_timestamp(wall).offset() {
-            AmbiguousOffset::Unambiguous { offset } | AmbiguousOffset::Gap { before: offset, .. } => offset,
+            AmbiguousOffset::Unambiguous { offset } => self.ends_first_pass(zone, wall_ms, passage).unwrap_or(offset),
+            AmbiguousOffset::Gap { before, after } => {
+                let just_before = datetime::civil(wall_ms - 1000).map(|wall| zone.to_ambiguous_timestamp(wall));
+                let is_later = just_before.is_some_and(|time| time.is_ambiguous());
+                passage.skip = Some(if is_later { Skip::Later } else { Skip::FirstInstant });
+                passage.last_ms = Some(wall_ms);
+                return Moment { unix_ms: wall_ms - i64::from(before.seconds()) * 1000, offset_s: after.seconds() };
+            }
             AmbiguousOffset::Fold { after, .. } if passage.is_second_pass(wall_ms) => after,
             AmbiguousOffset::Fold { before, .. } => before,
         };
@@ -185,34 +179,73 @@ impl Clock {
         Moment { unix_ms: wall_ms - i64::from(offset.seconds()) * 1000, offset_s: offset.seconds() }
     }
 
-    /// The start of the row's day by the wall clock, and its time if the cell has one.
+    /// The summer's offset, for an interval that ends the first pass at 03:00 as the old clock would have shown it.
     #[inline]
-    fn calendar(&self, table: &Table) -> Result<(i64, Option<WrittenTime>)> {
-        let cell = table.cell(self.column);
-        let (last_text, last_day_ms) = &mut *self.last_day.borrow_mut();
-        // Most rows are of the same day as the one before.
-        let same_day = |rest: &&str| !last_text.is_empty() && !rest.starts_with(|next: char| next.is_ascii_digit());
-        if let Some(time) = cell.strip_prefix(last_text.as_str()).filter(same_day).and_then(datetime::time_after_date) {
-            return Ok((*last_day_ms, time));
-        }
-        let written = datetime::date_time(cell).or_else(|| datetime::compact(cell));
-        let (date, time) = written.ok_or_else(|| table.error(self.column, NOT_A_TIME))?;
-        *last_day_ms = datetime::midnight_ms(table.settle_date(self.column, date)?);
-        let date_len = datetime::split_date(cell).map_or(0, |(_, rest)| cell.len() - rest.len());
-        cell[..date_len].clone_into(last_text);
-        Ok((*last_day_ms, time))
+    fn ends_first_pass(&self, zone: &TimeZone, wall_ms: i64, passage: &mut Passage) -> Option<Offset> {
+        let is_open = !(passage.newest_first || passage.turned || passage.has_repeated) && self.stamps_ends();
+        passage.last_in_fold_ms.filter(|&last_ms| is_open && (1..LONGEST_FOLD_MS).contains(&(wall_ms - last_ms)))?;
+        let AmbiguousOffset::Fold { before, .. } =
+            zone.to_ambiguous_timestamp(datetime::civil(wall_ms - 1000)?).offset()
+        else {
+            return None;
+        };
+        passage.last_in_fold_ms = Some(wall_ms);
+        Some(before)
+    }
+
+    fn stamps_ends(&self) -> bool {
+        self.stamp.map_or(self.may_stamp_ends, |stamp| stamp == Stamp::End)
+    }
+
+    /// As [`Clock::place`], with the offset of the local day.
+    #[inline]
+    pub fn place_locally(&self, wall_ms: i64, passage: &mut Passage) -> Moment {
+        let own = self.place(wall_ms, passage);
+        self.written_zone.as_ref().and_then(|_| self.instant(own.unix_ms, own.offset_s)).unwrap_or(own)
     }
 
     /// An instant with the zone's offset, or with the written one if there is no zone.
     #[inline]
     pub fn instant(&self, unix_ms: i64, written_offset_s: i32) -> Option<Moment> {
         let time = Timestamp::from_millisecond(unix_ms).ok()?;
-        let offset_s = self.zone.as_ref().map_or(written_offset_s, |zone| zone.to_offset(time).seconds());
-        Some(Moment { unix_ms, offset_s })
+        let Some(zone) = &self.zone else { return Some(Moment { unix_ms, offset_s: written_offset_s }) };
+        let own = Moment { unix_ms, offset_s: written_offset_s };
+        let [first, last] = self.own_span.get().unwrap_or([own; 2]);
+        let ends = [if unix_ms < first.unix_ms { own } else { first }, if unix_ms > last.unix_ms { own } else { last }];
+        self.own_span.set(Some(ends));
+        Some(Moment { unix_ms, offset_s: zone.to_offset(time).seconds() })
+    }
+
+    /// Which end the times mark, if the file shows it. `local_span_ms` is the first and the last by the local clock.
+    ///
+    /// Times from 00:15 to 24:00 cover whole days only as the ends of their intervals. The file's own clock is asked first.
+    pub fn stamp(&self, local_span_ms: (i64, i64), interval_ms: i64) -> Option<Stamp> {
+        let by_whole_days = |(first_ms, last_ms): (i64, i64)| match [first_ms, last_ms].map(|ms| ms.rem_euclid(DAY_MS))
+        {
+            [first_ms, 0] if first_ms == interval_ms => Some(Stamp::End),
+            [0, last_ms] if last_ms + interval_ms == DAY_MS => Some(Stamp::Start),
+            _ => None,
+        };
+        let own_span_ms = self.own_span.get().map(|[first, last]| (first.wall_ms(), last.wall_ms()));
+        self.stamp.or(own_span_ms.and_then(by_whole_days)).or(by_whole_days(local_span_ms))
+    }
+
+    /// Whether to keep the reading on `line`, which `passage` has just placed at `moment`. Exports fill the hour that
+    /// spring skips with blanks or zeros.
+    #[inline]
+    pub fn keeps(&self, line: u64, moment: Moment, passage: &mut Passage, values: &[f64]) -> bool {
+        let Some(skip) = passage.skip.take() else { return true };
+        let ends_an_interval = skip == Skip::FirstInstant && self.stamps_ends();
+        let is_kept = values.iter().any(|&value| value.abs() > 0.0 || ends_an_interval && value == 0.0);
+        self.moved.borrow_mut().extend(is_kept.then_some(((line, moment.unix_ms), skip)));
+        is_kept
+    }
+
+    /// Whether the reading on `line` came to this instant from a time that the zone skips.
+    pub fn has_moved(&self, line: u64, unix_ms: i64) -> bool {
+        self.moved.borrow().contains_key(&(line, unix_ms))
     }
 }
-
-const NOT_A_TIME: &str = "is not a date and time such as 2021-03-10 00:15, 2021-03-10T00:15+08:00 or 10.03.2021 00:15";
 
 impl Passage {
     fn is_second_pass(&mut self, wall_ms: i64) -> bool {
@@ -221,60 +254,10 @@ impl Passage {
             Some(before) => self.turned |= if self.newest_first { wall_ms > before } else { wall_ms < before },
             None => {
                 self.newest_first = self.last_ms.is_some_and(|last| (wall_ms..wall_ms + DAY_MS).contains(&last));
-                self.turned = false;
+                (self.turned, self.has_repeated) = (false, false);
             }
         }
+        self.has_repeated |= before == Some(wall_ms);
         (self.turned || before == Some(wall_ms)) != self.newest_first
     }
-}
-
-fn time_column(table: &Table) -> Result<usize> {
-    if let Some(name) = &table.options.time_column {
-        return table.column(&[name]);
-    }
-    let columns = table.columns();
-    let rank = |at: &usize| names::TIME.iter().chain(names::INTERVAL_END).position(|name| *name == columns[*at].key);
-    let of_kind = |kind| (0..columns.len()).filter(move |&at| columns[at].kind == kind);
-    let first_value = table.layout.head.first().and_then(|row| row.cell(0).parse::<f64>().ok());
-    let named = |kind| of_kind(kind).filter(|at| rank(at).is_some()).min_by_key(rank);
-    let found = (named(Kind::Date).or_else(|| of_kind(Kind::Date).next()))
-        .or_else(|| [Kind::Number, Kind::Text, Kind::Empty].into_iter().find_map(named))
-        .or_else(|| {
-            first_value.filter(|&value| value >= RECENT_UNIX_S && !columns[0].is_one_of(names::SITE)).map(|_| 0)
-        });
-    found.ok_or_else(|| table.lacks("column of dates and times (--time-column names one)"))
-}
-
-fn numeric_notation(cells: &[&str]) -> Notation {
-    /// Unix seconds end in 24 to 99 sooner or later, which no hour of a day does.
-    const HOURS_TO_TELL: usize = 25;
-
-    let digits = cells.first().map_or(0, |cell| cell.len());
-    let compact = cells.iter().all(|cell| cell.len() == digits && datetime::compact(cell).is_some());
-    if compact && (digits != 10 || cells.len() >= HOURS_TO_TELL || cells[0].starts_with("20")) {
-        return Notation::Compact(digits);
-    }
-    let values: Vec<f64> = cells.iter().filter_map(|cell| cell.replace(',', ".").parse().ok()).collect();
-    let all_serial = !values.is_empty() && values.iter().all(|&days| datetime::serial_ms(days).is_some());
-    if all_serial {
-        return Notation::Serial;
-    }
-    // 1e11 is the year 5138 in seconds and 1973 in milliseconds.
-    let middle = values.get(values.len() / 2).map_or(0.0, |value| value.abs());
-    Notation::Unix { digits: 3 * [1e11, 1e14, 1e17].iter().filter(|&&bound| middle >= bound).count() as u32 }
-}
-
-#[inline]
-fn unix_ms(table: &Table, column: usize, digits: u32) -> Result<Option<i64>> {
-    let cell = table.cell(column);
-    let short = number::parse_short(cell.as_bytes(), None).map(|whole| whole as i64);
-    if let Some(whole) = short.or_else(|| cell.parse().ok()) {
-        return Ok(if digits == 0 { whole.checked_mul(1000) } else { Some(whole / 10_i64.pow(digits - 3)) });
-    }
-    // A spreadsheet shows 1615335300000 as 1.61534E+12, and saves what it shows.
-    if cell.split_once(['e', 'E']).is_some_and(|(mantissa, _)| mantissa.len() <= 7 && mantissa.len() > 1) {
-        return Err(table.error(column, "has lost digits of its time; save the column in a format that shows them all"));
-    }
-    let value = table.value_unless_text(column)?.filter(|value| !value.is_nan());
-    Ok(value.map(|value| (value * 1000.0 / 10_f64.powi(digits as i32)).round() as i64))
 }

@@ -4,7 +4,9 @@ use super::names;
 use crate::cell::datetime;
 use crate::cell::number::{self, Evidence, Mark};
 use crate::cell::units::{self, Unit};
+use crate::cell::words::{Flow, Meaning, Words};
 use crate::source::records::Row;
+use crate::source::sheet::UNSAVED_FORMULA;
 
 /// What a cell looks like. On a tie, the later kind describes a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +24,7 @@ impl Kind {
             Self::Number
         } else if number::is_missing_number(cell) {
             Self::Empty
-        } else if number::evidence(cell) != Evidence::NotANumber {
+        } else if number::evidence(cell) != Evidence::NotANumber || cell == UNSAVED_FORMULA {
             Self::Number
         } else if datetime::date_time(cell).is_some() {
             Self::Date
@@ -33,11 +35,22 @@ impl Kind {
         }
     }
 
-    /// The commonest kind among the filled cells of column `at`.
-    pub fn of_column<'a>(rows: impl IntoIterator<Item = &'a Row>, at: usize) -> Self {
+    /// As [`Kind::of`], where a number may have its unit beside it. In a header, `50 Hz` is a name.
+    pub fn of_reading(cell: &str) -> Self {
+        match Self::of(cell) {
+            Self::Text if units::split_figure(cell).is_some_and(|(figure, _)| Self::of(figure) == Self::Number) => {
+                Self::Number
+            }
+            kind => kind,
+        }
+    }
+
+    /// The commonest kind among the filled cells of column `at`. `missing` holds the user's own marks.
+    pub fn of_column<'a>(rows: impl IntoIterator<Item = &'a Row>, at: usize, missing: &[String]) -> Self {
         let mut counts = [Self::Empty, Self::Text, Self::Number, Self::TimeOfDay, Self::Date].map(|kind| (0, kind));
-        for row in rows {
-            counts[Self::of(row.cell(at)) as usize].0 += 1;
+        for cell in rows.into_iter().map(|row| row.cell(at)) {
+            let kind = Self::of_reading(cell);
+            counts[kind as usize].0 += usize::from(kind != Self::Text || !is_marked(cell, missing));
         }
         counts[1..].iter().filter(|(count, _)| *count > 0).max().map_or(Self::Empty, |&(_, kind)| kind)
     }
@@ -45,6 +58,11 @@ impl Kind {
     pub fn is_value(self) -> bool {
         self > Self::Text
     }
+}
+
+/// Whether a cell is one of the user's marks for a missing reading.
+pub fn is_marked(cell: &str, missing: &[String]) -> bool {
+    missing.iter().any(|mark| mark.trim().eq_ignore_ascii_case(cell))
 }
 
 #[derive(Clone, Debug)]
@@ -57,9 +75,12 @@ pub struct Column {
     pub bare: String,
     /// The [`names::key`] of `bare`.
     pub key: String,
-    /// The unit from those brackets or from a row of units.
+    /// The unit from those brackets, from a row of units or from its cells.
     pub unit: Option<String>,
+    /// Set where only its cells give its unit.
+    pub has_unit_in_cells: bool,
     pub kind: Kind,
+    pub(crate) words: Words,
 }
 
 impl Column {
@@ -71,11 +92,13 @@ impl Column {
         };
         let below = units::split_brackets(unit_below).map_or(unit_below, |(_, inside)| inside);
         let (bare, unit) = units::split_unit(&name);
-        let unit = unit.or(Some(below).filter(|unit| units::is_unit(unit)));
+        let unit = unit.or(Some(below).filter(|unit| units::is_known(unit)));
         Self {
             key: names::key(bare),
             bare: bare.to_owned(),
             unit: unit.map(String::from),
+            has_unit_in_cells: false,
+            words: Words::of(header.unwrap_or_default()),
             name,
             has_blank_header: header == Some(""),
             kind,
@@ -84,11 +107,57 @@ impl Column {
 
     /// The name without any unit of power or energy, and that unit: `mains_kw` is `mains` in kW.
     pub fn metered(&self) -> (&str, Option<Unit>) {
-        match (&self.unit, units::split_suffix(&self.bare)) {
-            (Some(unit), _) => (&self.bare, Unit::named(unit)),
-            (None, Some((bare, unit))) => (if bare.is_empty() { &self.bare } else { bare }, Some(unit)),
-            (None, None) => (&self.bare, None),
+        match (self.unit.as_deref().map(units::named), units::split_suffix(&self.bare)) {
+            (Some(Some(unit)), _) => (&self.bare, Some(unit)),
+            // In `Energy Wh (A)`, the A is a phase.
+            (Some(None), _) if self.bare == self.name => (&self.bare, None),
+            (Some(None), _) => (self.words.unit.map_or(&self.bare, |_| &self.name), self.words.unit),
+            (None, Some((bare, unit))) if self.words.unit == Some(unit) => {
+                (if bare.is_empty() { &self.bare } else { bare }, Some(unit))
+            }
+            (None, _) => {
+                let holds_unit =
+                    |(before, inside): &(&str, &str)| !before.is_empty() && Words::of(inside).unit.is_some();
+                (
+                    units::split_brackets(&self.bare).filter(holds_unit).map_or(&self.bare, |(before, _)| before),
+                    self.words.unit,
+                )
+            }
         }
+    }
+
+    /// Whether its unit is neither one of power nor one of energy.
+    pub fn has_other_unit(&self) -> bool {
+        (self.unit.is_some() || self.words.has(&[Meaning::OtherUnit])) && self.metered().1.is_none()
+    }
+
+    /// Which way its energy flows, if its name and its unit tell.
+    pub(crate) fn flow(&self) -> Flow {
+        match self.words.meaning() {
+            _ if self.has_other_unit() => Flow::NotLoad,
+            // `kW` in a row of units makes load of a column called `L1`, as it does in brackets.
+            Flow::Unknown
+                if self.unit.is_some()
+                    && self.words.has(&[Meaning::Phase, Meaning::Tariff])
+                    && self.words.stem().is_empty() =>
+            {
+                Flow::Load
+            }
+            flow => flow,
+        }
+    }
+
+    /// Whether its name is one such as `Hour` or `Interval Start`.
+    pub(crate) fn is_named_for_time(&self) -> bool {
+        let is_reading = self.words.unit.is_some() || self.unit.as_deref().and_then(units::named).is_some();
+        let unknown = self.words.other_than(&[Meaning::Time, Meaning::Start, Meaning::End, Meaning::Id, Meaning::Zone]);
+        let is_time = self.words.has(&[Meaning::Time]) || self.key == "interval";
+        is_time && !is_reading && unknown.iter().all(|word| ["utc", "gmt", "t", "settlement"].contains(word))
+    }
+
+    /// Whether its name is one such as `EAN-code` or `CUPS`.
+    pub(crate) fn names_a_supply(&self) -> bool {
+        self.words.is(&[Meaning::SupplyPoint], &[Meaning::Id])
     }
 
     /// Whether the column's name, with its unit or without, has this [`names::key`].

@@ -10,7 +10,7 @@ use super::reader::Table;
 use crate::cell::datetime::{self, DAY_MS};
 
 /// The intervals in a day of 24 hours.
-const DAY_LENGTHS: [usize; 5] = [24, 48, 96, 144, 288];
+pub const DAY_LENGTHS: [usize; 5] = [24, 48, 96, 144, 288];
 
 pub struct Daily {
     pub columns: Vec<usize>,
@@ -69,20 +69,25 @@ impl Daily {
         clock: &Clock,
         passage: &mut Passage,
         values: &[f64],
-        mut take: impl FnMut(Moment, f64),
+        mut take: impl FnMut(Moment, f64) -> Result<()>,
     ) -> Result<()> {
-        let midnight = clock.read(table, passage)?;
-        let n_elapsed = self.elapsed_intervals(table, clock, midnight, values)?;
+        let (day_ms, _) = clock.day_and_time(table)?;
+        let n_elapsed = self.elapsed_intervals(table, clock, day_ms, values)?;
         let n_used = n_elapsed.unwrap_or(values.len() - self.n_spare);
         for (&time_ms, &value) in self.times_ms.iter().zip(&values[..n_used]) {
-            let elapsed = n_elapsed.and_then(|_| clock.instant(midnight.unix_ms + time_ms, 0));
-            take(elapsed.unwrap_or_else(|| clock.place(midnight.wall_ms() + time_ms, passage)), value);
+            let moment = match n_elapsed {
+                Some(_) => clock.since_midnight(day_ms, time_ms),
+                None => clock.place_locally(day_ms + time_ms, passage),
+            };
+            if clock.keeps(table.line(), moment, passage, &[value]) {
+                take(moment, value)?;
+            }
         }
         Ok(())
     }
 
     /// The day's number of intervals, if its columns count the time since midnight and not the hours on the clock.
-    fn elapsed_intervals(&self, table: &Table, clock: &Clock, midnight: Moment, row: &[f64]) -> Result<Option<usize>> {
+    fn elapsed_intervals(&self, table: &Table, clock: &Clock, midnight_ms: i64, row: &[f64]) -> Result<Option<usize>> {
         if self.n_spare == 0 {
             return Ok(None);
         }
@@ -90,12 +95,11 @@ impl Daily {
         // Exports pad a day with nothing, or with zeros.
         let n_filled = row.iter().rposition(|value| value.abs() > 0.0).map_or(0, |last| last + 1);
         let lacks_last_hour = n_filled == n_usual - self.n_spare && row[n_filled..].iter().all(|value| value.is_nan());
-        if clock.zone.is_none() && (n_filled > n_usual || lacks_last_hour) {
+        if clock.placing_zone().is_none() && (n_filled > n_usual || lacks_last_hour) {
             let problem = format!("has {n_filled} values for {n_usual}, as when the clocks change; give --timezone");
             return Err(table.error(clock.column, problem));
         }
-        let next_midnight = clock.place(midnight.wall_ms() + DAY_MS, &mut Passage::default());
-        let day_ms = if clock.zone.is_some() { next_midnight.unix_ms - midnight.unix_ms } else { DAY_MS };
+        let day_ms = clock.day_length_ms(midnight_ms);
         let n_intervals = self.times_ms.partition_point(|&time_ms| time_ms < day_ms);
         if n_filled > n_intervals.max(n_usual) {
             return Err(table.error(self.columns[n_filled - 1], "lies past the end of its day; is --timezone right?"));

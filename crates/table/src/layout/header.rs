@@ -8,9 +8,11 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::{Result, bail, ensure};
 
 use super::column::{Column, Kind};
+use super::details::Details;
 use super::names;
 use super::options::TableOptions;
-use crate::cell::units::{self, Unit};
+use crate::cell::number::{self, Mark};
+use crate::cell::units;
 use crate::limits;
 use crate::source::file::{Format, Source};
 use crate::source::records::{Records, Row};
@@ -19,21 +21,29 @@ use crate::terminal::{count, note};
 
 /// Of those that fit a file equally well, the last wins: commas also stand in numbers and in prose.
 const DELIMITERS: [u8; 4] = *b",|;\t";
-const HEAD_ROWS: usize = 400;
+pub const HEAD_ROWS: usize = 400;
 /// A very wide table is judged from fewer rows. Bytes and not cells are counted, so that each delimiter sees as many.
 const HEAD_BYTES: usize = 200_000;
 const FEWEST_HEAD_ROWS: usize = 16;
 /// An export's details above its table never hold so many rows in a row that look like data.
 const SURELY_DATA_ROWS: usize = 8;
 
+#[derive(Clone)]
 pub struct Layout {
     pub delimiter: u8,
     pub columns: Vec<Column>,
     pub header: Option<Row>,
     /// The last line before the data.
     pub last_heading_line: u64,
-    /// The one unit that the titles mention.
-    pub title_unit: Option<Unit>,
+    pub details: Details,
+    /// Whether the encoding is a guess, which a few bytes can mislead.
+    pub is_encoding_guessed: bool,
+    /// A column that has a date in every row of data, if there is one. Rows without one are titles or totals.
+    pub date_column: Option<usize>,
+    /// A row with fewer cells than this is cut short.
+    pub fewest_cells: usize,
+    /// The rows to keep: for some columns, the values that each may have.
+    pub conditions: Vec<(usize, Vec<String>)>,
     /// The first rows of data.
     pub head: Vec<Row>,
 }
@@ -41,7 +51,7 @@ pub struct Layout {
 impl Layout {
     pub fn find(source: &Source, options: &TableOptions) -> Result<Self> {
         let delimiter = match options.delimiter {
-            _ if source.format == Format::Sheet => b',',
+            _ if matches!(source.format, Format::Sheet | Format::Standard) => b',',
             Some(delimiter) => delimiter,
             None => find_delimiter(source),
         };
@@ -52,12 +62,14 @@ impl Layout {
         if let Some(row) = rows.iter().take(1).find(|row| row.cells().any(|cell| cell.contains('\0'))) {
             bail!("{}: this is not text; for UTF-16, give --encoding utf-16le", records.lines.place(row.line));
         }
-        if options.encoding.is_none() && records.lines.encoding() != encoding_rs::UTF_8 {
+        let is_encoding_guessed = options.encoding.is_none() && records.lines.encoding() != encoding_rs::UTF_8;
+        if is_encoding_guessed {
             let encoding = records.lines.encoding().name();
             note(format_args!("{}: read as {encoding} (--encoding sets another)", source.name));
         }
 
         let header_at = match options.header_line {
+            _ if source.format == Format::Standard => Some(0),
             None => find_header(&rows),
             Some(0) => None,
             Some(line) => match rows.iter().position(|row| row.line == line) {
@@ -82,6 +94,9 @@ impl Layout {
 
         let units = (header.is_some() && starts_with_units(&head)).then(|| head.remove(0));
         let width = header.as_ref().map_or(0, Row::width);
+        if let Some(header) = &header {
+            head.retain(|row| !repeats(header, row, width));
+        }
         // Values under no name count as a column only if the header has an empty cell for them.
         let room = header.as_ref().filter(|_| source.format != Format::Sheet).map_or(usize::MAX, Row::len);
         let width = head.iter().map(Row::width).fold(width, usize::max).min(room);
@@ -89,18 +104,107 @@ impl Layout {
             let [name, unit] = [&header, &units].map(|row| row.as_ref().map(|row| row.cell(at)));
             // NumPy writes its header as a comment.
             let name = name.map(|name| name.strip_prefix("# ").filter(|_| at == 0).unwrap_or(name));
-            Column::new(at, name, unit.unwrap_or(""), Kind::of_column(&head, at))
+            Column::new(at, name, unit.unwrap_or(""), Kind::Empty)
         });
-        let mut mentioned = rows.iter().flat_map(Row::cells).flat_map(units::mentioned_in);
-        Ok(Self {
+        let mut layout = Self {
             delimiter,
             columns: columns.collect(),
             last_heading_line: units.as_ref().or(header.as_ref()).map_or(0, |row| row.line),
-            title_unit: mentioned.next().filter(|first| mentioned.all(|unit| unit == *first)),
+            details: Details::of(&rows),
+            is_encoding_guessed,
+            date_column: None,
+            fewest_cells: width,
+            conditions: Vec::new(),
             header,
-            head,
-        })
+            head: Vec::new(),
+        };
+        layout.describe(head, &options.missing);
+        Ok(layout)
     }
+
+    /// Takes the first rows of data, and what they show of each column.
+    pub fn describe(&mut self, mut head: Vec<Row>, missing: &[String]) {
+        for (at, column) in self.columns.iter_mut().enumerate() {
+            column.kind = Kind::of_column(&head, at, missing);
+        }
+        let is_dated = |at: &usize| {
+            let is_undated = |row: &&Row| {
+                row.len() == self.columns.len()
+                    && !row.cell(0).starts_with('#')
+                    && Kind::of(row.cell(*at)) != Kind::Date
+            };
+            let has_numbers = |row: &&Row| row.cells().any(|cell| Kind::of(cell) == Kind::Number);
+            // The last may be a row of totals.
+            self.columns[*at].kind == Kind::Date
+                && head.iter().rev().skip(1).filter(is_undated).find(has_numbers).is_none()
+        };
+        self.date_column = (0..self.columns.len()).find(is_dated);
+        head.retain(|row| !self.may_be_title(row));
+        for (at, column) in self.columns.iter_mut().enumerate() {
+            column.kind = Kind::of_column(&head, at, missing);
+            if column.kind == Kind::Number && (column.unit.is_none() || column.has_unit_in_cells) {
+                let cells = head
+                    .iter()
+                    .map(|row| row.cell(at))
+                    .filter(|cell| !cell.ends_with(|last: char| last.is_ascii_digit()));
+                let written = cells.clone().find_map(units::split_figure).filter(|_| column.words.unit.is_none());
+                // One cell with a unit does not give it to others that have none.
+                let is_bare = |row: &&Row| {
+                    number::parse(row.cell(at), Mark::Point)
+                        .or(number::parse(row.cell(at), Mark::Comma))
+                        .is_some_and(|value| value != 0.0)
+                };
+                let written = written.filter(|_| head.iter().filter(is_bare).count() <= cells.count());
+                // A header's last word may be its unit, as in `oil_temp_degc`.
+                let written = written.filter(|(_, unit)| {
+                    !units::are_same(unit, column.bare.rsplit([' ', '_']).next().unwrap_or_default())
+                });
+                (column.unit, column.has_unit_in_cells) = (written.map(|(_, unit)| unit.to_owned()), written.is_some());
+            }
+        }
+        // Exports leave off their last cells if those are empty, or hold a note now and then.
+        let is_optional = |at: &usize| {
+            let n_lacking = head.iter().filter(|row| row.len() <= *at).count();
+            head.iter().all(|row| row.cell(*at).is_empty())
+                || self.columns[*at].kind == Kind::Text && 2 * n_lacking > head.len()
+        };
+        let n_optional = (1..self.columns.len()).rev().take_while(is_optional).count();
+        self.fewest_cells = self.columns.len() - n_optional;
+        self.head = head;
+    }
+
+    /// Whether a row looks like a title or an annotation, and not like data.
+    pub fn may_be_title(&self, row: &Row) -> bool {
+        let has_numbers = || {
+            let mut cells = row.cells().zip(&self.columns);
+            cells.any(|(cell, column)| column.kind == Kind::Number && Kind::of_reading(cell) == Kind::Number)
+        };
+        match self.date_column {
+            Some(at) => {
+                Kind::of(row.cell(at)) != Kind::Date
+                    && (row.cell(0).starts_with('#')
+                        || row.width() > self.columns.len()
+                        || row.len() < self.fewest_cells
+                        || !has_numbers())
+            }
+            None => {
+                let is_lone_text = row.width() == 1 && self.columns.len() > 1 && Kind::of(row.cell(0)) == Kind::Text;
+                is_lone_text && (self.columns[0].kind == Kind::Number || row.len() == 1)
+            }
+        }
+    }
+
+    /// Whether a row meets `--where`. A spreadsheet's export may guard an id with an apostrophe.
+    #[inline]
+    pub fn keeps(&self, row: &Row) -> bool {
+        let has = |cell: &str, value: &String| cell == value || cell.strip_prefix('\'') == Some(value);
+        self.conditions.iter().all(|(at, values)| values.iter().any(|value| has(row.cell(*at), value)))
+    }
+}
+
+/// Whether a row repeats the header, as where exports were joined end to end. One that is `0,1,2` could as well be data.
+pub fn repeats(header: &Row, row: &Row, width: usize) -> bool {
+    (0..width).all(|at| header.cell(at) == row.cell(at)) && header.cell(0) != "0"
 }
 
 /// Whether a row holds nothing but the fence of a table that was copied from Markdown.
@@ -167,13 +271,20 @@ fn find_delimiter(source: &Source) -> u8 {
 fn find_header(rows: &[Row]) -> Option<usize> {
     let body = &rows[rows.len() / 2..];
     let width = body.iter().map(Row::len).max()?;
-    let kinds: Vec<Kind> = (0..width).map(|at| Kind::of_column(body, at)).collect();
+    let kinds: Vec<Kind> = (0..width).map(|at| Kind::of_column(body, at, &[])).collect();
+    let has_units = |at| body.iter().any(|row| Kind::of(row.cell(at)) == Kind::Text);
+    let has_units: Vec<bool> = (0..width).map(|at| kinds[at] == Kind::Number && has_units(at)).collect();
     let has_values = kinds.iter().any(|kind| kind.is_value());
     let used = kinds.iter().filter(|&&kind| kind != Kind::Empty).count();
 
-    let (mut best, mut data_rows) = (None, 0);
+    let (mut best, mut data_rows, mut has_data) = (None, 0, false);
     for (at, row) in rows.iter().enumerate() {
-        let cells = || row.cells().zip(&kinds).map(|(cell, &column)| (cell, Kind::of(cell), column));
+        let kind = |cell, has_units: bool| if has_units { Kind::of_reading(cell) } else { Kind::of(cell) };
+        let cells = || {
+            row.cells()
+                .zip(kinds.iter().zip(&has_units))
+                .map(|(cell, (&column, &units))| (cell, kind(cell, units), column))
+        };
         if cells().filter(|(cell, ..)| !cell.is_empty()).count() * 2 < used {
             continue;
         }
@@ -181,6 +292,7 @@ fn find_header(rows: &[Row]) -> Option<usize> {
         let is_dated = cells().any(|(_, kind, column)| kind == Kind::Date && column == Kind::Date);
         if has_values && (is_dated || !contrasts) {
             data_rows += 1;
+            has_data |= !contrasts && row.width() <= width;
             if data_rows == SURELY_DATA_ROWS {
                 break;
             }
@@ -192,7 +304,22 @@ fn find_header(rows: &[Row]) -> Option<usize> {
         let after_a_gap = at > 0 && row.line > rows[at - 1].line + 1;
         // A row right under data is data with a stray word, and skipping what is above would lose rows.
         let under_data = data_rows > 0 && !after_a_gap && score.1 == 0 && score.0 < used.max(2);
-        if !under_data && best.is_none_or(|(top, _)| score > top || score == top && after_a_gap && has_values) {
+        // Details may be wider than the table or hold numbers, and then a row of names below them is the header.
+        let is_names = cells().all(|(_, kind, column)| kind == Kind::Text || column == Kind::Empty) && score.0 >= used;
+        let is_detail = |earlier: usize| {
+            let has_figures = rows[earlier..at].iter().flat_map(Row::cells).any(|cell| Kind::of(cell).is_value());
+            let is_wider = rows[earlier].width() > width.max(row.width());
+            has_values
+                && !has_data
+                && is_names
+                && (is_wider || has_figures && earlier + 1 < at)
+                && !starts_with_units(&rows[at..])
+        };
+        let beats = |(top, earlier)| {
+            score > top || score == top && after_a_gap && has_values && !has_data || is_detail(earlier)
+        };
+        if (!under_data || is_names && !has_data) && best.is_none_or(beats) {
+            has_data = false;
             best = Some((score, at));
         }
         data_rows = 0;
@@ -208,7 +335,7 @@ fn starts_with_units(rows: &[Row]) -> bool {
     if first.cells().any(|cell| Kind::of(cell).is_value()) {
         return false;
     }
-    let over_numbers = |at: &usize| !first.cell(*at).is_empty() && Kind::of_column(below, *at) == Kind::Number;
+    let over_numbers = |at: &usize| !first.cell(*at).is_empty() && Kind::of_column(below, *at, &[]) == Kind::Number;
     let mut cells = (0..first.len()).filter(over_numbers).map(|at| first.cell(at));
-    cells.any(|cell| units::is_unit(cell) || units::split_brackets(cell).is_some_and(|(before, _)| before.is_empty()))
+    cells.any(|cell| units::is_known(cell) || units::split_brackets(cell).is_some_and(|(before, _)| before.is_empty()))
 }

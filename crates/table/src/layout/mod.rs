@@ -3,9 +3,16 @@
 pub mod clock;
 pub mod column;
 pub mod daily;
+pub mod details;
 pub mod header;
 pub mod names;
 pub mod options;
+pub mod quality;
 pub mod reader;
 pub mod rows;
+pub mod sorter;
+pub mod spelling;
 pub mod sweep;
+pub mod time_columns;
+pub mod timing;
+pub mod woven;

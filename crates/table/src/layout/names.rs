@@ -111,7 +111,8 @@ pub const ENERGY: &[&str] =
 
 /// The words that make a column generation, and the only others that it may have besides a unit.
 const GENERATION: &[&str] = &["generation", "solar", "pv"];
-const BESIDE_GENERATION: &[&str] = &["power", "output", "production", "total", "energy"];
+const BESIDE_GENERATION: &[&str] =
+    &["power", "output", "production", "total", "energy", "sensor", "inverter", "string", "mppt", "ac"];
 /// The same in Chinese, which has no spaces between its words.
 const CHINESE_GENERATION: &[&str] = &["光伏", "发电", "發電"];
 const BESIDE_CHINESE_GENERATION: &[&str] = &["功率", "出力", "电量", "電量", "量", "总", "總"];
@@ -174,6 +175,8 @@ pub const TOTALS: &[&str] = &[
     "mean",
     "summe",
     "gesamt",
+    "totaal",
+    "totale",
     "合计",
     "合計",
     "总计",
@@ -199,11 +202,13 @@ fn words(name: &str) -> Vec<String> {
     spaced.split(|letter: char| !letter.is_alphanumeric()).map(key).filter(|word| !word.is_empty()).collect()
 }
 
-/// Whether a name such as `pv_power` or `Solar Output` is that of generation. `solar_pump` is an appliance.
+/// Whether a name such as `pv_power`, `pv1` or `Solar Output` is that of generation. `solar_pump` is an appliance.
 pub fn is_generation(name: &str) -> bool {
     let is_unit = |word: &&str| Unit::named(word).is_some();
     let parts = name.split(|letter: char| !letter.is_alphanumeric()).filter(|part| !is_unit(part));
-    let words: Vec<String> = parts.flat_map(words).collect();
+    // An array may be metered in numbered parts.
+    let words = parts.flat_map(words).map(|word| word.trim_end_matches(|last: char| last.is_ascii_digit()).to_owned());
+    let words: Vec<String> = words.collect();
     let means_it = |word: &str| GENERATION.contains(&word) || CHINESE_GENERATION.iter().any(|own| word.contains(own));
     let is_known = |word: &str| {
         let chinese = CHINESE_GENERATION.iter().chain(BESIDE_CHINESE_GENERATION);

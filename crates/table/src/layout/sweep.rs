@@ -27,6 +27,7 @@ impl<'a> Sweep<'a> {
         let header = table.layout.header.as_ref();
         let suits = others.all(|(_, column)| matches!(column.kind, Kind::Number | Kind::Empty))
             && header.is_none_or(|header| header.cells().any(|cell| Kind::of(cell) == Kind::Text))
+            && table.has_plain_rows()
             && clock.is_none_or(Clock::can_read_plain)
             && matches!(table.layout.delimiter, b',' | b';' | b'\t');
         let moment = Moment { unix_ms: 0, offset_s: 0 };

@@ -4,15 +4,14 @@
 //! does that in flat memory, so a pipe is first copied to a nameless temporary file.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use encoding_rs::{Encoding, UTF_8};
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 
-use super::sheet;
 use crate::terminal::Bar;
 
 #[derive(Clone)]
@@ -21,7 +20,11 @@ pub struct Source {
     pub name: String,
     pub encoding: Option<&'static Encoding>,
     pub format: Format,
-    file: Arc<File>,
+    /// Whether a serial date counts its days from 1904, as in old workbooks from a Mac.
+    pub counts_from_1904: bool,
+    /// For rows that were made from another file: the lines at which the line of that file changes, each with its own.
+    pub origins: Arc<[(u64, u64)]>,
+    pub file: Arc<File>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,47 +33,54 @@ pub enum Format {
     Gzip,
     /// A workbook's sheet, turned into comma-separated rows that end at their last value.
     Sheet,
+    /// NEM12 or ESPI, turned into comma-separated rows.
+    Standard,
 }
 
 impl Source {
-    /// Opens `path`; `-` is standard input. `encoding` and `sheet_name` are the user's choices, if any.
-    pub fn open(path: &Path, encoding: Option<&'static Encoding>, sheet_name: Option<&str>) -> Result<Self> {
+    /// Opens `path`; `-` is standard input. `encoding` is the user's choice, if any.
+    pub fn open(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
         let name = path.display().to_string();
-        Self::identify(path, name.clone(), encoding, sheet_name).with_context(|| format!("cannot read {name}"))
+        seekable(path)
+            .and_then(|file| Self::new(name.clone(), file, encoding))
+            .with_context(|| format!("cannot read {name}"))
     }
 
-    fn identify(
-        path: &Path,
-        name: String,
-        encoding: Option<&'static Encoding>,
-        sheet_name: Option<&str>,
-    ) -> Result<Self> {
-        let file = Arc::new(seekable(path)?);
-        let mut source = Self { name, encoding, format: Format::Text, file };
-        let mut magic = Vec::new();
-        source.bytes(None).take(4).read_to_end(&mut magic)?;
-        match magic[..] {
-            [0x1f, 0x8b, ..] => source.format = Format::Gzip,
-            [b'P', b'K', 3, 4] => {
-                source.file = Arc::new(sheet::to_csv(&source.file, sheet_name)?);
-                source.encoding = Some(UTF_8);
-                source.format = Format::Sheet;
-            }
-            [0xd0, 0xcf, 0x11, 0xe0] => {
-                bail!("this is an old .xls or an encrypted workbook; save it as .xlsx or CSV")
-            }
-            _ => {}
+    pub fn new(name: String, file: File, encoding: Option<&'static Encoding>) -> Result<Self> {
+        let (file, origins) = (Arc::new(file), Arc::default());
+        let mut source = Self { name, encoding, format: Format::Text, counts_from_1904: false, origins, file };
+        if source.start(2)? == [0x1f, 0x8b] {
+            source.format = Format::Gzip;
         }
         Ok(source)
+    }
+
+    /// The rows that were made from this file.
+    pub fn converted(&self, file: File, format: Format) -> Self {
+        Self { file: Arc::new(file), encoding: Some(UTF_8), format, ..self.clone() }
+    }
+
+    /// The first bytes, unpacked.
+    pub fn start(&self, most: u64) -> Result<Vec<u8>> {
+        let mut start = Vec::new();
+        self.bytes(None).take(most).read_to_end(&mut start).context("the file is damaged or cut short")?;
+        Ok(start)
     }
 
     /// The bytes from the start, unpacked. `bar` follows the reading.
     pub fn bytes(&self, bar: Option<Bar>) -> Box<dyn Read + Send> {
         let cursor = Cursor { file: Arc::clone(&self.file), at: 0, bar };
         match self.format {
-            Format::Gzip => Box::new(MultiGzDecoder::new(cursor)),
-            Format::Text | Format::Sheet => Box::new(cursor),
+            Format::Gzip => Box::new(GzipMembers(Some(GzDecoder::new(BufReader::new(cursor))))),
+            Format::Text | Format::Sheet | Format::Standard => Box::new(cursor),
         }
+    }
+
+    /// The line of the user's file from which `line` comes.
+    #[inline]
+    pub fn origin(&self, line: u64) -> u64 {
+        let after = self.origins.partition_point(|&(from, _)| from <= line);
+        after.checked_sub(1).map_or(line, |at| self.origins[at].1)
     }
 }
 
@@ -108,5 +118,27 @@ impl Read for Cursor {
             None => {}
         }
         Ok(read)
+    }
+}
+
+/// The members of a gzip file in turn. Zeros after a member are padding, as tape and some loggers write it.
+struct GzipMembers(Option<GzDecoder<BufReader<Cursor>>>);
+
+impl Read for GzipMembers {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let read = member.read(buffer)?;
+            if read > 0 || buffer.is_empty() {
+                return Ok(read);
+            }
+            let mut rest = self.0.take().expect("a member was just read").into_inner();
+            while let n_zeros @ 1.. = rest.fill_buf()?.iter().take_while(|&&byte| byte == 0).count() {
+                rest.consume(n_zeros);
+            }
+            if !rest.fill_buf()?.is_empty() {
+                self.0 = Some(GzDecoder::new(rest));
+            }
+        }
+        Ok(0)
     }
 }

@@ -22,6 +22,16 @@ pub struct Row {
 }
 
 impl Row {
+    /// A row that stands in no file.
+    pub fn of<'a>(line: u64, cells: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut row = Self { line, ..Self::default() };
+        for cell in cells {
+            row.cells.push((row.text.len() as u32, (row.text.len() + cell.len()) as u32));
+            row.text.push_str(cell);
+        }
+        row
+    }
+
     pub fn len(&self) -> usize {
         self.cells.len()
     }
@@ -165,7 +175,7 @@ mod tests {
     fn rows(text: &str, delimiter: u8) -> Result<Vec<(u64, Vec<String>)>> {
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, text)?;
-        let source = Source::open(file.path(), Some(encoding_rs::UTF_8), None)?;
+        let source = Source::open(file.path(), Some(encoding_rs::UTF_8))?;
         let (mut records, mut row, mut rows) = (Records::new(&source, delimiter), Row::default(), Vec::new());
         while records.read(&mut row)? {
             rows.push((row.line, row.cells().map(String::from).collect()));

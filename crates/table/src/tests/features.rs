@@ -59,7 +59,7 @@ fn a_stray_word_is_an_error_wherever_it_stands() {
 
 #[test]
 fn a_column_of_dressed_up_numbers_is_not_passed_over_as_text() {
-    for cell in ["<0.5", "12 kW", "1,5"] {
+    for cell in ["<0.5", "1,5"] {
         let text = table("x;y", |n| format!("{n}.5;{}", if n == 0 { "0.5" } else { cell }));
         refused(pick(&text, "", None), &["\"y\"", "--ignore"]);
     }

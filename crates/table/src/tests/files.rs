@@ -5,9 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 use flate2::write::GzEncoder;
 use jiff::civil::{Date, date};
-use zip::write::SimpleFileOptions;
 
-use super::{options, refused, saved};
+use super::{options, refused, saved, zipped};
 use crate::{Table, limits, names};
 
 type Site = (String, Date, Option<f64>);
@@ -100,11 +99,13 @@ fn a_gzipped_file_is_read_whole_or_refused() {
 
 /// The least that makes a workbook. Style 1 is a date.
 fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
-    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    let mut add = |name: &str, xml: &str| {
-        zip.start_file(name, SimpleFileOptions::default()).unwrap();
-        zip.write_all(xml.as_bytes()).unwrap();
-    };
+    workbook_with(sheets, "", "")
+}
+
+/// `settings` are the workbook's, and `closing` follows the rows of each sheet.
+fn workbook_with(sheets: &[(&str, &str)], settings: &str, closing: &str) -> Vec<u8> {
+    let mut parts = Vec::new();
+    let mut add = |name: &str, xml: &str| parts.push((name.to_owned(), xml.to_owned()));
     let schema = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let link = |id: &str, kind: &str, target: &str| {
         format!("<Relationship Id='{id}' Type='{schema}/{kind}' Target='{target}'/>")
@@ -113,13 +114,16 @@ fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     for (name, rows) in sheets {
         list += &format!("<sheet name='{name}' r:id='{name}'/>");
         links += &link(name, "worksheet", &format!("worksheets/{name}.xml"));
-        add(&format!("xl/worksheets/{name}.xml"), &format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"));
+        add(
+            &format!("xl/worksheets/{name}.xml"),
+            &format!("<worksheet><sheetData>{rows}</sheetData>{closing}</worksheet>"),
+        );
     }
     add("_rels/.rels", &format!("<Relationships>{}</Relationships>", link("w", "officeDocument", "xl/workbook.xml")));
-    add("xl/workbook.xml", &format!("<workbook xmlns:r='{schema}'><sheets>{list}</sheets></workbook>"));
+    add("xl/workbook.xml", &format!("<workbook xmlns:r='{schema}'>{settings}<sheets>{list}</sheets></workbook>"));
     add("xl/_rels/workbook.xml.rels", &format!("<Relationships>{links}</Relationships>"));
     add("xl/styles.xml", "<styleSheet><cellXfs><xf numFmtId='0'/><xf numFmtId='14'/></cellXfs></styleSheet>");
-    zip.finish().unwrap().into_inner()
+    zipped(&parts.iter().map(|(name, xml)| (&**name, &**xml)).collect::<Vec<_>>())
 }
 
 #[test]
@@ -150,6 +154,29 @@ fn a_workbook_gives_the_same_values_and_its_own_row_numbers() {
     assert_eq!(read(&two, "--sheet march").unwrap(), expected());
     assert_eq!(read(&two, "--sheet April").unwrap()[2].2, None);
     refused(read(workbook(&[("Load", &sheet.replace("<v>-2.25", "<v>inf"))]), ""), &["line 7", "infinite"]);
+}
+
+#[test]
+fn a_workbook_s_epoch_merged_cells_and_unsaved_formulas_are_heeded() {
+    let text = |at: &str, text: &str| format!("<c r='{at}' t='inlineStr'><is><t>{text}</t></is></c>");
+    let sheet = |last_kw: &str| {
+        let header = [text("A1", "site"), text("B1", "date"), text("C1", "kw")].concat();
+        let first = text("A2", "a") + "<c r='B2'><v>42803</v></c><c r='C2'><f>1+1</f><v>2</v></c>";
+        format!("<row>{header}</row><row>{first}</row><row><c r='B3'><v>42804</v></c><c r='C3'>{last_kw}</c></row>")
+    };
+    let book = |last_kw| {
+        let merged = "<mergeCells><mergeCell ref='A2:A3'/></mergeCells>";
+        workbook_with(&[("Load", &sheet(last_kw))], "<workbookPr date1904='1'/>", merged)
+    };
+    let (found, journal) = crate::terminal::recorded(|| read(book("<v>3</v>"), "--sheet Laod").unwrap());
+    assert_eq!(found, [(10, 2.0), (11, 3.0)].map(|(day, kw)| ("a".to_owned(), date(2021, 3, day), Some(kw))));
+    assert!(journal.notes[0].contains("\"Laod\"") && journal.notes[0].contains("\"Load\""));
+    refused(read(book("<f>1+2</f><v/>"), ""), &["line 3", "formula"]);
+}
+
+#[test]
+fn an_old_workbook_gives_the_same_values() {
+    assert_eq!(read(include_bytes!("old.xls"), "").unwrap(), expected());
 }
 
 #[test]

@@ -1,28 +1,12 @@
 //! Two sites over one day, in every layout.
 
-use anyhow::Result;
-
-use super::{known, options, refused, saved};
-use crate::{SiteLoad, read_loads};
+use super::{known, refused, sites as read};
+use crate::SiteLoad;
 
 /// 2021-03-10 00:00 in UTC.
 const MIDNIGHT_MS: i64 = 1_615_334_400_000;
 const HOUR_MS: i64 = 3_600_000;
 const SITES: [&str; 2] = ["00123", "7"];
-
-fn read(text: &str, words: &str) -> Result<Vec<SiteLoad>> {
-    let mut sites = Vec::new();
-    read_loads(
-        saved(text).path(),
-        &options(words),
-        |_| None,
-        |site| {
-            sites.push(site);
-            Ok(())
-        },
-    )?;
-    Ok(sites)
-}
 
 fn kw(site: usize, hour: usize) -> f64 {
     (40 * (site + 1) + 8 * (hour % 2)) as f64
@@ -134,23 +118,23 @@ fn fifty_half_hours_count_from_midnight_on_the_days_that_the_clocks_change() {
     ];
     for (date, n_filled, start_s, last_offset_s) in days {
         for padding in ["", "0"] {
-            let site = read(&day(date, n_filled, padding), "--timezone Europe/London").unwrap().remove(0);
+            let site = read(day(date, n_filled, padding), "--timezone Europe/London").unwrap().remove(0);
             assert_eq!(site.times_ms, Vec::from_iter((0..n_filled as i64).map(|n| (start_s + n * 1800) * 1000)));
             assert_eq!(site.kw, Vec::from_iter((0..n_filled).map(|n| (1 + n % 7) as f64)));
             assert_eq!(site.utc_offsets_s.last(), Some(&last_offset_s));
         }
     }
-    assert_eq!(read(&day("2021-03-10", 48, "0"), "").unwrap()[0].kw.len(), 48);
-    refused(read(&day("2021-10-31", 50, ""), ""), &["line 2", "50 values for 48", "--timezone"]);
-    refused(read(&day("2021-03-28", 46, ""), ""), &["46 values for 48", "--timezone"]);
-    refused(read(&day("2021-03-10", 50, ""), "--timezone Europe/London"), &["HH50", "past the end of its day"]);
+    assert_eq!(read(day("2021-03-10", 48, "0"), "").unwrap()[0].kw.len(), 48);
+    refused(read(day("2021-10-31", 50, ""), ""), &["line 2", "50 values for 48", "--timezone"]);
+    refused(read(day("2021-03-28", 46, ""), ""), &["46 values for 48", "--timezone"]);
+    refused(read(day("2021-03-10", 50, ""), "--timezone Europe/London"), &["HH50", "past the end of its day"]);
 }
 
 #[test]
 fn long_rows_give_the_same_load_by_site_and_by_time_with_their_columns_in_any_order() {
     let row = |site: usize, hour: usize| format!("{},2021-03-10 {hour:02}:00,{}\n", kw(site, hour), SITES[site]);
     for rows in [by_site(|site, _| join(0..24, |hour| row(site, hour))), join(0..48, |n| row(n % 2, n / 2))] {
-        let sites = read(&format!("kw,timestamp,site\n{rows}"), "").unwrap();
+        let sites = read(format!("kw,timestamp,site\n{rows}"), "").unwrap();
         let loads: Vec<_> = sites.iter().map(|site| (site.id.as_str(), site.kw.clone())).collect();
         assert_eq!(loads, [0, 1].map(|site| (SITES[site], (0..24).map(|hour| kw(site, hour)).collect())));
     }
@@ -159,9 +143,8 @@ fn long_rows_give_the_same_load_by_site_and_by_time_with_their_columns_in_any_or
 #[test]
 fn a_silent_meter_leaves_its_site_unknown_and_a_replaced_one_does_not() {
     let rows = |meter: &str, hours| join(hours, |hour| format!("a,{meter},2021-03-10 {hour:02}:00,5\n"));
-    let sum = |other| {
-        known(&read(&format!("site,meter,time,kw\n{}{}", rows("x", 0..2), rows("y", other)), "").unwrap()[0].kw)
-    };
+    let sum =
+        |other| known(&read(format!("site,meter,time,kw\n{}{}", rows("x", 0..2), rows("y", other)), "").unwrap()[0].kw);
     assert_eq!(sum(0..4), [Some(10.0), Some(10.0), None, None]);
     assert_eq!(sum(2..4), [Some(5.0); 4]);
 }
@@ -177,7 +160,7 @@ fn what_cannot_be_told_is_refused() {
     refused(read("site,time,p,q\na,2021-03-10 00:00,1,2\n", ""), &["p, q", "--power-column"]);
     refused(read("site,time,kw\na,2021-03-10,1\na,2021-03-11,1\n", ""), &["every 24h", "hourly"]);
     refused(read("site,time,multiplier,kw\na,2021-03-10 00:00,,1\n", ""), &["line 2", "multiplier"]);
-    refused(read("plant,time,kw\na,2021-03-10 00:00,1\nb,2021-03-10 01:00,1\n", ""), &["\"site\"", "plant, time, kw"]);
+    refused(read("plant,time,kw\na,2021-03-10 00:00,1\nb,2021-03-10 01:00,1\n", ""), &["\"plant\"", "--site-column"]);
 }
 
 #[test]

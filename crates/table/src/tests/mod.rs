@@ -2,18 +2,44 @@
 
 mod features;
 mod files;
+mod layouts;
 mod loads;
 mod meters;
+mod rules;
+mod standards;
 
 use std::io::Write;
 
 use clap::{Args, FromArgMatches};
 use tempfile::NamedTempFile;
+use zip::write::SimpleFileOptions;
+
+use crate::{SiteLoad, read_loads};
 
 fn saved(bytes: impl AsRef<[u8]>) -> NamedTempFile {
     let mut file = NamedTempFile::new().unwrap();
     file.write_all(bytes.as_ref()).unwrap();
     file
+}
+
+fn zipped(members: &[(&str, &str)]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, text) in members {
+        zip.start_file(*name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(text.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+/// The sites of a file, read with these options.
+fn sites(bytes: impl AsRef<[u8]>, words: &str) -> anyhow::Result<Vec<SiteLoad>> {
+    let mut sites = Vec::new();
+    let take = |site| {
+        sites.push(site);
+        Ok(())
+    };
+    read_loads(saved(bytes).path(), &options(words), |_| None, take)?;
+    Ok(sites)
 }
 
 /// Options as they would be typed.

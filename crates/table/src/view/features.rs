@@ -20,7 +20,8 @@ use crate::layout::options::TableOptions;
 use crate::layout::reader::Table;
 use crate::layout::sweep::Sweep;
 use crate::limits;
-use crate::terminal::{count, note};
+use crate::source::sheet::UNSAVED_FORMULA;
+use crate::terminal::{self, count, note};
 
 /// A chunk holds about 2 MB of values, which keeps every thread busy.
 pub(super) const CHUNK_VALUES: usize = 1 << 18;
@@ -60,7 +61,7 @@ pub struct Features {
 impl Features {
     /// Reads a table to learn from, and says which columns it took and why it left the others.
     pub fn pick(path: &Path, options: &FeatureOptions, label: Option<&str>) -> Result<Self> {
-        let mut table = Table::open(path, &options.table)?;
+        let mut table = Table::open_for(path, &options.table, &options.columns, label)?;
         let label = label.map(|name| table.column(&[name])).transpose()?;
         let find_all = |names: &[String]| names.iter().map(|name| table.column(&[name])).collect::<Result<Vec<_>>>();
         let (chosen, ignored) = (find_all(&options.columns)?, find_all(&options.ignore)?);
@@ -69,7 +70,7 @@ impl Features {
             "--columns names the label, which cannot be a feature"
         );
         let mut columns = if chosen.is_empty() { (0..table.columns().len()).collect() } else { chosen };
-        columns.retain(|at| Some(*at) != label && !ignored.contains(at));
+        columns.retain(|at| Some(*at) != label && !ignored.contains(at) && !table.is_quality(*at));
         COLUMNS.check(columns.len())?;
 
         let mut tallies: Vec<Tally> = columns.iter().map(|_| Tally::default()).collect();
@@ -85,6 +86,9 @@ impl Features {
             }
         }
         left_out.sort_unstable();
+        terminal::record_left_out(
+            &left_out.iter().map(|&(why, at)| (&*table.columns()[at].name, why)).collect::<Vec<_>>(),
+        );
         let reasons = left_out.chunk_by(|one, other| one.0 == other.0);
         let reasons =
             reasons.map(|alike| format!("; not from {} ({})", table.names_of(alike.iter().map(|c| c.1)), alike[0].0));
@@ -108,7 +112,7 @@ impl Features {
 
     /// Reads the columns that a model knows, in the model's order.
     pub fn named(path: &Path, options: &TableOptions, names: &Names, label: Option<&str>) -> Result<Self> {
-        let mut table = Table::open(path, options)?;
+        let mut table = Table::open_for(path, options, &names.to_vec(), label)?;
         let label = label.map(|name| table.column(&[name])).transpose()?;
         let columns = bind(&table, names)?;
         let (values, labels) = read_rows(&mut table, &columns, label, strictly(&columns), keep_all)?;
@@ -123,7 +127,7 @@ impl Features {
         label: &str,
         mut each: impl FnMut(Self) -> Result<()>,
     ) -> Result<()> {
-        let mut table = Table::open(path, options)?;
+        let mut table = Table::open_for(path, options, &names.to_vec(), Some(label))?;
         let (label, columns) = (table.column(&[label])?, bind(&table, names)?);
         let mut hand_over = |values, labels| each(Self::assemble(names.to_vec(), values, labels));
         let after_row = |values: &mut Vec<f64>, labels: &mut Vec<Rc<str>>| match values.len() {
@@ -161,7 +165,9 @@ impl Features {
 /// Where each of a model's columns is in the table.
 pub(super) fn bind(table: &Table, names: &Names) -> Result<Vec<usize>> {
     let headings = table.columns().iter().map(|column| Heading { name: &column.name, unit: column.unit.as_deref() });
-    Ok(names.positions_among(&headings.collect::<Vec<_>>(), "column").map_err(|error| error.within(table.name()))?)
+    names
+        .positions_among(&headings.collect::<Vec<_>>(), "column")
+        .map_err(|error| table.doubt(error.within(table.name())))
 }
 
 /// Reads cells that must be numbers or missing.
@@ -284,7 +290,8 @@ fn is_nearly_a_number(cell: &str) -> bool {
     let cell = cell.trim_start_matches(['<', '>', '≤', '≥', '=', ' ']);
     let figure = cell.trim_end_matches(|last: char| !last.is_ascii_digit());
     let unit = cell[figure.len()..].trim_start();
-    (unit.is_empty() || units::is_unit(unit)) && number::evidence(figure) != number::Evidence::NotANumber
+    cell == UNSAVED_FORMULA
+        || (unit.is_empty() || units::is_unit(unit)) && number::evidence(figure) != number::Evidence::NotANumber
 }
 
 fn is_binary(mut values: impl Iterator<Item = f64>) -> bool {

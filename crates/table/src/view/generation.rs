@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 use gridlens::base::time::HOUR_MS;
 
-use crate::layout::column::Kind;
+use crate::cell::words::Flow;
 use crate::layout::names;
 use crate::layout::reader::Table;
 
@@ -14,22 +14,28 @@ const LONGEST_NIGHT_MS: i64 = 20 * HOUR_MS;
 /// At dusk and at dawn, an array gives under this share of its peak.
 const DIM_SHARE: f64 = 0.05;
 
-/// The column of generation, if there is one beside `mains`.
-pub(super) fn find(table: &Table, mains: usize) -> Result<Option<usize>> {
-    let is_generation = |&at: &usize| {
-        let column = &table.columns()[at];
-        let has_other_unit = column.unit.is_some() && column.metered().1.is_none();
-        at != mains && column.kind != Kind::Text && !has_other_unit && names::is_generation(column.metered().0)
+/// Takes the columns of generation from among `columns`: one, or several that are numbered.
+///
+/// Beside an import or a net, `production` is generation too. Beside a mains it may be a factory's hall.
+pub(super) fn take(table: &Table, columns: &mut Vec<usize>, is_beside_import: bool) -> Result<Vec<usize>> {
+    let is_generation = |at: &mut usize| {
+        let column = &table.columns()[*at];
+        names::is_generation(column.metered().0) || is_beside_import && column.flow() == Flow::Generation
     };
-    match (0..table.columns().len()).filter(is_generation).collect::<Vec<_>>()[..] {
-        [] => Ok(None),
-        [only] => Ok(Some(only)),
-        ref several => bail!(
+    let found: Vec<usize> = columns.extract_if(.., is_generation).collect();
+    let split = |&at: &usize| table.columns()[at].key.chars().partition::<String, _>(char::is_ascii_digit);
+    let (mut numbers, mut stems): (Vec<String>, Vec<String>) = found.iter().map(split).unzip();
+    numbers.sort();
+    numbers.dedup();
+    stems.dedup();
+    if found.len() > 1 && (stems.len() > 1 || numbers.len() < found.len() || numbers[0].is_empty()) {
+        bail!(
             "{}: {} may each be all the generation or a part of it; keep one column that holds all",
             table.name(),
-            table.names_of(several.to_vec())
-        ),
+            table.names_of(found)
+        );
     }
+    Ok(found)
 }
 
 /// What the home drew in all. Systems differ on the sign of generation.

@@ -2,7 +2,6 @@
 //!
 //! A first pass over the readings settles what they mean. Later ones find each channel's span, and resample it.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::path::Path;
 
@@ -11,19 +10,23 @@ use gridlens::base::resample::{self, Grid, Quantity, Resampler, Run, Stamp};
 use gridlens::base::screen::{Screen, Span};
 use ndarray::Array2;
 
-use super::generation::{self, Nights, consumed};
-use super::metering::{self, MeterOptions, Multiplier};
+use super::generation::Nights;
+use super::mains::{self, Roles};
+use super::metering::{self, MeterOptions};
 use super::readings::Readings;
 use super::screening::{self, note_impossible};
+use super::stretches::Stretches;
+use super::sum::{Adder, Part, Sum};
 use super::survey::Survey;
 use super::timestamps::Timestamps;
-use crate::cell::units::{Unit, WATT};
-use crate::layout::clock::Clock;
-use crate::layout::column::Kind;
-use crate::layout::names;
-use crate::layout::reader::Table;
+use crate::cell::units::{self, Unit, WATT};
+use crate::layout::options::duration_text;
+use crate::layout::woven::{self, Strands};
 use crate::limits;
-use crate::terminal::note;
+use crate::shape::candidates;
+use crate::shape::changes::Hold;
+use crate::shape::load::Term;
+use crate::terminal::{self, note};
 
 /// Enough readings to trust that a column has a slower clock of its own.
 const READINGS_TO_TELL_A_CLOCK: usize = 20;
@@ -46,9 +49,12 @@ pub struct Meter {
     readings: Readings,
 
     survey: Survey,
-    /// The mains, the appliances, and then any generation behind the meter.
+    /// The mains, the appliances, any further parts of the mains, and then any generation behind the meter.
     channels: Vec<Channel>,
-    generation: Option<usize>,
+    appliances: Range<usize>,
+    /// The parts of the mains, each with its channel.
+    mains: Vec<Term>,
+    generation: Range<usize>,
     /// The span of each channel in its own unit, once it is needed.
     spans: Vec<Span>,
     /// What the mains is judged by, if not by its own span.
@@ -72,37 +78,64 @@ struct Channel {
     options: resample::Options,
     /// Its empty cells belong to other channels' readings, and are no gap.
     has_own_clock: bool,
+    /// It is written only when it changes.
+    is_log: bool,
+    stretches: Option<Stretches>,
 }
 
 impl Meter {
     /// Reads the table once, and says what it took the readings for.
     pub fn open(path: &Path, options: &MeterOptions, wanted: Channels) -> Result<Self> {
-        let table = Table::open(path, &options.table)?;
-        ensure!(!table.layout.head.is_empty(), "{} has no rows", table.name());
-        let (clock, multiplier) = (Clock::find(&table)?, Multiplier::find(&table)?);
-        let mut columns = choose_columns(&table, &clock, &multiplier, options, wanted)?;
-        let generation = generation::find(&table, columns[0])?.map(|at| {
-            note(format_args!("{}: {} is added to the mains", table.name(), table.names_of([at])));
-            columns.retain(|&other| other != at);
-            columns.push(at);
-            columns.len() - 1
-        });
-        let mut readings = Readings::read(table, clock, columns, &multiplier)?;
+        let (table, clock) = mains::open(path, options)?;
+        let Roles { mut mains, generation, mut appliances, left_out, suspects } = Roles::find(&table, &clock, options)?;
+        match wanted {
+            Channels::Mains => appliances.clear(),
+            Channels::MainsAndAppliances => candidates::note_left_out(&table, &left_out),
+        }
+        gridlens::base::limits::COLUMNS.check(appliances.len())?;
+        if !generation.is_empty() {
+            note(format_args!("{}: {} is added to the mains", table.name(), table.names_of(generation.clone())));
+        }
+        let mut columns = [&[mains[0].at], &appliances[..]].concat();
+        let appliances = 1..columns.len();
+        mains[0].at = 0;
+        for part in &mut mains[1..] {
+            let channel = columns.len();
+            columns.push(std::mem::replace(&mut part.at, channel));
+        }
+        columns.extend(generation);
+        let generation = appliances.end + mains.len() - 1..columns.len();
+
+        let mut readings = Readings::read(table, clock, columns, &suspects)?;
         let mut survey = Survey::new(readings.columns.len());
         readings.pass(|time_ms, line, values| {
             survey.add(time_ms, line, values);
             Ok(())
         })?;
-        let channels = settle_channels(&mut readings, &survey, options)?;
+        let channels = settle_channels(&mut readings, &survey, &mains, options)?;
+        readings.clock.note_rows(readings.table.name(), channels[0].options.stamp);
 
         let mut meanings: Vec<_> =
             channels.iter().map(|channel| metering::describe(channel.unit, &channel.options)).collect();
         meanings.dedup();
         let (spans, mains_screen, impossible_readings) = Default::default();
-        let mut meter = Self { readings, survey, channels, generation, spans, mains_screen, impossible_readings };
-        meter.check_generation()?;
-        let every = metering::duration_text(meter.interval_ms());
-        note(format_args!("{}: read as {}, every {every}", meter.readings.table.name(), meanings.join(" and ")));
+        let mut meter = Self {
+            readings,
+            survey,
+            channels,
+            appliances,
+            mains,
+            generation,
+            spans,
+            mains_screen,
+            impossible_readings,
+        };
+        meter.generation.clone().try_for_each(|at| meter.check_generation(at))?;
+        let described = format!("{}, every {}", meanings.join(" and "), duration_text(meter.interval_ms()));
+        note(format_args!("{}: read as {described}", meter.readings.table.name()));
+        terminal::fact("readings", || described);
+        let Readings { clock, spelling, .. } = &meter.readings;
+        terminal::fact("zone", || clock.zone_text(spelling.moment(meter.survey.times.span_ms().0).offset_s == 0));
         Ok(meter)
     }
 
@@ -118,10 +151,7 @@ impl Meter {
 
     /// The appliances' names, without their units.
     pub fn appliances(&self) -> Vec<String> {
-        self.channels[1..self.generation.unwrap_or(self.channels.len())]
-            .iter()
-            .map(|channel| channel.name.clone())
-            .collect()
+        self.channels[self.appliances.clone()].iter().map(|channel| channel.name.clone()).collect()
     }
 
     /// The mean size of the mains in watts, if it was read as power, and whether its unit was stated or assumed.
@@ -130,7 +160,9 @@ impl Meter {
         if mains.options.quantity != Quantity::Power {
             return Ok(None);
         }
-        Ok(Some((screening::plain_means(&mut self.readings)?[0] * mains.unit.scale, mains.unit_is_stated)))
+        let means = screening::plain_means(&mut self.readings)?;
+        let watts = self.mains.iter().map(|part| means[part.at] * self.channels[part.at].unit.scale);
+        Ok(Some((watts.sum(), mains.unit_is_stated)))
     }
 
     /// The usual time between readings of the mains.
@@ -142,7 +174,8 @@ impl Meter {
     pub fn timestamps(&self, period_ms: i64) -> Result<Timestamps> {
         let (name, options, times) = (self.readings.table.name(), &self.channels[0].options, &self.survey.times);
         let (first_ms, last_ms) = times.span_ms();
-        if metering::is_stray_grid((last_ms - first_ms) / period_ms.max(self.interval_ms()), times.count) {
+        let held_ms = options.longest_gap_ms.filter(|_| self.channels[0].is_log).map_or(0, |limit_ms| limit_ms / 100);
+        if metering::is_stray_grid((last_ms - first_ms) / period_ms.max(self.interval_ms()).max(held_ms), times.count) {
             let (gap_ms, line, end_ms) = self.survey.longest_gap;
             let (from, to) = (self.readings.spelling.text(end_ms - gap_ms), self.readings.spelling.text(end_ms));
             bail!(
@@ -158,21 +191,18 @@ impl Meter {
     pub fn read(&mut self, period_ms: i64) -> Result<Gridded> {
         let timestamps = self.timestamps(period_ms)?;
         let (samples, width) = (timestamps.grid.len, self.appliances().len());
-        let [mut mains, mut appliances, mut generated] = [Vec::new(), Vec::new(), Vec::new()];
-        let lens = [samples, samples.saturating_mul(width), self.generation.map_or(0, |_| samples)];
-        for (values, len) in [&mut mains, &mut appliances, &mut generated].into_iter().zip(lens) {
+        let [mut mains, mut appliances] = [Vec::new(), Vec::new()];
+        for (values, len) in [(&mut mains, samples), (&mut appliances, samples.saturating_mul(width))] {
             limits::reserve(values, len)?;
             values.resize(len, f64::NAN);
         }
         self.resample(timestamps.grid, |channel, cells, watts| {
             match channel.checked_sub(1) {
                 None => mains[cells].fill(watts),
-                Some(past) if past == width => generated[cells].fill(watts),
                 Some(appliance) => cells.for_each(|cell| appliances[cell * width + appliance] = watts),
             }
             Ok(())
         })?;
-        mains.iter_mut().zip(generated).for_each(|(mains, generated)| *mains = consumed(*mains, generated));
         let appliances = Array2::from_shape_vec((samples, width), appliances).expect("rows are whole");
         Ok(Gridded { timestamps, mains, appliances })
     }
@@ -192,68 +222,113 @@ impl Meter {
             }
             Ok(())
         };
-        // The two channels finish their cells at slightly different times.
-        let (generation, mut waiting, mut paired) = (self.generation, [VecDeque::new(), VecDeque::new()], 0);
-        self.resample(grid, |channel, cells, watts| {
-            if channel == 0 && generation.is_none() {
-                return fill_until(cells.end, watts);
-            } else if channel == 0 || Some(channel) == generation {
-                waiting[usize::from(channel != 0)].extend(cells.map(|_| watts));
-            }
-            let [mains, generated] = &mut waiting;
-            let both = mains.len().min(generated.len());
-            mains.drain(..both).zip(generated.drain(..both)).try_for_each(|(mains, generated)| {
-                paired += 1;
-                fill_until(paired, consumed(mains, generated))
-            })
-        })?;
+        self.resample(grid, |channel, cells, watts| if channel == 0 { fill_until(cells.end, watts) } else { Ok(()) })?;
         fill_until(grid.len, f64::NAN)
     }
 
-    /// Gives each channel's cells to `emit`, in order, as runs that share one value.
+    /// Gives the cells of each appliance to `emit`, in order, as runs that share one value. Those of channel 0 are what
+    /// the home drew: the sum of the parts of its mains, and its generation.
     fn resample(&mut self, grid: Grid, mut emit: impl FnMut(usize, Range<usize>, f64) -> Result<()>) -> Result<()> {
-        let mut resamplers = Vec::new();
+        let (mut resamplers, mut nights, mut holds) = (Vec::new(), Vec::new(), Vec::new());
         for at in 0..self.channels.len() {
-            let resampler = Resampler::new(grid.start_ms, grid.period_ms, &self.channels[at].options)?;
-            resamplers.push(resampler.screened_by(self.screen(at)?));
+            let Channel { options, is_log, .. } = self.channels[at];
+            resamplers.push(Resampler::new(grid.start_ms, grid.period_ms, &options)?.screened_by(self.screen(at)?));
+            nights.push(self.nights(at, grid.period_ms)?);
+            holds.push(is_log.then(|| Hold::new(options.longest_gap_ms, options.quantity == Quantity::Register)));
         }
-        let (name, mut nights) = (self.readings.table.name().to_owned(), self.nights(grid.period_ms)?);
+        let (name, mut adder) = (self.readings.table.name().to_owned(), self.adder(grid));
+        let mut hand_on = |at: usize, cells: Range<usize>, watts: f64| match &mut adder {
+            Some(adder) if !self.appliances.contains(&at) => {
+                let part = if at == 0 { 0 } else { at + 1 - self.appliances.end };
+                adder.push(part, cells.end, watts, |cells, watts| emit(0, cells, watts))
+            }
+            _ => emit(at, cells, watts),
+        };
         let mut runs = Vec::new();
-        let mut drain = |at: usize, runs: &mut Vec<Run>| {
+        let mut drain = |at: usize, runs: &mut Vec<Run>, is_last: bool| {
             let clamp = |cell: i64| cell.min(grid.len as i64) as usize;
-            runs.drain(..).try_for_each(|run| {
+            let mut hand_on = |cells, watts| hand_on(at, cells, watts);
+            for run in runs.drain(..) {
                 let cells = clamp(run.first)..clamp(run.first + run.count);
-                let watts = metering::rescale(run.power, self.channels[at].unit.scale);
-                match nights.as_mut().filter(|_| Some(at) == self.generation) {
-                    Some(nights) => nights.push(cells, watts, |cells, watts| emit(at, cells, watts)),
-                    None => emit(at, cells, watts),
+                let watts = units::rescale(run.power, self.channels[at].unit.scale);
+                match &mut nights[at] {
+                    Some(nights) => nights.push(cells, watts, &mut hand_on)?,
+                    None => hand_on(cells, watts)?,
                 }
-            })
+            }
+            if is_last {
+                nights[at].iter_mut().try_for_each(|nights| nights.finish(grid.len, &mut hand_on))?;
+                // A part whose readings have ended is missing from there on.
+                if !self.appliances.contains(&at) {
+                    hand_on(grid.len..grid.len, f64::NAN)?;
+                }
+            }
+            Ok::<(), anyhow::Error>(())
         };
         // Readings are resampled in their own unit, in which a code can still be known.
+        let mut pushed_ms = vec![i64::MIN; self.channels.len()];
         self.readings.pass(|time_ms, line, values| {
             for (at, (channel, &value)) in self.channels.iter().zip(values).enumerate() {
-                if !(value.is_nan() && channel.has_own_clock) {
-                    let pushed = resamplers[at].push(time_ms, value, |run| runs.push(run));
-                    pushed.with_context(|| format!("{name}, line {line}, column {:?}", channel.name))?;
-                    if !runs.is_empty() {
-                        drain(at, &mut runs)?;
-                    }
+                if value.is_nan() && (channel.has_own_clock || woven::is_absent(value)) {
+                    continue;
+                }
+                let mut push = |time_ms, value| resamplers[at].push(time_ms, value, |run| runs.push(run));
+                let pushed = match (&channel.stretches, &mut holds[at]) {
+                    (None, None) => push(time_ms, value),
+                    (_, Some(hold)) => hold
+                        .before(time_ms, value)
+                        .into_iter()
+                        .chain([(time_ms, value)])
+                        .try_for_each(|(ms, value)| push(ms, value)),
+                    // A stray reading within a coarse interval has had its turn.
+                    (Some(stretches), _) => stretches.cut(time_ms, value, |ms, value| {
+                        let is_new = ms > pushed_ms[at];
+                        pushed_ms[at] = pushed_ms[at].max(ms);
+                        if is_new { push(ms, value) } else { Ok(()) }
+                    }),
+                };
+                pushed.with_context(|| format!("{name}, line {line}, column {:?}", channel.name))?;
+                if !runs.is_empty() {
+                    drain(at, &mut runs, false)?;
                 }
             }
             Ok(())
         })?;
 
         for (at, resampler) in resamplers.iter_mut().enumerate() {
+            if let Some((time_ms, value)) =
+                holds[at].as_mut().and_then(|hold| hold.finish(self.survey.times.span_ms().1))
+            {
+                resampler.push(time_ms, value, |run| runs.push(run))?;
+            }
             resampler.finish(|run| runs.push(run));
-            drain(at, &mut runs)?;
-        }
-        if let Some((mut nights, at)) = nights.zip(self.generation) {
-            nights.finish(grid.len, |cells, watts| emit(at, cells, watts))?;
+            drain(at, &mut runs, true)?;
         }
         let found = self.channels.iter().zip(&resamplers).map(|(channel, grid)| (&*channel.name, grid.impossible()));
         self.impossible_readings = note_impossible(name, "column", found);
         Ok(())
+    }
+
+    /// What adds up the mains, unless it is one channel.
+    fn adder(&self, grid: Grid) -> Option<Adder> {
+        let parts = self.mains.iter().map(|term| {
+            let at = term.at;
+            let (options, own) = (&self.channels[at].options, &self.survey.channels[at]);
+            let before_ms = options.interval_ms.filter(|_| options.stamp == Stamp::End).unwrap_or(0);
+            let (is_register, first_ms) =
+                (options.quantity == Quantity::Register, own.first_ms.map_or(i64::MAX, |ms| ms - before_ms));
+            Part { term, trend: own.trend, is_register, first_ms, coverage: self.coverage(at) }
+        });
+        let parts: Vec<Part> = parts.collect();
+        (parts.len() + self.generation.len() > 1).then(|| Adder::new(Sum::new(&parts), self.generation.len(), grid))
+    }
+
+    /// The share of the table's time that a channel's readings cover.
+    fn coverage(&self, at: usize) -> f64 {
+        let (first_ms, last_ms) = self.survey.times.span_ms();
+        let covered_ms =
+            self.survey.channels[at].times.count as f64 * self.channels[at].options.interval_ms.unwrap_or(0) as f64;
+        if self.channels[at].is_log { 1.0 } else { covered_ms / (last_ms - first_ms) as f64 }
     }
 
     /// The span of a channel, in its own unit.
@@ -265,11 +340,16 @@ impl Meter {
         Ok(self.spans[at])
     }
 
-    /// The most that really passes a channel either way; 0 for one that the table lacks.
-    fn peak_watts(&mut self, at: Option<usize>) -> Result<f64> {
-        let Some(at) = at else { return Ok(0.0) };
-        let Span { below, above, .. } = self.span(at)?;
-        Ok(below.max(above) * self.channels[at].unit.scale)
+    /// The most that really passes some channels together, either way.
+    fn peak_watts(&mut self, channels: impl IntoIterator<Item = usize>) -> Result<f64> {
+        channels.into_iter().try_fold(0.0, |sum, at| {
+            let Span { below, above, .. } = self.span(at)?;
+            Ok(sum + below.max(above) * self.channels[at].unit.scale)
+        })
+    }
+
+    fn mains_peak_watts(&mut self) -> Result<f64> {
+        self.peak_watts(self.mains.iter().map(|part| part.at).collect::<Vec<_>>())
     }
 
     /// What a channel's readings are judged by, in their own unit.
@@ -278,22 +358,25 @@ impl Meter {
         if self.channels[at].options.keep_readings {
             return Ok(Screen::NONE);
         }
-        let generated_watts = self.peak_watts(self.generation)?;
-        Ok(match (at, self.mains_screen) {
+        let generated_watts = self.peak_watts(self.generation.clone())?;
+        let is_import = self.mains.iter().any(|part| part.at == at && !part.is_export);
+        Ok(match self.mains_screen {
             // A model knows what the home draws. Its meter may also export all that it generates.
-            (0, Some(screen)) => {
+            Some(screen) if is_import => {
                 let export = Span { below: generated_watts, above: 0.0, is_known: true };
                 screen.or(Screen::for_power(export, None)).in_unit(scale)
             }
-            (0, None) => Screen::for_power(self.span(0)?, None),
-            _ => Screen::for_power(self.span(at)?, Some((self.peak_watts(Some(0))? + generated_watts) / scale)),
+            None if is_import => Screen::for_power(self.span(at)?, None),
+            _ => Screen::for_power(self.span(at)?, Some((self.mains_peak_watts()? + generated_watts) / scale)),
         })
     }
 
     /// Refuses generation that has no unit, and is far too small for that of mains.
-    fn check_generation(&mut self) -> Result<()> {
-        let Some(at) = self.generation.filter(|&at| !self.channels[at].unit_is_stated) else { return Ok(()) };
-        let (peak, mains_peak) = (self.peak_watts(Some(at))?, self.peak_watts(Some(0))?);
+    fn check_generation(&mut self, at: usize) -> Result<()> {
+        if self.channels[at].unit_is_stated {
+            return Ok(());
+        }
+        let (peak, mains_peak) = (self.peak_watts([at])?, self.mains_peak_watts()?);
         let Channel { name, unit, .. } = &self.channels[at];
         ensure!(
             peak == 0.0 || peak >= LEAST_GENERATION_SHARE * mains_peak,
@@ -305,64 +388,39 @@ impl Meter {
         Ok(())
     }
 
-    /// What fills the nights, if there is an inverter that gives no readings in them.
-    fn nights(&mut self, period_ms: i64) -> Result<Option<Nights>> {
-        let Some(at) = self.generation else { return Ok(None) };
-        let (first_ms, last_ms) = self.survey.times.span_ms();
-        let interval_ms = self.channels[at].options.interval_ms.unwrap_or(period_ms);
-        let coverage = self.survey.channels[at].times.count as f64 * interval_ms as f64 / (last_ms - first_ms) as f64;
-        if coverage >= SLEEPING_COVERAGE {
+    /// What fills a channel's nights, if it is an inverter that gives no readings in them.
+    fn nights(&mut self, at: usize, period_ms: i64) -> Result<Option<Nights>> {
+        if !self.generation.contains(&at) || self.coverage(at) >= SLEEPING_COVERAGE {
             return Ok(None);
         }
         let name = &self.channels[at].name;
         note(format_args!("{}: where {name} is empty from dusk to dawn, it counts as 0", self.readings.table.name()));
-        Ok(Some(Nights::new(self.peak_watts(Some(at))?, period_ms)))
+        Ok(Some(Nights::new(self.peak_watts([at])?, period_ms)))
     }
 }
 
-/// The mains column, then the appliances'.
-fn choose_columns(
-    table: &Table,
-    clock: &Clock,
-    multiplier: &Multiplier,
+fn settle_channels(
+    readings: &mut Readings,
+    survey: &Survey,
+    mains: &[Term],
     options: &MeterOptions,
-    wanted: Channels,
-) -> Result<Vec<usize>> {
-    let others =
-        (0..table.columns().len()).filter(|&at| !clock.is_time(table, at) && !multiplier.columns.contains(&at));
-    let (mut metered, mut left_out): (Vec<usize>, Vec<usize>) = others.partition(|&at| {
-        let column = &table.columns()[at];
-        let other_unit = column.unit.is_some() && column.metered().1.is_none();
-        column.kind != Kind::Text && !other_unit && !column.has_blank_header && !names::is_identifier(&column.name)
-    });
-    let mains = match (&options.power_column, table.find(names::MAINS)?, &metered[..]) {
-        (Some(name), ..) => table.column(&[name])?,
-        (None, Some(at), _) => at,
-        (None, None, &[only]) if table.layout.header.is_none() || is_named_for_power(table, only) => only,
-        (None, None, _) => return Err(table.lacks("column \"mains\" (--power-column names another)")),
-    };
-    let column = &table.columns()[mains];
-    if let (Some(unit), (_, None)) = (&column.unit, column.metered()) {
-        bail!("{}: column {:?} is in {unit}, which is neither power nor energy", table.name(), column.name);
-    }
-    metered.retain(|&at| at != mains && wanted == Channels::MainsAndAppliances);
-    left_out.retain(|&at| at != mains && wanted == Channels::MainsAndAppliances);
-    if !left_out.is_empty() {
-        note(format_args!("{}: not taken for appliances: {}", table.name(), table.names_of(left_out)));
-    }
-    gridlens::base::limits::COLUMNS.check(metered.len())?;
-    Ok([vec![mains], metered].concat())
-}
-
-fn is_named_for_power(table: &Table, at: usize) -> bool {
-    let (bare, _) = table.columns()[at].metered();
-    Unit::named(bare).is_some() || names::is_one_of(bare, names::LOAD) || names::is_one_of(bare, names::ENERGY)
-}
-
-fn settle_channels(readings: &mut Readings, survey: &Survey, options: &MeterOptions) -> Result<Vec<Channel>> {
+) -> Result<Vec<Channel>> {
     let table = &readings.table;
-    let stated = |&at: &usize| table.columns()[at].metered().1.or(options.unit).or(table.layout.title_unit);
-    let units: Vec<Option<Unit>> = readings.columns.iter().map(stated).collect();
+    let is_mains = |place: usize| mains.iter().any(|part| part.at == place);
+    let stated = |(place, &at): (usize, &usize)| match &table.columns()[at] {
+        column if is_mains(place) => options.unit_under(table, &[column]),
+        column => Ok(column.metered().1.or(options.unit).or(table.layout.details.unit())),
+    };
+    let units = readings.columns.iter().enumerate().map(stated).collect::<Result<Vec<Option<Unit>>>>()?;
+    let (first, strands) = (&table.columns()[readings.columns[0]], table.woven.as_ref().map(|woven| woven.strands));
+    let needs_unit = strands == Some(Strands::Days) || strands != Some(Strands::Tags) && metering::needs_unit(&[first]);
+    if units[0].is_none() && needs_unit && options.reading.is_none() {
+        return Err(table.doubt(format_args!(
+            "{}: nothing gives the unit of {:?}; give it, such as --unit kWh or --unit W",
+            table.name(),
+            first.name
+        )));
+    }
     let may_inherit = units[0].is_some_and(|unit| !unit.is_energy) && units.contains(&None);
     let means = if may_inherit { screening::plain_means(readings)? } else { Vec::new() };
     let Readings { table, spelling, .. } = &*readings;
@@ -371,27 +429,38 @@ fn settle_channels(readings: &mut Readings, survey: &Survey, options: &MeterOpti
     };
     let (first_ms, last_ms) = survey.times.span_ms();
     let wall_span = (spelling.moment(first_ms).wall_ms(), spelling.moment(last_ms).wall_ms());
-    let stamp = options.stamp(table, &readings.clock, wall_span, row_interval_ms);
-    let (mains_unit, mains) = (units[0], &survey.channels[0]);
+    let stamp = options.stamp(&readings.clock, wall_span, row_interval_ms);
+    let (mains_unit, mains_trend) = (units[0], survey.channels[0].trend);
 
     let mut channels = Vec::new();
     for (place, (&at, own)) in readings.columns.iter().zip(&survey.channels).enumerate() {
         let what = format!("{}: column {:?}", table.name(), table.columns()[at].name);
         // An appliance shares the unit of its mains, unless it would then draw more than the whole home.
-        let stated =
-            units[place].or_else(|| mains_unit.filter(|unit| unit.is_energy || means[place] <= 2.0 * means[0]));
+        let stated = units[place]
+            .or_else(|| mains_unit.filter(|unit| unit.is_energy || is_mains(place) || means[place] <= 2.0 * means[0]));
         // An appliance that seldom ran shows little trend of its own.
-        let trend = if stated == mains_unit && own.trend.is_faint() { mains.trend } else { own.trend };
+        let is_alike = stated.map(|unit| unit.is_energy) == mains_unit.map(|unit| unit.is_energy);
+        let trend = if is_alike && own.trend.is_faint() { mains_trend } else { own.trend };
         let quantity = options.quantity(&what, stated, trend)?;
         ensure!(stated.is_some() || quantity == Quantity::Power, "{what} has no unit of energy; give one with --unit");
         let own_interval_ms =
             own.times.usual_ms().filter(|&ms| ms > row_interval_ms && own.times.count >= READINGS_TO_TELL_A_CLOCK);
+        let is_log = quantity != Quantity::Energy && table.woven.as_ref().is_some_and(|woven| woven.is_log[at]);
+        let mut resampling = options.resampling(quantity, stamp, own_interval_ms.unwrap_or(row_interval_ms));
+        if is_log {
+            let longest_gap_ms = Some(Hold::new(resampling.longest_gap_ms, false).limit_ms);
+            resampling =
+                resample::Options { longest_gap_ms, ..options.resampling(quantity, Stamp::Start, row_interval_ms) };
+        }
         channels.push(Channel {
             name: table.columns()[at].metered().0.to_owned(),
             unit: stated.unwrap_or(WATT),
             unit_is_stated: units[place].is_some(),
-            options: options.resampling(quantity, stamp, own_interval_ms.unwrap_or(row_interval_ms)),
-            has_own_clock: own_interval_ms.is_some(),
+            stretches: (!is_log).then(|| Stretches::find(&own.times, &mut resampling)).flatten(),
+            options: resampling,
+            // A woven table tells a cell that is absent from one that is missing.
+            has_own_clock: own_interval_ms.is_some() && table.woven.is_none(),
+            is_log,
         });
     }
     Ok(channels)

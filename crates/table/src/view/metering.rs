@@ -3,14 +3,14 @@
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use gridlens::base::resample::{self, Quantity, Stamp};
-use jiff::SignedDuration;
 
-use crate::cell::datetime::DAY_MS;
-use crate::cell::units::Unit;
+use crate::cell::units::{KILOWATT_HOUR, Unit};
+use crate::cell::words::{Flow, Meaning};
 use crate::layout::clock::Clock;
-use crate::layout::names;
+use crate::layout::column::Column;
 use crate::layout::options::TableOptions;
 use crate::layout::reader::Table;
+use crate::shape::load::Term;
 
 /// A grid this much longer than its readings comes from a stray time, such as a clock reset to 1970.
 const MOST_CELLS_PER_READING: usize = 200;
@@ -23,9 +23,21 @@ pub struct MeterOptions {
     #[command(flatten)]
     pub table: TableOptions,
 
-    /// Column that holds the mains, or the sites' load
+    /// Column or tag that holds the mains, or the sites' load; several are summed
     #[arg(long, value_name = "NAME")]
-    pub power_column: Option<String>,
+    pub power_column: Vec<String>,
+
+    /// Column or tag that is subtracted from those of --power-column; may be repeated
+    #[arg(long, value_name = "NAME", requires = "power_column")]
+    pub export_column: Vec<String>,
+
+    /// Column that names each row's site
+    #[arg(long, value_name = "NAME")]
+    pub site_column: Option<String>,
+
+    /// Take each column of numbers for a site, whatever it is called
+    #[arg(long, conflicts_with_all = ["power_column", "site_column"])]
+    pub site_per_column: bool,
 
     /// Unit of the columns whose header gives none: W, kW, MW, Wh, kWh or MWh
     #[arg(long, value_parser = unit)]
@@ -38,10 +50,6 @@ pub struct MeterOptions {
     /// Which end of its interval a reading's time marks
     #[arg(long, value_name = "END")]
     pub stamp: Option<StampedAt>,
-
-    /// Longest time for which a reading holds, such as 15m [default: 5m, or 1.5 intervals]
-    #[arg(long, value_name = "DURATION", value_parser = duration_ms)]
-    pub longest_gap: Option<i64>,
 
     /// Take error codes such as 65535, and spikes, for real readings
     #[arg(long)]
@@ -65,46 +73,72 @@ fn unit(name: &str) -> Result<Unit, &'static str> {
     Unit::named(name).ok_or("give W, kW, MW, Wh, kWh or MWh")
 }
 
-/// Reads an option such as `60s`, `15m`, `1h` or a bare number of seconds, as milliseconds.
-pub fn duration_ms(text: &str) -> Result<i64> {
-    let with_unit = if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_owned() };
-    let Ok(duration) = with_unit.parse::<SignedDuration>() else {
-        bail!("give a duration such as 500ms, 60s, 15m or 1h")
-    };
-    let ms = duration.as_millis().try_into()?;
-    resample::check_period(ms)?;
-    Ok(ms)
-}
-
-/// A duration as [`duration_ms`] reads it: `4s`, `15m`, `1h 30m`.
-pub fn duration_text(ms: i64) -> String {
-    format!("{:#}", SignedDuration::from_millis(ms))
-}
-
-/// How often readings rose and fell from one time to the next. A register falls only when it is reset.
+/// How a channel's readings move from one time to the next. A register falls only when it is reset.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Trend {
     rises: u64,
     falls: u64,
+    zeros: u64,
+    /// The sum of the readings, of the sizes of their steps, and of the steps with their signs.
+    total: f64,
+    travel: f64,
+    drift: f64,
+    /// The furthest that the drift has been from zero.
+    reach: f64,
 }
 
 impl Trend {
-    /// Counts a step, unless either end is NaN.
+    /// Counts a step to a reading that is present. The first is a step from itself.
+    #[inline]
     pub fn count(&mut self, before: f64, after: f64) {
         self.rises += u64::from(after > before);
         self.falls += u64::from(after < before);
+        self.zeros += u64::from(after == 0.0);
+        self.total += after;
+        self.travel += (after - before).abs();
+        self.drift += after - before;
+        self.reach = if self.drift.abs() > self.reach { self.drift.abs() } else { self.reach };
+    }
+
+    /// The rises and falls of two channels together.
+    #[must_use]
+    pub fn pooled(self, other: Self) -> Self {
+        Self { rises: self.rises + other.rises, falls: self.falls + other.falls, ..Self::default() }
     }
 
     /// Whether there were too few steps to judge by.
     pub fn is_faint(self) -> bool {
         self.rises + self.falls < 20
     }
+
+    /// Whether its own steps show what it is, whatever other channels do.
+    pub fn is_clear(self) -> bool {
+        self.only_rises() || self.falls >= 10 && self.falls * 2 >= self.rises
+    }
+
+    pub fn only_rises(self) -> bool {
+        self.rises >= 50 && self.falls * 100 < self.rises
+    }
+
+    /// Whether it wanders far in steps that are small beside its level, as a register does that counts both ways.
+    fn creeps(self) -> bool {
+        let n_steps = (self.rises + self.falls) as f64;
+        n_steps >= 50.0 && self.travel * 100.0 < self.total.abs() && self.reach * n_steps > 20.0 * self.travel
+    }
+
+    pub fn has_zeros(self) -> bool {
+        self.zeros > 0
+    }
+
+    pub fn is_negative(self) -> bool {
+        self.total < 0.0
+    }
 }
 
 impl MeterOptions {
     /// What the readings of `what` measure. `stated` is their unit, if the file or `--unit` gives one.
     pub(super) fn quantity(&self, what: &str, stated: Option<Unit>, trend: Trend) -> Result<Quantity> {
-        let Trend { rises, falls } = trend;
+        let Trend { rises, falls, .. } = trend;
         if let (Some(reading), Some(unit)) = (self.reading, stated) {
             let fits = unit.is_energy == (reading != Reading::Power);
             ensure!(fits, "{what} is in {}, which contradicts --reading", unit.symbol);
@@ -113,11 +147,11 @@ impl MeterOptions {
             (Some(Reading::Power), _) => Quantity::Power,
             (Some(Reading::Energy), _) => Quantity::Energy,
             (Some(Reading::Register), _) => Quantity::Register,
-            (None, None) if rises >= 50 && falls * 100 < rises => bail!(
+            (None, None) if trend.only_rises() => bail!(
                 "{what} only rises, as a register does; give its unit, such as --unit kWh, or else --reading power"
             ),
             (None, None | Some(Unit { is_energy: false, .. })) => Quantity::Power,
-            (None, Some(_)) if falls * 2 >= rises => Quantity::Energy,
+            (None, Some(_)) if falls * 2 >= rises && !trend.creeps() => Quantity::Energy,
             (None, Some(_)) if rises >= 3 && falls * 10 <= rises => Quantity::Register,
             (None, Some(_)) => bail!(
                 "{what} may be energy per interval or a running register; give --reading energy or --reading register"
@@ -125,27 +159,63 @@ impl MeterOptions {
         })
     }
 
-    /// Which end the times mark, given the first and the last by the wall clock.
-    pub(super) fn stamp(
-        &self,
-        table: &Table,
-        clock: &Clock,
-        (first_ms, last_ms): (i64, i64),
-        interval_ms: i64,
-    ) -> Stamp {
-        // Times from 00:15 to 24:00 cover whole days only as the ends of their intervals.
-        let whole_days = first_ms.rem_euclid(DAY_MS) == interval_ms && last_ms.rem_euclid(DAY_MS) == 0;
-        let named = [Some(clock.column), clock.time_of_day].into_iter().flatten();
-        let named = named.map(|at| &table.columns()[at]).any(|column| column.is_one_of(names::INTERVAL_END));
+    /// Which end the times mark, given the first and the last by the local clock.
+    pub(super) fn stamp(&self, clock: &Clock, span_ms: (i64, i64), interval_ms: i64) -> Stamp {
         match self.stamp {
             Some(StampedAt::End) => Stamp::End,
-            None if named || whole_days => Stamp::End,
-            _ => Stamp::Start,
+            Some(StampedAt::Start) => Stamp::Start,
+            None => clock.stamp(span_ms, interval_ms).unwrap_or_default(),
         }
     }
 
+    /// The columns that the user named for the load, unless a name is none of the table's and so may be a tag's.
+    pub(super) fn named_columns(&self, table: &Table) -> Result<Option<Vec<Term>>> {
+        let mut terms: Vec<Term> = Vec::new();
+        for (name, is_export) in self.load_names() {
+            let Some(at) = table.find(&[name])? else { return Ok(None) };
+            ensure!(terms.iter().all(|term| term.at != at), "{}: column {name:?} is named twice", table.name());
+            terms.push(Term::of(at, is_export));
+        }
+        Ok(Some(terms))
+    }
+
+    /// What the user named for the load, each with whether it is subtracted.
+    pub(super) fn load_names(&self) -> impl Iterator<Item = (&str, bool)> {
+        let named = self.power_column.iter().map(|name| (name.as_str(), false));
+        named.chain(self.export_column.iter().map(|name| (name.as_str(), true)))
+    }
+
+    /// The unit of readings that stand under these headings, the nearest first, if anything states or implies it.
+    pub(super) fn unit_under(&self, table: &Table, headings: &[&Column]) -> Result<Option<Unit>> {
+        if let Some(heading) = headings.iter().find(|heading| heading.has_other_unit() || heading.metered().1.is_some())
+        {
+            let unit = heading.unit.as_deref().map_or("a unit".to_owned(), str::to_owned);
+            ensure!(
+                !heading.has_other_unit(),
+                "{}: {:?} is in {unit}, which is neither power nor energy",
+                table.name(),
+                heading.name
+            );
+            return Ok(heading.metered().1);
+        }
+        let details = &table.layout.details;
+        if let (None, None, Some(other)) = (self.unit, details.unit(), &details.keyed_unit) {
+            bail!("{}: the readings are in {other}, which is neither power nor energy", table.name());
+        }
+        let means_energy = |heading: &&Column| {
+            let words = &heading.words;
+            // Monitors that meter each phase count in Wh as often as in kWh.
+            let is_unsure = words.has(&[Meaning::Power, Meaning::Demand, Meaning::Phase]) || !words.stem().is_empty();
+            words.has(&[Meaning::Use, Meaning::Energy]) && !is_unsure && self.reading != Some(Reading::Power)
+        };
+        let implied = headings.iter().any(means_energy).then_some(KILOWATT_HOUR);
+        // A title may mention the size of the connection.
+        let titled = details.unit().filter(|unit| details.keyed_unit.is_some() || unit.is_energy || implied.is_none());
+        Ok(self.unit.or(titled).or(implied))
+    }
+
     pub(super) fn resampling(&self, quantity: Quantity, stamp: Stamp, interval_ms: i64) -> resample::Options {
-        let (longest_gap_ms, keep_readings) = (self.longest_gap, self.keep_readings);
+        let (longest_gap_ms, keep_readings) = (self.table.longest_gap, self.keep_readings);
         resample::Options {
             quantity,
             stamp,
@@ -167,66 +237,24 @@ pub fn describe(unit: Unit, options: &resample::Options) -> String {
     }
 }
 
-/// Changes a reading's unit without the noise by which 1.001 kW would be 1000.9999999999999 W.
-#[inline]
-pub fn rescale(value: f64, factor: f64) -> f64 {
-    if factor == 1.0 { value } else { (value * factor * 1e9).round() / 1e9 }
+/// Whether readings with no unit under these headings may as well be energy as power, so that no default will do.
+pub fn needs_unit(headings: &[&Column]) -> bool {
+    let says_power = |heading: &&Column| heading.words.has(&[Meaning::Power, Meaning::Demand, Meaning::Mains]);
+    let is_doubtful = |heading: &&Column| {
+        let is_directed = matches!(heading.flow(), Flow::Import | Flow::Export | Flow::Net | Flow::Use);
+        is_directed
+            || heading.words.has(&[Meaning::Use])
+            || heading.flow() == Flow::Load && heading.words.has(&[Meaning::Amount])
+    };
+    !headings.iter().any(says_power) && headings.iter().any(is_doubtful)
+}
+
+/// How parts make up a load, for a note: `Import T1 + Import T2 - Export`.
+pub fn sum_text<'a>(parts: impl Iterator<Item = (&'a str, &'a Term)>) -> String {
+    let signed = parts.map(|(name, term)| format!(" {} {name}", if term.is_export { '-' } else { '+' }));
+    signed.collect::<String>().trim_start_matches(" +").trim_start().to_owned()
 }
 
 pub fn is_stray_grid(cells: i64, readings: usize) -> bool {
     cells > SMALL_GRID_CELLS.max(readings.saturating_mul(MOST_CELLS_PER_READING)) as i64
-}
-
-/// The end of a message about two rows that give one time different values.
-pub fn disagreement(clock: &Clock, lines: [u64; 2], values: [f64; 2]) -> String {
-    let ([one, other], [first, second]) = (lines, values);
-    let remedy = if clock.is_unplaced() { ", or give --timezone if the clocks went back then" } else { "" };
-    format!("lines {one} and {other} give {first} and {second} for the same time; remove one{remedy}")
-}
-
-/// The columns whose product turns a meter's reading into the primary side's.
-pub struct Multiplier {
-    pub columns: Vec<usize>,
-}
-
-impl Multiplier {
-    pub fn find(table: &Table) -> Result<Self> {
-        let columns = match table.find(names::MULTIPLIER)? {
-            Some(whole) => vec![whole],
-            None => names::TRANSFORMER_RATIOS
-                .iter()
-                .filter_map(|names| table.find(names).transpose())
-                .collect::<Result<_>>()?,
-        };
-        Ok(Self { columns })
-    }
-
-    /// Reads some cells of the current row, times its multiplier. A row without values needs none.
-    #[inline]
-    pub fn read_values(&self, table: &Table, columns: &[usize], values: &mut [f64]) -> Result<()> {
-        for (value, &at) in values.iter_mut().zip(columns) {
-            *value = table.value(at)?;
-        }
-        if !self.columns.is_empty() && values.iter().any(|value| !value.is_nan()) {
-            let factor = self.read(table)?;
-            values.iter_mut().for_each(|value| *value = rescale(*value, factor));
-        }
-        Ok(())
-    }
-
-    /// The current row's multiplier. A ratio may be written `200/5`.
-    fn read(&self, table: &Table) -> Result<f64> {
-        self.columns.iter().try_fold(1.0, |product, &at| {
-            let ratio = match table
-                .cell(at)
-                .split_once(['/', ':'])
-                .map(|(one, other)| [one, other].map(|n| n.trim().parse::<f64>()))
-            {
-                Some([Ok(primary), Ok(secondary)]) => primary / secondary,
-                _ => table.value(at)?,
-            };
-            let sound = ratio.is_finite() && ratio > 0.0;
-            if sound { Ok(product * ratio) } else { Err(table.error(at, "is not a multiplier; a direct meter's is 1")) }
-        })
-    }
 }

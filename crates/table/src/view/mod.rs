@@ -3,11 +3,16 @@
 pub mod features;
 pub mod generation;
 pub mod loads;
+pub mod mains;
 pub mod meter;
 pub mod metering;
 pub mod panel;
+pub mod preview;
 pub mod readings;
 pub mod scoring;
 pub mod screening;
+pub mod sites;
+pub mod stretches;
+pub mod sum;
 pub mod survey;
 pub mod timestamps;

@@ -1,26 +1,19 @@
 //! Gathers the readings of many sites from any of three layouts.
 //!
-//! - Wide: a time, then a column per site.
-//! - Long: a site, a time and a value in each row.
-//! - Daily: a site, a date and a value for each of its intervals in each row.
-//!
-//! The last two may have columns for the meter, its multiplier and its unit.
+//! - Wide: a time, then a column per site, or the columns of one site.
+//! - Long: a site, a tag or a kind in each row, with a time and a value.
+//! - Daily: a date and a value for each of its intervals in each row.
 
-use std::collections::{HashMap, HashSet};
+use anyhow::Result;
 
-use anyhow::{Result, bail, ensure};
-use gridlens::base::resample::Stamp;
-
-use super::metering::{MeterOptions, Multiplier};
-use crate::cell::units::{KILOWATT_HOUR, Unit};
 use crate::layout::clock::{Clock, Moment, Passage};
-use crate::layout::column::{Column, Kind};
 use crate::layout::daily::Daily;
-use crate::layout::names;
 use crate::layout::reader::Table;
 use crate::layout::sweep::Sweep;
 use crate::limits;
-use crate::terminal::note;
+use crate::shape::keys::Keys;
+use crate::shape::multiplier::Multiplier;
+use crate::shape::streams::{Stream, Streams};
 
 /// Rows of a wide table are dealt to its sites this many at a time, so that each write fills whole cache lines.
 const BLOCK_ROWS: usize = 32;
@@ -33,20 +26,12 @@ pub struct Entry {
     pub line: u32,
 }
 
-/// One meter's readings, in the file's order.
-pub struct Series {
-    pub site: String,
-    pub unit: Option<Unit>,
-    /// Which of [`Panel::entries`] go with the values.
-    pub entries: usize,
-    pub values: Vec<f64>,
-}
-
-pub struct Panel {
-    pub entries: Vec<Vec<Entry>>,
-    pub series: Vec<Series>,
-    /// Set by a layout whose header shows it.
-    pub stamp: Option<Stamp>,
+/// One stream's readings, in the file's order.
+#[derive(Default)]
+pub struct Rows {
+    pub entries: Vec<Entry>,
+    /// The values of each column that was asked for, or the one series of the daily layout.
+    pub values: Vec<Vec<f64>>,
 }
 
 impl Entry {
@@ -59,244 +44,89 @@ impl Entry {
     }
 }
 
-impl Panel {
-    pub fn read(table: &mut Table, clock: &Clock, options: &MeterOptions) -> Result<Self> {
-        let meter = table.find(names::METER)?;
-        let site = table.find(names::SITE)?.or(meter);
-        let daily = Daily::find(table).filter(|_| clock.gives_only_days(table));
-        match (site, daily) {
-            (Some(site), Some(daily)) => Self::daily(table, clock, (site, meter), &daily),
-            (Some(site), None) => Self::long(table, clock, (site, meter), load_column(table, clock, options)?),
-            (None, Some(_)) => Err(table.lacks("column \"site\"")),
-            (None, None) => Self::wide(table, clock),
-        }
+/// Reads the values in `columns`, or those of each day. `suspects` are watched for signs that they part the rows.
+pub fn gather(
+    table: &mut Table,
+    clock: &Clock,
+    keys: &Keys,
+    daily: Option<&Daily>,
+    columns: &[usize],
+    suspects: Vec<usize>,
+) -> Result<Vec<(Stream, Rows)>> {
+    if keys.columns().next().is_none()
+        && daily.is_none()
+        && suspects.is_empty()
+        && Multiplier::find(table)?.columns.is_empty()
+    {
+        return Ok(vec![(Stream::plain(columns.len()), wide(table, clock, columns)?)]);
     }
-
-    fn wide(table: &mut Table, clock: &Clock) -> Result<Self> {
-        let (sites, left_out): (Vec<usize>, Vec<usize>) =
-            (0..table.columns().len()).filter(|&at| !clock.is_time(table, at)).partition(|&at| {
-                let column = &table.columns()[at];
-                column.kind != Kind::Text && !column.has_blank_header && !column.is_one_of(names::TOTALS)
-            });
-        // A column of names beside one of values is the long layout under a header that we do not know.
-        if sites.is_empty() || sites.len() == 1 && left_out.iter().any(|&at| table.columns()[at].kind == Kind::Text) {
-            return Err(table.lacks("column \"site\", nor a column of numbers for each site"));
+    let mut streams = Streams::new(table, clock, keys, daily, columns, suspects)?;
+    let mut sweep = streams.only_key().and_then(|key| Sweep::new(table, Some(clock), Some(key)));
+    let (mut all, mut n_values) = (Vec::<Rows>::new(), 0);
+    let mut push = |stream: usize, entry: Entry, values: &[f64]| {
+        if stream >= all.len() {
+            all.resize_with(stream + 1, || Rows { entries: Vec::new(), values: vec![Vec::new(); values.len()] });
         }
-        if !left_out.is_empty() {
-            note(format_args!("{}: not taken for sites: {}", table.name(), table.names_of(left_out)));
-        }
-        // `Block W` is a name, unless every site's name ends in a unit.
-        let all_suffixed = sites.iter().all(|&at| table.columns()[at].metered().1.is_some());
-        let (mut series, mut seen) = (Vec::new(), HashSet::new());
-        for column in sites.iter().map(|&at| &table.columns()[at]) {
-            let (site, unit) =
-                if all_suffixed || column.unit.is_some() { column.metered() } else { (column.name.as_str(), None) };
-            ensure!(
-                unit.is_some() || column.unit.is_none(),
-                "{}: column {:?} is neither power nor energy",
-                table.name(),
-                column.name
-            );
-            ensure!(seen.insert(site), "{}: two columns are called {site:?}", table.name());
-            series.push(Series { site: site.to_owned(), unit, entries: 0, values: Vec::new() });
-        }
-
-        let (mut entries, mut passage, mut block) = (Vec::new(), Passage::default(), Vec::new());
-        let mut sweep = Sweep::new(table, Some(clock), None);
-        loop {
-            let moment = match sweep.as_mut().and_then(|sweep| sweep.next(table)) {
-                Some(row) => {
-                    block.extend(sites.iter().map(|&at| row.values[at]));
-                    row.moment
-                }
-                None if !table.advance()? => break,
-                None => {
-                    let moment = clock.read(table, &mut passage)?;
-                    for &at in &sites {
-                        block.push(table.value(at)?);
-                    }
-                    moment
-                }
-            };
-            limits::check((entries.len() + 1).saturating_mul(sites.len()))?;
-            limits::reserve(&mut entries, 1)?;
-            entries.push(Entry::new(moment, table));
-            if entries.len().is_multiple_of(BLOCK_ROWS) {
-                deal(&mut block, &mut series)?;
+        n_values += values.len();
+        limits::check(n_values)?;
+        limits::push(&mut all[stream].entries, entry)?;
+        all[stream].values.iter_mut().zip(values).try_for_each(|(own, &value)| limits::push(own, value))
+    };
+    let mut values = vec![0.0; columns.len()];
+    loop {
+        match sweep.as_mut().and_then(|sweep| sweep.next_named(table, |key| streams.known(key))) {
+            Some((row, stream)) => {
+                values.iter_mut().zip(columns).for_each(|(value, &at)| *value = row.values[at]);
+                push(stream, Entry::new(row.moment, table), &values)?;
             }
+            None if !table.advance()? => break,
+            None => streams
+                .read_row(table, |sample| push(sample.stream, Entry::new(sample.moment, table), sample.values))?,
         }
-        deal(&mut block, &mut series)?;
-        Ok(Self { entries: vec![entries], series, stamp: None })
     }
+    Ok(streams.finish(table)?.into_iter().zip(all).filter(|(_, rows)| !rows.entries.is_empty()).collect())
+}
 
-    fn long(table: &mut Table, clock: &Clock, (site, meter): (usize, Option<usize>), load: usize) -> Result<Self> {
-        let mut meters = Meters::new(table, (site, meter), load)?;
-        let needs_cells = meter.is_some() || meters.unit_column.is_some() || !meters.multiplier.columns.is_empty();
-        let mut sweep = Sweep::new(table, Some(clock), Some(site)).filter(|_| !needs_cells);
-        loop {
-            let (number, moment, value) =
-                match sweep.as_mut().and_then(|sweep| sweep.next_named(table, |key| meters.number_of(key))) {
-                    Some((row, number)) => (number, row.moment, row.values[load]),
-                    None if !table.advance()? => return Ok(meters.panel),
-                    None => {
-                        let (number, mut value) = (meters.of_row(table)?, [0.0]);
-                        let moment = clock.read(table, &mut meters.passages[number])?;
-                        meters.multiplier.read_values(table, &[load], &mut value)?;
-                        (number, moment, value[0])
-                    }
+fn wide(table: &mut Table, clock: &Clock, columns: &[usize]) -> Result<Rows> {
+    let mut rows = Rows { entries: Vec::new(), values: vec![Vec::new(); columns.len()] };
+    let (mut passage, mut block) = (Passage::default(), Vec::new());
+    let mut sweep = Sweep::new(table, Some(clock), None);
+    loop {
+        let moment = match sweep.as_mut().and_then(|sweep| sweep.next(table)) {
+            Some(row) => {
+                block.extend(columns.iter().map(|&at| row.values[at]));
+                row.moment
+            }
+            None if !table.advance()? => break,
+            None => {
+                let start = block.len();
+                for &at in columns {
+                    block.push(table.value(at)?);
+                }
+                let Some(moment) = clock.read_for(table, &mut passage, &block[start..])? else {
+                    block.truncate(start);
+                    continue;
                 };
-            meters.make_room(number, 1)?;
-            meters.panel.push(number, Entry::new(moment, table), value);
-        }
-    }
-
-    fn daily(table: &mut Table, clock: &Clock, names: (usize, Option<usize>), daily: &Daily) -> Result<Self> {
-        let (mut meters, mut values) = (Meters::new(table, names, daily.columns[0])?, vec![0.0; daily.columns.len()]);
-        while table.advance()? {
-            let number = meters.of_row(table)?;
-            meters.multiplier.read_values(table, &daily.columns, &mut values)?;
-            meters.make_room(number, values.len())?;
-            let take = |moment, value| meters.panel.push(number, Entry::new(moment, table), value);
-            daily.place(table, clock, &mut meters.passages[number], &values, take)?;
-        }
-        Ok(Self { stamp: Some(daily.stamp), ..meters.panel })
-    }
-
-    #[inline(always)]
-    fn push(&mut self, number: usize, entry: Entry, value: f64) {
-        self.entries[number].push(entry);
-        self.series[number].values.push(value);
-    }
-}
-
-/// A panel being filled from rows that each name their site, and perhaps its meter.
-struct Meters {
-    panel: Panel,
-    site: usize,
-    meter: Option<usize>,
-    unit_column: Option<usize>,
-    header_unit: Option<Unit>,
-    multiplier: Multiplier,
-    /// For each series: its site and meter as one text, and its way through the hour that autumn repeats.
-    keys: Vec<String>,
-    passages: Vec<Passage>,
-    numbers: HashMap<String, usize>,
-    key: String,
-    latest: usize,
-    n_values: usize,
-}
-
-impl Meters {
-    fn new(table: &Table, (site, meter): (usize, Option<usize>), load: usize) -> Result<Self> {
-        let (keys, passages, numbers, key, latest, n_values) = Default::default();
-        let (multiplier, unit_column) = (Multiplier::find(table)?, table.find(names::UNIT)?);
-        let header_unit = column_unit(table, &table.columns()[load])?;
-        let panel = Panel { entries: Vec::new(), series: Vec::new(), stamp: None };
-        Ok(Self {
-            panel,
-            site,
-            meter,
-            unit_column,
-            header_unit,
-            multiplier,
-            keys,
-            passages,
-            numbers,
-            key,
-            latest,
-            n_values,
-        })
-    }
-
-    /// Rows come by site or by time, so the series is nearly always the latest or the one after it.
-    #[inline(always)]
-    fn number_of(&self, key: &str) -> Option<usize> {
-        let mut likely = self.latest..self.keys.len().min(self.latest + 2);
-        likely.find(|&number| self.keys[number] == key).or_else(|| self.numbers.get(key).copied())
-    }
-
-    /// The series of the table's current row, which may be a new one.
-    fn of_row(&mut self, table: &Table) -> Result<usize> {
-        let unit = match self.unit_column.filter(|&at| !table.cell(at).is_empty()) {
-            Some(at) => {
-                Some(Unit::named(table.cell(at)).ok_or_else(|| table.error(at, "is neither power nor energy"))?)
+                moment
             }
-            None => self.header_unit,
         };
-        let site = table.required_text(self.site)?;
-        site.clone_into(&mut self.key);
-        self.key.extend(self.meter.into_iter().flat_map(|at| ["\0", table.cell(at)]));
-        let number = self.number_of(&self.key).unwrap_or(self.keys.len());
-        if number == self.keys.len() {
-            self.numbers.insert(self.key.clone(), number);
-            self.keys.push(self.key.clone());
-            self.passages.push(Passage::default());
-            self.panel.entries.push(Vec::new());
-            self.panel.series.push(Series { site: site.to_owned(), unit, entries: number, values: Vec::new() });
+        limits::check((rows.entries.len() + 1).saturating_mul(columns.len()))?;
+        limits::push(&mut rows.entries, Entry::new(moment, table))?;
+        if rows.entries.len().is_multiple_of(BLOCK_ROWS) {
+            deal(&mut block, &mut rows.values)?;
         }
-        ensure!(self.panel.series[number].unit == unit, "{}: site {site:?} changes its unit here", table.place());
-        Ok(number)
     }
-
-    #[inline(always)]
-    fn make_room(&mut self, number: usize, more: usize) -> Result<()> {
-        (self.latest, self.n_values) = (number, self.n_values + more);
-        limits::check(self.n_values)?;
-        limits::reserve(&mut self.panel.entries[number], more)?;
-        limits::reserve(&mut self.panel.series[number].values, more)
-    }
+    deal(&mut block, &mut rows.values)?;
+    Ok(rows)
 }
 
 /// Empties a block of rows into the series, which are its columns.
-fn deal(block: &mut Vec<f64>, series: &mut [Series]) -> Result<()> {
+fn deal(block: &mut Vec<f64>, series: &mut [Vec<f64>]) -> Result<()> {
     let width = series.len();
-    for (column, series) in series.iter_mut().enumerate() {
-        limits::reserve(&mut series.values, block.len() / width)?;
-        series.values.extend(block.chunks_exact(width).map(|row| row[column]));
+    for (column, values) in series.iter_mut().enumerate() {
+        limits::reserve(values, block.len() / width)?;
+        values.extend(block.chunks_exact(width).map(|row| row[column]));
     }
     block.clear();
     Ok(())
-}
-
-fn load_column(table: &Table, clock: &Clock, options: &MeterOptions) -> Result<usize> {
-    if let Some(name) = &options.power_column {
-        return table.column(&[name]);
-    }
-    let multiplier = Multiplier::find(table)?;
-    let is_free = |at: usize| !clock.is_time(table, at) && !multiplier.columns.contains(&at);
-    let columns =
-        table.columns().iter().enumerate().filter(|&(at, column)| is_free(at) && !names::is_identifier(&column.name));
-    let matching = |fits: &dyn Fn(&Column) -> bool| -> Vec<usize> {
-        columns.clone().filter(|(_, column)| fits(column)).map(|(at, _)| at).collect()
-    };
-    let is_named = |name: &str| {
-        Unit::named(name).is_some() || [names::LOAD, names::ENERGY].iter().any(|keys| names::is_one_of(name, keys))
-    };
-    let candidates = [
-        matching(&|column| is_named(column.metered().0)),
-        matching(&|column| column.metered().1.is_some()),
-        matching(&|column| column.kind == Kind::Number),
-    ];
-    match candidates.into_iter().find(|found| !found.is_empty()).as_deref() {
-        Some(&[only]) => Ok(only),
-        Some(several) => {
-            bail!(
-                "{}: the load may be in any of {}; name it with --power-column",
-                table.name(),
-                table.names_of(several.to_vec())
-            )
-        }
-        None => Err(table.lacks("column of load, such as \"kw\"")),
-    }
-}
-
-fn column_unit(table: &Table, column: &Column) -> Result<Option<Unit>> {
-    let (bare, unit) = column.metered();
-    ensure!(
-        unit.is_some() || column.unit.is_none(),
-        "{}: column {:?} is neither power nor energy",
-        table.name(),
-        column.name
-    );
-    Ok(unit.or(names::is_one_of(bare, names::ENERGY).then(|| table.layout.title_unit.unwrap_or(KILOWATT_HOUR))))
 }

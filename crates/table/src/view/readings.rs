@@ -5,20 +5,22 @@
 
 use std::io::{Read, Seek, Write};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use tempfile::SpooledTempFile;
 
-use super::metering::{self, Multiplier};
 use super::timestamps::Spelling;
 use crate::layout::clock::{Clock, Passage};
 use crate::layout::reader::Table;
+use crate::layout::sorter::CANNOT_SPILL;
 use crate::layout::sweep::Sweep;
 use crate::limits;
+use crate::shape::keys::Keys;
+use crate::shape::multiplier::Multiplier;
+use crate::shape::repeats::{self, Watch};
 
 /// Four months of readings at one a minute stay in memory.
 const SPILL_BYTES: usize = 4 << 20;
 const BLOCK_WORDS: usize = 1 << 14;
-const CANNOT_SPILL: &str = "cannot keep the readings in the temporary folder (TMPDIR sets another)";
 
 /// A record is a time, a line and a value for each column, of one word each.
 type Word = [u8; 8];
@@ -33,26 +35,37 @@ pub struct Readings {
 }
 
 impl Readings {
-    pub fn read(mut table: Table, clock: Clock, columns: Vec<usize>, multiplier: &Multiplier) -> Result<Self> {
+    /// `suspects` are columns of names that must not part the rows into several series.
+    pub fn read(mut table: Table, clock: Clock, columns: Vec<usize>, suspects: &[usize]) -> Result<Self> {
+        let (multiplier, mut watch) = (Multiplier::find(&table)?, Watch::default());
         let (mut records, mut block, mut n_words) = (SpooledTempFile::new(SPILL_BYTES), Vec::<Word>::new(), 0);
         let (mut passage, mut spelling, mut values) = (Passage::default(), None, vec![0.0; columns.len()]);
         let (mut last_ms, mut in_order) = (i64::MIN, true);
-        let mut sweep = Sweep::new(&table, Some(&clock), None);
+        let mut sweep = Sweep::new(&table, Some(&clock), suspects.first().copied()).filter(|_| suspects.len() < 2);
         loop {
             // The first row shows how times are spelled, and a multiplier needs its row's cells.
             let may_sweep = spelling.is_some() && multiplier.columns.is_empty();
-            let moment = match sweep.as_mut().filter(|_| may_sweep).and_then(|sweep| sweep.next(&mut table)) {
-                Some(row) => {
+            let moment = match sweep
+                .as_mut()
+                .filter(|_| may_sweep)
+                .and_then(|sweep| sweep.next_named(&mut table, |name| watch.had(name).then_some(())))
+            {
+                Some((row, ())) => {
+                    if !suspects.is_empty() {
+                        watch.add_time(row.moment.unix_ms);
+                    }
                     values.iter_mut().zip(&columns).for_each(|(value, &at)| *value = row.values[at]);
                     row.moment
                 }
                 None if !table.advance()? => break,
                 None => {
                     multiplier.read_values(&table, &columns, &mut values)?;
-                    if table.text(Some(clock.column)).is_none() && values.iter().all(|value| value.is_nan()) {
+                    if values.iter().all(|value| value.is_nan()) && table.text(Some(clock.column)).is_none() {
                         continue;
                     }
-                    clock.read(&table, &mut passage)?
+                    let Some(moment) = clock.read_for(&table, &mut passage, &values)? else { continue };
+                    watch.add(&table, suspects, moment.unix_ms);
+                    moment
                 }
             };
             spelling.get_or_insert_with(|| Spelling::of(&table, &clock)).observe(moment);
@@ -67,6 +80,7 @@ impl Readings {
             }
         }
         n_words += spill(&mut block, &mut records)?;
+        watch.check(&table, suspects)?;
         let spelling = spelling.with_context(|| format!("{} has no readings", table.name()))?;
         let mut readings = Self { table, clock, columns, spelling, records, n_words };
         if !in_order {
@@ -89,7 +103,7 @@ impl Readings {
                 let (time_ms, line) = (i64::from_ne_bytes(record[0]), u64::from_ne_bytes(record[1]));
                 match pending {
                     Some((pending_ms, first_line)) if pending_ms == time_ms => {
-                        self.fill_in(&mut values, &record[2..], [first_line, line])?;
+                        self.fill_in(&mut values, &record[2..], time_ms, [first_line, line])?;
                         continue;
                     }
                     Some((pending_ms, first_line)) => visit(pending_ms, first_line, &values)?,
@@ -121,15 +135,24 @@ impl Readings {
         Ok(())
     }
 
-    fn fill_in(&self, values: &mut [f64], repeat: &[Word], lines: [u64; 2]) -> Result<()> {
+    fn fill_in(&self, values: &mut [f64], repeat: &[Word], time_ms: i64, lines: [u64; 2]) -> Result<()> {
+        let has_moved = lines.iter().any(|&line| self.clock.has_moved(line, time_ms));
         for ((known, value), &at) in
             values.iter_mut().zip(repeat.iter().map(|&word| f64::from_ne_bytes(word))).zip(&self.columns)
         {
             if known.is_nan() {
                 *known = value;
-            } else if *known != value && !value.is_nan() {
-                let problem = metering::disagreement(&self.clock, lines, [*known, value]);
-                bail!("{}, column {:?}: {problem}", self.table.name(), self.table.columns()[at].name);
+            } else if (*known != value || has_moved) && !value.is_nan() {
+                let what = format!("{}, column {:?}", self.table.name(), self.table.columns()[at].name);
+                let readings = [(lines[0], *known), (lines[1], value)];
+                return Err(repeats::disagreement(
+                    &self.table,
+                    &self.clock,
+                    &Keys::default(),
+                    &what,
+                    time_ms,
+                    readings,
+                ));
             }
         }
         Ok(())

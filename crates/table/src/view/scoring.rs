@@ -45,7 +45,7 @@ pub struct FeatureStream {
 impl FeatureStream {
     /// Opens a table and finds a model's columns in it.
     pub fn open(path: &Path, options: &TableOptions, names: &Names) -> Result<Self> {
-        let mut table = Table::open(path, options)?;
+        let mut table = Table::open_for(path, options, &names.to_vec(), None)?;
         table.keeps_rows_without_values = true;
         let columns = features::bind(&table, names)?;
         let scored: HashSet<usize> = columns.iter().copied().collect();

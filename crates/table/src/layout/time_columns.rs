@@ -1,0 +1,365 @@
+//! Finds the columns that tell a table's time, the zone that they are in, and which end of an interval they mark.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+use gridlens::base::resample::{self, Stamp};
+use gridlens::base::time::HOUR_MS;
+use jiff::tz::TimeZone;
+
+use super::clock::{Clock, Count, Notation};
+use super::column::Kind;
+use super::daily::{DAY_LENGTHS, Daily};
+use super::details;
+use super::names;
+use super::reader::Table;
+use crate::cell::datetime::{self, DAY_MS, DateOrder};
+use crate::cell::words::Meaning;
+use crate::source::records::Row;
+use crate::terminal::{self, note};
+
+/// September 2001. A first column of numbers beyond it is taken for Unix time even without a name.
+const RECENT_UNIX_S: f64 = 1e9;
+/// An interval may be written to end a minute early, as in 00:00 to 00:14.
+const EARLY_END_MS: i64 = 60_000;
+/// More columns of dates than this are data, and no start and end.
+const MOST_RIVALS: usize = 8;
+
+/// A column of dates, and perhaps one with their times of day.
+type Columns = (usize, Option<usize>);
+
+impl Clock {
+    pub fn find(table: &Table) -> Result<Self> {
+        if let Some(woven) = &table.woven {
+            return Ok(woven.clock.clone());
+        }
+        let first = first_choice(table)?;
+        let mut clock = Self::at(table, first);
+        let mut head_ms = clock.head_times(table);
+        if let Some((columns, is_earlier)) = clock.other_end(table, &head_ms) {
+            let is_kept = !is_earlier || table.options.time_column.is_some();
+            let end = if is_kept { columns } else { (clock.column, clock.time_of_day) };
+            if !is_kept {
+                clock = Self::at(table, columns);
+                head_ms = clock.head_times(table);
+            }
+            clock.stamp = Some(if is_kept && is_earlier { Stamp::End } else { Stamp::Start });
+            let is_whole = end.1.is_none() && clock.time_of_day.is_none() && clock.stamp == Some(Stamp::Start);
+            clock.end = usual_ms(&head_ms).filter(|_| is_whole).map(|interval_ms| (end.0, interval_ms));
+        }
+        if clock.gives_only_days(table) {
+            match Daily::find(table) {
+                Some(daily) => clock.stamp = Some(daily.stamp),
+                None => clock.count = clock.find_count(table)?,
+            }
+        }
+        clock.find_stamp(table, &head_ms);
+        clock.tell(table);
+        Ok(clock)
+    }
+
+    fn at(table: &Table, (column, time_of_day): Columns) -> Self {
+        let cells = || table.layout.head.iter().map(|row| row.cell(column)).filter(|cell| Kind::of(cell).is_value());
+        let notation = match table.columns()[column].kind {
+            Kind::Number => numeric_notation(&cells().collect::<Vec<_>>()),
+            _ => Notation::Calendar,
+        };
+        let named = [time_of_day, Some(column)].into_iter().flatten();
+        let written_zone = named.filter_map(|at| details::zone_in(&table.columns()[at].name)).next();
+        let written_zone = written_zone.or_else(|| table.layout.details.zone.clone()).or_else(|| zone_column(table));
+        // UTC says nothing of where a site is.
+        let zone = table.options.timezone.clone().or(written_zone.clone().filter(|zone| *zone != TimeZone::UTC));
+        let written_zone = written_zone.filter(|written| Some(written) != zone.as_ref());
+        let mut clock = Self { column, time_of_day, notation, zone, written_zone, ..Self::default() };
+        if clock.gives_only_days(table) {
+            clock.time_of_day = time_of_day_for(table, column);
+            if clock.time_of_day.is_some() {
+                return Self::at(table, (column, clock.time_of_day));
+            }
+        }
+        // Offsets change twice a year, and the ends of ranges in every row.
+        let offsets = cells().filter_map(|cell| datetime::date_time(cell)?.1?.offset_s);
+        let mut offsets: Vec<i32> = offsets.filter(|&seconds| seconds < 0).collect();
+        offsets.dedup();
+        clock.has_ranges = offsets.array_windows().filter(|[a, b, c]| a != c && b - a == c - b).count() > 4;
+        clock
+    }
+
+    /// The times of the first rows, less their offsets if they have any. They serve only to compare columns and rows.
+    fn head_times(&self, table: &Table) -> Vec<Option<i64>> {
+        let written = |row: &Row| {
+            let cell = row.cell(self.column);
+            datetime::date_time(cell).or_else(|| datetime::compact(cell))
+        };
+        let head = &table.layout.head;
+        if let Notation::Unix { digits } = self.notation {
+            let ms = |row: &Row| {
+                Some((row.cell(self.column).parse::<f64>().ok()? * 1000.0 / 10_f64.powi(digits as i32)) as i64)
+            };
+            return head.iter().map(|row| ms(row).filter(|&ms| resample::check_time(ms).is_ok())).collect();
+        }
+        let written: Vec<_> = head.iter().map(written).collect();
+        let fits = |order: &DateOrder| written.iter().flatten().all(|(date, _)| date.in_order(*order).is_some());
+        let order = table.date_order().or(DateOrder::ALL.into_iter().find(fits)).unwrap_or(DateOrder::Dmy);
+        let times = head.iter().zip(written).map(|(row, written)| {
+            let (day_ms, time) = match written {
+                Some((date, time)) => (datetime::midnight_ms(date.in_order(order)?), time),
+                None => (table.serial_ms(row.cell(self.column).replace(',', ".").parse().ok()?)?, None),
+            };
+            Some(
+                day_ms
+                    + self
+                        .time_of_day
+                        .map_or(time.or(Some(Default::default())), |at| datetime::time_of_day(row.cell(at)))?
+                        .ms_of_day,
+            )
+        });
+        times.collect()
+    }
+
+    /// The columns that lie about an interval from this clock's in most rows, and whether they are the earlier.
+    fn other_end(&self, table: &Table, own_ms: &[Option<i64>]) -> Option<(Columns, bool)> {
+        let columns = table.columns();
+        let is_rival = |at: &usize| {
+            let is_alike = columns[*at].kind == columns[self.column].kind;
+            is_alike && (columns[*at].kind == Kind::Date || columns[*at].is_named_for_time())
+        };
+        let dates = (0..columns.len()).filter(is_rival).map(|at| (at, None));
+        let times = (0..columns.len()).filter(|&at| columns[at].kind == Kind::TimeOfDay && self.time_of_day.is_some());
+        // One time in UTC and one local may also lie an hour apart.
+        let zone = |at: usize| details::zone_in(&columns[at].name);
+        let mut rivals = dates.chain(times.map(|at| (self.column, Some(at)))).take(MOST_RIVALS);
+        rivals.find_map(|(date, time)| {
+            let rival = Self::at(table, (date, time));
+            let (own, other) = (self.time_of_day.unwrap_or(self.column), rival.time_of_day.unwrap_or(date));
+            if own == other || zone(own) != zone(other) {
+                return None;
+            }
+            let apart = own_ms.iter().zip(rival.head_times(table)).filter_map(|(own, other)| Some(other? - (*own)?));
+            let apart: Vec<i64> = apart.collect();
+            let is_named = |start: usize, end: usize| {
+                columns[start].words.has(&[Meaning::Start]) && columns[end].words.has(&[Meaning::End])
+            };
+            let interval_ms = usual_ms(own_ms).unwrap_or(0);
+            let near = (interval_ms - EARLY_END_MS).max(interval_ms / 2 + 1)..=interval_ms;
+            let mostly = |sign: i64| 2 * apart.iter().filter(|&&ms| near.contains(&(sign * ms))).count() > apart.len();
+            let is_later = mostly(1) || is_named(own, other) && !mostly(-1) && are_intervals(&apart);
+            (is_later || mostly(-1)).then_some(((date, rival.time_of_day), !is_later))
+        })
+    }
+
+    /// The column that numbers each day's intervals, if there is one.
+    fn find_count(&self, table: &Table) -> Result<Option<Count>> {
+        let counts = |at: &usize| {
+            let numbers: Option<Vec<i64>> = table.layout.head.iter().map(|row| row.cell(*at).parse().ok()).collect();
+            let Some(mut numbers) = numbers.filter(|numbers| numbers.iter().all(|n| (0..=300).contains(n))) else {
+                return false;
+            };
+            numbers.dedup();
+            let n_steps = numbers.array_windows().filter(|[one, next]| (next - one).abs() == 1).count();
+            let is_named = table.columns()[*at].is_named_for_time();
+            (is_named || n_steps >= 20) && 10 * (n_steps + 1) >= 9 * numbers.len()
+        };
+        for column in (0..table.columns().len()).filter(|&at| at != self.column).filter(counts).take(MOST_RIVALS) {
+            // The lowest and the highest number of each day.
+            let (mut days, mut again) = (BTreeMap::<i64, (i64, i64)>::new(), table.again());
+            while again.advance()? {
+                if let Ok(number) = again.cell(column).parse::<u16>().map(i64::from) {
+                    let (low, high) = days.entry(self.day_and_time(&again)?.0).or_insert((number, number));
+                    (*low, *high) = (number.min(*low), number.max(*high));
+                }
+            }
+            let (Some(first @ 0..=1), Some(last)) =
+                (days.values().map(|day| day.0).min(), days.values().map(|day| day.1).max())
+            else {
+                continue;
+            };
+            let n_most = (last - first + 1) as usize;
+            let Some(n_usual) = DAY_LENGTHS.into_iter().find(|&n| [n - n / 24, n, n + n / 24].contains(&n_most)) else {
+                continue;
+            };
+            let interval_ms = DAY_MS / n_usual as i64;
+            let length_ms = |high: i64| (high - first + 1) * interval_ms;
+            let mut but_the_last = days.iter().take(days.len() - 1);
+            if self.placing_zone().is_none() && but_the_last.any(|(_, &(_, high))| length_ms(high) == DAY_MS - HOUR_MS)
+            {
+                bail!("{}: a day has 23 hours, as when the clocks change; give --timezone", table.name());
+            }
+            let mut changes = days.iter().filter(|(day_ms, _)| self.day_length_ms(**day_ms) != DAY_MS);
+            let is_elapsed = !changes.any(|(_, &(_, high))| length_ms(high) == DAY_MS);
+            return Ok(Some(Count { column, first, interval_ms, is_elapsed }));
+        }
+        Ok(None)
+    }
+
+    fn find_stamp(&mut self, table: &Table, head_ms: &[Option<i64>]) {
+        let finest = self.time_of_day.unwrap_or(self.column);
+        let has_ranges = table.layout.head.first().is_some_and(|row| {
+            let range = datetime::split_date(row.cell(finest)).and_then(|(_, rest)| {
+                datetime::split_range(rest).filter(|_| datetime::time_after_date(rest).is_none())
+            });
+            self.has_ranges || range.is_some() || datetime::span_start(row.cell(finest)).is_some()
+        });
+        let named = |at: usize| {
+            let column = &table.columns()[at];
+            match [Meaning::Start, Meaning::End].map(|end| column.words.has(&[end])) {
+                _ if column.is_one_of(names::INTERVAL_END) => Some(Stamp::End),
+                [true, false] => Some(Stamp::Start),
+                [false, true] => Some(Stamp::End),
+                _ => None,
+            }
+        };
+        let is_start = has_ranges || self.count.is_some();
+        self.stamp = self.stamp.or(is_start.then_some(Stamp::Start)).or(named(finest)).or(named(self.column));
+
+        let mut times_ms: Vec<i64> = head_ms.iter().flatten().copied().collect();
+        times_ms.dedup();
+        let Some(interval_ms) = usual_ms(head_ms).filter(|&ms| ms <= HOUR_MS) else { return };
+        let beside_midnight = |apart_ms: i64| {
+            let pairs = times_ms.array_windows().map(|&[one, other]| (one.min(other), one.max(other)));
+            pairs.filter(|(earlier, later)| earlier.rem_euclid(DAY_MS) == 0 && later - earlier == apart_ms).count()
+        };
+        let n_in_step = times_ms.array_windows().filter(|[one, next]| (next - one).abs() == interval_ms).count();
+        self.ends_days_at_zero = matches!(self.notation, Notation::Calendar | Notation::Compact(_))
+            && beside_midnight(DAY_MS - interval_ms) > 0
+            && beside_midnight(interval_ms) == 0
+            && 4 * n_in_step >= 3 * times_ms.len();
+        self.stamp = self.stamp.or(self.ends_days_at_zero.then_some(Stamp::End));
+        let first_ms = times_ms[0].rem_euclid(DAY_MS);
+        self.may_stamp_ends = first_ms == if times_ms[1] > times_ms[0] { interval_ms } else { 0 };
+    }
+
+    fn tell(&self, table: &Table) {
+        let columns = [Some(self.column), self.time_of_day, self.count.map(|count| count.column)];
+        let names = || table.names_of(columns.into_iter().flatten());
+        terminal::fact("time", names);
+        if table.is_quiet {
+            return;
+        }
+        if let Some(zone) = self.placing_zone().filter(|&zone| Some(zone) != table.options.timezone.as_ref()) {
+            note(format_args!("{}: the file gives its times in {}", table.name(), details::zone_name(zone)));
+        }
+        if let Some(count) = self.count {
+            note(format_args!(
+                "{}: {} numbers the intervals of each day",
+                table.name(),
+                table.names_of([count.column])
+            ));
+        }
+        if self.ends_days_at_zero {
+            note(format_args!("{}: 00:00 follows the other times of its date, so it is taken for 24:00", table.name()));
+        }
+    }
+}
+
+fn usual_ms(times_ms: &[Option<i64>]) -> Option<i64> {
+    resample::usual_interval_ms(&times_ms.iter().flatten().copied().collect::<Vec<_>>()).ok()?
+}
+
+/// Whether the distances from a named start to a named end are those of intervals, and not of a whole export.
+fn are_intervals(apart_ms: &[i64]) -> bool {
+    2 * apart_ms.iter().filter(|ms| (1..=HOUR_MS).contains(*ms)).count() > apart_ms.len()
+}
+
+fn first_choice(table: &Table) -> Result<Columns> {
+    let columns = table.columns();
+    let rank = |at: &usize| names::TIME.iter().chain(names::INTERVAL_END).position(|name| *name == columns[*at].key);
+    let of_kind = |kind| (0..columns.len()).filter(move |&at| columns[at].kind == kind);
+    let mut dates: Vec<usize> = of_kind(Kind::Date).collect();
+    dates.sort_by_key(|at| (columns[*at].words.has(&[Meaning::End]), rank(at).unwrap_or(usize::MAX)));
+    if let Some(name) = &table.options.time_column {
+        let named = table.column(&[name])?;
+        let date = dates.first().filter(|_| columns[named].kind == Kind::TimeOfDay);
+        return Ok(date.map_or((named, None), |&date| (date, Some(named))));
+    }
+    if let Some(&best) = dates.first() {
+        // A time that never changes is that of the export. A file of one day has such a date beside its times of day.
+        let changing = if dates.len() > 1 { first_that_changes(table, &dates)? } else { None };
+        let is_clocked = |at: usize| of_kind(Kind::TimeOfDay).next().is_some() && !has_times(table, at);
+        let best = changing.filter(|_| !is_clocked(best)).unwrap_or(best);
+        let finer = dates.iter().copied().take(MOST_RIVALS).find(|&at| !is_clocked(best) && refines(table, best, at));
+        return Ok((finer.unwrap_or(best), None));
+    }
+    let is_recent = |at: usize| {
+        let first_value = table.layout.head.first().and_then(|row| row.cell(at).parse::<f64>().ok());
+        first_value.is_some_and(|value| value >= RECENT_UNIX_S)
+    };
+    let named = |kind| of_kind(kind).filter(|at| rank(at).is_some()).min_by_key(rank);
+    let found = (named(Kind::Number))
+        .or_else(|| of_kind(Kind::Number).find(|&at| columns[at].is_named_for_time() && is_recent(at)))
+        .or_else(|| [Kind::Text, Kind::Empty].into_iter().find_map(named))
+        .or_else(|| {
+            Some(0).filter(|&at| is_recent(at) && !columns[at].is_one_of(names::SITE) && !columns[at].names_a_supply())
+        });
+    Ok((found.ok_or_else(|| table.lacks("column of dates and times (--time-column names one)"))?, None))
+}
+
+fn first_that_changes(table: &Table, columns: &[usize]) -> Result<Option<usize>> {
+    let Some(first) = table.layout.head.first() else { return Ok(None) };
+    let mut best = columns.len();
+    table.look_through(|row| {
+        best = columns[..best].iter().position(|&at| row.cell(at) != first.cell(at)).unwrap_or(best);
+        best > 0
+    })?;
+    Ok(columns.get(best).copied())
+}
+
+fn has_times(table: &Table, at: usize) -> bool {
+    let time = |row: &Row| datetime::date_time(row.cell(at))?.1;
+    table.layout.head.iter().filter_map(time).any(|time| time.ms_of_day != 0)
+}
+
+/// Whether column `days` has bare dates, and `times` has those dates with their times.
+fn refines(table: &Table, days: usize, times: usize) -> bool {
+    let date = |row: &Row, at: usize| {
+        let (date, _) = datetime::date_time(row.cell(at))?;
+        Some(DateOrder::ALL.map(|order| date.in_order(order)))
+    };
+    let is_same = |row: &&Row| {
+        date(row, days)
+            .zip(date(row, times))
+            .is_some_and(|(one, other)| one.iter().any(|day| day.is_some() && other.contains(day)))
+    };
+    let head = &table.layout.head;
+    !has_times(table, days)
+        && has_times(table, times)
+        && Daily::find(table).is_none()
+        && 2 * head.iter().filter(is_same).count() > head.len()
+}
+
+/// The column of times of day that goes with a column of bare dates.
+fn time_of_day_for(table: &Table, date: usize) -> Option<usize> {
+    let columns = table.columns();
+    let is_end = |at: usize| columns[at].words.has(&[Meaning::End]);
+    let is_constant = |at: usize| table.layout.head.array_windows().all(|[one, other]| one.cell(at) == other.cell(at));
+    let times = (0..columns.len())
+        .filter(|&at| columns[at].kind == Kind::TimeOfDay && !columns[at].words.has(&[Meaning::NotLoad]));
+    times.min_by_key(|&at| (is_end(at) != is_end(date), is_constant(at)))
+}
+
+/// The zone that a column of zones gives in all the first rows.
+fn zone_column(table: &Table) -> Option<TimeZone> {
+    let at = table.columns().iter().position(|column| column.words.is(&[Meaning::Zone], &[Meaning::Time]))?;
+    let first = table.layout.head.first()?.cell(at);
+    details::zone_in(first)
+        .filter(|_| !first.contains(['+', '-']) && table.layout.head.iter().all(|row| row.cell(at) == first))
+}
+
+fn numeric_notation(cells: &[&str]) -> Notation {
+    /// Unix seconds end in 24 to 99 sooner or later, which no hour of a day does.
+    const HOURS_TO_TELL: usize = 25;
+
+    let digits = cells.first().map_or(0, |cell| cell.len());
+    let compact = cells.iter().all(|cell| cell.len() == digits && datetime::compact(cell).is_some());
+    if compact && (digits != 10 || cells.len() >= HOURS_TO_TELL || cells[0].starts_with("20")) {
+        return Notation::Compact(digits);
+    }
+    let values: Vec<f64> = cells.iter().filter_map(|cell| cell.replace(',', ".").parse().ok()).collect();
+    let all_serial = !values.is_empty() && values.iter().all(|&days| datetime::serial_ms(days).is_some());
+    if all_serial {
+        return Notation::Serial;
+    }
+    // 1e11 is the year 5138 in seconds and 1973 in milliseconds.
+    let middle = values.get(values.len() / 2).map_or(0.0, |value| value.abs());
+    Notation::Unix { digits: 3 * [1e11, 1e14, 1e17].iter().filter(|&&bound| middle >= bound).count() as u32 }
+}

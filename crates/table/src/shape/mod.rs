@@ -1,0 +1,11 @@
+//! What a table's columns mean: which tell its rows apart, which mark bad readings, and which are load.
+
+pub mod candidates;
+pub mod changes;
+pub mod keys;
+pub mod load;
+pub mod multiplier;
+pub mod open;
+pub mod repeats;
+pub mod streams;
+pub mod weave;
