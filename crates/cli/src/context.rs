@@ -65,6 +65,11 @@ impl Context {
         self.overwrite
     }
 
+    /// Whether results are printed for a program, and not for a person.
+    pub fn prints_json(&self) -> bool {
+        self.json
+    }
+
     /// Whether any output is a file, and not a pipe or a device.
     pub fn writes_files(&self) -> bool {
         !self.outputs.borrow().is_empty()

@@ -5,6 +5,7 @@ mod diagnose;
 mod fhmm;
 mod iforest;
 mod inspect;
+mod inspect_table;
 mod profile;
 
 use std::path::PathBuf;
@@ -39,11 +40,16 @@ pub enum Command {
     #[command(subcommand)]
     Codec(codec::Command),
 
-    /// Show what a model or an archive holds
-    #[command(after_help = "Example:\n  gridlens inspect home.model --json")]
+    /// Show how a table would be read, or what a model or an archive holds
+    #[command(
+        after_help = "Examples:\n  gridlens inspect export.csv --timezone Europe/Berlin\n  gridlens inspect home.model --json"
+    )]
     Inspect {
-        /// A model, a saved stream or an archive
+        /// A table, a model, a saved stream or an archive
         file: PathBuf,
+
+        #[command(flatten)]
+        table: Box<inspect_table::Options>,
     },
 
     /// Write simulated input for every job
@@ -69,7 +75,10 @@ impl Command {
             Self::Profile(command) => command.run(context),
             Self::Diagnose(command) => command.run(context),
             Self::Codec(command) => command.run(context),
-            Self::Inspect { file } => context.print(&inspect::describe(&file)?),
+            Self::Inspect { file, table } if table.is_table(&file)? => {
+                context.print(&table.describe(&file, context.prints_json())?)
+            }
+            Self::Inspect { file, .. } => context.print(&inspect::describe(&file)?),
             Self::Sample { dir } => context.print(&sample::write_all(&dir, context.replaces(Replaces::Copy))?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -10,6 +10,7 @@ mod desk;
 mod diagnosis;
 mod fhmm;
 mod iforest;
+mod inspect_table;
 mod manners;
 mod outputs;
 mod profile;

@@ -26,7 +26,7 @@ fn with_a_model(n_rows: usize) -> Desk {
 fn bad_input_exits_with_1_and_bad_usage_with_2() {
     let desk = with_a_model(10);
     desk.fails("gridlens iforest score model absent.csv", 1, "cannot read absent.csv");
-    desk.fails("gridlens inspect rows.csv", 1, "rows.csv: this is not a gridlens");
+    desk.fails("gridlens iforest score rows.csv rows.csv", 1, "rows.csv: this is not a gridlens");
     desk.fails(&format!("{SCORE} -o nowhere/out.csv"), 1, "cannot write nowhere/out.csv");
     desk.fails("gridlens iforest score model", 2, "Usage");
     desk.fails("gridlens inspect model --threads 0", 2, "--threads");
