@@ -131,6 +131,13 @@ fn a_column_is_judged_about_its_median_and_has_no_loads() {
 }
 
 #[test]
+fn a_machine_that_is_often_idle_keeps_its_zeros() {
+    let mut flow: Vec<f64> = (0..1000).map(|row| 90.0 + f64::from(row % 101) / 10.0).collect();
+    flow[..8].copy_from_slice(&[0.0, 0.0, -0.02, 0.0, 41.0, -9999.0, -500.0, 2000.0]);
+    assert_eq!(found(Screen::for_column(aview1(&flow), Control::NONE).unwrap(), &flow), [5, 6, 7]);
+}
+
+#[test]
 fn the_latest_readings_are_judged_as_by_the_span_of_their_whole_window() {
     let mut scratch = Extremes::new().unwrap();
     for seed in 0..300 {

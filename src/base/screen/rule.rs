@@ -14,6 +14,10 @@ pub const LARGEST_POWER: f64 = 1e15;
 const CODE_MARGIN: f64 = 1.25;
 /// A channel with too few values for a span says less of its reach, so a code must lie this many times further out.
 const FEW_VALUES_CODE_MARGIN: f64 = REAL_STEP * REAL_STEP;
+/// Far values on the way to zero are real if they are one in this many of a column's. Fewer are taken for dropouts.
+const ROWS_PER_IDLE_ROW: usize = 200;
+/// An idle machine's sensor reads zero to within this share of its usual value.
+const IDLE_OFFSET: f64 = 0.05;
 const ANYTHING: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
 
 /// What a reading is, by its value alone.
@@ -91,7 +95,8 @@ impl Screen {
         screen.within_largest()
     }
 
-    /// The screen of a column of any measurements, whose centre is its median. No far value is kept.
+    /// The screen of a column of any measurements, whose centre is its median. No far value is kept, except those of
+    /// a machine that is often idle.
     pub fn for_column(column: ArrayView1<f64>, control: &Control) -> Result<Self> {
         let mut present = known(column)?;
         let mut extremes = Extremes::of(present.iter().copied(), control)?;
@@ -104,9 +109,16 @@ impl Screen {
             return Ok(Self { code_bounds: few_values_code_bounds(span), far_bounds: ANYTHING, is_power: false });
         }
         let reach = REAL_STEP * below.max(above);
+        let [low, high] = [centre - reach, centre + reach];
+        // A machine that is idle reads zero, or its sensor's small offset, however steady it is when it runs.
+        let idle = [low.min(-IDLE_OFFSET * centre.abs()), high.max(IDLE_OFFSET * centre.abs())];
+        let mut idle_rows = 0;
+        control.walk(&present, |value| {
+            idle_rows += usize::from((idle[0]..=idle[1]).contains(value) && !(low..=high).contains(value));
+        })?;
         Ok(Self {
             code_bounds: [centre - CODE_MARGIN * below, centre + CODE_MARGIN * above],
-            far_bounds: [centre - reach, centre + reach],
+            far_bounds: if idle_rows * ROWS_PER_IDLE_ROW >= present.len() { idle } else { [low, high] },
             is_power: false,
         })
     }
