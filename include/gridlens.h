@@ -1304,6 +1304,374 @@ gridlens_status gridlens_abnormal_curves(const gridlens_abnormal *abnormal, size
 void gridlens_abnormal_free(gridlens_abnormal *abnormal);
 
 // =====================================================================================================================
+// Monitor: storing and sharing a model
+// =====================================================================================================================
+
+// What healthy operation of one plant looks like, with the thresholds of its alarms. A tag is one measured signal.
+//
+// It is immutable: any number of threads may use it at once. End each reference with `gridlens_monitor_free`.
+typedef struct gridlens_monitor gridlens_monitor;
+
+// Reads a monitor that `gridlens_monitor_save` or the tool wrote.
+gridlens_status gridlens_monitor_load(const uint8_t *bytes, size_t len, gridlens_monitor **out, gridlens_error *error);
+
+// Writes a monitor as bytes, which give the same verdicts on every platform.
+gridlens_status gridlens_monitor_save(const gridlens_monitor *model, gridlens_buffer *out, gridlens_error *error);
+
+// Makes a monitor for rows whose `n_cols` columns are `names`. It is an error if one of its tags is missing.
+//
+// Any other columns are ignored, whatever they hold, and their names may repeat or be empty. The new monitor counts,
+// numbers and names columns as `names` does.
+gridlens_status gridlens_monitor_bind(const gridlens_monitor *model, const char *const *names, size_t n_cols,
+                                      gridlens_monitor **out, gridlens_error *error);
+
+// Gives another reference to a monitor, which lives until the last one is freed.
+gridlens_status gridlens_monitor_retain(const gridlens_monitor *model, gridlens_monitor **out, gridlens_error *error);
+
+// Ends one reference to a monitor.
+void gridlens_monitor_free(gridlens_monitor *model);
+
+// =====================================================================================================================
+// Monitor: learning from a healthy history
+// =====================================================================================================================
+
+// How to fit a monitor.
+typedef struct gridlens_monitor_options {
+    // Set by `gridlens_monitor_options_init`.
+    uint32_t struct_size;
+    // An alarm starts when the score has been over 1 for this many rows, or at once over 3. It is 3 by default.
+    uint32_t on_delay_rows;
+    // An alarm ends when the score has been under 0.8 for this many rows; 6 by default.
+    uint32_t off_delay_rows;
+    // 1 takes error codes and far values for real readings. By default those in the history are missing, and a code
+    // raises an alarm by itself.
+    uint32_t keep_readings;
+    // 1 keeps every relation linear. By default a tag gets a curve where that predicts it clearly better.
+    uint32_t linear;
+    // Leave it 0.
+    uint32_t reserved;
+    // The budget: the false alarms that 1,000 healthy rows may raise, up to 200. It is 1 by default.
+    double false_alarms;
+    // Unless it is 0, the budget is this many in a day instead.
+    double false_alarms_per_day;
+    // Unless it is 0, this takes the place of `on_delay_rows`, as the rows that it holds at the history's usual step.
+    int64_t on_delay_ms;
+    // Likewise for `off_delay_rows`.
+    int64_t off_delay_ms;
+    // The seed of the forest, the clusters and the curves; 0 by default.
+    uint64_t seed;
+} gridlens_monitor_options;
+
+// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
+gridlens_status gridlens_monitor_options_init(gridlens_monitor_options *options, size_t size);
+
+// Learns from `n_rows` rows of healthy history. `names` holds `n_cols` tag names, or is NULL for `x0`, `x1` and so on.
+//
+// With `times_ms`, which holds a time for each row in order, the rows are a series. With NULL they are independent, and
+// have no delays. The history needs 50 rows and a tag that varies. Impossible readings are left out, and a column with
+// no reading is ignored. The rows are read where they lie, and are not copied.
+gridlens_status gridlens_monitor_fit(const int64_t *times_ms, const double *rows, size_t n_rows, size_t n_cols,
+                                     const char *const *names, const gridlens_monitor_options *options,
+                                     gridlens_monitor **out, gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
+// Monitor: what a model has learned
+// =====================================================================================================================
+
+// The number of columns in a row, with any that the monitor ignores; 0 for NULL.
+size_t gridlens_monitor_column_count(const gridlens_monitor *model);
+
+// A column's name, which lives as long as the monitor; NULL past the last.
+const char *gridlens_monitor_column_name(const gridlens_monitor *model, size_t column);
+
+// A monitor as a whole.
+typedef struct gridlens_monitor_description {
+    // The rows that it learned from.
+    uint64_t history_rows;
+    // The rows that a history needs to vouch for the budget. With fewer, the thresholds are raised by a guess.
+    uint64_t vouching_rows;
+    // The impossible readings that `gridlens_monitor_fit` left out; 0 for a monitor that was loaded.
+    uint64_t impossible_readings;
+    // The usual time between rows; 0 for independent rows.
+    int64_t step_ms;
+    // The budget, as false alarms in 1,000 rows.
+    double false_alarms;
+    // The same in a day; NaN for independent rows.
+    double false_alarms_per_day;
+    // The rows for which the score must be over 1 before an alarm starts.
+    uint32_t on_delay_rows;
+    // The rows for which it must be low again before the alarm ends.
+    uint32_t off_delay_rows;
+} gridlens_monitor_description;
+
+// Describes a monitor's history, budget and delays. Pass `sizeof *description` as `description_size`.
+gridlens_status gridlens_monitor_describe(const gridlens_monitor *model, gridlens_monitor_description *description,
+                                          size_t description_size, gridlens_error *error);
+
+// The most tags that a curve reads.
+#define GRIDLENS_MONITOR_CURVE_INPUTS 4
+
+// What the history showed of one column, in its own unit. The numbers of an ignored column are NaN.
+typedef struct gridlens_monitor_tag {
+    // Its mean.
+    double mean;
+    // Its standard deviation. That of a constant tag is a thousandth of its value, or of 1 if that is more.
+    double deviation;
+    // Its least reading.
+    double least;
+    // Its greatest reading.
+    double most;
+    // The columns from which its curve predicts it, and then -1. All are -1 if its relation is linear.
+    int64_t curve_inputs[GRIDLENS_MONITOR_CURVE_INPUTS];
+    // 1 unless the monitor ignores the column.
+    uint32_t watched;
+    // 1 if it never changed, so that any change raises an alarm.
+    uint32_t constant;
+    // 1 if it moved too slowly for the history to show its range, so that it is held more loosely.
+    uint32_t drifting;
+    // It is 0.
+    uint32_t reserved;
+} gridlens_monitor_tag;
+
+// Describes each column. Pass `sizeof *tags` as `tag_size`.
+gridlens_status gridlens_monitor_tags(const gridlens_monitor *model, gridlens_monitor_tag *tags, size_t tags_len,
+                                      size_t tag_size, gridlens_error *error);
+
+// =====================================================================================================================
+// Monitor: what it says of a row
+// =====================================================================================================================
+
+// No alarm is on.
+#define GRIDLENS_MONITOR_REASON_ORDINARY 0
+
+// No alarm is on, and the row has no reading to judge.
+#define GRIDLENS_MONITOR_REASON_EMPTY 1
+
+// The tag sent an error code.
+#define GRIDLENS_MONITOR_REASON_ERROR_CODE 2
+
+// The tag has repeated its reading for far longer than it ever did in the history.
+#define GRIDLENS_MONITOR_REASON_FROZEN 3
+
+// The tag drifts, and has gone further than drift explains.
+#define GRIDLENS_MONITOR_REASON_STRAYED 4
+
+// The tag is higher than usual.
+#define GRIDLENS_MONITOR_REASON_TOO_HIGH 5
+
+// The tag is lower than usual.
+#define GRIDLENS_MONITOR_REASON_TOO_LOW 6
+
+// The tag does not agree with the others.
+#define GRIDLENS_MONITOR_REASON_OUT_OF_LINE 7
+
+// The tag changed more suddenly than its forecast allows.
+#define GRIDLENS_MONITOR_REASON_JUMPED 8
+
+// The tag keeps missing its forecast, in both directions.
+#define GRIDLENS_MONITOR_REASON_RESTLESS 9
+
+// No one tag is far out, but together they are unusual. The blamed tag is the furthest out.
+#define GRIDLENS_MONITOR_REASON_UNUSUAL 10
+
+// The alarm is as it was.
+#define GRIDLENS_MONITOR_CHANGE_NONE 0
+
+// This is the first row of an alarm.
+#define GRIDLENS_MONITOR_CHANGE_STARTED 1
+
+// This is the first row after an alarm.
+#define GRIDLENS_MONITOR_CHANGE_ENDED 2
+
+// What a monitor says of a row.
+typedef struct gridlens_monitor_verdict {
+    // Larger is stranger, and 1 is the threshold. It is NaN for a row with no reading.
+    double score;
+    // What the other tags suggest that the blamed one should read; NaN with no such tag or no reading.
+    double expected;
+    // During an alarm, the column that is most to blame; else -1.
+    int64_t tag;
+    // 1 while an alarm is on, else 0.
+    uint32_t alarm;
+    // A `GRIDLENS_MONITOR_CHANGE_` constant.
+    uint32_t change;
+    // A `GRIDLENS_MONITOR_REASON_` constant.
+    uint32_t reason;
+    // It is 0.
+    uint32_t reserved;
+} gridlens_monitor_verdict;
+
+// A reason in a few words of English, such as "frozen", which follow the tag's name well. The text lives for ever. It
+// is empty for `GRIDLENS_MONITOR_REASON_ORDINARY`, and NULL for a number that is no reason.
+const char *gridlens_monitor_reason_text(uint32_t reason);
+
+// =====================================================================================================================
+// Monitor: judging whole tables
+// =====================================================================================================================
+
+// Judges `n_rows` rows, to the same bits as a new stream would. Pass `sizeof *verdicts` as `verdict_size`.
+//
+// `times_ms` holds a time for each row, in order. For a monitor of independent rows it may be NULL.
+gridlens_status gridlens_monitor_run(const gridlens_monitor *model, const int64_t *times_ms, const double *rows,
+                                     size_t n_rows, size_t n_cols, gridlens_monitor_verdict *verdicts,
+                                     size_t verdicts_len, size_t verdict_size, gridlens_control *control,
+                                     gridlens_error *error);
+
+// Judges `n_plants` plants side by side on the control's threads, each as `gridlens_monitor_run` would alone.
+//
+// `models` holds each plant's monitor, and the same one may serve several. The plants' rows lie one after another,
+// `n_rows` in all, and `plant_lengths` gives the number of each. A row has its own monitor's columns, so `values` holds
+// `n_values` numbers in all. `times_ms` and `verdicts` have an element for each row. If no monitor is of a series,
+// `times_ms` may be NULL.
+gridlens_status gridlens_monitor_run_fleet(const gridlens_monitor *const *models, const size_t *plant_lengths,
+                                           size_t n_plants, const int64_t *times_ms, size_t n_rows,
+                                           const double *values, size_t n_values, gridlens_monitor_verdict *verdicts,
+                                           size_t verdicts_len, size_t verdict_size, gridlens_control *control,
+                                           gridlens_error *error);
+
+// =====================================================================================================================
+// Monitor: judging rows as they come
+// =====================================================================================================================
+
+// The watch on one plant so far: its averages, its alarm and its shelved tags.
+//
+// It belongs to one thread at a time, and keeps its model alive. End it with `gridlens_monitor_stream_free`.
+typedef struct gridlens_monitor_stream gridlens_monitor_stream;
+
+// Starts a stream that has seen nothing.
+gridlens_status gridlens_monitor_stream_new(const gridlens_monitor *model, gridlens_monitor_stream **out,
+                                            gridlens_error *error);
+
+// Judges the next row, with NaN for a missing reading. It allocates nothing. Pass `sizeof *verdict` as `verdict_size`.
+//
+// A monitor of independent rows ignores the time. In a series, a row that is sent again with the same time changes
+// nothing. A row from before the last is `GRIDLENS_ERROR_OUT_OF_ORDER`, but tells the stream about its clock: see
+// `gridlens_monitor_stream_restart_count` and `gridlens_monitor_stream_wrong_time_count`. If the first 16 rows all come
+// at another rate than the history's, rows are `GRIDLENS_ERROR_BAD_DATA` until one fits.
+gridlens_status gridlens_monitor_stream_push(gridlens_monitor_stream *stream, int64_t time_ms, const double *row,
+                                             size_t n_cols, gridlens_monitor_verdict *verdict, size_t verdict_size,
+                                             gridlens_error *error);
+
+// Writes what the other tags suggest that each column should have read in the last row, also for a missing or a shelved
+// tag. It is NaN for an ignored column, and for all before the handle's first push or after a row with no reading.
+gridlens_status gridlens_monitor_stream_expected(const gridlens_monitor_stream *stream, double *expected,
+                                                 size_t expected_len, gridlens_error *error);
+
+// Takes a column's tag out of a running stream, so that its known fault does not hide the next one.
+//
+// The other tags are judged without it. An alarm that blames it ends with the next row. Shelving twice does no harm.
+gridlens_status gridlens_monitor_stream_shelve(gridlens_monitor_stream *stream, size_t column, gridlens_error *error);
+
+// Puts a shelved tag back. If its fault is still there, a new alarm starts.
+gridlens_status gridlens_monitor_stream_unshelve(gridlens_monitor_stream *stream, size_t column, gridlens_error *error);
+
+// 1 if a column's tag is shelved, else 0.
+uint32_t gridlens_monitor_stream_is_shelved(const gridlens_monitor_stream *stream, size_t column);
+
+// How often the plant's clock was set back; 0 for NULL.
+//
+// After 32 rising rows in a row that are refused as out of order, the next one is taken, and the averages start again.
+size_t gridlens_monitor_stream_restart_count(const gridlens_monitor_stream *stream);
+
+// The rows whose time lay in the future; 0 for NULL.
+//
+// A row that jumps ahead by over 32 steps is judged. If within 32 rows the times go on from before the jump, the
+// averages are put back as they were, and the rows since the jump are counted here.
+size_t gridlens_monitor_stream_wrong_time_count(const gridlens_monitor_stream *stream);
+
+// Forgets every row and any alarm, unshelves every tag, and starts the counts again.
+gridlens_status gridlens_monitor_stream_reset(gridlens_monitor_stream *stream, gridlens_error *error);
+
+// Writes all that a stream needs to go on after a restart, its shelved tags included: about 70 bytes for each tag.
+gridlens_status gridlens_monitor_stream_save(const gridlens_monitor_stream *stream, gridlens_buffer *out,
+                                             gridlens_error *error);
+
+// Goes on from what `gridlens_monitor_stream_save` wrote, to the same bits as an unbroken stream. `model` must be the
+// one that the stream had, though it may be bound to other columns.
+gridlens_status gridlens_monitor_stream_load(const gridlens_monitor *model, const uint8_t *bytes, size_t len,
+                                             gridlens_monitor_stream **out, gridlens_error *error);
+
+// Frees a stream.
+void gridlens_monitor_stream_free(gridlens_monitor_stream *stream);
+
+// =====================================================================================================================
+// Monitor: verdicts as alarms, and against known incidents
+// =====================================================================================================================
+
+// The tags that an alarm names.
+#define GRIDLENS_MONITOR_NAMED_TAGS 3
+
+// An unbroken stretch of rows with the alarm on. Rows are numbered from 0.
+typedef struct gridlens_monitor_alarm {
+    // Its first row.
+    uint64_t first_row;
+    // Its last row.
+    uint64_t last_row;
+    // Its highest score.
+    double peak;
+    // The columns that its rows blame, the most often blamed first, and then -1.
+    int64_t tags[GRIDLENS_MONITOR_NAMED_TAGS];
+    // The reason that was most often given for the first of them.
+    uint32_t reason;
+    // 1 if it was still on at the last row.
+    uint32_t open;
+} gridlens_monitor_alarm;
+
+// Groups the verdicts on `n_rows` rows into alarms, and sets `*n` to their number. Pass the `sizeof` of each struct.
+//
+// To learn the number alone, pass NULL and 0 for `alarms`. There are never more than half of the rows, rounded up.
+gridlens_status gridlens_monitor_alarms(const gridlens_monitor_verdict *verdicts, size_t n_rows, size_t verdict_size,
+                                        gridlens_monitor_alarm *alarms, size_t alarms_len, size_t alarm_size, size_t *n,
+                                        gridlens_control *control, gridlens_error *error);
+
+// How well a monitor did on one run. Rows outside every incident are healthy. A share of no rows is NaN.
+typedef struct gridlens_monitor_evaluation {
+    // The chance that a row in an incident scores higher than a healthy one: the ROC-AUC. No score counts as 0.
+    double auc;
+    // The incidents in which an alarm starts.
+    uint64_t caught;
+    // The alarms that start on a healthy row.
+    uint64_t false_alarms;
+    // The same for each 1,000 healthy rows, to compare with the budget.
+    double false_alarm_rate;
+    // The healthy rows.
+    uint64_t healthy_rows;
+    // The share of the rows in incidents that are in alarm.
+    double covered;
+    // The share of the healthy rows that are in alarm, those after an incident included.
+    double standing;
+} gridlens_monitor_evaluation;
+
+// What the monitor made of one incident.
+typedef struct gridlens_monitor_outcome {
+    // The rows in its span.
+    uint64_t rows;
+    // Those of them that are in alarm.
+    uint64_t alarm_rows;
+    // The time from its start to the first alarm that starts in it; -1 if it is not caught.
+    int64_t delay_ms;
+    // The highest score of its rows; NaN with none.
+    double peak;
+    // The columns that its rows blame, the most often blamed first, and then -1.
+    int64_t tags[GRIDLENS_MONITOR_NAMED_TAGS];
+    // The reason that was most often given for the first of them.
+    uint32_t reason;
+    // 1 if an alarm starts in it. One that was already on does not count.
+    uint32_t caught;
+} gridlens_monitor_outcome;
+
+// Holds the verdicts on `n_rows` rows against `n_incidents` known incidents. Pass the `sizeof` of each struct.
+//
+// `times_ms` holds a time for each row, in order; number the rows if they have none. An incident runs from its element
+// of `from_ms` to that of `to_ms`, with both ends. `outcomes` may be NULL, or gets an element for each incident.
+gridlens_status gridlens_monitor_evaluate(const int64_t *times_ms, const gridlens_monitor_verdict *verdicts,
+                                          size_t n_rows, size_t verdict_size, const int64_t *from_ms,
+                                          const int64_t *to_ms, size_t n_incidents,
+                                          gridlens_monitor_evaluation *evaluation, size_t evaluation_size,
+                                          gridlens_monitor_outcome *outcomes, size_t outcomes_len, size_t outcome_size,
+                                          gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
 // Diagnosis: storing and sharing a model
 // =====================================================================================================================
 

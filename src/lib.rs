@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | [`fhmm`] | mains power | power per appliance |
 //! | [`anomaly`] | rows of any features | isolation-forest scores |
+//! | [`anomaly::monitor`] | a plant's telemetry | few alarms, each with a tag and a reason |
 //! | [`profile`] | the load of many sites | response grades, abnormal production |
 //! | [`diagnosis`] | equipment signals | a fault class with probabilities |
 //! | [`codec`] | an image sequence | bytes, within a hard error bound |

@@ -18,6 +18,7 @@
 #include "gridlens/fhmm.hpp"
 #include "gridlens/fhmm_stream.hpp"
 #include "gridlens/iforest.hpp"
+#include "gridlens/monitor.hpp"
 #include "gridlens/packets.hpp"
 #include "gridlens/profile.hpp"
 #include "gridlens/resample.hpp"

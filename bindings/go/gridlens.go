@@ -1,5 +1,6 @@
-// Package gridlens binds the gridlens library, which it finds by pkg-config: load disaggregation ([FHMM]), anomaly
-// scores ([IForest]), site profiling ([Panel]), fault diagnosis ([Diagnoser]) and image compression ([Codec]).
+// Package gridlens binds the gridlens library, which it finds by pkg-config: load disaggregation ([FHMM]), alarms on
+// telemetry ([Monitor]), anomaly scores ([IForest]), site profiling ([Panel]), fault diagnosis ([Diagnoser]) and image
+// compression ([Codec]).
 //
 // # Values
 //

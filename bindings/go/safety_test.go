@@ -31,7 +31,7 @@ func together(goroutines int, work func(i int)) {
 func TestEveryMethodIsAnErrorAfterCloseAndOnAZeroValue(t *testing.T) {
 	model, panel, codec, clips := fhmm(), panel(time.UTC), must(gridlens.BuiltinCodec()), footage(2)
 	values := []io.Closer{
-		must(model.NewStream(nil)), model, iforest(), diagnoser(),
+		must(model.NewStream(nil)), model, iforest(), diagnoser(), monitor(), must(monitor().NewStream()),
 		must(panel.Response(ctx, orderedDay, orderedDay, nil)), must(panel.Abnormal(ctx, orderedDay, orderedDay, nil)), panel,
 		must(codec.NewEncoder(nil)), must(codec.NewDecoder(nil)), must(codec.NewArchiveWriter(io.Discard, nil)), codec, clips,
 		must(gridlens.NewPacketReader(strings.NewReader(""))), must(gridlens.NewArchiveReader(strings.NewReader(""), nil)),

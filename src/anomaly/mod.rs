@@ -1,6 +1,7 @@
 //! Scores rows of any features by how strange they are, with an isolation forest.
 //!
-//! The forest is `anomaly` in Rust, and `iforest` in C, C++, Go, the tool and the manual.
+//! The forest is `anomaly` in Rust, and `iforest` in C, C++, Go, the tool and the manual. For alarms on a plant's
+//! telemetry, use the [`monitor`], which also knows time and the relations between tags.
 //!
 //! Beside its trees, a [`Model`] keeps a threshold from its training scores and each column's range. The range is a
 //! guard: trees only split within the data that they saw, so to them a value of 10⁹ is no stranger than the largest one
@@ -25,9 +26,11 @@
 mod arrays;
 mod calibration;
 mod model;
+pub mod monitor;
 mod rows;
 mod stored;
 mod totals;
+mod trees;
 
 pub use arrays::TreeArrays;
 pub use model::{Model, Options, Reason, Verdict};

@@ -29,6 +29,9 @@ mod fhmm;
 mod iforest;
 mod panel;
 
+// Alarms on plant telemetry
+mod monitor;
+
 // Diagnosis
 mod diagnoser;
 

@@ -16,6 +16,8 @@ void check_every_job(gridlens_control *control) {
     check_fhmm(control);
     check_adaptation(control);
 
+    check_monitor(control);
+
     check_iforest(control);
     check_profile(control);
 

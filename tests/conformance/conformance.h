@@ -39,6 +39,7 @@ uint32_t random_below(uint64_t *state, uint32_t n);
 void check_resample(gridlens_control *control);
 void check_fhmm(gridlens_control *control);
 void check_adaptation(gridlens_control *control);
+void check_monitor(gridlens_control *control);
 void check_iforest(gridlens_control *control);
 void check_profile(gridlens_control *control);
 void check_diagnosis(gridlens_control *control);

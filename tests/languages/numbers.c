@@ -114,6 +114,30 @@ static void iforest(void) {
     free(file);
 }
 
+/* Three tags follow one load, until the second reads high in the last 100 rows. */
+static void monitor(void) {
+    enum { N = 400, HEALTHY = 300, COLS = 3 };
+    static int64_t times_ms[N];
+    static double rows[N * COLS];
+    static gridlens_monitor_verdict verdicts[N];
+    state = 1;
+    for (int i = 0; i < N; i++) {
+        int load = draw(64);
+        times_ms[i] = 60000 * i;
+        for (int j = 0; j < COLS; j++) rows[i * COLS + j] = load + draw(32) / 8.0 + (i >= HEALTHY && j == 1 ? 20 : 0);
+    }
+    gridlens_monitor *model;
+    gridlens_buffer file;
+    CHECK(gridlens_monitor_fit(times_ms, rows, HEALTHY, COLS, NULL, NULL, &model, NULL, &error));
+    CHECK(gridlens_monitor_save(model, &file, &error));
+    print_bytes("monitor.fit", file);
+    CHECK(gridlens_monitor_run(model, times_ms, rows, N, COLS, verdicts, N, sizeof *verdicts, NULL, &error));
+    for (int i = 0; i < N; i++) add(verdicts[i].score), add(verdicts[i].expected), add(verdicts[i].reason);
+    print("monitor.run");
+    gridlens_buffer_free(&file);
+    gridlens_monitor_free(model);
+}
+
 /* Six weeks from Monday, 4 January 2021. On day 37, sites keep one, two, three or four quarters of their load. */
 static void profile(void) {
     enum { SITES = 12, HOURS = 42 * 24, HOUR_MS = 3600000, ORDERED_DAY = 20210210 };
@@ -210,6 +234,7 @@ int main(int argc, char **argv) {
     resample();
     fhmm();
     iforest();
+    monitor();
     profile();
     diagnosis();
     codec();

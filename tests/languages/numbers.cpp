@@ -87,6 +87,24 @@ void iforest(const std::string& golden) {
     print_numbers("iforest.explain", forest.explain(rows).values);
 }
 
+void monitor() {
+    constexpr std::size_t healthy = 300, columns = 3;
+    Generator draw;
+    std::vector<std::int64_t> times_ms;
+    std::vector<double> values, judged;
+    for (std::size_t i = 0; i < 400; i++) {
+        int load = draw(64);
+        times_ms.push_back(60000 * static_cast<std::int64_t>(i));
+        for (std::size_t j = 0; j < columns; j++) values.push_back(load + draw(32) / 8.0 + (i >= healthy && j == 1 ? 20 : 0));
+    }
+    std::vector<double> history(values.begin(), values.begin() + healthy * columns);
+    auto model = gridlens::Monitor::fit({times_ms.data(), healthy}, {history, columns});
+    print_bytes("monitor.fit", model.save());
+    for (const auto& verdict : model.run(times_ms, {values, columns}))
+        judged.insert(judged.end(), {verdict.score, verdict.expected, static_cast<double>(verdict.reason)});
+    print_numbers("monitor.run", judged);
+}
+
 void profile() {
     Generator draw;
     gridlens::Panel panel;
@@ -149,6 +167,7 @@ void every_job(const std::string& golden) {
     resample();
     fhmm();
     iforest(golden);
+    monitor();
     profile();
     diagnosis(golden);
     codec();

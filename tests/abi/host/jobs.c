@@ -1,5 +1,6 @@
 #include "jobs.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,6 +13,10 @@ static int32_t labels[SAMPLES];
 static uint8_t pixels[SIDE * SIDE];
 static gridlens_fhmm *fhmm;
 static gridlens_fhmm_stream *stream;
+static int64_t times_ms[SAMPLES];
+static gridlens_monitor_verdict verdicts[SAMPLES];
+static gridlens_monitor *monitor, *monitor_of_rows;
+static gridlens_monitor_stream *watch, *watch_of_rows;
 static gridlens_iforest *forest;
 static gridlens_diagnoser *diagnoser;
 static gridlens_codec *codec;
@@ -32,6 +37,7 @@ static void simulate(void) {
         rows[COLS * t] = (t % 50 < 20) * 120 + random_below(&state, 5);
         rows[COLS * t + 1] = (t % 173 > 168) * 2000 + random_below(&state, 3);
         mains[t] = rows[COLS * t] + rows[COLS * t + 1] + 80 + random_below(&state, 30);
+        times_ms[t] = (int64_t)t * PERIOD_MS;
         labels[t] = rows[COLS * t] > random_below(&state, 150);
     }
     for (size_t i = 0; i < sizeof pixels; i++) pixels[i] = (uint8_t)(i % SIDE / 16 + random_below(&state, 8));
@@ -61,6 +67,28 @@ static gridlens_status decode(gridlens_control *control) {
 }
 static gridlens_status adapt(gridlens_control *control) {
     MAKE_AND_FREE(gridlens_fhmm, gridlens_fhmm_adapt(fhmm, mains, SAMPLES, PERIOD_MS, &made, control, NULL));
+}
+static gridlens_status fit_monitor_to(const int64_t *times, size_t n_cols, gridlens_control *control) {
+    MAKE_AND_FREE(gridlens_monitor,
+                  gridlens_monitor_fit(times, rows, SAMPLES / n_cols, n_cols, NULL, NULL, &made, control, NULL));
+}
+static gridlens_status fit_monitor(gridlens_control *control) { return fit_monitor_to(times_ms, COLS, control); }
+static gridlens_status fit_wide_monitor(gridlens_control *control) { return fit_monitor_to(times_ms, 1024, control); }
+static gridlens_status fit_monitor_of_rows(gridlens_control *control) { return fit_monitor_to(NULL, COLS, control); }
+static gridlens_status fit_wide_monitor_of_rows(gridlens_control *control) { return fit_monitor_to(NULL, 256, control); }
+static gridlens_status run_monitor(gridlens_control *control) {
+    return gridlens_monitor_run(monitor, times_ms, rows, SAMPLES, COLS, verdicts, SAMPLES, sizeof *verdicts, control, NULL);
+}
+static gridlens_status run_plants(gridlens_control *control) {
+    const gridlens_monitor *models[] = {monitor, monitor_of_rows};
+    const size_t lengths[] = {SAMPLES / 2, SAMPLES / 2};
+    return gridlens_monitor_run_fleet(models, lengths, 2, times_ms, SAMPLES, rows, SAMPLES * COLS, verdicts, SAMPLES,
+                                      sizeof *verdicts, control, NULL);
+}
+static gridlens_status evaluate_monitor(gridlens_control *control) {
+    gridlens_monitor_evaluation evaluation;
+    return gridlens_monitor_evaluate(times_ms, verdicts, SAMPLES, sizeof *verdicts, times_ms, times_ms + SAMPLES / 2, 100,
+                                     &evaluation, sizeof evaluation, NULL, 0, 0, control, NULL);
 }
 static gridlens_status fit_forest(gridlens_control *control) {
     MAKE_AND_FREE(gridlens_iforest, gridlens_iforest_fit(rows, SAMPLES, COLS, names, NULL, &made, control, NULL));
@@ -103,6 +131,14 @@ const long_call long_calls[] = {
     {"iforest_fit", fit_forest},      {"panel_response", grade},      {"panel_abnormal", find_abnormal},
     {"diagnoser_fit", fit_diagnoser}, {"diagnoser_predict", predict}, {"codec_fit", fit_codec},
     {"encoder_encode", encode},
+
+    {"monitor_fit", fit_monitor},
+    {"monitor_fit, wide", fit_wide_monitor},
+    {"monitor_fit, of rows", fit_monitor_of_rows},
+    {"monitor_fit, of wide rows", fit_wide_monitor_of_rows},
+    {"monitor_run", run_monitor},
+    {"monitor_run_fleet", run_plants},
+    {"monitor_evaluate", evaluate_monitor},
 };
 
 static int push(size_t turn) {
@@ -114,6 +150,18 @@ static int push(size_t turn) {
            !gridlens_fhmm_stream_live(stream, NULL, watts, COLS, NULL, 0, NULL, 0, NULL) &&
            !gridlens_fhmm_stream_take(stream, times, 8, watts, 8 * COLS, NULL, 0, NULL, 0, &n_rows, NULL);
 }
+/* Now and then a reading is missing or a code, a time lies in the future, or a tag is shelved. */
+static int watch_row(gridlens_monitor_stream *plant, size_t turn) {
+    const double *usual = rows + turn % SAMPLES * COLS, row[COLS] = {turn % 61 ? usual[0] : NAN, turn % 997 ? usual[1] : -9999};
+    const int64_t time_ms = (int64_t)(turn + (turn % 1009 == 500) * 100000) * PERIOD_MS;
+    gridlens_monitor_verdict verdict;
+    double expected[COLS];
+    return !(turn % 500 < 480 ? gridlens_monitor_stream_unshelve : gridlens_monitor_stream_shelve)(plant, 1, NULL) &&
+           !gridlens_monitor_stream_push(plant, time_ms, row, COLS, &verdict, sizeof verdict, NULL) &&
+           !gridlens_monitor_stream_expected(plant, expected, COLS, NULL);
+}
+static int watch_series(size_t turn) { return watch_row(watch, turn); }
+static int watch_rows(size_t turn) { return watch_row(watch_of_rows, turn); }
 static int judge_row(size_t turn) {
     gridlens_iforest_verdict verdict;
     return !gridlens_iforest_judge(forest, rows + turn % SAMPLES * COLS, 1, COLS, &verdict, 1, sizeof verdict, NULL, NULL);
@@ -123,20 +171,25 @@ static int predict_row(size_t turn) {
     return !gridlens_diagnoser_predict(diagnoser, rows + turn % SAMPLES * COLS, 1, COLS, probabilities, 2, NULL, NULL);
 }
 
-const hot_call hot_calls[] = {{"fhmm_stream_push", push}, {"iforest_judge", judge_row}, {"diagnoser_predict", predict_row}};
+const hot_call hot_calls[] = {
+    {"fhmm_stream_push", push},   {"monitor_stream_push", watch_series}, {"monitor_stream_push, of rows", watch_rows},
+    {"iforest_judge", judge_row}, {"diagnoser_predict", predict_row},
+};
 
 uint64_t use_shared_models(void) {
     enum { N = 300 };
     double found[N * (COLS + 1 + 2)];
+    gridlens_monitor_verdict judged[N];
     gridlens_buffer packet = {NULL, 0};
     if (gridlens_fhmm_decode(fhmm, mains, N, PERIOD_MS, found, N * COLS, NULL, NULL) ||
+        gridlens_monitor_run(monitor, times_ms, rows, N, COLS, judged, N, sizeof *judged, NULL, NULL) ||
         gridlens_iforest_score(forest, rows, N, COLS, found + N * COLS, N, NULL, NULL) ||
         gridlens_diagnoser_predict(diagnoser, rows, N, COLS, found + N * (COLS + 1), N * 2, NULL, NULL) ||
         encode_square(TILE, &packet, NULL))
         return 0;
     uint64_t hash = hash_doubles(found, sizeof found / sizeof *found) ^ hash_bytes(packet.data, packet.len);
     gridlens_buffer_free(&packet);
-    return hash;
+    return hash ^ hash_bytes(judged, sizeof judged);
 }
 
 static gridlens_status load_fhmm(const uint8_t *bytes, size_t len) {
@@ -144,6 +197,12 @@ static gridlens_status load_fhmm(const uint8_t *bytes, size_t len) {
 }
 static gridlens_status load_stream(const uint8_t *bytes, size_t len) {
     MAKE_AND_FREE(gridlens_fhmm_stream, gridlens_fhmm_stream_load(fhmm, bytes, len, &made, NULL));
+}
+static gridlens_status load_monitor(const uint8_t *bytes, size_t len) {
+    MAKE_AND_FREE(gridlens_monitor, gridlens_monitor_load(bytes, len, &made, NULL));
+}
+static gridlens_status load_watch(const uint8_t *bytes, size_t len) {
+    MAKE_AND_FREE(gridlens_monitor_stream, gridlens_monitor_stream_load(monitor, bytes, len, &made, NULL));
 }
 static gridlens_status load_forest(const uint8_t *bytes, size_t len) {
     MAKE_AND_FREE(gridlens_iforest, gridlens_iforest_load(bytes, len, &made, NULL));
@@ -162,6 +221,7 @@ static gridlens_status load_packet(const uint8_t *bytes, size_t len) {
 stored_kind stored_kinds[] = {
     {"fhmm", {NULL, 0}, load_fhmm},           {"stream", {NULL, 0}, load_stream}, {"iforest", {NULL, 0}, load_forest},
     {"diagnoser", {NULL, 0}, load_diagnoser}, {"codec", {NULL, 0}, load_codec},   {"packet", {NULL, 0}, load_packet},
+    {"monitor", {NULL, 0}, load_monitor},     {"watch", {NULL, 0}, load_watch},
 };
 
 void jobs_begin(void) {
@@ -171,6 +231,10 @@ void jobs_begin(void) {
     refined.method = GRIDLENS_FHMM_METHOD_REFINED;
     MUST(gridlens_fhmm_fit(mains, rows, FEW, COLS, names, PERIOD_MS, NULL, 0, NULL, NULL, &refined, &fhmm, NULL, &failure));
     MUST(gridlens_fhmm_stream_new(fhmm, NULL, NULL, &stream, &failure));
+    MUST(gridlens_monitor_fit(times_ms, rows, FEW, COLS, names, NULL, &monitor, NULL, &failure));
+    MUST(gridlens_monitor_fit(NULL, rows, FEW, COLS, names, NULL, &monitor_of_rows, NULL, &failure));
+    MUST(gridlens_monitor_stream_new(monitor, &watch, &failure));
+    MUST(gridlens_monitor_stream_new(monitor_of_rows, &watch_of_rows, &failure));
     MUST(gridlens_iforest_fit(rows, FEW, COLS, names, NULL, &forest, NULL, &failure));
     MUST(gridlens_diagnoser_fit(rows, FEW / 8, COLS, names, labels, NULL, classes, 2, NULL, &diagnoser, NULL, &failure));
     MUST(gridlens_codec_builtin(&codec, &failure));
@@ -181,12 +245,18 @@ void jobs_begin(void) {
     MUST(gridlens_diagnoser_save(diagnoser, &stored_kinds[3].file, &failure));
     MUST(gridlens_codec_save(codec, &stored_kinds[4].file, &failure));
     MUST(encode_square(TILE, &stored_kinds[5].file, NULL));
+    MUST(gridlens_monitor_save(monitor, &stored_kinds[6].file, &failure));
+    MUST(gridlens_monitor_stream_save(watch, &stored_kinds[7].file, &failure));
 }
 
 void jobs_end(void) {
     for (size_t kind = 0; kind < N_STORED_KINDS; kind++) gridlens_buffer_free(&stored_kinds[kind].file);
     gridlens_fhmm_free(fhmm);
     gridlens_fhmm_stream_free(stream);
+    gridlens_monitor_free(monitor);
+    gridlens_monitor_free(monitor_of_rows);
+    gridlens_monitor_stream_free(watch);
+    gridlens_monitor_stream_free(watch_of_rows);
     gridlens_iforest_free(forest);
     gridlens_diagnoser_free(diagnoser);
     gridlens_codec_free(codec);

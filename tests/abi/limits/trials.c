@@ -292,6 +292,33 @@ static gridlens_status fit_codec(size_t n, size_t steps) {
 static gridlens_status footage_bytes(size_t n) { return fit_codec(n, 100); }
 static gridlens_status training_steps(size_t n) { return fit_codec(1 << 23, n); }
 
+/* The monitor */
+
+static int64_t *minutes(size_t n) {
+    int64_t *times_ms = ZEROS(int64_t, n);
+    for (size_t i = 0; i < n; i++) times_ms[i] = (int64_t)i * MINUTE_MS;
+    return times_ms;
+}
+
+static gridlens_status fit_monitor(size_t n_cols, size_t delay_rows) {
+    OPTIONS(monitor);
+    options.off_delay_rows = (uint32_t)delay_rows;
+    const int64_t *times_ms = minutes(SAMPLES);
+    const double *rows = noise(SAMPLES * n_cols);
+    gridlens_monitor *model;
+    return TRY(gridlens_monitor_fit(times_ms, rows, SAMPLES, n_cols, NULL, &options, &model, control, &error));
+}
+static gridlens_status monitor_tags(size_t n) { return fit_monitor(n, 6); }
+static gridlens_status delay_rows(size_t n) { return fit_monitor(2, n); }
+
+static gridlens_status incidents(size_t n) {
+    const int64_t *times_ms = minutes(n + SAMPLES);
+    const gridlens_monitor_verdict *verdicts = ZEROS(gridlens_monitor_verdict, n);
+    gridlens_monitor_evaluation evaluation;
+    return TRY(gridlens_monitor_evaluate(times_ms, verdicts, n, sizeof *verdicts, times_ms, times_ms + SAMPLES, n,
+                                         &evaluation, sizeof evaluation, NULL, 0, 0, control, &error));
+}
+
 const trial trials[] = {
     {"bytes in a model or saved stream", file_bytes},
     {"bytes in a name", name_bytes},
@@ -303,6 +330,9 @@ const trial trials[] = {
     {"samples in a stream's longest gap", held_samples},
     {"states of one appliance", chain_states},
     {"joint states of the level model", joint_states},
+    {"tags in a monitor", monitor_tags},
+    {"rows in an alarm's delay", delay_rows},
+    {"incidents", incidents},
     {"trees in an isolation forest", forest_trees},
     {"sampled rows in an isolation forest", sampled_rows},
     {"nodes in an isolation forest", forest_nodes},

@@ -118,6 +118,33 @@ func iforest() {
 	printNumbers("iforest.explain", must(forest.Explain(ctx, rows)).Values)
 }
 
+func monitor() {
+	const healthy, columns = 300, 3
+	draw := generator()
+	times, rows := make([]time.Time, 400), gridlens.Matrix{Cols: columns}
+	for i := range times {
+		load := draw(64)
+		times[i] = time.Unix(60*int64(i), 0)
+		for j := 0; j < columns; j++ {
+			value := float64(load) + float64(draw(32))/8
+			if i >= healthy && j == 1 {
+				value += 20
+			}
+			rows.Values = append(rows.Values, value)
+		}
+	}
+	history := gridlens.Matrix{Values: rows.Values[:healthy*columns], Cols: columns}
+	model := must(gridlens.FitMonitor(ctx, times[:healthy], history, nil, nil))
+	var file bytes.Buffer
+	check(model.Save(&file))
+	printBytes("monitor.fit", file.Bytes())
+	var judged []float64
+	for _, verdict := range must(model.Run(ctx, times, rows)) {
+		judged = append(judged, verdict.Score, verdict.Expected, float64(verdict.Reason))
+	}
+	printNumbers("monitor.run", judged)
+}
+
 func profile() {
 	const orderedDay = 20210210
 	draw := generator()
@@ -193,6 +220,7 @@ func main() {
 	resample()
 	fhmm()
 	iforest()
+	monitor()
 	profile()
 	diagnosis()
 	codec()

@@ -1,0 +1,16 @@
+//! The matrices behind both methods, and the linear relations between tags.
+//!
+//! Rows of tags are single precision and padded with zeros to whole vectors. Every sum has a fixed order, so a row gets
+//! the same bits alone as in a batch, and on every CPU.
+
+mod lanes;
+mod moments;
+mod relations;
+mod square;
+mod triangle;
+
+pub use lanes::{LANES, PerTag, bounded, check_numbers, dot, largest, padded};
+pub use moments::Moments;
+pub use relations::{Gaps, RIDGE, Relations, StoredRelations};
+pub use square::{Square, StoredSquare};
+pub use triangle::{Triangle, wide_dot};
