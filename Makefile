@@ -12,7 +12,7 @@ CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 STAGE := $(CURDIR)/build/stage
-JOBS ?= fhmm iforest profile diagnosis codec
+JOBS ?= fhmm monitor iforest profile diagnosis codec
 BUILD_TOOL = $(CARGO) build --locked --release
 TOOL = $(CARGO_TARGET_DIR)/release/gridlens
 

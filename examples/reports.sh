@@ -19,6 +19,10 @@ profile() {
 gridlens fhmm fit "$sample/fhmm/train.csv" -o "$out/home.model"
 gridlens fhmm evaluate "$out/home.model" "$sample/fhmm/test.csv" --report "$out/fhmm.html"
 
+gridlens monitor fit "$sample/monitor/healthy.csv" --false-alarms 1/week -o "$out/pump.model"
+gridlens monitor evaluate "$out/pump.model" "$sample/monitor/week.csv" --incidents "$sample/monitor/incidents.csv" \
+    --report "$out/monitor.html"
+
 gridlens iforest fit "$sample/iforest/history.csv" -o "$out/forest.model"
 gridlens iforest score "$out/forest.model" "$sample/iforest/today.csv" -o "$out/scores.csv" --report "$out/iforest.html"
 

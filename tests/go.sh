@@ -13,8 +13,8 @@ trap 'rm -rf "$work"' EXIT
 (cd bindings/go && go test -race -count=1 .)
 (cd examples/go && go test -race -count=1 ./service)
 
-(cd examples/go && go build -o "$work/" ./fhmm ./iforest ./profile ./diagnosis ./codec)
-for job in fhmm iforest profile diagnosis codec; do
+(cd examples/go && go build -o "$work/" ./fhmm ./monitor ./iforest ./profile ./diagnosis ./codec)
+for job in fhmm monitor iforest profile diagnosis codec; do
     "$work/$job" "$sample" >"$work/$job.txt"
     echo "ok  examples/go/$job"
 done

@@ -78,6 +78,7 @@ test-symbols: stage
 test-examples: demo
 	@rm -rf build/short && cp -R build/sample build/short
 	@sed -i '3001,$$d' build/short/fhmm/*.csv && sed -i '301,$$d' build/short/piles-*.csv
+	@sed -i '201,$$d' build/short/monitor/*.csv
 	@truncate --size=$$((4 * 160 * 120 * 2)) build/short/codec/thermal.raw
 	for job in $(JOBS); do $(VALGRIND) build/examples/c/$$job build/short >/dev/null || exit; done
 

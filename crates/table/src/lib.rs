@@ -21,6 +21,7 @@ mod source;
 pub mod terminal;
 mod view;
 
+pub use layout::clock::Moment;
 pub use layout::names;
 pub use layout::options::{TableOptions, duration_ms, duration_text};
 pub use layout::reader::Table;
@@ -31,6 +32,7 @@ pub use view::metering::MeterOptions;
 pub use view::preview::{Preview, Purpose};
 pub use view::scoring::FeatureStream;
 pub use view::screening::note_impossible;
+pub use view::times::{Span, Timing};
 pub use view::timestamps::{Spelled, Timestamps};
 
 #[cfg(test)]

@@ -33,7 +33,7 @@ type answer struct {
 	Verdicts []verdict `json:"verdicts"`
 }
 
-func routes(models *models) http.Handler {
+func routes(models *models) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/diagnose", func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodPost {
@@ -81,25 +81,31 @@ func serve(ctx context.Context, models *models, body io.Reader) (answer, int, er
 	return answer{version, verdicts}, http.StatusOK, nil
 }
 
-// rowsOf refuses a signal that the model lacks: a misspelt one would otherwise pass as missing.
 func rowsOf(chargers []charger, columns []string) (gridlens.Matrix, error) {
 	rows := gridlens.Matrix{Cols: len(columns)}
 	for _, charger := range chargers {
-		known := 0
-		for _, column := range columns {
-			value := math.NaN()
-			if signal, sent := charger.Signals[column]; sent {
-				if known++; signal != nil {
-					value = *signal
-				}
-			}
-			rows.Values = append(rows.Values, value)
-		}
-		if known < len(charger.Signals) || charger.Signals == nil {
+		row, known := rowOf(charger.Signals, columns)
+		if !known {
 			return rows, fmt.Errorf("charger %q needs signals, all from among %q", charger.ID, columns)
 		}
+		rows.Values = append(rows.Values, row...)
 	}
 	return rows, nil
+}
+
+// rowOf says whether the model knows every signal: a misspelt one would otherwise pass as missing.
+func rowOf(signals map[string]*float64, columns []string) (row []float64, known bool) {
+	found := 0
+	for _, column := range columns {
+		value := math.NaN()
+		if signal, sent := signals[column]; sent {
+			if found++; signal != nil {
+				value = *signal
+			}
+		}
+		row = append(row, value)
+	}
+	return row, signals != nil && found == len(signals)
 }
 
 func diagnose(ctx context.Context, model *gridlens.Diagnoser, chargers []charger, rows gridlens.Matrix) ([]verdict, error) {

@@ -24,7 +24,8 @@ pub fn describe(path: &Path) -> Result<Summary> {
         match kind {
             Kind::Fhmm => super::fhmm::describe(bytes, summary),
             Kind::FhmmAdaptation => super::fhmm::describe_adaptation(bytes, summary),
-            Kind::FhmmStream | Kind::Monitor | Kind::MonitorStream => Ok(summary),
+            Kind::FhmmStream | Kind::MonitorStream => Ok(summary),
+            Kind::Monitor => Ok(super::monitor::describe(&anomaly::monitor::Model::load(bytes)?, summary)),
             Kind::Iforest => Ok(iforest::describe(&anomaly::Model::load(bytes)?, summary)),
             Kind::Diagnoser => super::diagnose::describe(bytes, summary),
             Kind::Codec => codec::describe_model(bytes, summary),

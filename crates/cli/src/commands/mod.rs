@@ -6,6 +6,7 @@ mod fhmm;
 mod iforest;
 mod inspect;
 mod inspect_table;
+mod monitor;
 mod profile;
 
 use std::path::PathBuf;
@@ -23,6 +24,10 @@ pub enum Command {
     /// Split the power at a mains meter into appliances
     #[command(subcommand)]
     Fhmm(Box<fhmm::Command>),
+
+    /// Raise few, explained alarms on a plant's telemetry
+    #[command(subcommand)]
+    Monitor(monitor::Command),
 
     /// Find strange rows with an isolation forest
     #[command(subcommand)]
@@ -71,6 +76,7 @@ impl Command {
     pub fn run(self, context: &Context, grammar: fn() -> clap::Command) -> Result<()> {
         match self {
             Self::Fhmm(command) => command.run(context),
+            Self::Monitor(command) => command.run(context),
             Self::Iforest(command) => command.run(context),
             Self::Profile(command) => command.run(context),
             Self::Diagnose(command) => command.run(context),

@@ -5,6 +5,7 @@ mod diagnosis;
 mod fhmm;
 mod folder;
 mod iforest;
+mod monitor;
 mod profile;
 
 use std::path::Path;
@@ -16,7 +17,7 @@ use folder::Folder;
 
 /// Each job's `write`.
 const JOBS: &[fn(&mut Folder) -> Result<()>] =
-    &[fhmm::write, iforest::write, profile::write, diagnosis::write, codec::write];
+    &[fhmm::write, monitor::write, iforest::write, profile::write, diagnosis::write, codec::write];
 
 pub fn write_all(root: &Path, replaces: Replaces) -> Result<Summary> {
     let mut folder = Folder::new(root, replaces);

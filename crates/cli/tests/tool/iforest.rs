@@ -80,6 +80,19 @@ fn names_stay_text_in_the_table_and_the_report() {
 }
 
 #[test]
+fn the_reports_timeline_has_the_files_times_and_marks_range_alarms() {
+    let desk = fitted("volts,amps");
+    desk.write("timed.csv", "when,volts,amps\n2025-03-13 06:00,230,15\n,230,15\n2025-03-15 06:00,1e9,15\n");
+    desk.write("untimed.csv", "volts,amps\n230,15\n231,16\n");
+    for (file, has_times) in [("timed.csv", true), ("untimed.csv", false)] {
+        desk.succeeds(&format!("gridlens iforest score model {file} --report page.html"));
+        let page = desk.read("page.html");
+        let shown = ["Time, from 2025-03-13", ">14 Mar<", "a value is out of range"].map(|words| page.contains(words));
+        assert_eq!((shown, page.contains("Line of the file")), ([has_times; 3], !has_times));
+    }
+}
+
+#[test]
 fn the_order_of_the_training_columns_changes_no_score_and_stays_the_models() {
     let desk = fitted("volts,amps");
     desk.succeeds("awk -F, '{ print $2 FS $1 }' rows.csv | gridlens iforest fit - -o swapped");

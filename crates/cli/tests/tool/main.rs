@@ -12,6 +12,7 @@ mod fhmm;
 mod iforest;
 mod inspect_table;
 mod manners;
+mod monitor;
 mod outputs;
 mod profile;
 mod reports;

@@ -9,10 +9,13 @@ use crate::desk::Desk;
 const BROWSERS: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
 
 /// Each report's name, and the command that writes it.
-const REPORTS: [(&str, &str); 10] = [
+const REPORTS: [(&str, &str); 13] = [
     ("fit", "fhmm fit fhmm/test.csv --method edges -o home.model"),
     ("decode", "fhmm decode home.model fhmm/mains.csv -o watts.csv"),
     ("evaluate", "fhmm evaluate home.model fhmm/test.csv"),
+    ("alarms", "monitor run pump.model monitor/week.csv -o rows.csv --events events.csv"),
+    ("incidents", "monitor evaluate pump.model monitor/week.csv --incidents monitor/incidents.csv"),
+    ("flagged", "monitor run rows.model iforest/today.csv -o flagged.csv"),
     ("score", "iforest score forest.model iforest/today.csv -o scores.csv"),
     (
         "response",
@@ -34,6 +37,8 @@ fn with_hostile_names() -> Desk {
     desk.succeeds("gridlens sample . && mkdir '<script>=1+1' && cp codec/frames/000[0-2].png '<script>=1+1'");
     let renamed = [
         ("fhmm/test.csv", ["fridge", "kettle"]),
+        ("monitor/healthy.csv", ["pressure_bar", "flow_m3h"]),
+        ("monitor/week.csv", ["pressure_bar", "flow_m3h"]),
         ("iforest/history.csv", ["volts", "amps"]),
         ("iforest/today.csv", ["volts", "amps"]),
         ("profile/load.csv", ["cement", "textiles"]),
@@ -51,12 +56,14 @@ fn with_hostile_names() -> Desk {
 fn every_report_renders_on_a_phone_and_names_stay_text() {
     let desk = with_hostile_names();
     desk.succeeds("gridlens iforest fit iforest/history.csv -o forest.model");
+    desk.succeeds("gridlens monitor fit monitor/healthy.csv --linear -o pump.model");
+    desk.succeeds("head -500 iforest/history.csv | gridlens monitor fit - --linear --false-alarms 50 -o rows.model");
     for (name, command) in REPORTS {
         desk.succeeds(&format!("gridlens {command} --report {name}.html"));
         assert!(!desk.read(&format!("{name}.html")).contains("<script"), "{name}");
     }
     desk.succeeds("gridlens diagnose predict piles.model piles-test.csv -o verdicts.csv");
-    for file in ["watts.csv", "grades.csv", "odd.csv", "verdicts.csv"] {
+    for file in ["watts.csv", "rows.csv", "events.csv", "grades.csv", "odd.csv", "verdicts.csv"] {
         let text = desk.read(file);
         assert!(text.contains("'=1+1") && !text.split([',', '\n', '"']).any(|cell| cell.starts_with('=')), "{file}");
     }

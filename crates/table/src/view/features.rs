@@ -12,6 +12,7 @@ use gridlens::base::limits::{CLASSES, COLUMNS};
 use gridlens::base::names::Heading;
 use ndarray::{Array2, aview1};
 
+use super::times::{RowTimes, Timing};
 use crate::cell::number;
 use crate::cell::units;
 use crate::layout::column::{Column, Kind};
@@ -61,6 +62,20 @@ pub struct Features {
 impl Features {
     /// Reads a table to learn from, and says which columns it took and why it left the others.
     pub fn pick(path: &Path, options: &FeatureOptions, label: Option<&str>) -> Result<Self> {
+        Self::pick_timed(path, options, label, None).map(|(features, _)| features)
+    }
+
+    /// As [`Features::pick`], with the time of each row if the table has a column of times. They must be in order.
+    pub fn pick_series(path: &Path, options: &FeatureOptions) -> Result<(Self, Option<Vec<i64>>)> {
+        Self::pick_timed(path, options, None, Some(Timing::InOrder))
+    }
+
+    fn pick_timed(
+        path: &Path,
+        options: &FeatureOptions,
+        label: Option<&str>,
+        timing: Option<Timing>,
+    ) -> Result<(Self, Option<Vec<i64>>)> {
         let mut table = Table::open_for(path, &options.table, &options.columns, label)?;
         let label = label.map(|name| table.column(&[name])).transpose()?;
         let find_all = |names: &[String]| names.iter().map(|name| table.column(&[name])).collect::<Result<Vec<_>>>();
@@ -72,10 +87,12 @@ impl Features {
         let mut columns = if chosen.is_empty() { (0..table.columns().len()).collect() } else { chosen };
         columns.retain(|at| Some(*at) != label && !ignored.contains(at) && !table.is_quality(*at));
         COLUMNS.check(columns.len())?;
+        let mut times = timing.map(|timing| RowTimes::find(&table, timing)).transpose()?.flatten();
+        times.iter().flat_map(RowTimes::columns).for_each(|time| columns.retain(|&at| at != time));
 
         let mut tallies: Vec<Tally> = columns.iter().map(|_| Tally::default()).collect();
         let read = |table: &Table, place: usize| tallies[place].read(table, columns[place]);
-        let (mut values, labels) = read_rows(&mut table, &columns, label, read, keep_all)?;
+        let (mut values, labels) = read_rows(&mut table, &columns, label, times.as_mut(), read, keep_all)?;
         let (width, is_chosen) = (columns.len(), !options.columns.is_empty());
         let (mut kept, mut left_out) = (Vec::new(), Vec::new());
         for (place, tally) in tallies.into_iter().enumerate() {
@@ -107,7 +124,8 @@ impl Features {
         }
         let names: Vec<String> = kept.iter().map(|&place| table.columns()[columns[place]].name.clone()).collect();
         Names::new(&names, "column").map_err(|error| error.within(table.name()))?;
-        Ok(Self::assemble(names, values, labels))
+        let times_ms = times.map(|times| times.moments.iter().flatten().map(|moment| moment.unix_ms).collect());
+        Ok((Self::assemble(names, values, labels), times_ms))
     }
 
     /// Reads the columns that a model knows, in the model's order.
@@ -115,7 +133,7 @@ impl Features {
         let mut table = Table::open_for(path, options, &names.to_vec(), label)?;
         let label = label.map(|name| table.column(&[name])).transpose()?;
         let columns = bind(&table, names)?;
-        let (values, labels) = read_rows(&mut table, &columns, label, strictly(&columns), keep_all)?;
+        let (values, labels) = read_rows(&mut table, &columns, label, None, strictly(&columns), keep_all)?;
         Ok(Self::assemble(names.to_vec(), values, labels))
     }
 
@@ -134,7 +152,7 @@ impl Features {
             ..CHUNK_VALUES => Ok(()),
             _ => hand_over(take(values), take(labels)),
         };
-        let (values, labels) = read_rows(&mut table, &columns, Some(label), strictly(&columns), after_row)?;
+        let (values, labels) = read_rows(&mut table, &columns, Some(label), None, strictly(&columns), after_row)?;
         hand_over(values, labels)
     }
 
@@ -180,11 +198,13 @@ fn read_rows(
     table: &mut Table,
     columns: &[usize],
     label: Option<usize>,
+    mut times: Option<&mut RowTimes>,
     mut read: impl FnMut(&Table, usize) -> Result<f64>,
     mut after_row: impl FnMut(&mut Vec<f64>, &mut Vec<Rc<str>>) -> Result<()>,
 ) -> Result<(Vec<f64>, Vec<Rc<str>>)> {
     let (mut values, mut labels, mut has_rows) = (Vec::new(), Vec::new(), false);
-    let (mut sweep, mut classes) = (Sweep::new(table, None, label), HashMap::<String, Rc<str>>::new());
+    let (mut sweep, mut classes) =
+        (Sweep::new(table, None, label).filter(|_| times.is_none()), HashMap::<String, Rc<str>>::new());
     loop {
         limits::reserve(&mut values, columns.len())?;
         limits::reserve(&mut labels, usize::from(label.is_some()))?;
@@ -193,6 +213,7 @@ fn read_rows(
             values.extend(columns.iter().map(|&at| row.values[at]));
             labels.extend(class.cloned());
         } else if table.advance()? {
+            times.as_mut().map_or(Ok(()), |times| times.take(table))?;
             for place in 0..columns.len() {
                 values.push(read(table, place)?);
             }

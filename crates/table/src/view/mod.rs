@@ -15,4 +15,5 @@ pub mod sites;
 pub mod stretches;
 pub mod sum;
 pub mod survey;
+pub mod times;
 pub mod timestamps;

@@ -8,6 +8,8 @@ use gridlens::base::Names;
 use ndarray::ArrayView2;
 
 use super::features::{self, CHUNK_VALUES};
+use super::times::{self, RowTimes, Span, Timing};
+use crate::layout::clock::Moment;
 use crate::layout::options::TableOptions;
 use crate::layout::reader::Table;
 use crate::layout::sweep::Sweep;
@@ -40,6 +42,7 @@ pub struct FeatureStream {
     empty_rows_due: usize,
     row_is_due: bool,
     any_rows: bool,
+    times: Option<RowTimes>,
 }
 
 impl FeatureStream {
@@ -72,7 +75,39 @@ impl FeatureStream {
             empty_rows_due,
             row_is_due,
             any_rows,
+            times: None,
         })
+    }
+
+    /// Also reads the time of each row, if the table has a column of times that is not scored.
+    pub fn with_times(self, timing: Timing) -> Result<Self> {
+        let is_carried = |times: &RowTimes| times.columns().all(|at| self.carried.contains(&at));
+        Ok(Self { times: RowTimes::find(&self.table, timing)?.filter(is_carried), ..self })
+    }
+
+    pub fn has_times(&self) -> bool {
+        self.times.is_some()
+    }
+
+    /// The time of the chunk's `row`, if it has one.
+    pub fn time(&self, row: usize) -> Option<Moment> {
+        self.times.as_ref()?.moments[row]
+    }
+
+    /// The same, as typed. A date and a time of day from two columns are joined by a space.
+    pub fn time_text(&self, row: usize) -> Option<String> {
+        let cell = |at| self.carried(row).nth(self.carried.partition_point(|&carried| carried < at));
+        Some(self.times.as_ref()?.columns().filter_map(cell).collect::<Vec<_>>().join(" "))
+    }
+
+    /// Reads a list of spans, `from` and `to`, that are times like this table's, or else numbers of its rows.
+    pub fn read_spans(&self, path: &Path) -> Result<Vec<Span>> {
+        times::read_spans(path, &self.table, self.times.as_ref().map(|times| &times.clock))
+    }
+
+    /// The table's own names for the model's columns.
+    pub fn scored_names(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|&at| self.table.columns()[at].name.as_str())
     }
 
     /// The output's header: the carried columns, then `results`. A carried name that clashes gets `input_` before it.
@@ -95,6 +130,7 @@ impl FeatureStream {
         self.lines.clear();
         self.text.clear();
         self.text_ends.clear();
+        self.times.iter_mut().for_each(|times| times.moments.clear());
         while self.values.len() + self.text_ends.len() < CHUNK_VALUES && self.text.len() < CHUNK_TEXT_BYTES {
             if self.empty_rows_due > 0 {
                 self.lines.push(self.table.line().saturating_sub(self.empty_rows_due as u64));
@@ -144,6 +180,7 @@ impl FeatureStream {
     }
 
     fn push_row(&mut self) -> Result<()> {
+        self.times.as_mut().map_or(Ok(()), |times| times.take(&self.table))?;
         for &at in &self.columns {
             self.values.push(self.table.value(at)?);
         }

@@ -15,10 +15,27 @@ const LISTED_COLUMNS: usize = 4;
 
 pub struct Report<'a> {
     model: &'a Model,
-    by_line: Decimator,
+    by_line: Course,
+    by_time: Course,
     header: Vec<String>,
     /// The strangest anomalies so far, each with its rank.
     strangest: Vec<(f64, Vec<Cell>)>,
+}
+
+/// Scores along one axis. Rows with a value out of range are kept apart, as their scores may be ordinary.
+#[derive(Default)]
+struct Course {
+    scores: Decimator,
+    out_of_range: Decimator,
+}
+
+impl Course {
+    fn add(&mut self, x: f64, Verdict { score, reason }: Verdict) {
+        self.scores.push(x, &[score]);
+        if matches!(reason, Reason::OutOfRange { .. }) {
+            self.out_of_range.push(x, &[score]);
+        }
+    }
 }
 
 impl<'a> Report<'a> {
@@ -26,7 +43,8 @@ impl<'a> Report<'a> {
         let carried = input.carried_names().take(LISTED_COLUMNS);
         Self {
             model,
-            by_line: Decimator::default(),
+            by_line: Course::default(),
+            by_time: Course::default(),
             header: ["line"].into_iter().chain(carried).chain(["score", "reason"]).map(String::from).collect(),
             strangest: Vec::new(),
         }
@@ -37,7 +55,8 @@ impl<'a> Report<'a> {
         if verdict.reason == Reason::Empty {
             return;
         }
-        self.by_line.push(line as f64, &[score]);
+        self.by_line.add(line as f64, verdict);
+        input.time(row).into_iter().for_each(|time| self.by_time.add(time.wall_ms() as f64, verdict));
         if !verdict.is_anomaly() {
             return;
         }
@@ -76,13 +95,22 @@ impl<'a> Report<'a> {
             .mark_x("threshold", self.model.threshold())
     }
 
+    /// The scores by the file's times or, if it has none, by its lines.
     fn course(&self) -> Chart {
-        let scores =
-            |high: bool| self.by_line.series(0).filter(move |(_, score)| (*score > self.model.threshold()) == high);
-        Chart::new("Scores through the file", Axis::whole("Line of the file"), Axis::new("Score"))
+        let (title, axis, Course { scores, out_of_range }) = match self.by_time.scores.series(0).next() {
+            Some(_) => ("Scores over time", Axis::time("Time"), &self.by_time),
+            None => ("Scores through the file", Axis::whole("Line of the file"), &self.by_line),
+        };
+        let threshold = self.model.threshold();
+        let scores = |high: bool| scores.series(0).filter(move |(_, score)| (*score > threshold) == high);
+        let chart = Chart::new(title, axis, Axis::new("Score"))
             .dots("under the threshold", Color::SKY, scores(false))
             .dots("over it", Color::RED, scores(true))
-            .mark_y("threshold", self.model.threshold())
+            .mark_y("threshold", threshold);
+        match out_of_range.series(0).next() {
+            Some(_) => chart.dots("a value is out of range", Color::INK, out_of_range.series(0)),
+            None => chart,
+        }
     }
 
     fn causes(&self, totals: &Totals) -> Bars {
@@ -90,6 +118,6 @@ impl<'a> Report<'a> {
         columns.sort_by_key(|(_, blame)| std::cmp::Reverse(blame.isolated + blame.out_of_range));
         Bars::new("The column most to blame", "Anomalies", columns.iter().map(|(name, _)| *name))
             .series("high score", Color::RED, columns.iter().map(|(_, blame)| blame.isolated as f64))
-            .series("out of range", Color::ORANGE, columns.iter().map(|(_, blame)| blame.out_of_range as f64))
+            .series("out of range", Color::INK, columns.iter().map(|(_, blame)| blame.out_of_range as f64))
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use gridlens::anomaly::{Model, Reason, Totals};
-use gridlens_table::{FeatureStream, TableOptions};
+use gridlens_table::{FeatureStream, TableOptions, Timing};
 use ndarray::ArrayView1;
 
 use super::report::Report;
@@ -50,6 +50,9 @@ impl Arguments {
             model = model.bind(&model.used_columns())?;
         }
         let mut input = FeatureStream::open(&self.rows, &self.table, model.columns())?;
+        if page.is_some() {
+            input = input.with_times(Timing::Labels)?;
+        }
         let n_shares = if self.explain { model.columns().len() } else { 0 };
         let share_names = model.columns().iter().take(n_shares).map(|name| format!("share_{name}"));
         let header = input.header(["score", "anomaly", "reason"].map(String::from).into_iter().chain(share_names));
