@@ -57,4 +57,4 @@ def turbine(random: np.random.Generator, n_rows: int) -> Values:
     east, north, weather = wander(random, n_rows, 3, 0.97).T
     wind, celsius = 6 * np.hypot(east, north), 10 + 6 * weather
     power = 2000 * np.clip((wind**3 * 283 / (273 + celsius) - 27) / 1700, 0, 1)
-    return np.column_stack([wind, power, celsius]) + random.normal(size=(n_rows, 3)) * [0.1, 15, 0.1]
+    return np.asarray(np.column_stack([wind, power, celsius]) + random.normal(size=(n_rows, 3)) * [0.1, 15, 0.1])
