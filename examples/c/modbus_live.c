@@ -18,10 +18,13 @@
 /* The stream averages the polls within one of the model's samples, as the training data was averaged. */
 enum { LONGEST_POLL_MS = 1000, TIMEOUT_S = 2 };
 
+/* Where the fields of a Modbus TCP reply lie. An exception sets the top bit of the function. */
+enum { UNIT_AT = 6, FUNCTION_AT, COUNT_AT, DATA_AT, EXCEPTION_AT = COUNT_AT, EXCEPTION_BIT = 0x80 };
+
 typedef struct meter {
     modbus_t *link;
-    int address;
-    enum { UNTRIED, ANSWERING, LOST } state;
+    int unit, address, connected;
+    enum state { UNTRIED, ANSWERING, REFUSING, LOST } state;
 } meter;
 
 static int64_t clock_ms(clockid_t clock) {
@@ -47,20 +50,52 @@ static void announce(const char *subject, const char *news) {
     fflush(stdout);
 }
 
-/* NaN while the meter does not answer. The link is then made anew, so that no late answer is taken for a fresh one. */
+static void enter(meter *m, enum state state, const char *subject, const char *news) {
+    if (m->state != state) announce(subject, news);
+    m->state = state;
+}
+
+/* Sends the request and reads the reply. Returns 0, or an error number after closing the link, so that no late reply
+ * is taken for a fresh one. The request is raw, since libmodbus's own calls refuse the units 248 to 254, which TCP
+ * allows, and take a reply from any unit. */
+static int ask(meter *m, uint8_t *reply) {
+    const uint8_t request[] = {
+        (uint8_t)m->unit, MODBUS_FC_READ_INPUT_REGISTERS, (uint8_t)(m->address >> 8), (uint8_t)m->address, 0, 2};
+    int failure = 0;
+    if ((!m->connected && modbus_connect(m->link) == -1) ||
+        modbus_send_raw_request(m->link, request, sizeof request) == -1 ||
+        modbus_receive_confirmation(m->link, reply) == -1)
+        failure = errno ? errno : EIO;
+    else if (reply[UNIT_AT] != m->unit)
+        failure = EMBBADSLAVE;
+    else if (reply[FUNCTION_AT] != (MODBUS_FC_READ_INPUT_REGISTERS | EXCEPTION_BIT) &&
+             (reply[FUNCTION_AT] != MODBUS_FC_READ_INPUT_REGISTERS || reply[COUNT_AT] != sizeof(float)))
+        failure = EMBBADDATA;
+    if (failure) modbus_close(m->link);
+    m->connected = !failure;
+    return failure;
+}
+
+/* NaN while the meter gives no reading. */
 static double read_watts(meter *m) {
-    uint16_t words[2];
-    if ((m->state != ANSWERING && modbus_connect(m->link) == -1) ||
-        modbus_read_input_registers(m->link, m->address, 2, words) != 2) {
-        if (m->state != LOST) announce("meter lost", modbus_strerror(errno));
-        modbus_close(m->link);
-        m->state = LOST;
+    uint8_t reply[MODBUS_TCP_MAX_ADU_LENGTH] = {0};
+    int was_connected = m->connected, failure = ask(m, reply);
+    /* Some devices close the link after each reply, or when it has been idle. */
+    if (was_connected && (failure == ECONNRESET || failure == EPIPE)) failure = ask(m, reply);
+    if (failure) {
+        enter(m, LOST, "meter lost", modbus_strerror(failure));
         return NAN;
     }
-    if (m->state != ANSWERING) announce("meter", "answering");
-    m->state = ANSWERING;
+    /* An exception, such as "busy", is an answer: the link is sound, and stays open. */
+    if (reply[FUNCTION_AT] & EXCEPTION_BIT) {
+        int exception = reply[EXCEPTION_AT] < MODBUS_EXCEPTION_MAX ? MODBUS_ENOBASE + reply[EXCEPTION_AT] : EMBUNKEXC;
+        enter(m, REFUSING, "meter refuses", modbus_strerror(exception));
+        return NAN;
+    }
+    enter(m, ANSWERING, "meter", "answering");
 
-    uint32_t bits = (uint32_t)words[0] << 16 | words[1];
+    uint32_t bits = 0;
+    for (size_t i = 0; i < sizeof bits; i++) bits = bits << 8 | reply[DATA_AT + i];
     float watts;
     memcpy(&watts, &bits, sizeof watts);
     return isfinite(watts) ? watts : NAN;
@@ -123,13 +158,12 @@ int main(int argc, char **argv) {
     CHECK(gridlens_fhmm_load((const uint8_t *)file, len, &model, &error));
     free(file);
 
-    meter m = {modbus_new_tcp_pi(argv[1], argv[2]), address, UNTRIED};
-    if (!m.link || modbus_set_slave(m.link, unit) || modbus_set_response_timeout(m.link, TIMEOUT_S, 0))
-        stop("libmodbus", modbus_strerror(errno));
+    meter m = {modbus_new_tcp_pi(argv[1], argv[2]), unit, address, 0, UNTRIED};
+    if (!m.link || modbus_set_response_timeout(m.link, TIMEOUT_S, 0)) stop("libmodbus", modbus_strerror(errno));
     watch(&m, model, n_polls);
 
     modbus_close(m.link);
     modbus_free(m.link);
     gridlens_fhmm_free(model);
-    return m.state == LOST;
+    return m.state == LOST || m.state == REFUSING;
 }

@@ -12,28 +12,40 @@ for source in tests/modbus/meter.c examples/c/modbus_live.c; do
         "${libraries[@]}" -Wl,-rpath,"$stage/lib"
 done
 
-exec 3< <($out/meter $out/home.model)
-meter=$!
-trap 'kill $meter' EXIT
-read -r -t 60 port <&3
+meters=()
+trap 'kill "${meters[@]}" 2>/dev/null || true' EXIT
 
-live() { timeout 60 $out/modbus_live 127.0.0.1 "$port" 1 "$1" $out/home.model "$2" >$out/log; }
+# live HABIT UNIT REGISTER POLLS: polls a new meter, and keeps the news of each line without its time.
+live() {
+    exec 3< <(exec $out/meter $out/home.model "$1")
+    meters+=($!)
+    read -r -t 60 port <&3
+    timeout 60 $out/modbus_live 127.0.0.1 "$port" "$2" "$3" $out/home.model "$4" | cut -d' ' -f2- >$out/news
+}
 
-live 12 90
-# Of each line keep the news, less the system's words for a dropped link. Further losses are allowed, as a stalled
-# machine can time out at any poll.
-sed -E 's/^[^ ]+ //; s/^(meter lost).*/\1/' $out/log >$out/news
-grep -v '^meter' $out/news |
-    diff - <(printf '%s\n' 'kettle: on, 2000 W' 'fridge: on, 120 W' 'kettle: off' 'fridge: off')
-if [[ $(<$out/news) != *'kettle: on'*'meter lost'*'meter: answering'*'fridge: on'* ]]; then
-    echo "The dropped connection was not reported:" >&2
-    cat $out/log >&2
+fail() {
+    echo "$1:" | cat - $out/news >&2
     exit 1
+}
+
+# story HABIT UNIT PATTERN: whatever the habit, the same appliances are reported, and the news matches the pattern.
+story() {
+    live "$1" "$2" 12 90
+    grep -v '^meter' $out/news |
+        diff - <(printf '%s\n' 'kettle: on, 2000 W' 'fridge: on, 120 W' 'kettle: off' 'fridge: off')
+    [[ $(<$out/news) =~ $3 ]] || fail "The news of a meter that $1 is wrong"
+}
+
+story drops 1 'kettle: on.*meter lost.*meter: answering.*fridge: on'
+story busy 255 'kettle: on.*meter refuses: .*busy.*meter: answering.*fridge: on'
+story misroutes 1 'kettle: on.*meter lost: Response not from requested slave.*meter: answering.*fridge: on'
+story closes 250 '^meter: answering'
+# A stalled machine can time out at any poll, so that one cause of a loss is allowed.
+if grep '^meter lost' $out/news | grep -qv 'timed out'; then
+    fail "A meter that closes after each reply was called lost"
 fi
 
-if live 100 3 || ! grep -q 'meter lost: Illegal data address' $out/log; then
-    echo "A wrong register was not reported:" >&2
-    cat $out/log >&2
-    exit 1
+if live drops 1 100 3 || ! grep -q 'meter refuses: Illegal data address' $out/news; then
+    fail "A wrong register was not reported"
 fi
-echo "modbus: the right appliances are reported, across a dropped connection"
+echo "modbus: the right appliances are reported, whichever way the meter misbehaves"
