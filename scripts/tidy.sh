@@ -5,6 +5,10 @@ out=build/lint
 mkdir -p $out
 folders=(benches bindings examples tests)
 flags=(-I. -Iinclude -Ibindings/cpp -isystem "$(pkg-config --variable=includedir libmodbus)/modbus")
+scripts/open62541.sh headers
+for folder in source/include source/plugins/include objects/src_generated; do
+    flags+=(-isystem "build/open62541/$folder")
+done
 
 # The warnings that it counts are those of the system's headers.
 tidy() { clang-tidy --quiet "$@" "${flags[@]}" 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'; }
