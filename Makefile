@@ -1,6 +1,7 @@
 # make            the libraries, headers and tool, in build/stage
 # make demo       every job on simulated input, with its report
-# make test       all tests; installs the Debian packages that they need
+# make test       the tests; installs the packages that they need
+# make test-all   those, and the slow ones: protocol servers and other platforms
 # make install    PREFIX=/usr/local, DESTDIR=
 # make dist       that tree as a tarball, with the licences of the linked crates
 #
@@ -40,9 +41,12 @@ abi:
 	@python3 scripts/abi.py include/gridlens.h tests/golden/abi/*.h
 
 # Old files are unlinked and not overwritten, as a running program may have the library mapped.
+# pkg-config does not follow a link to its own file, so the installed one names PREFIX too, as a second place to look.
 install: stage
 	mkdir -p "$(DESTDIR)$(PREFIX)"
 	cp -RP --remove-destination "$(STAGE)"/* "$(DESTDIR)$(PREFIX)/"
+	sed -i -e '/^Cflags:/s|$$| -I"$(PREFIX)/include"|' -e '/^Libs:/s| -l| -L"$(PREFIX)/lib"&|' \
+		"$(DESTDIR)$(PREFIX)/lib/pkgconfig/gridlens.pc"
 
 dist: NAME = gridlens-$(VERSION)-$(shell rustc --print host-tuple)
 dist: stage

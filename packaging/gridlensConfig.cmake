@@ -4,7 +4,9 @@ if(TARGET gridlens::gridlens)
   return()
 endif()
 
-get_filename_component(_gridlens_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+# This file may have been reached through a symbolic link, and the tree lies around the real one.
+get_filename_component(_gridlens_prefix "${CMAKE_CURRENT_LIST_FILE}" REALPATH)
+get_filename_component(_gridlens_prefix "${_gridlens_prefix}/../../../.." ABSOLUTE)
 
 add_library(gridlens::gridlens SHARED IMPORTED)
 set_target_properties(gridlens::gridlens PROPERTIES

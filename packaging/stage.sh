@@ -19,9 +19,14 @@ if [ -e "$built/libgridlens.a" ]; then
 fi
 
 sed "s/@VERSION@/$version/" packaging/gridlens.pc.in >"$tree/lib/pkgconfig/gridlens.pc"
-sed "s/@VERSION@/$version/" packaging/gridlensConfigVersion.cmake.in >"$tree/lib/cmake/gridlens/gridlensConfigVersion.cmake"
+# The fifth byte of an ELF file is 1 for 32 bits and 2 for 64.
+pointer_bytes=$((4 * $(od -An -tu1 -j4 -N1 "$tree/lib/$shared")))
+sed "s/@VERSION@/$version/; s/@POINTER_BYTES@/$pointer_bytes/" packaging/gridlensConfigVersion.cmake.in \
+    >"$tree/lib/cmake/gridlens/gridlensConfigVersion.cmake"
 cp packaging/gridlensConfig.cmake "$tree/lib/cmake/gridlens/"
 
-mkdir -p "$tree/share/doc/gridlens" "$tree/share/gridlens/conformance"
+mkdir -p "$tree/share/doc/gridlens" "$tree/share/gridlens/conformance" "$tree/share/gridlens/go"
+cp bindings/go/go.mod bindings/go/*.go "$tree/share/gridlens/go/"
+rm "$tree"/share/gridlens/go/*_test.go
 cp -R README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT docs "$tree/share/doc/gridlens/"
 cp -R tests/conformance/* tests/golden "$tree/share/gridlens/conformance/"

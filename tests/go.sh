@@ -2,7 +2,6 @@
 # Tests the Go binding, its examples and its numbers. Usage, from the project's root: tests/go.sh STAGE SAMPLE_FOLDER
 set -eu
 
-root=$PWD
 stage=$(cd "$1" && pwd)
 sample=$(cd "$2" && pwd)
 work=$(mktemp -d)
@@ -21,13 +20,3 @@ done
 
 (cd tests/languages/go && go build -o "$work/numbers-go" .)
 tests/languages/compare.sh "$work/numbers-go"
-
-# A user's module, made as docs/go.md says, with the program on that page.
-mkdir "$work/outside"
-awk '/^```$/ { inside = 0 } inside { print } /^```go$/ { inside = 1 }' docs/go.md >"$work/outside/main.go"
-cd "$work/outside"
-go mod init outside 2>/dev/null
-go mod edit -require gridlens@v0.0.0 -replace "gridlens=$root/bindings/go"
-go run . >output.txt
-grep -qx 'true out of range volts' output.txt
-echo "ok  a module outside the checkout"

@@ -4,15 +4,17 @@ TESTS := rust table conformance host memory limits reload panic symbols examples
 CHECKS := $(filter-out %/main.c,$(wildcard tests/conformance/*.c))
 VALGRIND := valgrind --quiet --leak-check=full --errors-for-leak-kinds=definite --error-exitcode=1
 
-.PHONY: test test-packages soak limits $(TESTS:%=test-%)
+.PHONY: test test-all test-scada test-packages soak limits $(TESTS:%=test-%)
 
 # The C libraries are tested as they ship. The tool is the Rust tests' own, which spares compiling it twice.
 test: BUILD_TOOL = $(CARGO) test --locked --no-run
 test: TOOL = $(CARGO_TARGET_DIR)/debug/gridlens
 test: test-packages abi $(TESTS:%=test-%)
 
+test-all: test test-scada cross
+
 test-packages:
-	@scripts/need.sh chromium clang-tidy cmake ffmpeg g++ golang-go libmodbus-dev locales pkg-config python3-venv \
+	@scripts/need.sh chromium clang-tidy cmake curl ffmpeg g++ golang-go libmodbus-dev locales pkg-config python3-venv \
 		shellcheck valgrind
 
 test-rust:
@@ -91,13 +93,16 @@ build/tests/numbers: tests/languages/numbers.c stage
 test-cpp test-go: build/sample build/tests/numbers
 	tests/$(@:test-%=%).sh "$(STAGE)" "$(CURDIR)/build/sample"
 
+test-scada: stage
+	tests/scada/run.sh "$(STAGE)"
+
 test-released: build/sample
 	tests/released.sh "$(STAGE)" "$(CURDIR)/build/sample"
 
 test-modbus: build/sample
 	tests/modbus/run.sh "$(STAGE)" "$(CURDIR)/build/sample"
 
-test-install: stage
+test-install: build/sample
 	tests/install/run.sh
 
 test-scripts:
