@@ -5,7 +5,7 @@
 //! learn from, so that healthy operation stays within a [`Budget`] of false alarms.
 //!
 //! A [`Stream`] gives a [`Verdict`] for each row as it comes: a score, whether an alarm is on, the tag to look at and
-//! the [`Reason`]. [`Model::run`] gives the same bits for a whole table. [`alarms`] groups verdicts into alarms, and
+//! the [`Reason`]. [`Model::run`] gives the same bits for a whole table. [`alarms()`] groups verdicts into alarms, and
 //! [`evaluate`] holds them against known incidents. `docs/monitor.md` teaches the method.
 //!
 //! A table with times is a *series*. Without them its rows are judged one by one, with an isolation forest among the
