@@ -55,8 +55,9 @@ fn the_samples_planted_faults_are_found_and_the_hidden_one_by_shelving() {
     assert!(found["false_alarms"].as_u64().unwrap() <= 1, "the budget is one in a week");
 
     let shelved = desk.json(&format!("{evaluate} --shelve 'Bearing Celsius'"));
-    assert_eq!(field(&shelved["outcomes"], "caught"), [true, true, true, false, true]);
-    assert_eq!(blamed(&shelved, 4).unwrap(), "vibration_mm_s");
+    // The mount's incident lies inside the bearing's, so its alarm starts in both.
+    assert_eq!(field(&shelved["outcomes"], "caught"), [true; 5]);
+    assert_eq!([3, 4].map(|at| blamed(&shelved, at).unwrap()), ["vibration_mm_s"; 2]);
     let about = desk.json("gridlens inspect model");
     assert_eq!((&about["kind"], &about["step"]), (&json!("monitor"), &json!("5m")));
 }
