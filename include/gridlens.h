@@ -1725,6 +1725,22 @@ void gridlens_diagnoser_free(gridlens_diagnoser *model);
 // The published stack for charging piles, with its fixed sizes.
 #define GRIDLENS_DIAGNOSER_PRESET_PUBLISHED 2
 
+// In the options: hold out by group if there are groups, or else by time, or else by order if the rows are in runs, or
+// else at random. In a diagnoser's description: it does not know, as it was imported or comes from gridlens 1.0.
+#define GRIDLENS_FOLDS_AUTO 0
+
+// Hold out single rows, drawn at random. This is right only for independent rows.
+#define GRIDLENS_FOLDS_RANDOM 1
+
+// Hold out whole runs of rows, found from their order.
+#define GRIDLENS_FOLDS_ORDER 2
+
+// Hold out whole runs of rows, found from their times.
+#define GRIDLENS_FOLDS_TIME 3
+
+// Hold out whole groups.
+#define GRIDLENS_FOLDS_GROUP 4
+
 // How to fit a diagnoser.
 typedef struct gridlens_diagnoser_options {
     // Set by `gridlens_diagnoser_options_init`.
@@ -1749,6 +1765,12 @@ typedef struct gridlens_diagnoser_options {
     uint32_t max_depth;
     // For `GRIDLENS_DIAGNOSER_PRESET_SINGLE` alone: the learning rate, up to 1. The default, 0, means 0.1.
     double rate;
+    // The share of rows of known classes that get the unknown flag, up to 0.5; 0.02 by default, and 0 for none.
+    double false_flags;
+    // What is held out together: a `GRIDLENS_FOLDS_` constant.
+    uint32_t folds;
+    // If not 0, learn even from a category that gives the label away, or whose common values cover few of its rows.
+    uint32_t keep_categories;
 } gridlens_diagnoser_options;
 
 // Fills `options` with the defaults. Pass `sizeof *options` as `size`.
@@ -1759,10 +1781,41 @@ gridlens_status gridlens_diagnoser_options_init(gridlens_diagnoser_options *opti
 // `names` holds `n_cols` column names, or is NULL for `x0`, `x1` and so on. `labels` holds each row's class, as a
 // position in `class_names`. `weights` holds how much each row counts, or is NULL; to weigh a class, weigh its rows. A
 // row of weight 0, or with nothing in it, is left out.
+//
+// Pass the rows of a log in their order: fitting notices that they are in runs, and holds out whole runs. For rows with
+// groups, times or categories, use `gridlens_diagnoser_fit_table`.
 gridlens_status gridlens_diagnoser_fit(const double *rows, size_t n_rows, size_t n_cols, const char *const *names,
                                        const int32_t *labels, const double *weights, const char *const *class_names,
                                        size_t n_classes, const gridlens_diagnoser_options *options,
                                        gridlens_diagnoser **out, gridlens_control *control, gridlens_error *error);
+
+// As `gridlens_diagnoser_fit`, with what else a table may tell. Each of the four further lists may be NULL.
+//
+// `groups` holds each row's group, such as its machine or its day, as any number. `times_ms` holds each row's time.
+// They decide what is held out together (see `GRIDLENS_FOLDS_AUTO`), and are not learned from.
+//
+// `category_sizes` holds 0 for each column of measurements, and for a category the number of its values. A row then
+// holds a code there, from 0 to below that number, or NaN. `category_values` names the values of the first category in
+// the order of their codes, then those of the next, and so on. Without it each value is named by its code. A category
+// that is left out (see `gridlens_diagnoser_signals`) keeps its place in a row, and is never read.
+gridlens_status gridlens_diagnoser_fit_table(const double *rows, size_t n_rows, size_t n_cols, const char *const *names,
+                                             const int32_t *labels, const double *weights, const int64_t *groups,
+                                             const int64_t *times_ms, const uint32_t *category_sizes,
+                                             const char *const *category_values, const char *const *class_names,
+                                             size_t n_classes, const gridlens_diagnoser_options *options,
+                                             gridlens_diagnoser **out, gridlens_control *control,
+                                             gridlens_error *error);
+
+// Makes a diagnoser from the bytes of LightGBM's text or XGBoost's JSON, as their `save_model` writes it. Its
+// probabilities are within 0.00001 of that library's. A model that cannot be scored so gives
+// `GRIDLENS_ERROR_UNSUPPORTED`, and a damaged file `GRIDLENS_ERROR_CORRUPT`.
+//
+// `names` names the `n_cols` columns in the order of training, or is NULL for the file's own names. `class_names` names
+// the `n_classes` classes in the order of that library's probabilities, or is NULL for "0", "1" and so on.
+// `healthy_class` is as in `gridlens_diagnoser_options`. Save the diagnoser once, and load it from then on.
+gridlens_status gridlens_diagnoser_import(const uint8_t *bytes, size_t len, const char *const *names, size_t n_cols,
+                                          const char *const *class_names, size_t n_classes, int32_t healthy_class,
+                                          gridlens_diagnoser **out, gridlens_control *control, gridlens_error *error);
 
 // =====================================================================================================================
 // Diagnosis: what a model holds, and how well it does
@@ -1783,9 +1836,18 @@ const char *gridlens_diagnoser_class_name(const gridlens_diagnoser *model, size_
 // The class that means healthy; `GRIDLENS_NO_CLASS` if none does, and for NULL.
 int32_t gridlens_diagnoser_healthy_class(const gridlens_diagnoser *model);
 
+// The diagnoser was fitted by gridlens.
+#define GRIDLENS_TRAINED_BY_GRIDLENS 0
+
+// It was imported from LightGBM.
+#define GRIDLENS_TRAINED_BY_LIGHTGBM 1
+
+// It was imported from XGBoost.
+#define GRIDLENS_TRAINED_BY_XGBOOST 2
+
 // What a diagnoser is made of.
 typedef struct gridlens_diagnoser_info {
-    // A `GRIDLENS_DIAGNOSER_PRESET_` constant.
+    // A `GRIDLENS_DIAGNOSER_PRESET_` constant. An imported diagnoser is a single model.
     uint32_t preset;
     // How many stages it scores: 1, 3 or 4. In order they are its best boosted model alone, the blend of the first
     // stage, the stacked trees of the second, and the network of the third. The last gives its answers.
@@ -1796,6 +1858,19 @@ typedef struct gridlens_diagnoser_info {
     uint64_t trees;
     // The number of leaves in all trees.
     uint64_t leaves;
+    // As in `gridlens_diagnoser_options`. It is 0 for a diagnoser without the unknown flag, such as an imported one or
+    // one from gridlens 1.0.
+    double false_flags;
+    // What fitting held out together: a `GRIDLENS_FOLDS_` constant.
+    uint32_t folds;
+    // The number of folds.
+    uint32_t fold_count;
+    // The groups, runs, blocks or rows that were dealt into them.
+    uint64_t fold_units;
+    // A `GRIDLENS_TRAINED_BY_` constant.
+    uint32_t trained_by;
+    // The trees past XGBoost's `best_iteration`, which its classifier does not use and importing left out.
+    uint32_t unused_trees;
 } gridlens_diagnoser_info;
 
 // Describes a diagnoser. Pass `sizeof *info` as `info_size`. `class_rows` gets the number of training rows of each
@@ -1804,17 +1879,21 @@ gridlens_status gridlens_diagnoser_describe(const gridlens_diagnoser *model, gri
                                             size_t info_size, uint64_t *class_rows, size_t class_rows_len,
                                             gridlens_error *error);
 
-// What fitting found out about a column.
-typedef struct gridlens_diagnoser_signal {
-    // Its share of the gain of the first stage's splits.
-    double importance;
-    // Its median in the healthy training rows, or in all if no class is healthy; NaN if it was always missing.
-    double typical;
-} gridlens_diagnoser_signal;
+// What a class's held-out scores rest on.
+typedef struct gridlens_diagnoser_runs {
+    // The runs or groups that hold its rows. With random folds, its rows.
+    uint64_t runs;
+    // 1 if over two thirds of its rows lie in one of them, else 0. It was then cut into blocks, which are alike, so its
+    // scores may be better than those of another run.
+    uint32_t rests_on_one_run;
+    // Always 0.
+    uint32_t reserved;
+} gridlens_diagnoser_runs;
 
-// Writes a record for each column. Pass `sizeof *signals` as `signal_size`.
-gridlens_status gridlens_diagnoser_signals(const gridlens_diagnoser *model, gridlens_diagnoser_signal *signals,
-                                           size_t signals_len, size_t signal_size, gridlens_error *error);
+// Writes a record for each class, of zeros if the diagnoser does not know its folds. Pass `sizeof *runs` as
+// `runs_size`.
+gridlens_status gridlens_diagnoser_class_runs(const gridlens_diagnoser *model, gridlens_diagnoser_runs *runs,
+                                              size_t runs_len, size_t runs_size, gridlens_error *error);
 
 // How well one stage does. With a healthy class and one fault, precision, recall and F1 are the fault's; otherwise
 // they are the means over the classes that occur. All are NaN when there are no rows to judge by.
@@ -1829,6 +1908,9 @@ typedef struct gridlens_diagnoser_scores {
     double f1;
     // The mean of -ln(the probability of the true class), with probabilities cut off at 1e-7.
     double log_loss;
+    // The standard error of the accuracy on held-out rows. It is 0 on other rows, of which gridlens cannot tell which
+    // belong together, and for a diagnoser from gridlens 1.0.
+    double accuracy_error;
 } gridlens_diagnoser_scores;
 
 // Writes each stage's scores on the training rows that fitting held out; NaN if the number of rounds was given. Pass
@@ -1845,6 +1927,52 @@ gridlens_status gridlens_diagnoser_evaluate(const gridlens_diagnoser *model, con
                                             size_t n_cols, const int32_t *labels, gridlens_diagnoser_scores *scores,
                                             size_t scores_len, size_t scores_size, uint64_t *confusion,
                                             size_t confusion_len, gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
+// Diagnosis: what a model makes of each column
+// =====================================================================================================================
+
+// The column holds numbers.
+#define GRIDLENS_COLUMN_MEASUREMENT 0
+
+// It holds codes, which `gridlens_diagnoser_category_code` gives.
+#define GRIDLENS_COLUMN_CATEGORY 1
+
+// It is not the diagnoser's, and is never read.
+#define GRIDLENS_COLUMN_IGNORED 2
+
+// It is ignored because its common values cover under half of its rows, as with a serial number. Only a diagnoser
+// straight from fitting gives this reason or the next.
+#define GRIDLENS_COLUMN_RARE_VALUES 3
+
+// It is ignored because it alone gives the label, as a repair note does.
+#define GRIDLENS_COLUMN_GIVES_LABEL 4
+
+// What fitting found out about a column.
+typedef struct gridlens_diagnoser_signal {
+    // Its share of the gain of the first stage's splits.
+    double importance;
+    // Its median in the healthy training rows, or in all if no class is healthy; NaN if it was always missing. For a
+    // category it is the commonest code. If imported, it is the value that goes the way of most training rows.
+    double typical;
+    // A `GRIDLENS_COLUMN_` constant.
+    uint32_t role;
+    // Always 0.
+    uint32_t reserved;
+} gridlens_diagnoser_signal;
+
+// Writes a record for each column. Pass `sizeof *signals` as `signal_size`.
+gridlens_status gridlens_diagnoser_signals(const gridlens_diagnoser *model, gridlens_diagnoser_signal *signals,
+                                           size_t signals_len, size_t signal_size, gridlens_error *error);
+
+// One of the values that a category knows, which lives as long as the diagnoser. NULL past the last, and for a column
+// that is no category.
+const char *gridlens_diagnoser_category_value(const gridlens_diagnoser *model, size_t column, size_t index);
+
+// Gives what a row holds in a category's `column` for the text `value`: its code, or NaN if the diagnoser did not
+// learn it. Values are matched as the names of classes are. It is an error if the column is no category.
+gridlens_status gridlens_diagnoser_category_code(const gridlens_diagnoser *model, size_t column, const char *value,
+                                                 double *code, gridlens_error *error);
 
 // =====================================================================================================================
 // Diagnosis: each class's figures, and the curves of a report
@@ -1946,8 +2074,8 @@ void gridlens_diagnoser_evaluation_free(gridlens_diagnoser_evaluation *evaluatio
 
 // Writes the probability of each class: `n_rows` rows, one column for each class. A row with nothing in it gets NaN.
 //
-// One row allocates nothing if the model uses at most 256 columns and 32 classes. A batch is faster for each row, and
-// gives the same bits.
+// One row allocates nothing if the model uses at most 256 columns and 32 classes; each value that it learned of a
+// category counts as a column. A batch is faster for each row, and gives the same bits.
 gridlens_status gridlens_diagnoser_predict(const gridlens_diagnoser *model, const double *rows, size_t n_rows,
                                            size_t n_cols, double *probabilities, size_t probabilities_len,
                                            gridlens_control *control, gridlens_error *error);
@@ -1957,6 +2085,17 @@ gridlens_status gridlens_diagnoser_predict(const gridlens_diagnoser *model, cons
 gridlens_status gridlens_diagnoser_decide(const gridlens_diagnoser *model, const double *probabilities, size_t n_rows,
                                           size_t n_classes, int32_t *classes, size_t classes_len,
                                           gridlens_error *error);
+
+// Says which rows may show a fault that training never had, given their `probabilities` from
+// `gridlens_diagnoser_predict`. For one row, or on one thread, it allocates nothing.
+//
+// `strangeness` gets each row's distance from its most probable class, over that class's limit. `unknown` is NULL, or
+// gets 1 where that is above 1, and 0 elsewhere. Most new faults look like a known class, so 0 promises nothing. A row
+// without measurements gets NaN and -1, as does every row if the diagnoser has no flag (see `gridlens_diagnoser_info`).
+gridlens_status gridlens_diagnoser_unknown(const gridlens_diagnoser *model, const double *rows, size_t n_rows,
+                                           size_t n_cols, const double *probabilities, size_t n_classes,
+                                           double *strangeness, size_t strangeness_len, int32_t *unknown,
+                                           size_t unknown_len, gridlens_control *control, gridlens_error *error);
 
 // Writes how much each column raised the probability of a class: `n_rows` rows of `n_cols` effects.
 //

@@ -13,6 +13,7 @@ for target; do
     # Models would only slow the table reader down, and a short table reaches nearly all of it. Its notes on
     # stderr would flood the log.
     seeds=(tests/golden --)
+    [ "$target" != diagnosis_import ] || seeds=(tests/golden/diagnosis/peers -- -max_len=20000)
     [ "$target" != table ] || seeds=(fuzz/seeds -- -max_len=1024 -close_fd_mask=2)
     # What is fuzzed is safe Rust, so a sanitizer would only slow it down.
     cargo fuzz run --sanitizer none --features table "$target" "fuzz/corpus/$target" "${seeds[@]}" \

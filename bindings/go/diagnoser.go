@@ -126,6 +126,44 @@ func (d *Diagnoser) Decide(probabilities Matrix) ([]int, error) {
 	return result(c, each(classes, func(class C.int32_t) int { return int(class) }))
 }
 
+// Strangeness gives each row's distance from its most probable class, over that class's limit. The probabilities are
+// what Predict gave for the rows.
+//
+// Above 1 a row is unknown: it may show a fault that training never had. Most such faults look like a known class, so
+// 1 or less promises nothing. It is NaN for a row without measurements, and if the diagnoser has no flag.
+func (d *Diagnoser) Strangeness(ctx context.Context, rows, probabilities Matrix, how ...CallOption) ([]float64, error) {
+	strangeness := make([]float64, rows.Rows())
+	if err := d.StrangenessInto(ctx, strangeness, rows, probabilities, how...); err != nil {
+		return nil, err
+	}
+	return strangeness, nil
+}
+
+// StrangenessInto is Strangeness into the caller's slice, which has a place for each row.
+func (d *Diagnoser) StrangenessInto(ctx context.Context, strangeness []float64, rows, probabilities Matrix, how ...CallOption) error {
+	c := begin()
+	defer c.end()
+	model, n := d.handle.read(c), c.rows("rows", rows)
+	c.length("a column of probabilities", c.rowsOf("probabilities", probabilities, len(d.classes)), n)
+	c.length("strangeness", len(strangeness), n)
+	return c.run(ctx, how, func(control controlPointer, e errorPointer) status {
+		return C.gridlens_diagnoser_unknown(model, doubles(rows.Values), size(n), size(rows.Cols), doubles(probabilities.Values),
+			sizeOf(d.classes), doubles(strangeness), sizeOf(strangeness), nil, 0, control, e)
+	})
+}
+
+// Code is what a row holds in a category's column for a value: its code, or NaN if the diagnoser did not learn it.
+func (d *Diagnoser) Code(column int, value string) (float64, error) {
+	c := begin()
+	defer c.end()
+	var code C.double
+	model, text, at := d.handle.read(c), c.text(value), c.count("column", column)
+	c.do(func(e errorPointer) status {
+		return C.gridlens_diagnoser_category_code(model, size(at), text, &code, e)
+	})
+	return result(c, float64(code))
+}
+
 // Explain gives how much each column raised each row's probability of its class in classes, usually its verdict.
 //
 // A row's effects add up to that probability less the typical row's. A row costs as much as predicting 250 to 1,000;

@@ -52,20 +52,25 @@ int main(int argc, char **argv) {
 
     table piles = read_table(argv[1], "piles-test.csv");
     double *readings = numbers(&piles, 1, N_SIGNALS);
-    size_t n_right = 0, n_faults = 0;
+    size_t n_right = 0, n_faults = 0, n_unknown = 0;
     for (size_t row = 0; row < piles.n_rows; row++) {
         double signals[N_SIGNALS], probabilities[N_STATES];
         for (size_t i = 0; i < N_SIGNALS; i++) signals[i] = readings[row * N_SIGNALS + column(&piles, SIGNALS[i]) - 1];
 
-        int32_t state;
+        int32_t state, unknown;
+        double strangeness;
         CHECK(gridlens_diagnoser_predict(model, signals, 1, N_SIGNALS, probabilities, N_STATES, NULL, &error));
         CHECK(gridlens_diagnoser_decide(model, probabilities, 1, N_STATES, &state, 1, &error));
+        CHECK(gridlens_diagnoser_unknown(model, signals, 1, N_SIGNALS, probabilities, N_STATES, &strangeness, 1, &unknown, 1,
+                                         NULL, &error));
+        n_unknown += unknown == 1;
         n_right += state == true_state(&piles, row);
         if (state != GRIDLENS_NO_CLASS && state != gridlens_diagnoser_healthy_class(model) && n_faults++ < N_SHOWN)
             show(model, piles.cells[row * piles.n_cols], signals, state, probabilities[state]);
     }
     printf("%zu faults called among %zu simulated piles; %.1f %% of all verdicts are right\n", n_faults, piles.n_rows,
            100.0 * (double)n_right / (double)piles.n_rows);
+    printf("%zu piles are unlike their class, and may have a fault that training never had\n", n_unknown);
 
     free(readings);
     free_table(&piles);

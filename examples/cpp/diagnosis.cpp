@@ -35,10 +35,11 @@ static void example(const std::string& folder) {
     Table piles(folder + "/piles-test.csv");
     auto readings = piles.numbers(signals);
     std::vector<double> probabilities(states.size());
-    std::size_t n_right = 0, n_faults = 0;
+    std::size_t n_right = 0, n_faults = 0, n_unknown = 0;
     for (std::size_t row = 0; row < readings.rows(); row++) {
         auto state = model.diagnose_row(readings.row(row), probabilities);
         if (!state) continue;
+        n_unknown += model.strangeness_of_row(readings.row(row), probabilities) > 1;
         n_right += states[*state] == piles.cell(row, "state");
         if (state == model.healthy_class() || n_faults++ >= n_shown) continue;
         std::size_t chief = chief_signal(model, readings.row(row), *state);
@@ -47,6 +48,7 @@ static void example(const std::string& folder) {
     }
     std::printf("%zu faults called among %zu simulated piles; %.1f %% of all verdicts are right\n", n_faults,
                 piles.rows(), 100.0 * static_cast<double>(n_right) / static_cast<double>(piles.rows()));
+    std::printf("%zu piles are unlike their class, and may have a fault that training never had\n", n_unknown);
 }
 
 int main(int argc, char** argv) { return run(argc, argv, example); }

@@ -26,6 +26,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert!((row.sum() - 1.0).abs() < 1e-9);
         assert!(model.decide(row.as_slice().unwrap()).unwrap().is_some());
     }
+    let strangeness = model.strangeness(rows.view(), probabilities.as_slice().unwrap(), Control::NONE).unwrap();
+    assert!(strangeness.iter().all(|found| found.is_nan() || (0.0..f64::INFINITY).contains(found)));
+    for vocabulary in (0..columns.min(16)).filter_map(|column| model.vocabulary(column)) {
+        assert!(vocabulary.values().iter().all(|value| vocabulary.value(vocabulary.code(value)) == Some(value)));
+    }
 
     let mut effects = vec![0.0; columns];
     model.explain_into(first, &[Some(classes - 1)], &mut effects, Control::NONE).unwrap();

@@ -99,6 +99,27 @@ pub const BOOST_LEAVES: Limit = Limit { most: 256, of: "leaves in a boosted tree
 pub const BOOST_DEPTH: Limit = Limit { most: 16, of: "levels in a boosted tree" };
 /// The classes of a diagnoser.
 pub const CLASSES: Limit = Limit { most: 256, of: "classes" };
+/// The named values of all of a diagnoser's categories together.
+pub const CATEGORY_VALUES: Limit = Limit { most: 1 << 20, of: "named values of categories" };
+
+// Imported models
+
+/// The trees of all classes together: 1,000 rounds of 256 classes.
+pub const IMPORTED_TREES: Limit = Limit { most: 1 << 18, of: "trees in an imported model" };
+/// The leaves of all trees together. LightGBM's text takes about 100 bytes for each.
+pub const IMPORTED_LEAVES: Limit = Limit { most: 1 << 22, of: "leaves in an imported model" };
+/// The size of one tree, whose leaves are numbered in 16 bits.
+pub const IMPORTED_TREE_LEAVES: Limit = Limit { most: 1 << 16, of: "leaves in an imported tree" };
+/// The thresholds of a model. Each column's are taken 254 at a time.
+pub const IMPORTED_THRESHOLD_GROUPS: Limit = Limit { most: BOOST_FEATURES.most, of: "groups of 254 thresholds" };
+/// The splits on categories in one tree, counted in eights for each column.
+pub const IMPORTED_TREE_SETS: Limit = Limit { most: 1 << 15, of: "category splits in an imported tree" };
+/// The range of a category's codes. Beyond it single precision, and so XGBoost, cannot tell two codes apart.
+pub const IMPORTED_CODE_RANGE: Limit = Limit { most: 1 << 24, of: "possible codes of a category" };
+/// The codes that all splits on categories list together.
+pub const IMPORTED_CODES: Limit = Limit { most: 1 << 24, of: "codes in category splits" };
+/// The tables of those splits: a byte for each code of a column, and each eight splits on it.
+pub const IMPORTED_SET_BYTES: Limit = Limit { most: 1 << 26, of: "bytes in the tables of category splits" };
 
 // Image compression
 

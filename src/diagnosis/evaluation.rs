@@ -13,7 +13,7 @@ use crate::learn::metrics::{CalibrationBand, Confusion, Forecasts, OperatingPoin
 /// A model's record on the labelled rows that it has been shown.
 #[derive(Clone, Debug)]
 pub struct Evaluation {
-    model: Model,
+    pub(super) model: Model,
     /// One for each of the model's stages.
     confusions: Vec<Confusion>,
     /// The last stage's forecasts of each class, and of any fault at all.
@@ -22,6 +22,8 @@ pub struct Evaluation {
     /// The forecasts of all classes but the healthy one, pooled.
     pooled: Forecasts,
     blank_rows: u64,
+    /// Each stage's standard error of accuracy. Only fitting knows which rows belong together.
+    pub(super) accuracy_errors: Vec<f64>,
 }
 
 impl Evaluation {
@@ -35,6 +37,7 @@ impl Evaluation {
             of_faults: Forecasts::default(),
             pooled: Forecasts::default(),
             blank_rows: 0,
+            accuracy_errors: Vec::new(),
         })
     }
 
@@ -43,6 +46,7 @@ impl Evaluation {
         let control = &control.pooled();
         check_rows(rows, &self.model.columns, control)?;
         check_labels(labels, rows.nrows(), self.model.classes.len())?;
+        self.accuracy_errors.clear();
         // Threads score a wave of blocks, which are then counted in order, so that every sum has one value.
         let wave_rows = ROWS_PER_ITEM * control.threads();
         let waves = rows.nrows().div_ceil(wave_rows) as f64;
@@ -68,21 +72,22 @@ impl Evaluation {
 
     /// The rows' probabilities after one stage, then after the next, and so on.
     fn by_stage(&self, rows: ArrayView2<f64>, control: &Control) -> Result<Vec<f64>> {
-        let (model, stages) = (&self.model, &self.model.trained.stages);
+        let (model, engine) = (&self.model, &self.model.trained.engine);
         let per_stage = rows.nrows() * model.classes.len();
         let mut probabilities = memory::filled(0.0, per_stage * model.stages().len())?;
-        let mut work = memory::filled(0.0, stages.work_len(rows.nrows()))?;
-        stages.run(&mut Binned::default(), rows, &model.positions, &mut work, control, |stage, logits| {
+        let mut work = memory::filled(0.0, engine.work_len(rows.nrows()))?;
+        engine.run(&mut Binned::default(), rows, &model.positions, &mut work, control, |stage, logits| {
             model.write_probabilities(rows, logits, &mut probabilities[stage as usize * per_stage..]);
         })?;
         Ok(probabilities)
     }
 
-    pub(super) fn count(&mut self, stage: Stage, probabilities: &[f64], label: u32) {
+    /// Counts a row, and says whether its verdict was right.
+    pub(super) fn count(&mut self, stage: Stage, probabilities: &[f64], label: u32) -> bool {
         let (truth, is_last) = (label as usize, stage as usize + 1 == self.confusions.len());
         let Some(verdict) = self.model.rule.verdict(probabilities) else {
             self.blank_rows += u64::from(is_last);
-            return;
+            return false;
         };
         self.confusions[stage as usize].add(truth, verdict, probabilities);
         if is_last {
@@ -95,6 +100,7 @@ impl Evaluation {
                 }
             }
         }
+        verdict == truth
     }
 
     /// The model that is evaluated.
@@ -115,12 +121,17 @@ impl Evaluation {
     /// The model's scores. With a healthy class and one fault, precision, recall and F1 are the fault's; otherwise
     /// they are the means over the classes.
     pub fn scores(&self) -> Scores {
-        self.confusion().scores(self.only_fault())
+        self.scores_of(self.confusions.len() - 1)
     }
 
     /// The same scores for each of the model's stages.
     pub fn stage_scores(&self) -> Vec<Scores> {
-        self.confusions.iter().map(|confusion| confusion.scores(self.only_fault())).collect()
+        (0..self.confusions.len()).map(|stage| self.scores_of(stage)).collect()
+    }
+
+    fn scores_of(&self, stage: usize) -> Scores {
+        let accuracy_error = self.accuracy_errors.get(stage).copied();
+        Scores { accuracy_error, ..self.confusions[stage].scores(self.only_fault()) }
     }
 
     /// The class that [`Evaluation::scores`] are of, if they are not means.

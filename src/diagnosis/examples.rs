@@ -2,6 +2,7 @@
 
 use ndarray::ArrayView2;
 
+use super::categories::Category;
 use crate::base::{Columns, Control, Result, ensure, fail};
 
 /// Labelled rows to learn from.
@@ -22,10 +23,16 @@ pub struct Examples<'a> {
     /// A factor on the weight of each class's rows. Probabilities then describe the weighted mix of classes; to trade
     /// misses for false alarms and keep them true, set a threshold instead.
     pub class_weights: Option<&'a [f64]>,
+    /// Each row's group, such as its machine or its day. Rows of one group are held out together.
+    pub groups: Option<&'a [i64]>,
+    /// Each row's time. Without groups, the rows of one unbroken stretch of a class are held out together.
+    pub times_ms: Option<&'a [i64]>,
+    /// The columns that hold names and not measurements.
+    pub categories: Vec<Category<'a>>,
 }
 
 impl<'a> Examples<'a> {
-    /// Examples that all count alike.
+    /// Examples of measurements that all count alike.
     pub fn new(
         rows: ArrayView2<'a, f64>,
         columns: &'a [impl AsRef<str>],
@@ -34,7 +41,18 @@ impl<'a> Examples<'a> {
     ) -> Self {
         let (columns, classes) =
             (columns.iter().map(AsRef::as_ref).collect(), classes.iter().map(AsRef::as_ref).collect());
-        Self { rows, columns, labels, classes, label_name: None, weights: None, class_weights: None }
+        Self {
+            rows,
+            columns,
+            labels,
+            classes,
+            label_name: None,
+            weights: None,
+            class_weights: None,
+            groups: None,
+            times_ms: None,
+            categories: Vec::new(),
+        }
     }
 }
 

@@ -118,9 +118,9 @@ impl<'a> ShapleyGame<'a> {
         count: usize,
         replaced: impl Fn(usize) -> I,
     ) -> Result<Vec<f64>> {
-        let (stages, width) = (&self.model.trained.stages, self.row.len());
+        let (engine, width) = (&self.model.trained.engine, self.row.len());
         let in_order = memory::collect(0..width)?;
-        let mut work = memory::filled(0.0, stages.work_len(count.min(BLOCK_ROWS)))?;
+        let mut work = memory::filled(0.0, engine.work_len(count.min(BLOCK_ROWS)))?;
         let mut mixtures = memory::with_capacity(count.min(BLOCK_ROWS) * width)?;
         let (mut binned, mut prediction) = (Binned::default(), Prediction::new(self.model.classes.len()));
         let mut values = memory::with_capacity(count)?;
@@ -133,9 +133,9 @@ impl<'a> ShapleyGame<'a> {
                 replaced(mixture).for_each(|signal| mixtures[start + signal] = self.row[signal]);
             }
             let logits =
-                stages.run(&mut binned, table(&mixtures, width), &in_order, &mut work, self.control, |_, _| ())?;
+                engine.run(&mut binned, table(&mixtures, width), &in_order, &mut work, self.control, |_, _| ())?;
             let of_class = |logits| prediction.set(logits).probabilities()[self.class];
-            values.extend(logits.chunks_exact(stages.outputs()).map(of_class));
+            values.extend(logits.chunks_exact(engine.outputs()).map(of_class));
         }
         Ok(values)
     }

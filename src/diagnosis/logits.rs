@@ -33,6 +33,11 @@ pub(super) fn to_probabilities(logits: &[f64], place: impl Fn(usize) -> usize, p
     probabilities.iter_mut().for_each(|odds| *odds /= total);
 }
 
+/// The position of the largest value; of equals, the first.
+pub(super) fn first_largest(values: impl Iterator<Item = f64>) -> usize {
+    values.enumerate().reduce(|best, next| if next.1 > best.1 { next } else { best }).map_or(0, |best| best.0)
+}
+
 /// A row's probabilities, and the loss and gradient that follow from them.
 pub(super) struct Prediction {
     probabilities: Vec<f64>,

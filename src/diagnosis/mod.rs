@@ -1,9 +1,13 @@
 //! Fault diagnosis: a machine's signals go in, and a class with calibrated probabilities comes out.
 //!
-//! The default model has three stages. Five unlike boosted models are blended; three more correct the blend; a small
-//! network may correct those. Each stage learns only from scores that the one before gave to rows it had not seen, so
-//! it learns how far to trust them. Fitting costs some 20 boosted models, and a row costs some hundreds to a few
-//! thousand trees.
+//! The default model has three stages. Five unlike boosted models and a bell for each class are blended; three more
+//! models correct the blend; a small network may correct those. Each stage learns only from scores that the one before
+//! gave to rows it had not seen, so it learns how far to trust them. In a log, neighbouring rows are near copies, so
+//! whole runs or groups are held out together (see [`FoldsBy`]). Fitting costs some 20 to 50 boosted models, and a row
+//! costs some hundreds to a few thousand trees.
+//!
+//! [`Model::strangeness`] flags a row that is unlike its class. [`Model::import`] reads a model that LightGBM or XGBoost
+//! trained.
 //!
 //! ```
 //! use gridlens::Control;
@@ -22,24 +26,37 @@
 //! # Ok::<(), gridlens::Error>(())
 //! ```
 
+mod bells;
+mod categories;
+mod engine;
 mod evaluation;
 mod examples;
 mod explain;
+mod features;
 mod fit;
+mod folds;
+mod import;
 mod logits;
 mod model;
 mod network;
 mod options;
 mod predict;
+mod reach;
 mod rule;
 mod stages;
 mod stored;
+mod unknown;
 
+pub use categories::{Category, Vocabulary, category_key};
+pub use engine::{Imported, Peer};
 pub use evaluation::Evaluation;
 pub use examples::Examples;
-pub use model::{Model, Signal};
+pub use folds::{ClassRuns, Folds, FoldsBy};
+pub use import::ImportOptions;
+pub use model::{Model, Role, Signal};
 pub use options::{Options, Preset, Single};
 pub use stages::Stage;
+pub use unknown::is_unknown;
 
 #[doc(inline)]
 pub use crate::learn::metrics::{CalibrationBand, ClassScores, Confusion, OperatingPoint, Scores};

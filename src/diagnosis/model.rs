@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use super::categories::Vocabulary;
+use super::engine::{Engine, Imported};
+use super::folds::Folds;
 use super::options::Preset;
 use super::rule::VerdictRule;
-use super::stages::{Stage, Stages};
+use super::stages::Stage;
 use crate::base::{Columns, Names, Result, ensure, fail, memory};
-use crate::learn::boost::Ensemble;
 use crate::learn::metrics::Scores;
 
 /// What fitting found out about a column.
@@ -14,8 +16,24 @@ use crate::learn::metrics::Scores;
 pub struct Signal {
     /// Its share of the gain of the first stage's splits, weighted by the blend.
     pub importance: f64,
-    /// Its median in the healthy training rows, or in all if no class is healthy; NaN if it was always missing.
+    /// Its median in the healthy training rows, or in all if no class is healthy; NaN if it was always missing. For a
+    /// category it is the commonest code. In an imported model it is the value that goes the way of most training rows.
     pub typical: f64,
+}
+
+/// What a model makes of a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It holds numbers.
+    Measurement,
+    /// It holds the codes of [named values](Model::vocabulary).
+    Category,
+    /// It is not the model's, and is never read.
+    Ignored,
+    /// A category that fitting left out, because its common values cover under half of its rows: a serial number.
+    RareValues,
+    /// A category that fitting left out, because it alone gives the label: a repair note.
+    GivesLabel,
 }
 
 /// The part of a model that binding leaves alone. Signals and classes are in their training order.
@@ -23,9 +41,12 @@ pub struct Signal {
 pub(super) struct Trained {
     pub preset: Preset,
     pub label_name: Option<String>,
-    pub stages: Stages,
+    pub engine: Engine,
     pub signals: Vec<Signal>,
+    /// One for each signal; a measurement has none.
+    pub vocabularies: Vec<Option<Vocabulary>>,
     pub class_rows: Vec<u64>,
+    pub folds: Option<Folds>,
 }
 
 /// A fitted diagnoser. It never changes, any number of threads may share it, and a clone shares its trees.
@@ -40,9 +61,22 @@ pub struct Model {
     pub(super) places: Vec<usize>,
     pub(super) rule: VerdictRule,
     pub(super) held_out: Vec<Scores>,
+    /// The columns that fitting left out, and why. Binding and saving forget the reasons.
+    pub(super) left_out: Vec<(usize, Role)>,
 }
 
 impl Model {
+    /// A model whose signals are the used `columns`, and whose classes are `classes`, in those orders.
+    pub(super) fn in_training_order(
+        trained: Arc<Trained>,
+        columns: Columns,
+        classes: Names,
+        rule: VerdictRule,
+    ) -> Result<Self> {
+        let (positions, places) = (memory::copy(columns.used())?, (0..classes.len()).collect());
+        Ok(Self { trained, columns, positions, classes, places, rule, held_out: Vec::new(), left_out: Vec::new() })
+    }
+
     /// The columns of a row, in order. They include any that a [bound](Model::bind) model ignores.
     pub fn columns(&self) -> &Names {
         self.columns.names()
@@ -73,24 +107,29 @@ impl Model {
         self.rule.threshold
     }
 
-    /// The recipe that it was fitted by.
+    /// Where it came from, if another library trained it.
+    pub fn imported(&self) -> Option<Imported> {
+        if let Engine::Imported(_, imported) = self.trained.engine { Some(imported) } else { None }
+    }
+
+    /// The recipe that it was fitted by. An imported model is a [`Preset::Single`].
     pub fn preset(&self) -> Preset {
         self.trained.preset
     }
 
     /// Its stages in order. The last gives its answers.
     pub fn stages(&self) -> &'static [Stage] {
-        self.trained.stages.present()
+        self.trained.engine.stages()
     }
 
     /// The number of trees in all stages.
     pub fn trees(&self) -> usize {
-        self.trained.stages.ensembles().map(Ensemble::trees).sum()
+        self.trained.engine.size().0
     }
 
     /// The number of leaves in all trees.
     pub fn leaves(&self) -> usize {
-        self.trained.stages.ensembles().map(Ensemble::leaves).sum()
+        self.trained.engine.size().1
     }
 
     /// The importance and the typical value of each column. An ignored column has 0 and NaN.
@@ -100,7 +139,28 @@ impl Model {
         signals
     }
 
-    /// How many rows of each class it learned from.
+    /// What it makes of each column. Only the model that fitting gave says why a column was left out.
+    pub fn roles(&self) -> Vec<Role> {
+        let mut roles = vec![Role::Ignored; self.columns.width()];
+        for (&column, vocabulary) in self.positions.iter().zip(&self.trained.vocabularies) {
+            roles[column] = if vocabulary.is_some() { Role::Category } else { Role::Measurement };
+        }
+        self.left_out.iter().for_each(|&(column, role)| roles[column] = role);
+        roles
+    }
+
+    /// The values that it knows in a column, with their codes, if the column is a category.
+    pub fn vocabulary(&self, column: usize) -> Option<&Vocabulary> {
+        self.trained.vocabularies[self.positions.iter().position(|&position| position == column)?].as_ref()
+    }
+
+    /// How rows were held out for [`Model::held_out_scores`]. An imported model does not know, nor one from gridlens 1.0.
+    pub fn folds(&self) -> Option<Folds> {
+        let folds = self.trained.folds.as_ref()?;
+        Some(Folds { classes: reordered(&folds.classes, &self.places), ..*folds })
+    }
+
+    /// How many rows of each class it learned from. An imported model does not know, and has 0.
     pub fn class_rows(&self) -> Vec<u64> {
         reordered(&self.trained.class_rows, &self.places)
     }
@@ -122,6 +182,7 @@ impl Model {
         Ok(Self {
             columns: Columns::among(&names, &moves)?,
             positions: self.positions.iter().map(|&column| moves[self.columns.rank(column)]).collect(),
+            left_out: Vec::new(),
             ..self.clone()
         })
     }

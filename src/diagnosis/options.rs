@@ -1,5 +1,6 @@
 //! What can be chosen when fitting.
 
+use super::folds::FoldsBy;
 use crate::base::{Result, ensure};
 
 /// The recipe of a model.
@@ -40,7 +41,7 @@ pub struct Single {
 }
 
 /// What can be chosen when fitting.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Options {
     /// The recipe.
     pub preset: Preset,
@@ -53,6 +54,28 @@ pub struct Options {
     pub threshold: Option<f64>,
     /// Seeds every random draw.
     pub seed: u64,
+    /// What is held out together. By default it is the examples' groups, or else the runs that their times show, or
+    /// else those that their order shows. Rows that are in no runs are drawn at random.
+    pub folds: Option<FoldsBy>,
+    /// The share of rows of known classes that get the unknown flag, up to 0.5. With 0 the model has no flag.
+    pub false_flags: f64,
+    /// Learn even from a category that gives the label away, or whose common values cover under half of its rows.
+    pub keeps_categories: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            preset: Preset::default(),
+            single: Single::default(),
+            healthy: None,
+            threshold: None,
+            seed: 0,
+            folds: None,
+            false_flags: 0.02,
+            keeps_categories: false,
+        }
+    }
 }
 
 impl Options {
@@ -60,6 +83,12 @@ impl Options {
         let applies = self.preset == Preset::Single || self.single == Single::default();
         let preset = self.preset.name();
         ensure!(applies, InvalidArgument, "rounds, max_depth and rate belong to the preset single, not to {preset}");
+        let share = self.false_flags;
+        ensure!(
+            (0.0..=0.5).contains(&share),
+            InvalidArgument,
+            "the share of false flags must be from 0 to 0.5, not {share}"
+        );
         Ok(())
     }
 }

@@ -1,17 +1,21 @@
 //! The stages of a model, and the one path that rows take through them.
 //!
-//! A row's first-stage logits, their blend and its signals lie side by side, in that order, and are the features of
-//! the second stage. A batch and a single row differ only in the [`Scorer`], so they get the same bits.
+//! A row's first-stage logits, their blend and its features lie side by side, in that order, and are what the
+//! second stage sees. A batch and a single row differ only in the [`Scorer`], so they get the same bits.
 
 use ndarray::{ArrayView2, s};
 
+use super::bells::Bells;
+use super::features::Features;
 use super::logits::centre;
 use super::network::{Network, SECOND_MODELS};
+use super::reach::Flag;
 use crate::base::{Control, Result};
 use crate::learn::boost::{Binned, Binning, Ensemble};
 
-/// The most models in the first stage.
+/// The most boosted models in the first stage. The bells may be one more member of its blend.
 pub(super) const MOST_MEMBERS: usize = 5;
+pub(super) const MOST_BLENDED: usize = MOST_MEMBERS + 1;
 
 /// How far through a model a result was taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,10 +91,14 @@ pub(super) struct LaterStages {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Stages {
+    pub features: Features,
     pub binning: Binning,
-    /// The first stage, best first, and each one's weight in the blend.
+    /// The first stage's boosted models, best first.
     pub members: Vec<Ensemble>,
+    /// Each one's weight in the blend, and then that of the bells if they are in it.
     pub weights: Vec<f64>,
+    pub bells: Option<Bells>,
+    pub flag: Option<Flag>,
     pub later: Option<LaterStages>,
 }
 
@@ -117,8 +125,13 @@ impl Stages {
         self.members.iter().chain(self.later.iter().flat_map(|later| &later.models))
     }
 
+    /// The bells, if they are a member of the blend.
+    pub fn blended_bells(&self) -> Option<&Bells> {
+        self.bells.as_ref().filter(|_| self.weights.len() > self.members.len())
+    }
+
     pub fn work_len(&self, rows: usize) -> usize {
-        rows * work_per_row(self.members.len(), self.outputs(), self.binning.features())
+        rows * work_per_row(self.weights.len(), self.outputs(), self.binning.features())
     }
 
     /// The last stage's logits for some rows, whose column `positions[s]` holds signal `s`. `seen` is shown those of
@@ -133,14 +146,14 @@ impl Stages {
         mut seen: impl FnMut(Stage, &[f64]),
     ) -> Result<&'a [f64]> {
         let (count, outputs) = (rows.nrows(), self.outputs());
-        let width = stacked_width(self.members.len(), outputs, positions.len());
-        let (blend_at, signals_at) = (self.members.len() * outputs, width - positions.len());
+        let width = stacked_width(self.weights.len(), outputs, self.features.count());
+        let (blend_at, signals_at) = (self.weights.len() * outputs, width - self.features.count());
         let (features, rest) = work.split_at_mut(count * width);
         let (logits, rest) = rest.split_at_mut(count * outputs);
         let seconds = &mut rest[..count * SECOND_MODELS * outputs];
 
         for (features, row) in features.chunks_exact_mut(width).zip(rows.rows()) {
-            features[signals_at..].iter_mut().zip(positions).for_each(|(signal, &at)| *signal = row[at]);
+            self.features.write(row, positions, &mut features[signals_at..]);
         }
         scorer.bin(&self.binning, table(features, width).slice(s![.., signals_at..]))?;
         scorer.score(&self.members[0], logits);
@@ -152,6 +165,13 @@ impl Stages {
             control.check()?;
             scorer.score(member, logits);
             place(logits, outputs, features, width, index);
+        }
+        if let Some(bells) = self.blended_bells() {
+            for (features, logits) in features.chunks_exact(width).zip(logits.chunks_exact_mut(outputs)) {
+                control.check()?;
+                bells.logits(|measurement| features[signals_at + measurement], logits);
+            }
+            place(logits, outputs, features, width, self.members.len());
         }
         for (features, logits) in features.chunks_exact_mut(width).zip(logits.chunks_exact_mut(outputs)) {
             blend(&self.weights, features, logits);

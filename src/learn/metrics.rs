@@ -13,6 +13,8 @@ const LEVELS: usize = 200;
 pub struct Scores {
     /// The share of rows given their true class.
     pub accuracy: f64,
+    /// Its standard error, where it is known which rows belong together: on the rows that fitting held out.
+    pub accuracy_error: Option<f64>,
     /// The share of alarms that were right.
     pub precision: f64,
     /// The share of true cases that were found.
@@ -25,8 +27,14 @@ pub struct Scores {
 
 impl Scores {
     /// The scores of no rows.
-    pub const UNKNOWN: Self =
-        Self { accuracy: f64::NAN, precision: f64::NAN, recall: f64::NAN, f1: f64::NAN, log_loss: f64::NAN };
+    pub const UNKNOWN: Self = Self {
+        accuracy: f64::NAN,
+        accuracy_error: None,
+        precision: f64::NAN,
+        recall: f64::NAN,
+        f1: f64::NAN,
+        log_loss: f64::NAN,
+    };
 }
 
 /// The figures of one class. A share of no rows is 0.
@@ -97,6 +105,7 @@ impl Confusion {
         let rows = self.rows() as f64;
         Scores {
             accuracy: (0..self.classes).map(|class| self.right(class)).sum::<u64>() as f64 / rows,
+            accuracy_error: None,
             precision: mean(|class| class.precision),
             recall: mean(|class| class.recall),
             f1: mean(|class| class.f1),

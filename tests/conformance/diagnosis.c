@@ -14,6 +14,19 @@ static void fill_probes(double *rows) {
         }
 }
 
+/* The flag's bits, and a category's code. */
+static void check_field(const gridlens_diagnoser *model, const double *rows, const double *probabilities,
+                        gridlens_control *control) {
+    static double strangeness[N_ROWS];
+    double code;
+    if (EXPECT_OK(gridlens_diagnoser_unknown(model, rows, N_ROWS, N_COLS, probabilities,
+                                             gridlens_diagnoser_class_count(model), strangeness, N_ROWS, NULL, 0, control,
+                                             &failure)))
+        expect_hash(hash_doubles(strangeness, N_ROWS), UINT64_C(0x7B19C0A430B6F8C8), "a diagnoser's strangeness");
+    if (EXPECT_OK(gridlens_diagnoser_category_code(model, 5, "Type 4", &code, &failure)))
+        expect(code == 4, "a diagnoser finds the code of a category's value");
+}
+
 static void check_model(const char *name, uint64_t of_probabilities, gridlens_control *control) {
     golden_file file = golden_read(name);
     gridlens_diagnoser *model;
@@ -32,6 +45,7 @@ static void check_model(const char *name, uint64_t of_probabilities, gridlens_co
             same = !gridlens_diagnoser_predict(model, rows + row * N_COLS, 1, N_COLS, alone, MOST_CLASSES, NULL, NULL) &&
                    hash_doubles(alone, n_classes) == hash_doubles(batch + row * n_classes, n_classes);
         expect(same, "a diagnoser gives a row the same bits alone as in a batch");
+        if (gridlens_diagnoser_category_value(model, 5, 0)) check_field(model, rows, batch, control);
     }
     free(rows);
     free(batch);
@@ -86,9 +100,25 @@ static void check_fitting(gridlens_control *control) {
     gridlens_diagnoser_free(model);
 }
 
+/* Imports a model, and holds one row's probability of class 0 against what the model's own library gave. */
+static void check_import(const char *name, const double *row, size_t n_cols, double expected, gridlens_control *control) {
+    golden_file file = golden_read(name);
+    gridlens_diagnoser *model;
+    double found[MOST_CLASSES];
+    if (EXPECT_OK(gridlens_diagnoser_import(file.data, file.len, NULL, 0, NULL, 0, GRIDLENS_NO_CLASS, &model, control,
+                                            &failure)) &&
+        EXPECT_OK(gridlens_diagnoser_predict(model, row, 1, n_cols, found, MOST_CLASSES, control, &failure)))
+        expect(found[0] > expected - 1e-6 && found[0] < expected + 1e-6, name);
+    free(file.data);
+    gridlens_diagnoser_free(model);
+}
+
 void check_diagnosis(gridlens_control *control) {
     check_model("diagnosis/stack.model", UINT64_C(0x01FF3DF534DCAC2D), control);
     check_model("diagnosis/single.model", UINT64_C(0xBD9D2C96B6ACA092), control);
     check_model("diagnosis/published.model", UINT64_C(0xB2EF8714808B1CDC), control);
+    check_model("diagnosis/field.model", UINT64_C(0xDE751E4C4DC74F83), control);
+    check_import("diagnosis/peers/lightgbm-codes.txt", (const double[]){56.2165, 1e-36, -0.5}, 3, 0.34013569, control);
+    check_import("diagnosis/peers/xgboost-codes.json", (const double[]){56.96200180053712, -1e-35, 2.5}, 3, 0.34585249, control);
     check_fitting(control);
 }

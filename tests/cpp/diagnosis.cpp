@@ -72,3 +72,42 @@ TEST(every_row_needs_its_label_and_weight) {
     EXPECT_REFUSED("labels", model.evaluate({parts.signals, 2}, parts.labels));
     EXPECT_REFUSED("classes", model.explain({parts.signals, 2}, parts.labels));
 }
+
+TEST(a_diagnoser_learns_a_category_holds_out_groups_and_flags_a_strange_row) {
+    Parts parts;
+    std::vector<std::int64_t> machines;
+    for (std::size_t row = 0; row < 60; row++) {
+        parts.signals[2 * row + 1] += static_cast<double>(row % 5);
+        machines.push_back(static_cast<std::int64_t>(row % 4));
+    }
+    DiagnoserTable table{{}, machines, {}, {{0, {"v1", "v2", "v3"}}}};
+    parts.options.rounds = 0;
+    auto fit = [&] { return Diagnoser::fit_table({parts.signals, 2}, {}, parts.labels, {"ok", "worn"}, table, parts.options); };
+    Diagnoser model = fit();
+    EXPECT(model.describe().folds == GRIDLENS_FOLDS_GROUP && model.class_runs().at(1).runs == 4);
+    EXPECT(model.category_values(0) == Strings{"v1", "v2", "v3"} && model.category_values(1).empty());
+    EXPECT(model.category_code(0, "V3") == 2 && std::isnan(model.category_code(0, "v4")));
+
+    Numbers rows = {0, 42, 0, 400, 0, NAN};
+    auto probabilities = model.predict({rows, 2});
+    auto found = model.unknown({rows, 2}, probabilities);
+    EXPECT(found.flags == std::vector<std::int32_t>{0, 1, -1});
+    std::size_t before = n_allocations;
+    EXPECT(model.strangeness_of_row({0, 400}, probabilities.row(1)) == found.strangeness[1] && n_allocations == before);
+    table.categories[0].column = 2;
+    EXPECT_REFUSED("categories", fit());
+}
+
+TEST(a_diagnoser_is_imported_from_lightgbm) {
+    const std::string text = "tree\nversion=v4\nnum_tree_per_iteration=1\nmax_feature_idx=0\nobjective=binary\n"
+                             "feature_names=x\nTree=0\nnum_leaves=2\nsplit_feature=0\nthreshold=30\ndecision_type=2\n"
+                             "left_child=-1\nright_child=-2\nleaf_value=0 9\nend of trees\nend of parameters\n";
+    std::vector<std::uint8_t> file(text.begin(), text.end());
+    Diagnoser model = Diagnoser::import_from(file, {"heat"}, {"sound", "worn"}, 0);
+    Numbers rows = {30, 31};
+    auto probabilities = model.predict({rows, 1});
+    EXPECT(probabilities(0, 1) == 0.5 && probabilities(1, 1) > 0.999 && model.healthy_class() == 0u);
+    EXPECT(Diagnoser::import_from(file).describe().trained_by == GRIDLENS_TRAINED_BY_LIGHTGBM);
+    file.resize(100);
+    EXPECT_ERROR(corrupt, "cut short", Diagnoser::import_from(file));
+}

@@ -114,6 +114,22 @@ fn a_fault_in_one_row_of_a_thousand_is_found_when_it_lies_far_from_all_others() 
 }
 
 #[test]
+fn a_wide_table_is_narrowed_to_its_signal_without_flattering_the_scores() {
+    let mut rng = Rng::new(8);
+    let rows = Array2::from_shape_simple_fn((200, 600), || rng.normal());
+    let names: Vec<String> = (0..600).map(|column| format!("tag {column}")).collect();
+    let fit = |labels: Vec<u32>| {
+        let examples = Examples::new(rows.view(), &names, &labels, &["ok", "worn"]);
+        Model::fit(&examples, &preset(Preset::Single), Control::NONE).unwrap()
+    };
+    let found = fit(rows.column(555).iter().map(|&value| u32::from(value > 0.0)).collect());
+    assert!(found.signals()[555].importance > 0.9 && found.held_out_scores()[0].accuracy > 0.95);
+    // Columns chosen on all rows would seem to foretell even these.
+    let of_coins = fit((0..200).map(|_| rng.below(2) as u32).collect());
+    assert!(of_coins.held_out_scores()[0].accuracy < 0.6, "{:?}", of_coins.held_out_scores());
+}
+
+#[test]
 fn tiny_sets_and_rare_or_absent_classes_still_train() {
     let rows = Array2::from_shape_fn((30, 1), |(row, _)| row as f64);
     let rare: Vec<u32> = (0..30).map(|row| if row == 7 { 2 } else { u32::from(row >= 15) }).collect();

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use gridlens::ErrorKind::{self, BadData, BufferTooSmall, InvalidArgument, LimitExceeded};
-use gridlens::diagnosis::{Evaluation, Examples, Model, Options, Preset};
+use gridlens::diagnosis::{Evaluation, Examples, FoldsBy, Model, Options, Preset};
 use gridlens::{Control, Result};
 use ndarray::{Array2, array};
 
@@ -47,6 +47,19 @@ fn bad_options_are_refused() {
     assert_refused(with(Options { healthy: Some(2), ..rounds(1) }), InvalidArgument, "healthy class");
     assert_refused(with(Options { threshold: Some(0.2), ..rounds(1) }), InvalidArgument, "which class is the healthy");
     assert_refused(MODELS[1].with_threshold(Some(20.0)), InvalidArgument, "between 0 and 1");
+}
+
+#[test]
+fn folds_need_what_they_go_by_and_false_flags_are_a_share() {
+    let (rows, usual) = (array![[1.0], [2.0]], Options::default());
+    for (by, cause) in [(FoldsBy::Group, "a group for each row"), (FoldsBy::Time, "different times")] {
+        assert_refused(fit(rows.clone(), &[0, 1], Options { folds: Some(by), ..usual }), InvalidArgument, cause);
+    }
+    for false_flags in [-0.1, 2.0, f64::NAN] {
+        assert_refused(fit(rows.clone(), &[0, 1], Options { false_flags, ..usual }), InvalidArgument, "false flags");
+    }
+    let short = Examples { groups: Some(&[7]), ..Examples::new(rows.view(), &["volts"], &[0, 1], &["a", "b"]) };
+    assert_refused(Model::fit(&short, &usual, Control::NONE), InvalidArgument, "1 groups for 2 rows");
 }
 
 #[test]

@@ -7,8 +7,12 @@ mod common;
 
 mod accuracy;
 mod bad_input;
+mod categories;
 mod explain;
 mod files;
+mod folds;
+mod import;
 mod machines;
 mod scoring;
+mod unknown;
 mod wide;

@@ -3,6 +3,7 @@
 #ifndef GRIDLENS_DIAGNOSIS_HPP
 #define GRIDLENS_DIAGNOSIS_HPP
 
+#include <algorithm>
 #include <optional>
 
 #include "control.hpp"
@@ -11,10 +12,27 @@ namespace gridlens {
 
 using DiagnoserOptions = Options<gridlens_diagnoser_options, gridlens_diagnoser_options_init>;
 
+/// What a table may tell of its rows besides their signals and labels. Each list may be empty.
+struct DiagnoserTable {
+    /// A column whose rows hold a position in `values`, or NaN.
+    struct Category {
+        std::size_t column;
+        std::vector<std::string> values;
+    };
+
+    Span<const double> weights;
+    /// Each row's group, such as its machine or its day. Rows of one group are held out together.
+    Span<const std::int64_t> groups;
+    /// Each row's time. Without groups, the rows of one unbroken stretch of a class are held out together.
+    Span<const std::int64_t> times_ms;
+    std::vector<Category> categories;
+};
+
 /// A model that turns a machine's signals into a fault class with probabilities.
 class Diagnoser : public Handle<gridlens_diagnoser, gridlens_diagnoser_free> {
 public:
     using Signal = gridlens_diagnoser_signal;
+    using Runs = gridlens_diagnoser_runs;
     using Scores = gridlens_diagnoser_scores;
     using ClassScores = gridlens_diagnoser_class_scores;
     using OperatingPoint = gridlens_diagnoser_operating_point;
@@ -23,6 +41,13 @@ public:
     struct Info : gridlens_diagnoser_info {
         /// The training rows of each class.
         std::vector<std::uint64_t> class_rows;
+    };
+
+    struct Unknown {
+        /// Each row's distance from its most probable class, over that class's limit.
+        std::vector<double> strangeness;
+        /// 1 where that is above 1, 0 where it is not, and -1 where it is NaN.
+        std::vector<std::int32_t> flags;
     };
 
     struct Evaluation {
@@ -52,6 +77,39 @@ public:
             detail::or_null("names, one for each column", names, rows.columns()), labels.data(),
             detail::or_null("weights, one for each row", weights, rows.rows()), classes.data(), classes.size(),
             &options, detail::out, detail::native(control));
+    }
+
+    /// As `fit`, for rows with groups, times or categories.
+    static Diagnoser fit_table(Rows rows, const Names& names, Span<const std::int32_t> labels, const Names& classes,
+                               const DiagnoserTable& table, const DiagnoserOptions& options = {},
+                               Control* control = nullptr) {
+        detail::require_count("labels, one for each row", labels.size(), rows.rows());
+        std::vector<std::uint32_t> sizes(rows.columns());
+        std::vector<std::string> values;
+        std::size_t n_marked = 0;
+        for (std::size_t column = 0; column < sizes.size(); column++)
+            for (const auto& category : table.categories) {
+                if (category.column != column || sizes[column] || category.values.empty()) continue;
+                sizes[column] = static_cast<std::uint32_t>(category.values.size());
+                detail::append(values, category.values);
+                n_marked++;
+            }
+        detail::require_count("categories, each with values and a column of its own", table.categories.size(), n_marked);
+        return detail::make<Diagnoser>(
+            gridlens_diagnoser_fit_table, rows.data(), rows.rows(), rows.columns(),
+            detail::or_null("names, one for each column", names, rows.columns()), labels.data(),
+            detail::or_null("weights, one for each row", table.weights, rows.rows()),
+            detail::or_null("groups, one for each row", table.groups, rows.rows()),
+            detail::or_null("times, one for each row", table.times_ms, rows.rows()), sizes.data(),
+            Names(values).data(), classes.data(), classes.size(), &options, detail::out, detail::native(control));
+    }
+
+    /// Reads LightGBM's text or XGBoost's JSON. Empty lists keep the file's columns, and number the classes from 0.
+    static Diagnoser import_from(Bytes file, const Names& names = {}, const Names& classes = {},
+                                 std::int32_t healthy_class = GRIDLENS_NO_CLASS, Control* control = nullptr) {
+        return detail::make<Diagnoser>(gridlens_diagnoser_import, file.data(), file.size(), detail::or_null(names),
+                                       names.size(), detail::or_null(classes), classes.size(), healthy_class,
+                                       detail::out, detail::native(control));
     }
 
     static Diagnoser load(Bytes file) {
@@ -93,6 +151,25 @@ public:
     /// What fitting found out about each column. (Qt makes a macro of the plain word `signals`.)
     std::vector<Signal> column_signals() const {
         return detail::records<Signal>(column_count(), gridlens_diagnoser_signals, native());
+    }
+
+    /// The values that it knows in a column; none if the column is no category.
+    std::vector<std::string> category_values(std::size_t column) const {
+        std::vector<std::string> all;
+        while (const char* value = gridlens_diagnoser_category_value(native(), column, all.size())) all.emplace_back(value);
+        return all;
+    }
+
+    /// What a row holds in a category's column for a value: its code, or NaN if the diagnoser did not learn it.
+    double category_code(std::size_t column, const Name& value) const {
+        double code;
+        detail::call(gridlens_diagnoser_category_code, native(), column, value.c_str(), &code);
+        return code;
+    }
+
+    /// What each class's held-out scores rest on.
+    std::vector<Runs> class_runs() const {
+        return detail::records<Runs>(class_count(), gridlens_diagnoser_class_runs, native());
     }
 
     /// Each stage's scores on the training rows that fitting held out.
@@ -152,6 +229,25 @@ public:
         std::int32_t verdict;
         decide_into({{probabilities.data(), n_classes}, n_classes}, {&verdict, 1});
         return known(verdict);
+    }
+
+    /// Which rows may show a fault that training never had, given what `predict` made of them.
+    Unknown unknown(Rows rows, Rows probabilities, Control* control = nullptr) const {
+        detail::require_count("probabilities, a row for each row", probabilities.rows(), rows.rows());
+        Unknown found{std::vector<double>(rows.rows()), std::vector<std::int32_t>(rows.rows())};
+        detail::call(gridlens_diagnoser_unknown, native(), rows.data(), rows.rows(), rows.columns(),
+                     probabilities.data(), probabilities.columns(), found.strangeness.data(), found.strangeness.size(),
+                     found.flags.data(), found.flags.size(), detail::native(control));
+        return found;
+    }
+
+    /// One row's strangeness, given the probabilities from `diagnose_row`. Above 1 it is unknown. It allocates nothing.
+    double strangeness_of_row(Span<const double> row, Span<const double> probabilities) const {
+        double strangeness;
+        detail::call(gridlens_diagnoser_unknown, native(), row.data(), std::size_t{1}, row.size(), probabilities.data(),
+                     std::min(probabilities.size(), class_count()), &strangeness, std::size_t{1}, nullptr,
+                     std::size_t{0}, nullptr);
+        return strangeness;
     }
 
     /// How much each column raised the probability of each row's class in `classes`, usually its verdict.

@@ -3,6 +3,7 @@
 //! | To read | Use | With |
 //! |---|---|---|
 //! | features to learn from or to evaluate on | [`Features`] | [`FeatureOptions`], [`TableOptions`] |
+//! | labelled cases, with their columns of names, groups and times | [`Cases`] | [`FeatureOptions`] |
 //! | features to score, in flat memory | [`FeatureStream`] | [`TableOptions`] |
 //! | a home's mains and appliances | [`Meter`] | [`MeterOptions`] |
 //! | the load of many sites | [`read_loads`] | [`MeterOptions`] |
@@ -25,6 +26,7 @@ pub use layout::clock::Moment;
 pub use layout::names;
 pub use layout::options::{TableOptions, duration_ms, duration_text};
 pub use layout::reader::Table;
+pub use view::cases::{CaseColumns, Cases};
 pub use view::features::{FeatureOptions, Features};
 pub use view::loads::{SiteLoad, read_loads};
 pub use view::meter::{Channels, Gridded, Meter};

@@ -40,6 +40,14 @@ func main() {
 	}
 	fmt.Printf("%d faults called among %d simulated piles; %.1f %% of all verdicts are right\n",
 		faults, rows.Rows(), 100*float64(right)/float64(rows.Rows()))
+
+	unknown := 0
+	for _, strangeness := range sample.Must(model.Strangeness(ctx, rows, probabilities)) {
+		if strangeness > 1 {
+			unknown++
+		}
+	}
+	fmt.Printf("%d piles are unlike their class, and may have a fault that training never had\n", unknown)
 }
 
 // A product would load a model that `gridlens diagnose fit` wrote, with LoadDiagnoser.

@@ -1,17 +1,18 @@
 //! The members' weights in the blend.
 //!
-//! They minimise the summed held-out log-loss plus a pull towards equal shares, and none is below 0. Their sum is
-//! free, so the blend also calibrates. The problem is convex, and a few Newton steps solve it.
+//! They minimise the mean held-out log-loss times the number of units, plus a pull towards the usual weights. None is
+//! below 0. Their sum is free, so the blend also calibrates. The problem is convex, and a few Newton steps solve it.
 
 use super::super::logits::Prediction;
-use super::super::stages::MOST_MEMBERS as MEMBERS;
+use super::super::stages::MOST_BLENDED as MEMBERS;
 use super::training_set::TrainingSet;
 use crate::base::{Control, Result};
 use crate::learn::linear::LeastSquares;
 
-/// The strength of the pull. It is that of some tens of rows, so it matters only where rows are few.
+/// The strength of the pull. It is that of some tens of units, so it matters only where those are few.
 const PULL: f64 = 5.0;
-const EQUAL_SHARE: f64 = 1.0 / MEMBERS as f64;
+/// The boosted models share 0.8. The bells come last, and have little because their logits are large.
+const USUAL: Weights = [0.16, 0.16, 0.16, 0.16, 0.16, 0.1];
 
 /// Passes over the rows; five or six are usual.
 const MOST_PASSES: usize = 40;
@@ -30,7 +31,7 @@ struct QuadraticFit {
 
 /// The weights for members with these held-out logits.
 pub(super) fn weights(training: &TrainingSet, logits: [&[f64]; MEMBERS], control: &Control) -> Result<Weights> {
-    let mut best = QuadraticFit::around([EQUAL_SHARE; MEMBERS], training, logits, control)?;
+    let mut best = QuadraticFit::around(USUAL, training, logits, control)?;
     let mut trial = best.minimum()?;
     for _ in 0..MOST_PASSES {
         if trial.iter().zip(best.at).all(|(new, old)| (new - old).abs() < SMALLEST_MOVE) {
@@ -49,17 +50,18 @@ pub(super) fn weights(training: &TrainingSet, logits: [&[f64]; MEMBERS], control
 
 impl QuadraticFit {
     fn around(at: Weights, training: &TrainingSet, logits: [&[f64]; MEMBERS], control: &Control) -> Result<Self> {
+        let strayed: Weights = std::array::from_fn(|member| at[member] - USUAL[member]);
         let mut local = Self {
             at,
-            value: at.iter().map(|weight| PULL * (weight - EQUAL_SHARE) * (weight - EQUAL_SHARE)).sum(),
-            slope: at.map(|weight| 2.0 * PULL * (weight - EQUAL_SHARE)),
+            value: strayed.iter().map(|strayed| PULL * strayed * strayed).sum(),
+            slope: strayed.map(|strayed| 2.0 * PULL * strayed),
             curvature: std::array::from_fn(|a| std::array::from_fn(|b| if a == b { 2.0 * PULL } else { 0.0 })),
         };
-        let outputs = training.outputs();
+        let (outputs, units_per_row) = (training.outputs(), training.units() as f64 / training.used.len() as f64);
         let (mut prediction, mut blend) = (Prediction::new(training.classes), vec![0.0; outputs]);
         for row in training.used.iter().map(|&row| row as usize) {
             control.check()?;
-            let (label, weight) = (training.labels[row], f64::from(training.weights[row]));
+            let (label, weight) = (training.labels[row], units_per_row * f64::from(training.weights[row]));
             let of_members = |output: usize| logits.map(|logits| logits[row * outputs + output]);
             for (output, blend) in blend.iter_mut().enumerate() {
                 *blend = of_members(output).iter().zip(at).map(|(logit, weight)| logit * weight).sum();
@@ -115,15 +117,21 @@ mod tests {
         let mut member = |factor: f64, noise: f64| -> Vec<f64> {
             truth.iter().map(|logit| factor * logit + noise * rng.normal()).collect()
         };
-        let members = [member(0.5, 0.0), member(-1.0, 0.5), member(0.0, 1.0), member(0.0, 1.0), member(0.0, 0.0)];
+        let members = [
+            member(0.5, 0.0),
+            member(-1.0, 0.5),
+            member(0.0, 1.0),
+            member(0.0, 1.0),
+            member(0.0, 0.0),
+            member(0.0, 0.0),
+        ];
         let rows = Array2::zeros((truth.len(), 1));
         let examples = Examples::new(rows.view(), &["x0"], &labels, &["no", "yes"]);
-        let training =
-            TrainingSet::new(&examples, &Columns::new(Names::new(&["x0"], "column").unwrap()), 0, Control::NONE)
-                .unwrap();
+        let columns = Columns::new(Names::new(&["x0"], "column").unwrap());
+        let training = TrainingSet::new(&examples, &columns, &[None], &Default::default(), Control::NONE).unwrap();
 
         let found = weights(&training, members.each_ref().map(Vec::as_slice), Control::NONE).unwrap();
         assert!((found[0] - 2.0).abs() < 0.1 && found[1] == 0.0 && found[2] < 0.05 && found[3] < 0.05, "{found:?}");
-        assert_eq!(found[4], EQUAL_SHARE, "a member that says nothing feels only the pull");
+        assert_eq!(found[4..], USUAL[4..], "a member that says nothing feels only the pull");
     }
 }

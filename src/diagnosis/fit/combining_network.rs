@@ -2,14 +2,14 @@
 
 use super::super::logits::Prediction;
 use super::super::network::{LARGEST_WEIGHT, Network, SECOND_MODELS, Scaler};
-use super::training_set::TrainingSet;
+use super::training_set::{TrainingSet, fold_count};
 use crate::base::{Control, Result, Rng, memory};
 use crate::learn::nn::{self, Optimizer, Trainer};
 
 /// The rows of one step.
 pub(super) const BATCH_ROWS: usize = 200;
 
-/// Three folds show a gain as well as more would, at the least cost.
+/// For independent rows, three folds show a gain as well as more would, at the least cost.
 const FOLDS: u8 = 3;
 
 /// An input that varies less than this is constant but for rounding, which scaling it up would turn into a signal.
@@ -38,7 +38,7 @@ impl CombiningNetwork<'_, '_> {
     pub fn fit(&self, control: &Control) -> Result<(Network, Vec<f64>)> {
         let folds = self.training.folds(FOLDS, self.training.rng(3, 0))?;
         // No row is in the fold after the last, so that network sees them all.
-        let mut networks = control.map(0..FOLDS + 1, |fold, control| {
+        let mut networks = control.map(0..fold_count(&folds) + 1, |fold, control| {
             let rows = memory::collect(self.rows.iter().copied().filter(|&row| folds[row as usize] != fold))?;
             self.train(&rows, self.training.rng(3, 1 + usize::from(fold)), control)
         })?;
@@ -49,7 +49,7 @@ impl CombiningNetwork<'_, '_> {
             control.check()?;
             networks[usize::from(fold)].add_to(inputs, logits);
         }
-        Ok((networks.remove(usize::from(FOLDS)), held_out))
+        Ok((networks.remove(networks.len() - 1), held_out))
     }
 
     fn train(&self, rows: &[u32], mut rng: Rng, control: &Control) -> Result<Network> {

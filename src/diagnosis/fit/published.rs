@@ -4,13 +4,16 @@
 //! Each stage learns from held-out outputs of the one before, and the perceptron's rate does not decay; without these
 //! two changes it predicts one class on small or unbalanced sets. The recipe's z-scores are left out, because scaling a
 //! signal moves no row across a split.
+//!
+//! In a log, a row that a sample missed has neighbours in it. So there each member is also fitted to its sample without
+//! each fold, and those models give its held-out outputs.
 
 use super::super::logits::centre;
 use super::super::network::SECOND_MODELS;
 use super::super::stages::MOST_MEMBERS;
 use super::combining_network::{BATCH_ROWS, CombiningNetwork, Schedule};
 use super::first_stage::{FirstStage, FittedLaterStages, FittedStages, Member, side_by_side};
-use super::training_set::TrainingSet;
+use super::training_set::{TrainingSet, fold_count, weights_without};
 use crate::base::{Control, Result, memory};
 use crate::learn::boost::{self, Fitted, MOST_BINS, Size, Task};
 use crate::learn::nn::Optimizer;
@@ -25,17 +28,20 @@ const SGD: Schedule =
 pub(super) fn fit(training: &TrainingSet, control: &Control) -> Result<FittedStages> {
     let bagged = control.part(0.0, 0.5).map(0..MOST_MEMBERS, |index, control| fit_bagged(training, index, control))?;
     let (mut members, samples): (Vec<_>, Vec<_>) = bagged.into_iter().unzip();
-    let judged = keep_out_of_bag(training, &mut members, &samples, control)?;
+    let judged = match training.deal {
+        Some(_) => memory::copy(&training.used)?,
+        None => keep_out_of_bag(training, &mut members, &samples, control)?,
+    };
     let mut weights = memory::filled(0.0, training.weights.len())?;
     judged.iter().for_each(|&row| weights[row as usize] = training.weights[row as usize]);
     let rows = memory::collect(judged.iter().copied())?;
     let equal = [1.0 / MOST_MEMBERS as f64; MOST_MEMBERS];
-    let first = FirstStage::new(training, members, &equal, judged, MOST_BINS, &control.part(0.5, 0.5))?;
+    let first = FirstStage::new(training, members, None, &equal, judged, MOST_BINS, &control.part(0.5, 0.5))?;
 
     let folds = training.folds(SECOND_FOLDS, training.rng(0, 1))?;
     let task = Task { features: first.member_features(), ..training.task(&first.data) };
     let seconds = control.part(0.5, 0.8).map(0..SECOND_MODELS, |index, control| {
-        fit_second(task, &weights, &folds, &trees(50, 3, 0.8, training.rng(2, index).bits()), control)
+        fit_in_folds(task, &weights, &folds, &trees(50, 3, 0.8, training.rng(2, index).bits()), control)
     })?;
     let (inputs, mean) = side_by_side(&seconds, training.outputs())?;
     let third = CombiningNetwork {
@@ -72,8 +78,11 @@ fn fit_bagged(training: &TrainingSet, index: usize, control: &Control) -> Result
         let row = training.used[rng.below(training.used.len())] as usize;
         sample[row] = boost::LARGEST_WEIGHT.min(sample[row] + training.weights[row]);
     }
-    let task = Task { weights: Some(&sample), ..training.task(&training.data) };
-    let (fitted, held_out) = fit_and_score(&task, &trees(100, 6, 1.0, rng.bits()), control)?;
+    let (task, options) = (training.task(&training.data), trees(100, 6, 1.0, rng.bits()));
+    if let Some(deal) = &training.deal {
+        return Ok((fit_in_folds(task, &sample, &deal.folds, &options, control)?, sample));
+    }
+    let (fitted, held_out) = fit_and_score(&Task { weights: Some(&sample), ..task }, &options, control)?;
     Ok((Member { fitted, held_out }, sample))
 }
 
@@ -100,24 +109,21 @@ fn keep_out_of_bag(
     if judged.is_empty() { memory::collect(training.used.iter().copied()) } else { Ok(judged) }
 }
 
-/// A second-stage model of all rows, with each row's logits from a model that did not see its fold.
-fn fit_second(
+/// A model of all rows, with each row's logits from a model that did not see its fold.
+fn fit_in_folds(
     task: Task,
     weights: &[f32],
     folds: &[u8],
     options: &boost::Options,
     control: &Control,
 ) -> Result<Member> {
-    let share = |models: u8| f64::from(models) / f64::from(SECOND_FOLDS + 1);
+    let count = fold_count(folds);
+    let share = |models: u8| f64::from(models) / f64::from(count + 1);
     let of_all = Task { weights: Some(weights), ..task };
     let (fitted, mut held_out) = fit_and_score(&of_all, options, &control.part(0.0, share(1)))?;
     let outputs = task.target.outputs();
-    for fold in 0..SECOND_FOLDS {
-        let others =
-            memory::collect(weights.iter().zip(folds).map(|(&weight, &of)| if of == fold { 0.0 } else { weight }))?;
-        if others.iter().all(|&weight| weight == 0.0) {
-            continue;
-        }
+    for fold in 0..count {
+        let Some(others) = weights_without(fold, folds, weights)? else { continue };
         let control = control.part(share(fold + 1), share(fold + 2));
         let (_, logits) = fit_and_score(&Task { weights: Some(&others), ..task }, options, &control)?;
         for place in (0..held_out.len()).filter(|place| folds[place / outputs] == fold) {

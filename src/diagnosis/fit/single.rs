@@ -1,9 +1,8 @@
 //! The recipe for small devices: one boosted model.
 
 use super::super::options::Single;
-use super::super::stages::Stages;
-use super::first_stage::FittedStages;
-use super::stack::{MOST_ROUNDS, first_folds, first_stopping};
+use super::first_stage::{FittedStages, stages_of};
+use super::stack::{MOST_ROUNDS, first_stopping};
 use super::training_set::TrainingSet;
 use crate::base::{Control, Result, memory};
 use crate::learn::boost::{self, Fitted, Size};
@@ -18,14 +17,13 @@ pub(super) fn fit(training: &TrainingSet, single: Single, control: &Control) -> 
         seed: training.rng(1, 0).bits(),
         ..usual
     };
-    let task = training.task(&training.data);
+    let task = training.first_task();
     let (Fitted { ensemble, importance }, held_out) = if single.rounds.is_some() {
         (boost::fit(&task, &options, control)?, Vec::new())
     } else {
-        let found = boost::fit_validated(&task, &options, &first_stopping(&first_folds(training)?), control)?;
+        let found = boost::fit_validated(&task, &options, &first_stopping(&training.first_folds()?), control)?;
         (found.fitted, vec![found.out_of_fold])
     };
-    let stages =
-        Stages { binning: training.binning.try_clone()?, members: vec![ensemble], weights: vec![1.0], later: None };
+    let stages = stages_of(training, vec![ensemble], vec![1.0], None)?;
     Ok(FittedStages { stages, importance, held_out, judged: memory::collect(training.used.iter().copied())? })
 }

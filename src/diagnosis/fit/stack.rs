@@ -1,11 +1,12 @@
-//! The default recipe: five unlike boosted models, three that correct their blend, and a network if it helps.
+//! The default recipe: five unlike boosted models and the bells, three that correct their blend, and a network if it helps.
 
 use super::super::network::SECOND_MODELS;
 use super::super::stages::MOST_MEMBERS;
-use super::blend;
+use super::bells::FittedBells;
 use super::combining_network::{CombiningNetwork, Schedule};
 use super::first_stage::{FirstStage, FittedLaterStages, FittedStages, Member, side_by_side};
 use super::training_set::TrainingSet;
+use super::{blend, shortlist};
 use crate::base::{Control, Result, memory};
 use crate::learn::boost::Thresholds::{Best, Random};
 use crate::learn::boost::{self, Size, Stopping, Task, Thresholds};
@@ -39,22 +40,27 @@ pub(super) const MOST_ROUNDS: usize = 1000;
 /// A fall in mean log-loss below this changes no verdict, and chasing it on separable data would triple the model.
 const TOLERANCE: f64 = 1e-5;
 
-/// Folds for the first stage. Few rows can spare fewer of themselves, and cost little to fit more often.
-pub(super) fn first_folds(training: &TrainingSet) -> Result<Vec<u8>> {
-    training.folds(if training.used.len() <= 2000 { 5 } else { 3 }, training.rng(0, 0))
-}
+/// On a new run a model's first trees may already be too sure, and stopping there would leave it with none. The blend
+/// tempers a model that is too sure, but can do nothing with one that has not learned.
+const LEAST_ROUNDS: usize = 30;
 
 /// When a first-stage model stops.
 pub(super) fn first_stopping(folds: &[u8]) -> Stopping<'_> {
     Stopping { folds, patience: 30, tolerance: TOLERANCE }
 }
 
-pub(super) fn fit(training: &TrainingSet, control: &Control) -> Result<FittedStages> {
+pub(super) fn fit(training: &TrainingSet, bells: Option<&FittedBells>, control: &Control) -> Result<FittedStages> {
     let members = fit_members(training, &control.part(0.0, 0.88))?;
     let between = control.part(0.88, 0.88);
-    let weights = blend::weights(training, std::array::from_fn(|index| &members[index].held_out[..]), &between)?;
+    let of_bells = match bells {
+        Some(bells) => bells.held_out_logits(&between)?,
+        None => memory::filled(0.0, members[0].held_out.len())?,
+    };
+    let logits = std::array::from_fn(|index| members.get(index).map_or(&of_bells[..], |member| &member.held_out));
+    let weights = blend::weights(training, logits, &between)?;
     let judged = memory::collect(training.used.iter().copied())?;
-    let first = FirstStage::new(training, members, &weights, judged, SECOND_BINS, &between)?;
+    let first =
+        FirstStage::new(training, members, bells.map(|_| &of_bells[..]), &weights, judged, SECOND_BINS, &between)?;
 
     let correctors = fit_correctors(training, &first, &control.part(0.88, 0.97))?;
     let (inputs, mean) = side_by_side(&correctors, training.outputs())?;
@@ -70,10 +76,11 @@ pub(super) fn fit(training: &TrainingSet, control: &Control) -> Result<FittedSta
 }
 
 fn fit_members(training: &TrainingSet, control: &Control) -> Result<Vec<Member>> {
-    let folds = first_folds(training)?;
+    let folds = training.first_folds()?;
     one_by_one(MEMBERS, control, |index, (leaves, thresholds, feature_share, leaf_rows, rate), control| {
         let options = boost::Options {
             rounds: MOST_ROUNDS,
+            least_rounds: LEAST_ROUNDS,
             rate,
             size: Size::Leaves(leaves),
             least_leaf_rows: training.leaf_rows(leaf_rows),
@@ -82,12 +89,17 @@ fn fit_members(training: &TrainingSet, control: &Control) -> Result<Vec<Member>>
             seed: training.rng(1, index).bits(),
             ..boost::Options::default()
         };
-        boost::fit_validated(&training.task(&training.data), &options, &first_stopping(&folds), control)
+        boost::fit_validated(&training.first_task(), &options, &first_stopping(&folds), control)
     })
 }
 
 fn fit_correctors(training: &TrainingSet, first: &FirstStage, control: &Control) -> Result<Vec<Member>> {
-    let folds = training.folds(3, training.rng(0, 1))?;
+    let logit_features = first.member_features() + training.outputs();
+    // A shortlist belongs to its fold.
+    let (folds, shortlists) = match &training.shortlists {
+        Some(lists) => (training.first_folds()?, Some(shortlist::after(logit_features, lists)?)),
+        None => (training.folds(3, training.rng(0, 1))?, None),
+    };
     one_by_one(CORRECTORS, control, |index, (leaves, thresholds, sees_signals), control| {
         let options = boost::Options {
             rounds: 200,
@@ -98,8 +110,13 @@ fn fit_correctors(training: &TrainingSet, first: &FirstStage, control: &Control)
             seed: training.rng(2, index).bits(),
             ..boost::Options::default()
         };
-        let features = if sees_signals { first.data.features() } else { first.member_features() + training.outputs() };
-        let task = Task { features, offsets: Some(&first.blend), ..training.task(&first.data) };
+        let features = if sees_signals { first.data.features() } else { logit_features };
+        let task = Task {
+            features,
+            shortlists: shortlists.as_deref(),
+            offsets: Some(&first.blend),
+            ..training.task(&first.data)
+        };
         boost::fit_validated(&task, &options, &Stopping { folds: &folds, patience: 10, tolerance: TOLERANCE }, control)
     })
 }
@@ -120,12 +137,7 @@ fn one_by_one<T, const N: usize>(
 /// Whether the rows' held-out loss falls by more than two standard errors, and by enough to matter.
 fn helps(training: &TrainingSet, before: &[f64], after: &[f64], control: &Control) -> Result<bool> {
     let losses = |logits| training.losses(&training.used, logits, control);
-    let (mut sum, mut squares) = (0.0, 0.0);
-    for (before, after) in losses(before).zip(losses(after)) {
-        let fall = before? - after?;
-        (sum, squares) = (sum + fall, squares + fall * fall);
-    }
-    let rows = training.used.len() as f64;
-    let mean = sum / rows;
-    Ok(mean > TOLERANCE && mean * mean > 4.0 * (squares / rows - mean * mean) / rows)
+    let falls = memory::try_collect(losses(before).zip(losses(after)).map(|(before, after)| Ok(before? - after?)))?;
+    let (mean, error) = training.mean_and_error(&training.used, &falls, control)?;
+    Ok(mean > TOLERANCE.max(2.0 * error))
 }

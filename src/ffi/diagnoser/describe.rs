@@ -2,8 +2,11 @@
 
 use std::ffi::c_char;
 
+use super::fit::{
+    GRIDLENS_FOLDS_AUTO, GRIDLENS_FOLDS_GROUP, GRIDLENS_FOLDS_ORDER, GRIDLENS_FOLDS_RANDOM, GRIDLENS_FOLDS_TIME,
+};
 use super::model::{GRIDLENS_NO_CLASS, class_code, gridlens_diagnoser};
-use crate::diagnosis::{Evaluation, Scores};
+use crate::diagnosis::{ClassRuns, Evaluation, FoldsBy, Peer, Scores};
 use crate::ffi::control::gridlens_control;
 use crate::ffi::guard::{guard, peek, peek_text};
 use crate::ffi::status::{gridlens_error, gridlens_status};
@@ -49,11 +52,18 @@ pub unsafe extern "C" fn gridlens_diagnoser_healthy_class(model: *const gridlens
     unsafe { peek(model, GRIDLENS_NO_CLASS, |model| class_code(model.0.healthy())) }
 }
 
+/// The diagnoser was fitted by gridlens.
+pub const GRIDLENS_TRAINED_BY_GRIDLENS: u32 = 0;
+/// It was imported from LightGBM.
+pub const GRIDLENS_TRAINED_BY_LIGHTGBM: u32 = 1;
+/// It was imported from XGBoost.
+pub const GRIDLENS_TRAINED_BY_XGBOOST: u32 = 2;
+
 /// What a diagnoser is made of.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct gridlens_diagnoser_info {
-    /// A `GRIDLENS_DIAGNOSER_PRESET_` constant.
+    /// A `GRIDLENS_DIAGNOSER_PRESET_` constant. An imported diagnoser is a single model.
     pub preset: u32,
     /// How many stages it scores: 1, 3 or 4. In order they are its best boosted model alone, the blend of the first
     /// stage, the stacked trees of the second, and the network of the third. The last gives its answers.
@@ -64,6 +74,19 @@ pub struct gridlens_diagnoser_info {
     pub trees: u64,
     /// The number of leaves in all trees.
     pub leaves: u64,
+    /// As in `gridlens_diagnoser_options`. It is 0 for a diagnoser without the unknown flag, such as an imported one or
+    /// one from gridlens 1.0.
+    pub false_flags: f64,
+    /// What fitting held out together: a `GRIDLENS_FOLDS_` constant.
+    pub folds: u32,
+    /// The number of folds.
+    pub fold_count: u32,
+    /// The groups, runs, blocks or rows that were dealt into them.
+    pub fold_units: u64,
+    /// A `GRIDLENS_TRAINED_BY_` constant.
+    pub trained_by: u32,
+    /// The trees past XGBoost's `best_iteration`, which its classifier does not use and importing left out.
+    pub unused_trees: u32,
 }
 
 /// Describes a diagnoser. Pass `sizeof *info` as `info_size`. `class_rows` gets the number of training rows of each
@@ -84,41 +107,66 @@ pub unsafe extern "C" fn gridlens_diagnoser_describe(
         if let Some(rows) = args.optional_output(class_rows, class_rows_len, model.classes().len(), "class_rows")? {
             rows.copy_from_slice(&model.class_rows());
         }
-        let (preset, stages) = (model.preset() as u32, model.stages().len() as u32);
-        let (trees, leaves) = (model.trees() as u64, model.leaves() as u64);
-        info.set(
-            0,
-            gridlens_diagnoser_info { preset, stages, threshold: model.threshold().unwrap_or(0.0), trees, leaves },
-        );
+        let (folds, imported) = (model.folds(), model.imported());
+        let found = gridlens_diagnoser_info {
+            preset: model.preset() as u32,
+            stages: model.stages().len() as u32,
+            threshold: model.threshold().unwrap_or(0.0),
+            trees: model.trees() as u64,
+            leaves: model.leaves() as u64,
+            false_flags: model.false_flags().unwrap_or(0.0),
+            folds: folds.as_ref().map_or(GRIDLENS_FOLDS_AUTO, |folds| match folds.by {
+                FoldsBy::Random => GRIDLENS_FOLDS_RANDOM,
+                FoldsBy::Order => GRIDLENS_FOLDS_ORDER,
+                FoldsBy::Time => GRIDLENS_FOLDS_TIME,
+                FoldsBy::Group => GRIDLENS_FOLDS_GROUP,
+            }),
+            fold_count: folds.as_ref().map_or(0, |folds| folds.count as u32),
+            fold_units: folds.map_or(0, |folds| folds.units),
+            trained_by: imported.map_or(GRIDLENS_TRAINED_BY_GRIDLENS, |imported| match imported.peer {
+                Peer::LightGbm => GRIDLENS_TRAINED_BY_LIGHTGBM,
+                Peer::XgBoost => GRIDLENS_TRAINED_BY_XGBOOST,
+            }),
+            unused_trees: imported.map_or(0, |imported| imported.unused_trees as u32),
+        };
+        info.set(0, found);
         Ok(())
     })
 }
 
-/// What fitting found out about a column.
+/// What a class's held-out scores rest on.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct gridlens_diagnoser_signal {
-    /// Its share of the gain of the first stage's splits.
-    pub importance: f64,
-    /// Its median in the healthy training rows, or in all if no class is healthy; NaN if it was always missing.
-    pub typical: f64,
+pub struct gridlens_diagnoser_runs {
+    /// The runs or groups that hold its rows. With random folds, its rows.
+    pub runs: u64,
+    /// 1 if over two thirds of its rows lie in one of them, else 0. It was then cut into blocks, which are alike, so its
+    /// scores may be better than those of another run.
+    pub rests_on_one_run: u32,
+    /// Always 0.
+    pub reserved: u32,
 }
 
-/// Writes a record for each column. Pass `sizeof *signals` as `signal_size`.
+/// Writes a record for each class, of zeros if the diagnoser does not know its folds. Pass `sizeof *runs` as
+/// `runs_size`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn gridlens_diagnoser_signals(
+pub unsafe extern "C" fn gridlens_diagnoser_class_runs(
     model: *const gridlens_diagnoser,
-    signals: *mut gridlens_diagnoser_signal,
-    signals_len: usize,
-    signal_size: usize,
+    runs: *mut gridlens_diagnoser_runs,
+    runs_len: usize,
+    runs_size: usize,
     error: *mut gridlens_error,
 ) -> gridlens_status {
     // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
     guard(error, |args| unsafe {
-        let known = args.handle(model, "model")?.0.signals();
-        let mut signals = args.records(signals, signals_len, signal_size, known.len(), "signals")?;
-        for (column, signal) in known.into_iter().enumerate() {
-            signals.set(column, gridlens_diagnoser_signal { importance: signal.importance, typical: signal.typical });
+        let model = &args.handle(model, "model")?.0;
+        let mut records = args.records(runs, runs_len, runs_size, model.classes().len(), "runs")?;
+        let folds = model.folds();
+        for class in 0..model.classes().len() {
+            let ClassRuns { runs, rests_on_one_run } =
+                folds.as_ref().map(|folds| folds.classes[class]).unwrap_or_default();
+            records
+                .set(class, gridlens_diagnoser_runs { runs, rests_on_one_run: rests_on_one_run.into(), reserved: 0 });
         }
         Ok(())
     })
@@ -139,11 +187,14 @@ pub struct gridlens_diagnoser_scores {
     pub f1: f64,
     /// The mean of -ln(the probability of the true class), with probabilities cut off at 1e-7.
     pub log_loss: f64,
+    /// The standard error of the accuracy on held-out rows. It is 0 on other rows, of which gridlens cannot tell which
+    /// belong together, and for a diagnoser from gridlens 1.0.
+    pub accuracy_error: f64,
 }
 
 impl From<&Scores> for gridlens_diagnoser_scores {
-    fn from(&Scores { accuracy, precision, recall, f1, log_loss }: &Scores) -> Self {
-        Self { accuracy, precision, recall, f1, log_loss }
+    fn from(&Scores { accuracy, accuracy_error, precision, recall, f1, log_loss }: &Scores) -> Self {
+        Self { accuracy, precision, recall, f1, log_loss, accuracy_error: accuracy_error.unwrap_or(0.0) }
     }
 }
 

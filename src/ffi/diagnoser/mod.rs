@@ -6,5 +6,7 @@ mod model;
 mod fit;
 
 mod describe;
+
+mod columns;
 mod evaluation;
 mod predict;

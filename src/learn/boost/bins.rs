@@ -26,10 +26,30 @@ const COLUMN_GAP: usize = 64;
 /// A step of a binary search waits for the one before, so this many searches go in step.
 const SEARCHES: usize = 8;
 
+/// Rows that are read a column at a time, so that they need not lie in one table.
+pub trait Source: Sync {
+    /// The number of rows and of features.
+    fn shape(&self) -> (usize, usize);
+    /// Gives each row's value of a feature. NaN is missing.
+    fn feature(&self, feature: usize) -> impl Fn(usize) -> f64;
+}
+
+impl<T: Copy + Into<f64> + Sync> Source for ArrayView2<'_, T> {
+    fn shape(&self) -> (usize, usize) {
+        self.dim()
+    }
+
+    #[inline(always)]
+    fn feature(&self, feature: usize) -> impl Fn(usize) -> f64 {
+        let column = self.column(feature);
+        move |row| column[row].into()
+    }
+}
+
 /// The cuts between the bins of each feature.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Binning {
-    cuts: Vec<Vec<f64>>,
+    pub(super) cuts: Vec<Vec<f64>>,
 }
 
 /// A [`Binning`] as it is kept in a file: each feature's cuts, rising.
@@ -38,35 +58,27 @@ pub struct StoredBinning(AtMost<AtMost<f64, MOST_BINS>, { limits::BOOST_FEATURES
 
 impl Binning {
     /// Finds at most `bins` bins for each column of `rows`. NaN is missing.
-    pub fn fit<T>(rows: ArrayView2<T>, bins: usize, control: &Control) -> Result<Self>
-    where
-        T: Copy + Into<f64> + Sync,
-    {
+    pub fn fit(rows: impl Source, bins: usize, control: &Control) -> Result<Self> {
         Self::fit_by(find_cuts, rows, bins, control)
     }
 
     /// As [`Binning::fit`], with a quarter of the bins where values are sparse. A few rows that lie apart then get bins
     /// of their own, where equal shares would mix them with their many neighbours.
-    pub fn fit_for_rare<T>(rows: ArrayView2<T>, bins: usize, control: &Control) -> Result<Self>
-    where
-        T: Copy + Into<f64> + Sync,
-    {
+    pub fn fit_for_rare(rows: impl Source, bins: usize, control: &Control) -> Result<Self> {
         Self::fit_by(find_cuts_for_rare, rows, bins, control)
     }
 
-    fn fit_by<T>(
+    fn fit_by(
         find: fn(&[f64], usize) -> Result<Vec<f64>>,
-        rows: ArrayView2<T>,
+        source: impl Source,
         bins: usize,
         control: &Control,
-    ) -> Result<Self>
-    where
-        T: Copy + Into<f64> + Sync,
-    {
-        limits::BOOST_FEATURES.check(rows.ncols())?;
-        ensure!(rows.ncols() > 0, InvalidArgument, "there are no columns");
+    ) -> Result<Self> {
+        let (rows, features) = source.shape();
+        limits::BOOST_FEATURES.check(features)?;
+        ensure!(features > 0, InvalidArgument, "there are no columns");
         ensure!((2..=MOST_BINS).contains(&bins), InvalidArgument, "bins must be from 2 to {MOST_BINS}");
-        let cuts = control.map(0..rows.ncols(), |feature, _| find(&sorted_sample(rows.column(feature))?, bins))?;
+        let cuts = control.map(0..features, |feature, _| find(&sorted_sample(rows, source.feature(feature))?, bins))?;
         Ok(Self { cuts })
     }
 
@@ -76,20 +88,14 @@ impl Binning {
     }
 
     /// Bins rows for training.
-    pub fn bin<T>(&self, rows: ArrayView2<T>, control: &Control) -> Result<Binned>
-    where
-        T: Copy + Into<f64>,
-    {
+    pub fn bin(&self, rows: impl Source, control: &Control) -> Result<Binned> {
         let mut binned = Binned::default();
         self.fill(rows, &mut binned, || control.check())?;
         Ok(binned)
     }
 
     /// Bins a batch into `binned`, which allocates only when it has to grow.
-    pub fn bin_into<T>(&self, rows: ArrayView2<T>, binned: &mut Binned) -> Result<()>
-    where
-        T: Copy + Into<f64>,
-    {
+    pub fn bin_into(&self, rows: impl Source, binned: &mut Binned) -> Result<()> {
         self.fill(rows, binned, || Ok(()))
     }
 
@@ -100,37 +106,34 @@ impl Binning {
         }
     }
 
-    fn fill<T>(&self, rows: ArrayView2<T>, binned: &mut Binned, poll: impl Fn() -> Result<()>) -> Result<()>
-    where
-        T: Copy + Into<f64>,
-    {
-        let (given, wanted) = (rows.ncols(), self.features());
+    fn fill(&self, source: impl Source, binned: &mut Binned, poll: impl Fn() -> Result<()>) -> Result<()> {
+        let ((rows, given), wanted) = (source.shape(), self.features());
         ensure!(given == wanted, InvalidArgument, "{given} columns were given where {wanted} were binned");
-        let stride = rows.nrows().next_multiple_of(BLOCK_ROWS) + COLUMN_GAP;
+        let stride = rows.next_multiple_of(BLOCK_ROWS) + COLUMN_GAP;
         memory::resize(&mut binned.bytes, stride.saturating_mul(self.features()), 0)?;
-        (binned.rows, binned.stride) = (rows.nrows(), stride);
+        (binned.rows, binned.stride) = (rows, stride);
         binned.bins.clear();
         memory::extend(&mut binned.bins, self.cuts.iter().map(|cuts| cuts.len() + 1))?;
         // Block by block, so that the rows are still in the cache when their next column is read.
-        for first in (0..rows.nrows()).step_by(BLOCK_ROWS) {
+        for first in (0..rows).step_by(BLOCK_ROWS) {
             poll()?;
-            let block = rows.slice(ndarray::s![first..rows.nrows().min(first + BLOCK_ROWS), ..]);
-            let columns = binned.bytes.chunks_exact_mut(stride).zip(block.columns());
-            for ((bins, values), cuts) in columns.zip(&self.cuts) {
-                // The last searches may run into the padding, on the last row again.
-                let value = |row: usize| values[row.min(values.len() - 1)].into();
+            let end = rows.min(first + BLOCK_ROWS);
+            for (feature, (bins, cuts)) in binned.bytes.chunks_exact_mut(stride).zip(&self.cuts).enumerate() {
+                let value = source.feature(feature);
                 let groups = bins[first..].as_chunks_mut::<SEARCHES>().0;
-                for (bins, row) in groups.iter_mut().zip((0..values.len()).step_by(SEARCHES)) {
-                    *bins = bins_of(cuts, std::array::from_fn(|index| value(row + index)));
+                for (bins, row) in groups.iter_mut().zip((first..end).step_by(SEARCHES)) {
+                    // The last searches may run into the padding, on the last row again.
+                    *bins = bins_of(cuts, std::array::from_fn(|index| value((row + index).min(end - 1))));
                 }
             }
         }
         Ok(())
     }
 
-    /// A copy, which can be megabytes long.
-    pub fn try_clone(&self) -> Result<Self> {
-        Ok(Self { cuts: memory::try_collect(self.cuts.iter().map(|cuts| memory::copy(cuts)))? })
+    /// A copy for scoring. A feature on which no tree splits loses its cuts, which would only cost room and time.
+    pub fn pruned(&self, is_used: &[bool]) -> Result<Self> {
+        let kept = |(cuts, &is_used): (&Vec<f64>, &bool)| memory::copy(if is_used { cuts } else { &[] });
+        Ok(Self { cuts: memory::try_collect(self.cuts.iter().zip(is_used).map(kept))? })
     }
 
     /// The form to keep in a file.
@@ -196,9 +199,18 @@ impl Binned {
         self.bins[feature]
     }
 
+    /// Each row's bin of a feature, and then some padding. A missing value has the bin [`MOST_BINS`].
     #[inline(always)]
-    pub(super) fn column(&self, feature: usize) -> &[u8] {
+    pub fn column(&self, feature: usize) -> &[u8] {
         &self.bytes[feature * self.stride..][..self.stride]
+    }
+
+    /// Room for `count` more columns after the binned ones, for the caller to fill before scoring.
+    pub(super) fn further_columns(&mut self, count: usize) -> Result<std::slice::ChunksExactMut<'_, u8>> {
+        let start = self.stride * self.features();
+        let len = self.bytes.len().max(start + self.stride * count);
+        memory::resize(&mut self.bytes, len, 0)?;
+        Ok(self.bytes[start..].chunks_exact_mut(self.stride))
     }
 
     #[inline(always)]

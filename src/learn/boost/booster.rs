@@ -29,7 +29,7 @@ pub struct Fitted {
 pub(super) struct Booster<'a> {
     level: Level,
     data: &'a Binned,
-    features: usize,
+    features: Vec<u16>,
     loss: &'a Loss,
     options: &'a Options,
     rng: Rng,
@@ -53,6 +53,7 @@ impl<'a> Booster<'a> {
         loss: &'a Loss,
         options: &'a Options,
         weights: Vec<f32>,
+        features: Vec<u16>,
         stream: u64,
     ) -> Result<Self> {
         let (data, outputs) = (task.data, loss.outputs);
@@ -73,7 +74,7 @@ impl<'a> Booster<'a> {
         Ok(Self {
             level,
             data,
-            features: task.features,
+            features,
             loss,
             options,
             rng: Rng::for_item(options.seed, stream),
@@ -102,7 +103,7 @@ impl<'a> Booster<'a> {
             let cells = self.grower.root_cells();
             let (root, units) = dispatch!(level, simd => loss.gradients(simd, output, fitted, &self.drawn, cells));
             let (judge, largest_step) = (Judge::new(options, units), loss.largest_step());
-            let plot = Plot { level, data, features: self.features, options, judge, largest_step, control };
+            let plot = Plot { level, data, features: &self.features, options, judge, largest_step, control };
             let tree = self.grower.grow(&plot, root, &mut self.rng, &mut self.gains)?;
             add_tree(level, &tree, data, scores, control)?;
             memory::push(&mut self.trees[output], tree)?;

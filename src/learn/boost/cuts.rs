@@ -3,8 +3,6 @@
 //! Where its distinct values fit, each has its own bin; otherwise the bins hold about as many rows
 //! each. Cuts lie halfway between neighbouring values. The cost is one sort of a sample.
 
-use ndarray::ArrayView1;
-
 use crate::base::{Result, Rng, memory};
 
 /// Cuts are found on at most this many rows, which is some 800 to a bin.
@@ -14,12 +12,12 @@ const SAMPLE_ROWS: usize = 200_000;
 const BINS_PER_SPARSE_BIN: usize = 4;
 
 /// The finite values of a column, or of one row drawn from each stretch of a long one.
-pub(super) fn sorted_sample<T: Copy + Into<f64>>(column: ArrayView1<T>) -> Result<Vec<f64>> {
-    let stretch = column.len().div_ceil(SAMPLE_ROWS).max(1);
+pub(super) fn sorted_sample(rows: usize, column: impl Fn(usize) -> f64) -> Result<Vec<f64>> {
+    let stretch = rows.div_ceil(SAMPLE_ROWS).max(1);
     let mut rng = Rng::new(0);
-    let mut values = memory::with_capacity(column.len() / stretch)?;
-    for index in 0..column.len() / stretch {
-        let value: f64 = column[index * stretch + rng.below(stretch)].into();
+    let mut values = memory::with_capacity(rows / stretch)?;
+    for index in 0..rows / stretch {
+        let value = column(index * stretch + rng.below(stretch));
         if value.is_finite() {
             values.push(value);
         }

@@ -15,7 +15,7 @@ use crate::base::{Control, Result, memory};
 
 /// The sizes of the trees' largest leaves add up to this many steps. A step is then a millionth of
 /// a typical leaf or less, and rounding every leaf cannot carry the sum past `i32::MAX`.
-const STEPS: f64 = (1 << 30) as f64;
+pub(super) const STEPS: f64 = (1 << 30) as f64;
 
 /// The rows that a thread takes at a time.
 const ROWS_PER_ITEM: usize = 4 * BLOCK_ROWS;
@@ -76,6 +76,33 @@ impl Sum {
         Self::new(constant, step * scale, memory::try_collect(trees.iter().map(round))?, features)
     }
 
+    /// The scores of up to a block of rows, from `first_row` on.
+    #[inline(always)]
+    pub fn of_block(&self, level: Level, data: &Binned, first_row: usize, rows: usize) -> impl Iterator<Item = f64> {
+        let mut steps = [0; BLOCK_ROWS];
+        if rows >= self.alone.fewest_swept_rows() {
+            sweep::add_trees(level, &self.trees, data, first_row, &mut steps);
+            if let Alone::Walks(walks) = &self.alone {
+                walks.add_large_trees(data, first_row, &mut steps);
+            }
+        } else {
+            for (steps, row) in steps[..rows].iter_mut().zip(first_row..) {
+                *steps = self.alone.sum(level, |feature| data.column(feature)[row]);
+            }
+        }
+        (0..rows).map(move |row| self.score(steps[row]))
+    }
+
+    /// The score of one row.
+    #[inline(always)]
+    pub fn of_row(&self, level: Level, bins: &[u8]) -> f64 {
+        self.score(self.alone.sum(level, |feature| bins[feature]))
+    }
+
+    pub fn leaves(&self) -> usize {
+        self.trees.iter().map(|tree| tree.values.len()).sum()
+    }
+
     fn score(&self, steps: i32) -> f64 {
         self.constant + self.step * f64::from(steps)
     }
@@ -101,7 +128,14 @@ impl Ensemble {
 
     /// The number of leaves in all trees.
     pub fn leaves(&self) -> usize {
-        self.sums.iter().flat_map(|sum| &sum.trees).map(|tree| tree.values.len()).sum()
+        self.sums.iter().map(Sum::leaves).sum()
+    }
+
+    /// Marks each feature on which a tree splits.
+    pub fn mark_features(&self, is_used: &mut [bool]) {
+        for split in self.sums.iter().flat_map(|sum| &sum.trees).flat_map(|tree| &tree.splits) {
+            is_used[usize::from(split.test.feature)] = true;
+        }
     }
 
     /// Scores a batch, one row after another. Allocates nothing.
@@ -134,19 +168,8 @@ impl Ensemble {
         for (block, first_row) in blocks.zip((first_row..).step_by(BLOCK_ROWS)) {
             let rows = block.len() / outputs;
             for (output, sum) in self.sums.iter().enumerate() {
-                let mut steps = [0; BLOCK_ROWS];
-                if rows >= sum.alone.fewest_swept_rows() {
-                    sweep::add_trees(level, &sum.trees, data, first_row, &mut steps);
-                    if let Alone::Walks(walks) = &sum.alone {
-                        walks.add_large_trees(data, first_row, &mut steps);
-                    }
-                } else {
-                    for (steps, row) in steps[..rows].iter_mut().zip(first_row..) {
-                        *steps = sum.alone.sum(level, |feature| data.column(feature)[row]);
-                    }
-                }
-                for (row, steps) in block.chunks_exact_mut(outputs).zip(steps) {
-                    row[output] = sum.score(steps);
+                for (row, score) in block.chunks_exact_mut(outputs).zip(sum.of_block(level, data, first_row, rows)) {
+                    row[output] = score;
                 }
             }
         }
@@ -160,7 +183,7 @@ impl Ensemble {
     pub fn score_row(&self, bins: &[u8], scores: &mut [f64]) {
         assert_eq!((bins.len(), scores.len()), (self.features, self.outputs()));
         for (score, sum) in scores.iter_mut().zip(&self.sums) {
-            *score = sum.score(sum.alone.sum(Level::new(), |feature| bins[feature]));
+            *score = sum.of_row(Level::new(), bins);
         }
     }
 }

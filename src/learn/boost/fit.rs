@@ -20,7 +20,8 @@ pub(super) fn fit_on(level: Level, task: &Task, options: &Options, control: &Con
     options.check()?;
     task.check()?;
     let loss = Loss::new(task)?;
-    let mut booster = Booster::new(level, task, &loss, options, weights_of(task, |_| true)?, 0)?;
+    let (weights, features) = (weights_of(task, |_| true)?, task.features_for(None)?);
+    let mut booster = Booster::new(level, task, &loss, options, weights, features, 0)?;
     for round in 0..options.rounds {
         booster.round(&control.part(round as f64 / options.rounds as f64, 1.0))?;
     }
@@ -75,7 +76,15 @@ pub fn fit_validated(task: &Task, options: &Options, stopping: &Stopping, contro
     let mut runners = control.part(0.0, 0.0).map(folds_then_all, |(stream, fold), _| {
         let weights = weights_of(task, |row| Some(folds[row]) != fold)?;
         Ok(Runner {
-            booster: Booster::new(Level::new(), task, &loss, options, weights, stream as u64)?,
+            booster: Booster::new(
+                Level::new(),
+                task,
+                &loss,
+                options,
+                weights,
+                task.features_for(fold)?,
+                stream as u64,
+            )?,
             held_out: fold.map(|fold| weights_of(task, |row| folds[row] == fold)).transpose()?,
         })
     })?;
@@ -97,7 +106,7 @@ pub fn fit_validated(task: &Task, options: &Options, stopping: &Stopping, contro
         }
         for round in done..until {
             let loss: f64 = losses.iter().filter_map(|losses| losses.get(round - done)).sum();
-            if loss < best_loss - least_fall {
+            if round < options.least_rounds || loss < best_loss - least_fall {
                 (best_loss, best_rounds) = (loss, round + 1);
             }
         }

@@ -17,8 +17,9 @@ use crate::base::{Control, Result, Rng, dispatch, memory};
 /// A histogram of this many values takes some 200 µs, which pays for waking threads.
 const VALUES_WORTH_THREADS: usize = 400_000;
 
-/// Histograms of up to this size in all are kept between rounds, as making them again would show in the time.
-const IDLE_HISTOGRAM_BYTES: usize = 16 << 20;
+/// The leaves that wait to be split keep histograms of this size in all, or of the size of the binned rows if that is
+/// more. Beyond it the smallest leaf gives its histogram up, and both of its children are counted from their rows.
+const KEPT_HISTOGRAM_BYTES: usize = 2 << 20;
 
 /// Buffers that one tree after another reuses.
 pub(super) struct Grower {
@@ -33,8 +34,8 @@ pub(super) struct Grower {
 pub(super) struct Plot<'a> {
     pub level: Level,
     pub data: &'a Binned,
-    /// How many of the first features may be used.
-    pub features: usize,
+    /// The features that may be used.
+    pub features: &'a [u16],
     pub options: &'a Options,
     pub judge: Judge,
     /// The bound on a leaf's value, either way.
@@ -53,7 +54,7 @@ struct Leaf {
 struct Bud {
     leaf: Leaf,
     candidate: Candidate,
-    histogram: Vec<Octet>,
+    histogram: Option<Vec<Octet>>,
 }
 
 impl Grower {
@@ -67,10 +68,10 @@ impl Grower {
         &mut self.cells[0]
     }
 
-    /// Frees the histograms if they are large: with thousands of features, each takes megabytes.
+    /// Frees the histograms if they are large, so that models which take turns do not all hold theirs.
     pub fn rest(&mut self) {
         let octets: usize = self.spare_histograms.iter().map(Vec::capacity).sum();
-        if octets > IDLE_HISTOGRAM_BYTES / size_of::<Octet>() {
+        if octets > KEPT_HISTOGRAM_BYTES / size_of::<Octet>() {
             self.spare_histograms.clear();
         }
     }
@@ -83,6 +84,8 @@ impl Grower {
             Size::Depth(depth) => (usize::MAX, depth),
         };
         let features = draw_features(plot, rng)?;
+        let histogram_bytes = features.last().map_or(1, |last| last.octets.end) * size_of::<Octet>();
+        let most_kept = KEPT_HISTOGRAM_BYTES.max(plot.data.rows() * features.len()) / histogram_bytes;
         let value = |leaf: Sums| {
             (plot.options.rate * plot.judge.step(leaf)).clamp(-plot.largest_step, plot.largest_step) as f32
         };
@@ -94,7 +97,7 @@ impl Grower {
             buds.extend(self.bud(plot, &features, root, histogram, rng));
         }
 
-        while let Some(Bud { leaf, candidate, mut histogram }) = next_bud(&mut buds, plot.options.size) {
+        while let Some(Bud { leaf, candidate, histogram }) = next_bud(&mut buds, plot.options.size) {
             let [left, right] = leaf.children(candidate.left, tree.values.len() as u16);
             memory::push(&mut tree.splits, Split { leaf: leaf.number, test: candidate.test })?;
             tree.values[usize::from(left.number)] = value(left.sums);
@@ -103,7 +106,7 @@ impl Grower {
 
             let is_full = tree.values.len() == most_leaves;
             if is_full || left.depth == most_depth || ![&left, &right].iter().any(|c| plot.judge.can_split(c.sums)) {
-                self.spare_histograms.push(histogram);
+                self.spare_histograms.extend(histogram);
                 if is_full {
                     break;
                 }
@@ -112,12 +115,27 @@ impl Grower {
             self.part(plot, &leaf, candidate.test, left.cells.len());
             let (small, large) = if left.cells.len() < right.cells.len() { (left, right) } else { (right, left) };
             let of_small = self.histogram(plot, &features, &small)?;
-            dispatch!(plot.level, simd => histogram::subtract(simd, &mut histogram, &of_small));
-            buds.extend(self.bud(plot, &features, large, histogram, rng));
+            let of_large = match histogram {
+                Some(mut of_both) => {
+                    dispatch!(plot.level, simd => histogram::subtract(simd, &mut of_both, &of_small));
+                    of_both
+                }
+                None => self.histogram(plot, &features, &large)?,
+            };
+            buds.extend(self.bud(plot, &features, large, of_large, rng));
             buds.extend(self.bud(plot, &features, small, of_small, rng));
+            self.keep_histograms(&mut buds, most_kept.max(1));
         }
-        self.spare_histograms.extend(buds.into_iter().map(|bud| bud.histogram));
+        self.spare_histograms.extend(buds.into_iter().filter_map(|bud| bud.histogram));
         Ok(tree)
+    }
+
+    /// Takes the histogram from the smallest bud that has one, if too many have. Sums are exact, so no tree changes.
+    fn keep_histograms(&mut self, buds: &mut [Bud], most: usize) {
+        while buds.len() > most && buds.iter().filter(|bud| bud.histogram.is_some()).count() > most {
+            let smallest = buds.iter_mut().filter(|bud| bud.histogram.is_some()).min_by_key(|bud| bud.leaf.cells.len());
+            self.spare_histograms.extend(smallest.and_then(|bud| bud.histogram.take()));
+        }
     }
 
     fn bud(
@@ -132,7 +150,7 @@ impl Grower {
             && let Some(candidate) =
                 dispatch!(plot.level, simd => plot.judge.choose(simd, features, &histogram, leaf.sums, rng))
         {
-            return Some(Bud { leaf, candidate, histogram });
+            return Some(Bud { leaf, candidate, histogram: Some(histogram) });
         }
         self.spare_histograms.push(histogram);
         None
@@ -203,14 +221,14 @@ fn next_bud(buds: &mut Vec<Bud>, size: Size) -> Option<Bud> {
 }
 
 fn draw_features<'a>(plot: &Plot<'a>, rng: &mut Rng) -> Result<Vec<Feature<'a>>> {
-    let all = plot.features;
+    let all = plot.features.len();
     let mut wanted = (libm::round(all as f64 * plot.options.feature_share) as usize).max(1);
     let (mut features, mut used) = (memory::with_capacity(wanted)?, 0);
-    for index in 0..all {
-        if rng.below(all - index) < wanted {
-            let octets = used..used + plot.data.bins(index).div_ceil(LANES);
+    for (passed, &index) in plot.features.iter().enumerate() {
+        if rng.below(all - passed) < wanted {
+            let octets = used..used + plot.data.bins(usize::from(index)).div_ceil(LANES);
             (used, wanted) = (octets.end, wanted - 1);
-            features.push(Feature { index: index as u16, column: plot.data.column(index), octets });
+            features.push(Feature { index, column: plot.data.column(usize::from(index)), octets });
         }
     }
     Ok(features)

@@ -36,6 +36,7 @@ mod cuts;
 mod ensemble;
 mod fast_math;
 mod fit;
+pub mod foreign;
 mod grow;
 mod histogram;
 mod loss;
@@ -49,7 +50,7 @@ mod tests;
 mod tree;
 mod walk;
 
-pub use bins::{BLOCK_ROWS, Binned, Binning, MOST_BINS, StoredBinning};
+pub use bins::{BLOCK_ROWS, Binned, Binning, MOST_BINS, Source, StoredBinning};
 pub use booster::Fitted;
 pub use ensemble::Ensemble;
 pub use fit::{Stopping, Validated, fit, fit_validated};

@@ -25,6 +25,8 @@ pub enum Size {
 pub struct Options {
     /// Rounds of one tree for each output; with early stopping, the most that are tried.
     pub rounds: usize,
+    /// With early stopping, the fewest rounds that are kept, whatever their held-out loss.
+    pub least_rounds: usize,
     /// The share of each tree's Newton step that is taken.
     pub rate: f64,
     /// What bounds the size of a tree.
@@ -47,6 +49,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             rounds: 100,
+            least_rounds: 0,
             rate: 0.1,
             size: Size::Leaves(31),
             least_leaf_rows: 20,

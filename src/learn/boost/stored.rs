@@ -15,7 +15,7 @@ const LARGEST_NUMBER: f64 = 1e40;
 pub struct StoredEnsemble(AtMost<StoredSum, { limits::CLASSES.most }>);
 
 #[derive(Debug, Serialize, Deserialize)]
-struct StoredSum {
+pub(super) struct StoredSum {
     constant: f64,
     step: f64,
     trees: AtMost<StoredTree, { limits::BOOST_TREES.most }>,
@@ -37,9 +37,8 @@ struct StoredSplit {
     missing_left: bool,
 }
 
-impl Ensemble {
-    /// The form to keep in a file.
-    pub fn to_stored(&self) -> Result<StoredEnsemble> {
+impl Sum {
+    pub fn to_stored(&self) -> Result<StoredSum> {
         let split = |&Split { leaf, test }: &Split| StoredSplit {
             leaf,
             feature: test.feature,
@@ -52,11 +51,15 @@ impl Ensemble {
                 values: memory::copy(&tree.values)?,
             })
         };
-        let sum = |sum: &Sum| {
-            let trees = AtMost(memory::try_collect(sum.trees.iter().map(tree))?);
-            Ok(StoredSum { constant: sum.constant, step: sum.step, trees })
-        };
-        Ok(StoredEnsemble(AtMost(memory::try_collect(self.sums.iter().map(sum))?)))
+        let trees = AtMost(memory::try_collect(self.trees.iter().map(tree))?);
+        Ok(StoredSum { constant: self.constant, step: self.step, trees })
+    }
+}
+
+impl Ensemble {
+    /// The form to keep in a file.
+    pub fn to_stored(&self) -> Result<StoredEnsemble> {
+        Ok(StoredEnsemble(AtMost(memory::try_collect(self.sums.iter().map(Sum::to_stored))?)))
     }
 
     /// Checks a stored model, which must take `features` features and give `outputs` scores.
@@ -70,7 +73,7 @@ impl Ensemble {
 }
 
 impl StoredSum {
-    fn check(self, features: usize) -> Result<Sum> {
+    pub fn check(self, features: usize) -> Result<Sum> {
         let largest = |tree: &StoredTree| tree.values.iter().map(|v| v.unsigned_abs()).max();
         let reach: u64 = self.trees.0.iter().filter_map(largest).map(u64::from).sum();
         let in_range = [self.constant, self.step].iter().all(|n| n.abs() <= LARGEST_NUMBER);
@@ -99,6 +102,6 @@ impl StoredTree {
     }
 }
 
-fn damaged(how: &str) -> Error {
+pub(super) fn damaged(how: &str) -> Error {
     Error::new(ErrorKind::Corrupt, format!("the boosted trees {how}"))
 }

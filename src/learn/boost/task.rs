@@ -1,7 +1,7 @@
 //! What a model is to be fitted to.
 
 use super::bins::Binned;
-use crate::base::{Result, ensure, limits};
+use crate::base::{Result, ensure, limits, memory};
 
 /// Weights above this could overflow the single-precision search for splits.
 pub const LARGEST_WEIGHT: f32 = 1e6;
@@ -41,6 +41,8 @@ pub struct Task<'a> {
     pub data: &'a Binned,
     /// How many of the rows' first features the model may use.
     pub features: usize,
+    /// Narrows those features to a rising list for the model without each fold, and a last one for that of all rows.
+    pub shortlists: Option<&'a [Vec<u16>]>,
     /// What to predict.
     pub target: Target<'a>,
     /// A weight from 0 to a million for each row; 1 if absent. A row of weight 0 is left out, and
@@ -53,7 +55,16 @@ pub struct Task<'a> {
 impl<'a> Task<'a> {
     /// A task on every feature, with neither weights nor offsets.
     pub fn new(data: &'a Binned, target: Target<'a>) -> Self {
-        Self { data, features: data.features(), target, weights: None, offsets: None }
+        Self { data, features: data.features(), shortlists: None, target, weights: None, offsets: None }
+    }
+
+    /// The features that the model without a fold may use, or with `None` the model of all rows.
+    pub(super) fn features_for(&self, fold: Option<u8>) -> Result<Vec<u16>> {
+        let Some(lists) = self.shortlists else { return memory::collect(0..self.features as u16) };
+        let list = fold.map_or(lists.last(), |fold| lists.get(usize::from(fold))).map_or(&[][..], Vec::as_slice);
+        let allowed = &list[..list.partition_point(|&feature| usize::from(feature) < self.features)];
+        ensure!(!allowed.is_empty(), InvalidArgument, "a shortlist leaves no feature to learn from");
+        memory::copy(allowed)
     }
 
     pub(super) fn weight(&self, row: usize) -> f32 {

@@ -1,8 +1,11 @@
+#define _GNU_SOURCE
 #include "jobs.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#include "../peer_text.h"
 
 enum { SAMPLES = 1 << 21, FEW = 4000, COLS = 2, PERIOD_MS = 60000, SIDE = 2048, TILE = 32, SITES = 3000, HOURS = 60 * 24 };
 static const char *const names[COLS] = {"fridge", "kettle"}, *const classes[2] = {"healthy", "fault"};
@@ -18,7 +21,9 @@ static gridlens_monitor_verdict verdicts[SAMPLES];
 static gridlens_monitor *monitor, *monitor_of_rows;
 static gridlens_monitor_stream *watch, *watch_of_rows;
 static gridlens_iforest *forest;
-static gridlens_diagnoser *diagnoser;
+static gridlens_diagnoser *diagnoser, *imported;
+static peer_text large_peer;
+static int64_t shuffled_ms[SAMPLES];
 static gridlens_codec *codec;
 static gridlens_panel *panel;
 static gridlens_footage *footage;
@@ -38,6 +43,7 @@ static void simulate(void) {
         rows[COLS * t + 1] = (t % 173 > 168) * 2000 + random_below(&state, 3);
         mains[t] = rows[COLS * t] + rows[COLS * t + 1] + 80 + random_below(&state, 30);
         times_ms[t] = (int64_t)t * PERIOD_MS;
+        shuffled_ms[t] = (int64_t)(t * 7919 % SAMPLES) * PERIOD_MS;
         labels[t] = rows[COLS * t] > random_below(&state, 150);
     }
     for (size_t i = 0; i < sizeof pixels; i++) pixels[i] = (uint8_t)(i % SIDE / 16 + random_below(&state, 8));
@@ -106,6 +112,20 @@ static gridlens_status fit_diagnoser(gridlens_control *control) {
 static gridlens_status predict(gridlens_control *control) {
     return gridlens_diagnoser_predict(diagnoser, rows, SAMPLES, COLS, results, SAMPLES * 2, control, NULL);
 }
+static gridlens_status fit_log(gridlens_control *control) {
+    const uint32_t sizes[COLS] = {0, 4000};
+    MAKE_AND_FREE(gridlens_diagnoser, gridlens_diagnoser_fit_table(rows, SAMPLES / 2, COLS, names, labels, NULL, NULL,
+                                                                   shuffled_ms, sizes, NULL, classes, 2, NULL, &made,
+                                                                   control, NULL));
+}
+static gridlens_status find_unknown(gridlens_control *control) {
+    static double zeros[2 * SAMPLES];
+    return gridlens_diagnoser_unknown(diagnoser, rows, SAMPLES, COLS, zeros, 2, results, SAMPLES, NULL, 0, control, NULL);
+}
+static gridlens_status import(gridlens_control *control) {
+    MAKE_AND_FREE(gridlens_diagnoser,
+                  gridlens_diagnoser_import(large_peer.data, large_peer.len, NULL, 0, NULL, 0, 0, &made, control, NULL));
+}
 static gridlens_status fit_codec(gridlens_control *control) {
     MAKE_AND_FREE(gridlens_codec, gridlens_codec_fit(footage, NULL, &made, control, NULL));
 }
@@ -131,6 +151,7 @@ const long_call long_calls[] = {
     {"iforest_fit", fit_forest},      {"panel_response", grade},      {"panel_abnormal", find_abnormal},
     {"diagnoser_fit", fit_diagnoser}, {"diagnoser_predict", predict}, {"codec_fit", fit_codec},
     {"encoder_encode", encode},
+    {"diagnoser_fit_table", fit_log}, {"diagnoser_unknown", find_unknown}, {"diagnoser_import", import},
 
     {"monitor_fit", fit_monitor},
     {"monitor_fit, wide", fit_wide_monitor},
@@ -170,10 +191,21 @@ static int predict_row(size_t turn) {
     double probabilities[2];
     return !gridlens_diagnoser_predict(diagnoser, rows + turn % SAMPLES * COLS, 1, COLS, probabilities, 2, NULL, NULL);
 }
+static int flag_row(size_t turn) {
+    double strangeness;
+    int32_t unknown;
+    return !gridlens_diagnoser_unknown(diagnoser, rows + turn % SAMPLES * COLS, 1, COLS, (const double[]){0.4, 0.6}, 2,
+                                       &strangeness, 1, &unknown, 1, NULL, NULL);
+}
+static int predict_imported_row(size_t turn) {
+    double probabilities[2];
+    return !gridlens_diagnoser_predict(imported, rows + turn % SAMPLES * COLS, 1, COLS, probabilities, 2, NULL, NULL);
+}
 
 const hot_call hot_calls[] = {
     {"fhmm_stream_push", push},   {"monitor_stream_push", watch_series}, {"monitor_stream_push, of rows", watch_rows},
-    {"iforest_judge", judge_row}, {"diagnoser_predict", predict_row},
+    {"iforest_judge", judge_row}, {"diagnoser_predict", predict_row},  {"diagnoser_unknown", flag_row},
+    {"imported diagnoser_predict", predict_imported_row},
 };
 
 uint64_t use_shared_models(void) {
@@ -222,6 +254,7 @@ stored_kind stored_kinds[] = {
     {"fhmm", {NULL, 0}, load_fhmm},           {"stream", {NULL, 0}, load_stream}, {"iforest", {NULL, 0}, load_forest},
     {"diagnoser", {NULL, 0}, load_diagnoser}, {"codec", {NULL, 0}, load_codec},   {"packet", {NULL, 0}, load_packet},
     {"monitor", {NULL, 0}, load_monitor},     {"watch", {NULL, 0}, load_watch},
+    {"imported diagnoser", {NULL, 0}, load_diagnoser},
 };
 
 void jobs_begin(void) {
@@ -237,12 +270,17 @@ void jobs_begin(void) {
     MUST(gridlens_monitor_stream_new(monitor_of_rows, &watch_of_rows, &failure));
     MUST(gridlens_iforest_fit(rows, FEW, COLS, names, NULL, &forest, NULL, &failure));
     MUST(gridlens_diagnoser_fit(rows, FEW / 8, COLS, names, labels, NULL, classes, 2, NULL, &diagnoser, NULL, &failure));
+    large_peer = xgboost_text((peer_shape){4000, 64, COLS, 0});
+    const peer_text small_peer = lightgbm_text((peer_shape){20, 8, COLS, 40});
+    MUST(gridlens_diagnoser_import(small_peer.data, small_peer.len, NULL, 0, NULL, 0, 0, &imported, NULL, &failure));
+    free(small_peer.data);
     MUST(gridlens_codec_builtin(&codec, &failure));
 
     MUST(gridlens_fhmm_save(fhmm, &stored_kinds[0].file, &failure));
     MUST(gridlens_fhmm_stream_save(stream, &stored_kinds[1].file, &failure));
     MUST(gridlens_iforest_save(forest, &stored_kinds[2].file, &failure));
     MUST(gridlens_diagnoser_save(diagnoser, &stored_kinds[3].file, &failure));
+    MUST(gridlens_diagnoser_save(imported, &stored_kinds[8].file, &failure));
     MUST(gridlens_codec_save(codec, &stored_kinds[4].file, &failure));
     MUST(encode_square(TILE, &stored_kinds[5].file, NULL));
     MUST(gridlens_monitor_save(monitor, &stored_kinds[6].file, &failure));
@@ -259,6 +297,8 @@ void jobs_end(void) {
     gridlens_monitor_stream_free(watch_of_rows);
     gridlens_iforest_free(forest);
     gridlens_diagnoser_free(diagnoser);
+    gridlens_diagnoser_free(imported);
+    free(large_peer.data);
     gridlens_codec_free(codec);
     gridlens_panel_free(panel);
     gridlens_footage_free(footage);

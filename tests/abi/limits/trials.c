@@ -1,9 +1,12 @@
 /* A call for each limit, on simulated input. */
+#define _GNU_SOURCE
 #include "trials.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "../peer_text.h"
 
 enum { MINUTE_MS = 60000, SAMPLES = 4000, DAY = 20210104 };
 
@@ -238,6 +241,28 @@ static gridlens_status rounds(size_t n) { return fit_diagnoser(SAMPLES, 2, n, 0)
 static gridlens_status boosted_levels(size_t n) { return fit_diagnoser(1 << 18, 2, 10, n); }
 static gridlens_status classes(size_t n) { return fit_diagnoser(SAMPLES, n, 20, 0); }
 
+static gridlens_status category_values(size_t n) {
+    const double *rows = noise((size_t)2 * SAMPLES);
+    int32_t *labels = ZEROS(int32_t, SAMPLES);
+    for (size_t row = 0; row < SAMPLES; row++) labels[row] = rows[2 * row] > 500;
+    const uint32_t sizes[] = {0, (uint32_t)n};
+    const char **classes = names(2);
+    gridlens_diagnoser *model;
+    return TRY(gridlens_diagnoser_fit_table(rows, SAMPLES, 2, NULL, labels, NULL, NULL, NULL, sizes, NULL, classes, 2, NULL,
+                                            &model, control, &error));
+}
+
+static gridlens_status import(peer_shape of) {
+    const peer_text file = lightgbm_text(of);
+    gridlens_diagnoser *model;
+    return TRY(gridlens_diagnoser_import(file.data, file.len, NULL, 0, NULL, 0, 0, &model, control, &error));
+}
+static gridlens_status imported_trees(size_t n) { return import((peer_shape){n, 2, 1, 0}); }
+static gridlens_status imported_leaves(size_t n) { return import((peer_shape){(n + 4095) / 4096, 4096, 1, 1}); }
+static gridlens_status tree_leaves(size_t n) { return import((peer_shape){1, n, 1, 0}); }
+static gridlens_status category_splits(size_t n) { return import((peer_shape){1, n + 1, 1, 1}); }
+static gridlens_status code_range(size_t n) { return import((peer_shape){1, 2, 1, n - 1}); }
+
 /* Image compression */
 
 static uint8_t *ramp(size_t n) {
@@ -346,6 +371,12 @@ const trial trials[] = {
     {"rounds of boosting", rounds},
     {"levels in a boosted tree", boosted_levels},
     {"classes", classes},
+    {"named values of categories", category_values},
+    {"trees in an imported model", imported_trees},
+    {"leaves in an imported model", imported_leaves},
+    {"leaves in an imported tree", tree_leaves},
+    {"category splits in an imported tree", category_splits},
+    {"possible codes of a category", code_range},
     {"pixels along a side of a frame", frame_side},
     {"pixels in a frame", frame_pixels},
     {"counts of error", error_bound},

@@ -1,3 +1,7 @@
+#define _GNU_SOURCE
+#include <math.h>
+
+#include "../peer_text.h"
 #include "../table.h"
 
 enum { N_ROWS = 60, N_COLS = 2, N_CLASSES = 3, N_VALUES = N_ROWS * N_COLS, N_PROBABILITIES = N_ROWS * N_CLASSES };
@@ -26,6 +30,53 @@ static void evaluation_rows(const gridlens_diagnoser *model, const double *rows,
     ROW(gridlens_diagnoser_evaluation_confusion(PTR(record), PTR(confusion), LEN(ROOM), ERR), (void)0);
     FREE_RECORD;
     FREE(gridlens_diagnoser_evaluation_free);
+}
+
+/* Column 1 is a category of three values. */
+static void table_rows(const double *signals, const int32_t *labels, const char *const *classes) {
+    static double rows[N_VALUES], probabilities[N_PROBABILITIES], strangeness[N_ROWS];
+    static int64_t groups[N_ROWS], times_ms[N_ROWS];
+    static int32_t unknown[N_ROWS];
+    for (size_t row = 0; row < N_ROWS; row++) {
+        rows[row * N_COLS] = signals[row * N_COLS], rows[row * N_COLS + 1] = (double)(row / 4 % 3);
+        groups[row] = (int64_t)row / 10, times_ms[row] = (int64_t)row * 1000;
+    }
+    const uint32_t sizes[N_COLS] = {0, 3};
+    const char *const values[] = {"v1", "v2", "v3"};
+    gridlens_diagnoser_options options;
+    gridlens_diagnoser_options_init(&options, sizeof options);
+    options.preset = GRIDLENS_DIAGNOSER_PRESET_SINGLE, options.rounds = 3;
+    gridlens_diagnoser *model = NULL;
+#define FREE_MODEL (gridlens_diagnoser_free(model), model = NULL)
+    ROW(gridlens_diagnoser_fit_table(DOUBLES(rows, N_VALUES), LEN(N_ROWS), LEN(N_COLS), OPT(NULL), PTR(labels), OPT(NULL),
+                                     OPT(groups), OPT(times_ms), OPT(sizes), OPT_NAMES(values, 3), NAMES(classes, N_CLASSES),
+                                     LEN(N_CLASSES), OPTIONS(&options), PTR(&model), OPT(NULL), ERR),
+        FREE_MODEL);
+    /* A whole stack and a row with a gap, so that the bells meet the small stack of this thread. */
+    rows[0] = NAN;
+    MUST(gridlens_diagnoser_fit_table(rows, N_ROWS, N_COLS, NULL, labels, NULL, NULL, times_ms, sizes, values, classes,
+                                      N_CLASSES, NULL, &model, NULL, NULL));
+    MUST(gridlens_diagnoser_predict(model, rows, 1, N_COLS, probabilities, N_CLASSES, NULL, NULL));
+    MUST(gridlens_diagnoser_predict(model, rows, N_ROWS, N_COLS, probabilities, N_PROBABILITIES, NULL, NULL));
+    ROW(gridlens_diagnoser_unknown(PTR(model), DOUBLES(rows, N_VALUES), LEN(N_ROWS), LEN(N_COLS),
+                                   DOUBLES(probabilities, N_PROBABILITIES), LEN(N_CLASSES), PTR(strangeness), LEN(N_ROWS),
+                                   PTR(unknown), LEN(N_ROWS), OPT(NULL), ERR),
+        (void)0);
+    double code;
+    ROW(gridlens_diagnoser_category_code(PTR(model), NUM(1), BYTES("V2"), PTR(&code), ERR), (void)0);
+    GETTER(gridlens_diagnoser_category_value(PTR(model), NUM(1), NUM(2)));
+    gridlens_diagnoser_runs runs[N_CLASSES];
+    ROW(gridlens_diagnoser_class_runs(PTR(model), PTR(runs), LEN(N_CLASSES), LEN(sizeof *runs), ERR), (void)0);
+    FREE_MODEL;
+
+    const peer_text file = lightgbm_text((peer_shape){3, 4, N_COLS, 40});
+    ROW(gridlens_diagnoser_import(BYTES(file.data), LEN(file.len), OPT_NAMES(values, N_COLS), LEN(N_COLS),
+                                  OPT_NAMES(classes, 2), LEN(2), NUM(0), PTR(&model), OPT(NULL), ERR),
+        FREE_MODEL);
+    MUST(gridlens_diagnoser_import(file.data, file.len, NULL, 0, NULL, 0, GRIDLENS_NO_CLASS, &model, NULL, NULL));
+    MUST(gridlens_diagnoser_predict(model, rows, 1, N_COLS, probabilities, 2, NULL, NULL));
+    FREE_MODEL;
+    free(file.data);
 }
 
 ROWS(diagnosis) {
@@ -86,6 +137,7 @@ ROWS(diagnosis) {
         (void)0);
 
     evaluation_rows(model, rows, labels);
+    table_rows(rows, labels, classes);
 
     ROW(gridlens_diagnoser_predict(PTR(model), DOUBLES(rows, N_VALUES), LEN(N_ROWS), LEN(N_COLS), PTR(probabilities),
                                    LEN(N_PROBABILITIES), OPT(NULL), ERR),

@@ -33,8 +33,8 @@ fn predict_finds_columns_by_name_carries_the_rest_and_gives_an_empty_row_no_verd
 
     let out = desk.read("out.csv");
     let rows = cells(&out);
-    assert_eq!(rows[0], ["unit", "class", "p_hot", "p_normal", "reason"]);
-    assert_eq!((rows[1][1], rows[1][4], &rows[2][..]), ("normal", "", &["B", "", "", "", ""][..]));
+    assert_eq!(rows[0], ["unit", "class", "p_hot", "p_normal", "reason", "unknown"]);
+    assert_eq!((rows[1][1], rows[1][4], &rows[2][..]), ("normal", "", &["B", "", "", "", "", ""][..]));
     assert!(rows[3][1] == "hot" && rows[3][2].parse::<f64>().unwrap() > 0.9, "{out}");
     assert!(rows[3][4].starts_with("heat 95 (typically 54.50): +"), "{out}");
     assert_eq!(desk.succeeds("gridlens diagnose predict m other.csv -o - --explain"), out);
@@ -79,7 +79,7 @@ fn labels_typed_in_several_ways_are_one_class_and_numbers_keep_their_order() {
     let done =
         desk.run("gridlens diagnose fit codes.csv --label state -o m && gridlens diagnose predict m units.csv -o p");
     assert!(String::from_utf8_lossy(&done.stderr).contains("class \"-1\" has only 1 row"));
-    assert!(desk.read("p").starts_with("unit,state,class,p_-1,p_2,p_10\n"));
+    assert!(desk.read("p").starts_with("unit,state,class,p_-1,p_2,p_10,unknown\n"));
 }
 
 #[test]
@@ -130,5 +130,5 @@ fn the_order_of_the_columns_and_the_spelling_of_a_label_change_no_probability() 
         desk.succeeds(&format!("gridlens diagnose fit {name}.csv --label state -o m"));
         desk.succeeds("gridlens diagnose predict m units.csv -o -")
     });
-    assert!(plain.starts_with("unit,state,class,p_normal,p_usé\n") && plain == reversed, "{plain}{reversed}");
+    assert!(plain.starts_with("unit,state,class,p_normal,p_usé,unknown\n") && plain == reversed, "{plain}{reversed}");
 }

@@ -57,6 +57,22 @@ fn a_forest_from_scikit_learn_gives_its_scores() {
 }
 
 #[test]
+fn an_imported_forest_has_the_order_of_its_rows_or_the_given_columns() {
+    let desk = Desk::new();
+    let nodes = "0,1,2,hertz,50,4\n0,-1,-1,,0,2\n0,3,4,volts,230,2\n0,-1,-1,,0,1\n0,-1,-1,,0,1\n";
+    desk.write("trees.csv", format!("tree,left,right,column,threshold,rows\n{nodes}"));
+    desk.write("rows.csv", "volts,breaker,hertz\n229,1,49.9\n231,1,50.1\n228,1,50.2\n232,1,49.8\n");
+    let import = "gridlens iforest import trees.csv rows.csv -o model";
+    let columns = |options: &str| {
+        let listed = desk.json(&format!("{import} {options}"))["columns"].as_array().unwrap().clone();
+        listed.iter().map(|entry| entry["column"].as_str().unwrap()).collect::<Vec<_>>().join(",")
+    };
+    assert_eq!([columns(""), columns("--columns hertz,breaker,volts")], ["volts,hertz", "hertz,breaker,volts"]);
+    desk.says(import, 0, "no tree uses breaker");
+    desk.fails(&format!("{import} --columns hertz,breaker"), 1, "\"volts\"");
+}
+
+#[test]
 fn bad_input_is_named() {
     let desk = fitted("volts,amps");
     desk.write("other.csv", "volts,watts\n1.5,2.5\n");

@@ -8,6 +8,7 @@ mod common;
 mod codec;
 mod desk;
 mod diagnosis;
+mod diagnosis_field;
 mod fhmm;
 mod iforest;
 mod inspect_table;

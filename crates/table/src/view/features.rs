@@ -9,9 +9,11 @@ use anyhow::{Error, Result, anyhow, ensure};
 use clap::Args;
 use gridlens::base::Names;
 use gridlens::base::limits::{CLASSES, COLUMNS};
-use gridlens::base::names::Heading;
+use gridlens::diagnosis::Vocabulary;
 use ndarray::{Array2, aview1};
 
+use super::binding::{Binding, bind};
+use super::texts::Texts;
 use super::times::{RowTimes, Timing};
 use crate::cell::number;
 use crate::cell::units;
@@ -59,24 +61,40 @@ pub struct Features {
     pub labels: Vec<Rc<str>>,
 }
 
+/// Is shown the table at a row, with that row's number.
+type See<'a> = &'a mut dyn FnMut(&Table, usize) -> Result<()>;
+
+/// What a reader of cases takes from a table besides its measurements.
+pub(super) struct Beside<'a> {
+    pub texts: &'a mut Texts,
+    /// The columns that have another part, and what that is.
+    pub apart: &'a [Option<(usize, &'static str)>],
+    pub see: Option<See<'a>>,
+}
+
 impl Features {
     /// Reads a table to learn from, and says which columns it took and why it left the others.
     pub fn pick(path: &Path, options: &FeatureOptions, label: Option<&str>) -> Result<Self> {
-        Self::pick_timed(path, options, label, None).map(|(features, _)| features)
+        let mut table = Table::open_for(path, &options.table, &options.columns, label)?;
+        Self::pick_in(&mut table, options, label, None, None)
     }
 
     /// As [`Features::pick`], with the time of each row if the table has a column of times. They must be in order.
     pub fn pick_series(path: &Path, options: &FeatureOptions) -> Result<(Self, Option<Vec<i64>>)> {
-        Self::pick_timed(path, options, None, Some(Timing::InOrder))
+        let mut table = Table::open_for(path, &options.table, &options.columns, None)?;
+        let mut times = RowTimes::find(&table, Timing::InOrder)?;
+        let features = Self::pick_in(&mut table, options, None, times.as_mut(), None)?;
+        Ok((features, times.map(|times| times.moments.iter().flatten().map(|moment| moment.unix_ms).collect())))
     }
 
-    fn pick_timed(
-        path: &Path,
+    /// The columns of `times` are read into it, and are no features. With `beside`, columns of names are taken too.
+    pub(super) fn pick_in(
+        table: &mut Table,
         options: &FeatureOptions,
         label: Option<&str>,
-        timing: Option<Timing>,
-    ) -> Result<(Self, Option<Vec<i64>>)> {
-        let mut table = Table::open_for(path, &options.table, &options.columns, label)?;
+        mut times: Option<&mut RowTimes>,
+        mut beside: Option<Beside>,
+    ) -> Result<Self> {
         let label = label.map(|name| table.column(&[name])).transpose()?;
         let find_all = |names: &[String]| names.iter().map(|name| table.column(&[name])).collect::<Result<Vec<_>>>();
         let (chosen, ignored) = (find_all(&options.columns)?, find_all(&options.ignore)?);
@@ -86,20 +104,44 @@ impl Features {
         );
         let mut columns = if chosen.is_empty() { (0..table.columns().len()).collect() } else { chosen };
         columns.retain(|at| Some(*at) != label && !ignored.contains(at) && !table.is_quality(*at));
+        let apart = beside.iter().flat_map(|beside| beside.apart).flatten();
+        let mut left_out: Vec<_> = apart.map(|&(at, part)| (part, at)).collect();
+        left_out.dedup_by_key(|&mut (_, at)| at);
+        columns.retain(|at| left_out.iter().all(|(_, apart)| apart != at));
         COLUMNS.check(columns.len())?;
-        let mut times = timing.map(|timing| RowTimes::find(&table, timing)).transpose()?.flatten();
-        times.iter().flat_map(RowTimes::columns).for_each(|time| columns.retain(|&at| at != time));
+        times.iter().flat_map(|times| times.columns()).for_each(|time| columns.retain(|&at| at != time));
 
         let mut tallies: Vec<Tally> = columns.iter().map(|_| Tally::default()).collect();
-        let read = |table: &Table, place: usize| tallies[place].read(table, columns[place]);
-        let (mut values, labels) = read_rows(&mut table, &columns, label, times.as_mut(), read, keep_all)?;
+        let marked = beside.as_ref().map_or_else(Vec::new, |beside| beside.texts.marked.clone());
+        let needs_cells =
+            times.is_some() || !marked.is_empty() || beside.as_ref().is_some_and(|beside| beside.see.is_some());
+        let read = |table: &Table, row: usize, values: &mut [f64]| {
+            times.as_mut().map_or(Ok(()), |times| times.take(table))?;
+            for ((value, tally), &at) in values.iter_mut().zip(&mut tallies).zip(&columns) {
+                *value = if marked.contains(&at) { f64::NAN } else { tally.read(table, at)? };
+            }
+            let Some(Beside { texts, see, .. }) = &mut beside else { return Ok(()) };
+            texts.see(table, row, &columns, values)?;
+            see.as_mut().map_or(Ok(()), |see| see(table, row))
+        };
+        let plain = Some(&columns[..]).filter(|_| !needs_cells);
+        let (mut values, labels) = read_rows(table, columns.len(), plain, label, read, keep_all)?;
         let (width, is_chosen) = (columns.len(), !options.columns.is_empty());
-        let (mut kept, mut left_out) = (Vec::new(), Vec::new());
+        let (mut kept, mut measured) = (Vec::new(), Vec::new());
         for (place, tally) in tallies.into_iter().enumerate() {
             let (at, own_values) = (columns[place], values.iter().skip(place).step_by(width).copied());
-            match tally.reason_to_leave(&table.columns()[at], at, own_values).filter(|_| !is_chosen) {
-                Some(reason) => left_out.push((reason, at)),
-                None => kept.push(tally.first_word.map_or(Ok(place), Err)?),
+            let reason = tally.reason_to_leave(&table.columns()[at], at, own_values);
+            let is_text = reason == Some("text") && (is_chosen || !table.columns()[at].is_one_of(names::LABEL));
+            if let Some(beside) = beside.as_mut().filter(|_| is_text || marked.contains(&at)) {
+                match beside.texts.take(table, at, values.iter_mut().skip(place).step_by(width))? {
+                    Ok(()) => kept.push(place),
+                    Err(reason) => left_out.push((reason, at)),
+                }
+            } else if let Some(reason) = reason.filter(|_| !is_chosen) {
+                left_out.push((reason, at));
+            } else {
+                kept.push(tally.first_word.map_or(Ok(place), Err)?);
+                measured.push(at);
             }
         }
         left_out.sort_unstable();
@@ -115,8 +157,8 @@ impl Features {
             "{}: no column holds measurements to learn from{reasons} (see --columns)",
             table.name()
         );
-        let used = table.names_of(kept.iter().map(|&place| columns[place]));
-        note(format_args!("{}: learning from {}: {used}{reasons}", table.name(), count(kept.len(), "column")));
+        let used = if measured.is_empty() { "text alone".to_owned() } else { table.names_of(measured.iter().copied()) };
+        note(format_args!("{}: learning from {}: {used}{reasons}", table.name(), count(measured.len(), "column")));
 
         if kept.len() < width {
             let mut is_kept = (0..width).map(|place| kept.contains(&place)).collect::<Vec<_>>().into_iter().cycle();
@@ -124,8 +166,7 @@ impl Features {
         }
         let names: Vec<String> = kept.iter().map(|&place| table.columns()[columns[place]].name.clone()).collect();
         Names::new(&names, "column").map_err(|error| error.within(table.name()))?;
-        let times_ms = times.map(|times| times.moments.iter().flatten().map(|moment| moment.unix_ms).collect());
-        Ok((Self::assemble(names, values, labels), times_ms))
+        Ok(Self::assemble(names, values, labels))
     }
 
     /// Reads the columns that a model knows, in the model's order.
@@ -133,26 +174,51 @@ impl Features {
         let mut table = Table::open_for(path, options, &names.to_vec(), label)?;
         let label = label.map(|name| table.column(&[name])).transpose()?;
         let columns = bind(&table, names)?;
-        let (values, labels) = read_rows(&mut table, &columns, label, None, strictly(&columns), keep_all)?;
+        let (values, labels) =
+            read_rows(&mut table, columns.len(), Some(&columns), label, strictly(&columns), keep_all)?;
         Ok(Self::assemble(names.to_vec(), values, labels))
     }
 
+    /// As [`Features::named`] without a label, in the table's order. It also gives the table's other columns of numbers.
+    pub fn in_own_order(path: &Path, options: &TableOptions, names: &Names) -> Result<(Self, Vec<String>)> {
+        let mut table = Table::open_for(path, options, &names.to_vec(), None)?;
+        let mut found: Vec<(usize, String)> = bind(&table, names)?.into_iter().zip(names.to_vec()).collect();
+        found.sort_unstable();
+        let (columns, names): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+        let others = table.columns().iter().enumerate().filter(|(at, _)| columns.binary_search(at).is_err());
+        let others =
+            others.filter(|(_, other)| other.kind == Kind::Number).map(|(_, other)| other.name.clone()).collect();
+        let (values, labels) =
+            read_rows(&mut table, columns.len(), Some(&columns), None, strictly(&columns), keep_all)?;
+        Ok((Self::assemble(names, values, labels), others))
+    }
+
     /// As [`Features::named`] with a label, in flat memory: the rows are handed to `each` a chunk at a time.
+    /// `vocabularies` has an entry for each column that is a category, or is empty.
     pub fn labelled_chunks(
         path: &Path,
         options: &TableOptions,
         names: &Names,
+        vocabularies: &[Option<&Vocabulary>],
         label: &str,
         mut each: impl FnMut(Self) -> Result<()>,
     ) -> Result<()> {
         let mut table = Table::open_for(path, options, &names.to_vec(), Some(label))?;
-        let (label, columns) = (table.column(&[label])?, bind(&table, names)?);
+        let (label, mut binding) = (table.column(&[label])?, Binding::new(&table, names, vocabularies)?);
         let mut hand_over = |values, labels| each(Self::assemble(names.to_vec(), values, labels));
         let after_row = |values: &mut Vec<f64>, labels: &mut Vec<Rc<str>>| match values.len() {
             ..CHUNK_VALUES => Ok(()),
             _ => hand_over(take(values), take(labels)),
         };
-        let (values, labels) = read_rows(&mut table, &columns, Some(label), None, strictly(&columns), after_row)?;
+        let plain = Some(binding.numbers()).filter(|numbers| numbers.len() == names.len());
+        let read = |table: &Table, _: usize, values: &mut [f64]| {
+            values
+                .iter_mut()
+                .enumerate()
+                .try_for_each(|(place, value)| binding.read(table, place).map(|read| *value = read))
+        };
+        let (values, labels) = read_rows(&mut table, names.len(), plain.as_deref(), Some(label), read, after_row)?;
+        binding.finish(&table);
         hand_over(values, labels)
     }
 
@@ -180,43 +246,37 @@ impl Features {
     }
 }
 
-/// Where each of a model's columns is in the table.
-pub(super) fn bind(table: &Table, names: &Names) -> Result<Vec<usize>> {
-    let headings = table.columns().iter().map(|column| Heading { name: &column.name, unit: column.unit.as_deref() });
-    names
-        .positions_among(&headings.collect::<Vec<_>>(), "column")
-        .map_err(|error| table.doubt(error.within(table.name())))
-}
-
 /// Reads cells that must be numbers or missing.
-fn strictly(columns: &[usize]) -> impl FnMut(&Table, usize) -> Result<f64> {
-    |table, place| table.value(columns[place])
+fn strictly(columns: &[usize]) -> impl FnMut(&Table, usize, &mut [f64]) -> Result<()> {
+    move |table, _, values| {
+        values.iter_mut().zip(columns).try_for_each(|(value, &at)| table.value(at).map(|read| *value = read))
+    }
 }
 
-/// `read` gets a cell's place among `columns`. Rows of plain numbers do not need it.
+/// `read` gets a row's number among those held, and fills its `width` values. A row of plain numbers does not need it, if
+/// those values are just the columns `plain`.
 fn read_rows(
     table: &mut Table,
-    columns: &[usize],
+    width: usize,
+    plain: Option<&[usize]>,
     label: Option<usize>,
-    mut times: Option<&mut RowTimes>,
-    mut read: impl FnMut(&Table, usize) -> Result<f64>,
+    mut read: impl FnMut(&Table, usize, &mut [f64]) -> Result<()>,
     mut after_row: impl FnMut(&mut Vec<f64>, &mut Vec<Rc<str>>) -> Result<()>,
 ) -> Result<(Vec<f64>, Vec<Rc<str>>)> {
     let (mut values, mut labels, mut has_rows) = (Vec::new(), Vec::new(), false);
     let (mut sweep, mut classes) =
-        (Sweep::new(table, None, label).filter(|_| times.is_none()), HashMap::<String, Rc<str>>::new());
+        (plain.and_then(|_| Sweep::new(table, None, label)), HashMap::<String, Rc<str>>::new());
     loop {
-        limits::reserve(&mut values, columns.len())?;
+        limits::reserve(&mut values, width)?;
         limits::reserve(&mut labels, usize::from(label.is_some()))?;
         let look_up = |typed: &str| if label.is_some() { classes.get(typed).map(Some) } else { Some(None) };
         if let Some((row, class)) = sweep.as_mut().and_then(|sweep| sweep.next_named(table, look_up)) {
-            values.extend(columns.iter().map(|&at| row.values[at]));
+            values.extend(plain.unwrap_or_default().iter().map(|&at| row.values[at]));
             labels.extend(class.cloned());
         } else if table.advance()? {
-            times.as_mut().map_or(Ok(()), |times| times.take(table))?;
-            for place in 0..columns.len() {
-                values.push(read(table, place)?);
-            }
+            let start = values.len();
+            values.resize(start + width, f64::NAN);
+            read(table, start / width.max(1), &mut values[start..])?;
             if let Some(at) = label {
                 let typed =
                     table.text(label).ok_or_else(|| table.error(at, "is a missing label; every row needs one"))?;

@@ -1,5 +1,7 @@
 //! A whole table as features, as one home's meter, or as the load of many sites.
 
+pub mod binding;
+pub mod cases;
 pub mod features;
 pub mod generation;
 pub mod loads;
@@ -15,5 +17,6 @@ pub mod sites;
 pub mod stretches;
 pub mod sum;
 pub mod survey;
+pub mod texts;
 pub mod times;
 pub mod timestamps;

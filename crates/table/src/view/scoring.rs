@@ -5,9 +5,11 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use gridlens::base::Names;
+use gridlens::diagnosis::Vocabulary;
 use ndarray::ArrayView2;
 
-use super::features::{self, CHUNK_VALUES};
+use super::binding::Binding;
+use super::features::CHUNK_VALUES;
 use super::times::{self, RowTimes, Span, Timing};
 use crate::layout::clock::Moment;
 use crate::layout::options::TableOptions;
@@ -32,6 +34,8 @@ const CHUNK_TEXT_BYTES: usize = 2 << 20;
 pub struct FeatureStream {
     table: Table,
     sweep: Option<Sweep<'static>>,
+    binding: Binding,
+    /// The columns that are read as numbers.
     columns: Vec<usize>,
     carried: Vec<usize>,
     values: Vec<f64>,
@@ -48,24 +52,33 @@ pub struct FeatureStream {
 impl FeatureStream {
     /// Opens a table and finds a model's columns in it.
     pub fn open(path: &Path, options: &TableOptions, names: &Names) -> Result<Self> {
+        Self::with_categories(path, options, names, &[])
+    }
+
+    /// `vocabularies` has an entry for each column that is a category. Those are both scored and carried.
+    pub fn with_categories(
+        path: &Path,
+        options: &TableOptions,
+        names: &Names,
+        vocabularies: &[Option<&Vocabulary>],
+    ) -> Result<Self> {
         let mut table = Table::open_for(path, options, &names.to_vec(), None)?;
         table.keeps_rows_without_values = true;
-        let columns = features::bind(&table, names)?;
+        let binding = Binding::new(&table, names, vocabularies)?;
+        let (columns, categories) = (binding.numbers(), binding.categories());
         let scored: HashSet<usize> = columns.iter().copied().collect();
         let carried: Vec<usize> = (0..table.columns().len()).filter(|at| !scored.contains(at)).collect();
-        if !carried.is_empty() {
-            note(format_args!(
-                "{}: carried to the output, not scored: {}",
-                table.name(),
-                table.names_of(carried.clone())
-            ));
+        let unscored: Vec<usize> = carried.iter().copied().filter(|at| !categories.contains(at)).collect();
+        if !unscored.is_empty() {
+            note(format_args!("{}: carried to the output, not scored: {}", table.name(), table.names_of(unscored)));
         }
         let (values, lines, text, text_ends) = Default::default();
         let (empty_rows_due, row_is_due, any_rows) = (0, false, false);
-        let sweep = Sweep::new(&table, None, None).filter(|_| carried.is_empty());
+        let sweep = Sweep::new(&table, None, None).filter(|_| carried.is_empty() && columns.len() == names.len());
         Ok(Self {
             table,
             sweep,
+            binding,
             columns,
             carried,
             values,
@@ -134,7 +147,7 @@ impl FeatureStream {
         while self.values.len() + self.text_ends.len() < CHUNK_VALUES && self.text.len() < CHUNK_TEXT_BYTES {
             if self.empty_rows_due > 0 {
                 self.lines.push(self.table.line().saturating_sub(self.empty_rows_due as u64));
-                self.values.resize(self.values.len() + self.columns.len(), f64::NAN);
+                self.values.resize(self.values.len() + self.binding.width(), f64::NAN);
                 self.empty_rows_due -= 1;
             } else if std::mem::take(&mut self.row_is_due) {
                 self.push_row()?;
@@ -143,6 +156,7 @@ impl FeatureStream {
                 self.lines.push(self.table.line());
                 self.any_rows = true;
             } else if !self.advance()? {
+                self.binding.finish(&self.table);
                 break;
             }
         }
@@ -152,7 +166,7 @@ impl FeatureStream {
 
     /// The chunk's features, in the model's order and in standard layout. NaN is missing.
     pub fn rows(&self) -> ArrayView2<'_, f64> {
-        ArrayView2::from_shape((self.lines.len(), self.columns.len()), &self.values).expect("rows are whole")
+        ArrayView2::from_shape((self.lines.len(), self.binding.width()), &self.values).expect("rows are whole")
     }
 
     /// The line of the file that holds the chunk's `row`.
@@ -181,8 +195,8 @@ impl FeatureStream {
 
     fn push_row(&mut self) -> Result<()> {
         self.times.as_mut().map_or(Ok(()), |times| times.take(&self.table))?;
-        for &at in &self.columns {
-            self.values.push(self.table.value(at)?);
+        for place in 0..self.binding.width() {
+            self.values.push(self.binding.read(&self.table, place)?);
         }
         for &at in &self.carried {
             self.text.push_str(self.table.cell(at));

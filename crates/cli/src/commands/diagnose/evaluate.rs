@@ -15,7 +15,7 @@ use crate::context::Context;
 #[derive(Args)]
 #[command(after_help = "Example:\n  gridlens diagnose evaluate piles.model demo/piles-test.csv --report piles.html")]
 pub struct Evaluate {
-    /// A model from `diagnose fit`
+    /// A model from `diagnose fit` or `diagnose import`
     model: PathBuf,
 
     /// A table with the model's columns and each row's true class
@@ -45,10 +45,17 @@ impl Evaluate {
         let (file, finder, control) =
             (self.test.display().to_string(), ClassFinder::new(model.classes()), context.control());
         let mut evaluation = Evaluation::new(&model)?;
-        Features::labelled_chunks(&self.test, &self.table, model.columns(), label, |chunk| {
-            let labels = finder.all(&chunk.labels).with_context(|| format!("{file}, column {label:?}"))?;
-            Ok(evaluation.add(chunk.rows.view(), &labels, &control)?)
-        })?;
+        Features::labelled_chunks(
+            &self.test,
+            &self.table,
+            model.columns(),
+            &summary::vocabularies(&model),
+            label,
+            |chunk| {
+                let labels = finder.all(&chunk.labels).with_context(|| format!("{file}, column {label:?}"))?;
+                Ok(evaluation.add(chunk.rows.view(), &labels, &control)?)
+            },
+        )?;
         ensure!(evaluation.confusion().rows() > 0, "{file}: no row has a value in any of the model's columns");
         if let Some(page) = page {
             report::write(page, &model, &evaluation, &file)?;

@@ -5,16 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gridlens::diagnosis::{Examples, Model, Options, Preset, Single};
-use gridlens_table::{FeatureOptions, Features};
+use gridlens::diagnosis::{Category, Examples, FoldsBy, Model, Options, Preset, Single};
+use gridlens_table::{CaseColumns, Cases, FeatureOptions};
 
 use super::classes::{self, ClassFinder};
-use super::{report, summary};
+use super::{notes, report, summary};
 use crate::context::Context;
-use crate::output::{Summary, count, note};
-
-/// A class with fewer rows than the most folds that fitting uses is absent from some of them.
-const FEWEST_USEFUL_ROWS: u64 = 5;
+use crate::output::Summary;
 
 /// Learn to tell faults apart from labelled rows
 #[derive(Args)]
@@ -32,6 +29,22 @@ pub struct Fit {
     /// The model to write
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
+
+    /// Hold out together the rows with one value in this column, such as a machine or a day; it is not learned from
+    #[arg(long, value_name = "COLUMN")]
+    group: Option<String>,
+
+    /// Hold out random rows, or whole runs in the file's order [default: by the time column, or by order if rows are in runs]
+    #[arg(long, value_name = "HOW", value_parser = folds(), conflicts_with = "group")]
+    folds: Option<FoldsBy>,
+
+    /// Columns whose numbers are names, such as a firmware version [default: only columns of text]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    categories: Vec<String>,
+
+    /// Share of the rows of known classes to flag as unknown; 0 for no flag
+    #[arg(long, value_name = "SHARE", default_value_t = Options::default().false_flags)]
+    false_flags: f64,
 
     /// stack is the most accurate, single suits small devices, published is the recipe from the literature
     #[arg(long, default_value = "stack", value_parser = preset())]
@@ -77,7 +90,8 @@ impl Fit {
     pub fn run(self, context: &Context) -> Result<()> {
         let output = context.output(&self.output, [&self.train])?;
         let page = self.report.as_ref().map(|path| context.output(path, [&self.train])).transpose()?;
-        let mut table = Features::pick(&self.train, &self.features, Some(&self.label))?;
+        let parts = CaseColumns { label: &self.label, group: self.group.as_deref(), categories: &self.categories };
+        let Cases { features: mut table, categories, groups, times } = Cases::pick(&self.train, &self.features, parts)?;
         let file_order = table.sort_columns();
         let file = || self.train.display().to_string();
         let classes = classes::find(&table.labels, &self.label).with_context(file)?;
@@ -89,7 +103,13 @@ impl Fit {
         }
         let healthy = self.healthy.map(|class| finder.class(&class)).transpose().context("--healthy")?;
 
+        let category = |(column, name): (usize, &String)| {
+            Some(Category { column, values: categories.get(name)?.iter().map(String::as_str).collect() })
+        };
         let examples = Examples {
+            groups: groups.as_deref(),
+            times_ms: times.as_ref().map(|(_, times_ms)| &times_ms[..]),
+            categories: table.names.iter().enumerate().filter_map(category).collect(),
             label_name: Some(&self.label),
             class_weights: Some(&class_weights),
             ..Examples::new(table.rows.view(), &table.names, &labels, &class_names)
@@ -100,11 +120,15 @@ impl Fit {
             healthy: healthy.map(|class| class as usize),
             threshold: self.threshold,
             seed: self.seed,
+            folds: self.folds,
+            false_flags: self.false_flags,
+            keeps_categories: !self.features.columns.is_empty(),
         };
         let fit = |control: &_| Model::fit_evaluated(&examples, &options, control);
         let (model, held_out) = context.with_progress("fitting", fit).with_context(file)?;
-        let model = model.bind(&file_order)?;
-        write_notes(&model, labels.len());
+        notes::of_fitting(&model, &examples, self.group.as_deref().or(times.as_ref().map(|(column, _)| &**column)));
+        let used = model.used_columns();
+        let model = model.bind(&file_order.iter().filter(|name| used.contains(&name.as_str())).collect::<Vec<_>>())?;
 
         output.save(&model.save()?)?;
         if let Some(page) = page {
@@ -114,23 +138,14 @@ impl Fit {
     }
 }
 
-fn write_notes(model: &Model, rows: usize) {
-    let class_rows = model.class_rows();
-    let left_out = rows - class_rows.iter().sum::<u64>() as usize;
-    if left_out > 0 {
-        note(format_args!("left out {} with no signal or no weight", count(left_out, "row")));
-    }
-    for (class, &rows) in model.classes().iter().zip(&class_rows).filter(|&(_, &rows)| rows < FEWEST_USEFUL_ROWS) {
-        note(format_args!("class {class:?} has only {}, and will rarely be predicted", count(rows as usize, "row")));
-    }
-    if model.healthy().is_none() {
-        note(format_args!("no class is known to be the healthy one; --healthy names it"));
-    }
-}
-
 fn preset() -> impl TypedValueParser<Value = Preset> {
     let named = |name: String| Preset::ALL.into_iter().find(|preset| preset.name() == name).unwrap_or_default();
     PossibleValuesParser::new(Preset::ALL.map(Preset::name)).map(named)
+}
+
+fn folds() -> impl TypedValueParser<Value = FoldsBy> {
+    let named = |name: String| if name == FoldsBy::Random.name() { FoldsBy::Random } else { FoldsBy::Order };
+    PossibleValuesParser::new([FoldsBy::Random.name(), FoldsBy::Order.name()]).map(named)
 }
 
 fn class_weight(text: &str) -> Result<(String, f64), &'static str> {

@@ -3,6 +3,8 @@
 mod classes;
 mod evaluate;
 mod fit;
+mod import;
+mod notes;
 mod predict;
 mod report;
 mod summary;
@@ -16,9 +18,10 @@ use crate::context::Context;
 
 #[derive(Subcommand)]
 pub enum Command {
-    Fit(fit::Fit),
+    Fit(Box<fit::Fit>),
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
+    Import(import::Import),
 }
 
 impl Command {
@@ -27,6 +30,7 @@ impl Command {
             Self::Fit(command) => command.run(context),
             Self::Predict(command) => command.run(context),
             Self::Evaluate(command) => command.run(context),
+            Self::Import(command) => command.run(context),
         }
     }
 }

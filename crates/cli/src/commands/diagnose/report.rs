@@ -1,7 +1,7 @@
 //! The page of `--report`: where a model errs, what a threshold would buy, and what the model rests on.
 
 use anyhow::Result;
-use gridlens::diagnosis::{Evaluation, Model, OperatingPoint};
+use gridlens::diagnosis::{Evaluation, FoldsBy, Model, OperatingPoint};
 use ndarray::Array2;
 
 use super::summary;
@@ -19,6 +19,9 @@ pub fn write(output: Output, model: &Model, evaluation: &Evaluation, about: &str
         return page.figure(importance(model)).save(output);
     }
     page.facts(&summary::headline(model, evaluation));
+    if let Some(error) = evaluation.scores().accuracy_error {
+        folds(&mut page, model, evaluation.scores().accuracy, error);
+    }
     page.heading("Verdicts").figure(confusion(model, evaluation)).table(&summary::classes(model, evaluation));
 
     let figures = [precision_recall(model, evaluation), calibration(evaluation)];
@@ -26,6 +29,34 @@ pub fn write(output: Output, model: &Model, evaluation: &Evaluation, about: &str
 
     page.heading("The model").figures([importance(model), gains(model, evaluation)]);
     page.table(&summary::stages(model, &evaluation.stage_scores())).save(output)
+}
+
+/// How the rows were held out, and how far the accuracy can be trusted.
+fn folds(page: &mut Page, model: &Model, accuracy: f64, error: f64) {
+    let Some(folds) = model.folds() else { return };
+    let (unseen, assumes) = match folds.by {
+        FoldsBy::Random => ("rows", "This holds if the rows are independent. Rows of one machine or day need --group."),
+        FoldsBy::Group => ("groups", "The rows of each group were held out together."),
+        FoldsBy::Order | FoldsBy::Time => {
+            ("runs", "A run is an unbroken stretch of one class. For other machines, use --group.")
+        }
+    };
+    let [low, high] = [-2.0, 2.0].map(|errors: f64| (accuracy + errors * error).clamp(0.0, 1.0));
+    page.heading("How rows were held out");
+    page.text(format_args!("The scores come from {}. {assumes}", summary::folds_in_words(&folds)));
+    page.text(format_args!(
+        "On unseen {unseen}, expect an accuracy of {accuracy:.3} ± {error:.3} (one standard error): likely from {low:.2} to {high:.2}."
+    ));
+    let lone = summary::on_one_run(model);
+    if !lone.is_empty() {
+        page.text(format_args!(
+            "These classes rest on one run: {}. Each was cut into blocks, which are alike, so another run may score worse.",
+            lone.join(", ")
+        ));
+    }
+    if folds.by != FoldsBy::Random {
+        page.table(&summary::training_classes(model));
+    }
 }
 
 fn share(title: &str) -> Axis {

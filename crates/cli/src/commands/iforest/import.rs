@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use gridlens::anomaly::{Model, TreeArrays};
-use gridlens::base::limits;
+use gridlens::base::{Names, limits};
 use gridlens_table::{Features, Table, TableOptions};
 
 use super::fit::describe_fit;
 use crate::context::Context;
+use crate::output::note;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -22,6 +23,10 @@ pub struct Arguments {
     /// Where to write the model
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
+
+    /// The model's columns in order, with any that no tree uses [default: those that trees use, in the order of ROWS]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    columns: Vec<String>,
 
     /// Share of those rows to call anomalies [default: the strangest 1 %, and any that are glaring]
     #[arg(long, value_name = "SHARE")]
@@ -51,9 +56,24 @@ struct Nodes {
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
         let output = context.output(&self.output, [&self.trees, &self.rows])?;
-        let nodes = Nodes::read(&self.trees)?;
-        let uncalibrated = nodes.model(self.sample_rows).with_context(|| self.trees.display().to_string())?;
-        let rows = Features::named(&self.rows, &self.table, uncalibrated.columns(), None)?.rows;
+        let mut nodes = Nodes::read(&self.trees)?;
+        if !self.columns.is_empty() {
+            nodes.name_columns(&self.columns).context("--columns")?;
+        }
+        let mut uncalibrated = nodes.model(self.sample_rows).with_context(|| self.trees.display().to_string())?;
+        let rows = if self.columns.is_empty() {
+            let (table, others) = Features::in_own_order(&self.rows, &self.table, uncalibrated.columns())?;
+            if !others.is_empty() {
+                note(format_args!(
+                    "no tree uses {}, so the model leaves them out; --columns keeps them",
+                    others.join(", ")
+                ));
+            }
+            uncalibrated = uncalibrated.bind(&table.names)?;
+            table.rows
+        } else {
+            Features::named(&self.rows, &self.table, uncalibrated.columns(), None)?.rows
+        };
         let model = context
             .with_progress("scoring", |control| uncalibrated.calibrate(rows.view(), self.contamination, control))?;
         output.save(&model.save()?)?;
@@ -102,6 +122,17 @@ impl Nodes {
             self.names.push(name.to_owned());
         }
         Ok(position as i64)
+    }
+
+    /// Numbers the columns as `names` does, which must hold all that the trees use.
+    fn name_columns(&mut self, names: &[String]) -> Result<()> {
+        let moves = Names::new(&self.names, "column")?.positions_in(names, "column")?;
+        self.column
+            .iter_mut()
+            .filter(|column| **column >= 0)
+            .for_each(|column| *column = moves[*column as usize] as i64);
+        self.names = names.to_vec();
+        Ok(())
     }
 
     fn model(&self, sample_rows: Option<u32>) -> Result<Model> {
