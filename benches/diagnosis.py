@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import lightgbm as lgb
@@ -15,6 +16,7 @@ from harness import LIBRARY, Row, added_peak_bytes, argument, call, compiled, da
 
 ROUNDS, DEPTH = 150, 8
 STACK, SINGLE = 0, 1
+MOST_CLASSES = 32
 Labels = NDArray[np.int32]
 
 
@@ -39,23 +41,29 @@ class Info(ctypes.Structure):
     )
 
 
-class Diagnoser:
-    """The whole stack, or 150 trees of depth 8."""
-
-    def __init__(self, table: Floats, labels: Labels, preset: int) -> None:
-        options, self.handle, self.info = Options(), ctypes.c_void_p(), Info()
-        LIBRARY.gridlens_diagnoser_options_init(ctypes.byref(options), ctypes.c_size_t(ctypes.sizeof(options)))
-        if preset == SINGLE:
-            options.preset, options.rounds, options.max_depth = SINGLE, ROUNDS, DEPTH
-        out = ctypes.byref(self.handle)
-        call("diagnoser_fit", table, *table.shape, None, labels, None, ["0", "1"], 2, options, out, None)
-        call("diagnoser_describe", self.handle, self.info, ctypes.sizeof(Info), None, 0)
+class Handle:
+    def __init__(self) -> None:
+        self.handle = ctypes.c_void_p()
 
     def __del__(self) -> None:
         LIBRARY.gridlens_diagnoser_free(self.handle)
 
     def predict(self, table: Floats, out: Floats) -> None:
         call("diagnoser_predict", self.handle, table, *table.shape, out, out.size, None)
+
+
+class Diagnoser(Handle):
+    """The whole stack, or 150 trees of depth 8."""
+
+    def __init__(self, table: Floats, labels: Labels, preset: int) -> None:
+        super().__init__()
+        options, self.info = Options(), Info()
+        LIBRARY.gridlens_diagnoser_options_init(ctypes.byref(options), ctypes.c_size_t(ctypes.sizeof(options)))
+        if preset == SINGLE:
+            options.preset, options.rounds, options.max_depth = SINGLE, ROUNDS, DEPTH
+        out = ctypes.byref(self.handle)
+        call("diagnoser_fit", table, *table.shape, None, labels, None, ["0", "1"], 2, options, out, None)
+        call("diagnoser_describe", self.handle, self.info, ctypes.sizeof(Info), None, 0)
 
 
 def read(part: str) -> tuple[Floats, Labels]:
@@ -73,23 +81,27 @@ def fit_xgboost(table: Floats, labels: Labels) -> xgb.Booster:
     return xgb.train(settings, xgb.QuantileDMatrix(table, labels, nthread=1), ROUNDS)
 
 
-def one_row_seconds(models: list[Diagnoser], peer: lgb.Booster, table: Floats) -> list[float]:
-    """The time for one row of each model, and last of LightGBM's fast path, in loops written in C."""
+def one_row_seconds(model: Handle, peer: lgb.Booster, table: Floats, *, flags: bool = False) -> list[float]:
+    """The time for one row of our model, perhaps with its flag, and of LightGBM's fast path, in loops written in C."""
     loops, library, config = compiled("diagnosis_rows.c"), vars(lgb.basic)["_LIB"], ctypes.c_void_p()
     normal, float64 = 0, 1
     prepare = library.LGBM_BoosterPredictForMatSingleRowFastInit
     if prepare(vars(peer)["_handle"], normal, 0, 0, float64, table.shape[1], b"num_threads=1", ctypes.byref(config)):
         raise RuntimeError("LightGBM refused its fast path")
-    out = np.zeros((len(table), 2))
+    fast_path = library.LGBM_BoosterPredictForMatSingleRowFast
+    return row_seconds(table, (loops.gridlens_rows, model.handle, int(flags)), (loops.lightgbm_rows, fast_path, config))
+
+
+def row_seconds(table: Floats, *loops: tuple[Any, ...]) -> list[float]:
+    """The time for each row of some loops of `diagnosis_rows.c`, each given with its first arguments."""
+    out = np.zeros(MOST_CLASSES)
     tail = [argument(value) for value in (table, *table.shape, out)]
 
-    def loop(function: Any, *head: Any) -> None:
-        if function(*head, *tail) or not out.any():
+    def run(function: Any, *head: Any) -> None:
+        if function(*head, *tail):
             raise RuntimeError("scoring one row failed")
 
-    ours = (lambda model=model: loop(loops.gridlens_rows, model.handle) for model in models)
-    fast_path = library.LGBM_BoosterPredictForMatSingleRowFast
-    return [time / len(table) for time in seconds(*ours, lambda: loop(loops.lightgbm_rows, fast_path, config))]
+    return [time / len(table) for time in seconds(*(partial(run, *loop) for loop in loops))]
 
 
 def single_rows(train: Floats, labels: Labels, test: Floats) -> Iterator[Row]:
@@ -103,7 +115,7 @@ def single_rows(train: Floats, labels: Labels, test: Floats) -> Iterator[Row]:
     detail = f"{len(test) / own:,.0f} rows/s; {leaves}"
     yield Row(f"Diagnosis: scoring {model}", peer / own, "times XGBoost's rows per second", least=2, detail=detail)
 
-    own, peer = one_row_seconds([ours], lightgbm, test)
+    own, peer = one_row_seconds(ours, lightgbm, test)
     detail = f"{own * 1e6:.2f} µs against {peer * 1e6:.2f}"
     yield Row("Diagnosis: one row of that model", own / peer, "of LightGBM's fast path", most=0.25, detail=detail)
 
@@ -147,12 +159,27 @@ def stack_rows(train: Floats, labels: Labels, test: Floats) -> Iterator[Row]:
     detail = f"{own:.1f} s against {peer:.1f}; leaves: ours {stacks[0].info.leaves:,}, LightGBM {leaves[0]:,}"
     yield Row("Diagnosis: fitting the whole stack", own / peer, "of the recipe on LightGBM", most=0.5, detail=detail)
 
-    own, peer = one_row_seconds(stacks, fit_lightgbm(train, labels), test)
+    own, peer = one_row_seconds(stacks[0], fit_lightgbm(train, labels), test, flags=True)
     detail = f"{own * 1e6:.1f} µs for {stacks[0].info.trees:,} trees"
-    yield Row("Diagnosis: one row of the whole stack", own / peer, "times LightGBM's one model", most=6, detail=detail)
+    yield Row("Diagnosis: one row of the stack, flagged", own / peer, "of LightGBM's one model", most=1, detail=detail)
+
+
+def width_rows() -> Iterator[Row]:
+    """The default stack on 1,000 simulated rows, whose class depends on the first five columns."""
+    random = np.random.default_rng(0)
+    wide = random.normal(size=(1000, 2000))
+    labels = np.array(wide[:, :3].sum(axis=1) + wide[:, 3] * wide[:, 4] + random.normal(size=1000) > 0, np.int32)
+    narrow = np.ascontiguousarray(wide[:, :125])
+    few, many = seconds(lambda: Diagnoser(narrow, labels, STACK), lambda: Diagnoser(wide, labels, STACK), turns=1)
+    detail = f"{few:.1f} s for 125 columns, {many:.1f} s for 2,000"
+    yield Row("Diagnosis: fitting 16 times the columns", many / few, "times the time", most=20, detail=detail)
+    peak = wide.nbytes + added_peak_bytes(lambda: Diagnoser(wide, labels, STACK))
+    detail = f"{peak / 1e6:.0f} MB with the table"
+    yield Row("Diagnosis: memory of that fit", peak / wide.nbytes, "times the table's", most=3, detail=detail)
 
 
 def rows() -> Iterator[Row]:
+    yield from width_rows()
     (train, labels), (test, _) = read("train"), read("test")
     yield from single_rows(train, labels, test)
     yield from growth_rows(train, labels)
