@@ -1487,9 +1487,10 @@ gridlens_status gridlens_monitor_tags(const gridlens_monitor *model, gridlens_mo
 typedef struct gridlens_monitor_verdict {
     // Larger is stranger, and 1 is the threshold. It is NaN for a row with no reading.
     double score;
-    // What the other tags suggest that the blamed one should read; NaN with no such tag or no reading.
+    // What the other tags suggest that the blamed one should read; NaN with no alarm or no reading.
     double expected;
-    // During an alarm, the column that is most to blame; else -1.
+    // During an alarm, the column that is most to blame. Between the alarms of a series, the one that is furthest from
+    // what the others suggest. Otherwise -1.
     int64_t tag;
     // 1 while an alarm is on, else 0.
     uint32_t alarm;

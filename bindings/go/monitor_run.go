@@ -37,7 +37,7 @@ type MonitorVerdict struct {
 	Started bool // This is the first row of an alarm.
 	Ended   bool // This is the first row after one.
 	Reason  AlarmReason
-	Tag     string // During an alarm, the tag that is most to blame.
+	Tag     string // The tag that is most to blame or, between the alarms of a series, furthest out.
 	// Expected is what the other tags suggest that it should read; NaN with no such tag or no reading.
 	Expected float64
 }

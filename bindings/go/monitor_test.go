@@ -18,10 +18,9 @@ func pump(minutes int) (times []time.Time, rows gridlens.Matrix) {
 	return times, rows
 }
 
-// monitor has a small budget, which keeps the log's recurring peaks well under the threshold.
 func monitor() *gridlens.Monitor {
 	times, rows := pump(310)
-	return must(gridlens.FitMonitor(ctx, times, rows, []string{"speed", "flow"}, &gridlens.MonitorOptions{FalseAlarms: 0.01}))
+	return must(gridlens.FitMonitor(ctx, times, rows, []string{"speed", "flow"}, nil))
 }
 
 func TestAMonitorDescribesItsOptionsAndTags(t *testing.T) {

@@ -16,12 +16,9 @@ struct PumpLog {
     Matrix<double> rows;
 };
 
-/// Its small budget keeps the log's recurring peaks well under the threshold.
 Monitor pump_monitor() {
     PumpLog history(124);
-    MonitorOptions options;
-    options.false_alarms = 0.01;
-    return Monitor::fit(history.times_ms, history.rows, {"speed", "flow"}, options);
+    return Monitor::fit(history.times_ms, history.rows, {"speed", "flow"});
 }
 
 }  // namespace

@@ -20,7 +20,9 @@ fn a_turbine_that_gives_too_little_power_is_found_by_its_curve_alone() {
     assert!(in_alarm(&model) > 300 && in_alarm(&linear) < 150, "{} and {}", in_alarm(&model), in_alarm(&linear));
     let alarm = alarms_of(&model, &rows)[0];
     assert_eq!((alarm.tags[0], alarm.reason), (Some(1), Reason::OutOfLine));
-    for (row, verdict) in run(&model, &rows).iter().enumerate().filter(|(_, verdict)| verdict.tag == Some(1)) {
+    for (row, verdict) in
+        run(&model, &rows).iter().enumerate().filter(|(_, verdict)| verdict.alarm && verdict.tag == Some(1))
+    {
         assert!((verdict.expected - plant[(4000 + row, 1)]).abs() < 150.0, "row {row}: {verdict:?}");
     }
 }

@@ -33,6 +33,24 @@ fn each_kind_of_fault_is_one_alarm_with_its_tag_and_reason() {
 }
 
 #[test]
+fn an_alarm_ends_on_a_plant_whose_healthy_peaks_come_every_few_rows() {
+    let speed = |row: usize| (50 + row * 7 % 31) as f64;
+    let sawtooth = |row: usize, tag: usize| [speed(row), 2.0 * speed(row) + (row % 3) as f64 / 4.0][tag];
+    let (model, mut rows) = split(&Array2::from_shape_fn((610, 2), |(row, tag)| sawtooth(row, tag)), 310);
+    rows[(20, 1)] = 65_535.0;
+    let [alarm] = alarms_of(&model, &rows)[..] else { panic!("{:?}", alarms_of(&model, &rows)) };
+    assert!(alarm.first_row == 20 && alarm.last_row < 80, "{alarm:?}");
+}
+
+#[test]
+fn a_tag_that_is_a_little_off_is_named_without_an_alarm() {
+    let (model, mut rows) = split(&process(3040, 12, 2), 3000);
+    rows.slice_mut(s![36.., 7]).map_inplace(|value| *value += 3.0 * NOISE);
+    let verdict = run(&model, &rows)[38];
+    assert_eq!((verdict.alarm, verdict.tag), (false, Some(7)), "{verdict:?}");
+}
+
+#[test]
 fn the_expected_value_is_what_the_tag_read_before_its_fault() {
     let (model, healthy) = split(&process(3100, 12, 2), 3000);
     let mut rows = healthy.clone();

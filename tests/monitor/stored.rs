@@ -38,7 +38,7 @@ fn exercise(mut stream: Stream) {
     rows.slice_mut(s![8.., 0]).fill(-1e20);
     for (minute, row) in (30..).zip(rows.rows()) {
         if let Ok(verdict) = stream.push(minute * MINUTE_MS, row) {
-            assert!(!verdict.score.is_infinite() && verdict.alarm == verdict.tag.is_some(), "{verdict:?}");
+            assert!(!verdict.score.is_infinite() && (verdict.tag.is_some() || !verdict.alarm), "{verdict:?}");
         }
     }
     Stream::restore(stream.model(), &stream.save().unwrap()).unwrap();

@@ -30,7 +30,7 @@ pub(super) struct Tally(Vec<(usize, [usize; Reason::ALL.len()])>);
 
 impl Tally {
     pub fn add(&mut self, verdict: &Verdict) -> Result<()> {
-        let Some(tag) = verdict.tag else { return Ok(()) };
+        let Some(tag) = verdict.tag.filter(|_| verdict.alarm) else { return Ok(()) };
         let place = self.0.iter().position(|&(column, _)| column == tag).unwrap_or(self.0.len());
         if place == self.0.len() {
             limits::COLUMNS.check(place + 1)?;

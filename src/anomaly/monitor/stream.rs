@@ -269,7 +269,7 @@ impl Stream {
     }
 
     fn from_stored(model: &Model, StoredStream { shelved, last, watch, .. }: StoredStream) -> Result<Self> {
-        let mut named = shelved.iter().copied().chain(last.blame.map(|blame| blame.tag));
+        let mut named = shelved.iter().copied().chain(last.tag());
         let is_sound = shelved.is_sorted_by(|one, next| one < next)
             && named.all(|tag| tag < model.core.tags.len())
             && watch.is_some() == model.is_series();

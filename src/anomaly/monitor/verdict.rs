@@ -93,11 +93,12 @@ pub struct Verdict {
     pub alarm: bool,
     /// Whether it started or ended with this row.
     pub change: Change,
-    /// During an alarm, the column that is most to blame.
+    /// During an alarm, the column that is most to blame. Between the alarms of a series, the one that is furthest from
+    /// what the others suggest, which explains a score that is rising.
     pub tag: Option<usize>,
     /// Why that tag is blamed.
     pub reason: Reason,
-    /// What the other tags suggest that it should read; NaN with no tag or no reading.
+    /// What the other tags suggest that it should read; NaN with no alarm or no reading.
     pub expected: f64,
 }
 
@@ -114,12 +115,18 @@ pub(super) struct Finding {
     pub score: f64,
     /// It is there exactly while an alarm is on.
     pub blame: Option<Blame>,
-    /// In the tag's own unit.
+    /// In a series with no alarm on, the tag that is furthest out.
+    pub furthest: Option<usize>,
+    /// In the blamed tag's own unit.
     pub expected: f64,
 }
 
 impl Finding {
-    pub const NONE: Self = Self { score: f64::NAN, blame: None, expected: f64::NAN };
+    pub const NONE: Self = Self { score: f64::NAN, blame: None, furthest: None, expected: f64::NAN };
+
+    pub fn tag(self) -> Option<usize> {
+        self.blame.map(|blame| blame.tag).or(self.furthest)
+    }
 
     /// The verdict that follows `before`, for rows that hold each tag at its place in `positions`.
     #[inline]
@@ -133,7 +140,7 @@ impl Finding {
                 (Some(_), None) => Change::Ended,
                 _ => Change::None,
             },
-            tag: self.blame.map(|blame| positions[blame.tag]),
+            tag: self.tag().map(|tag| positions[tag]),
             reason: self.blame.map_or(quiet, |blame| blame.reason),
             expected: self.expected,
         }

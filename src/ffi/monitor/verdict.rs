@@ -42,9 +42,10 @@ pub const GRIDLENS_MONITOR_CHANGE_ENDED: u32 = 2;
 pub struct gridlens_monitor_verdict {
     /// Larger is stranger, and 1 is the threshold. It is NaN for a row with no reading.
     pub score: f64,
-    /// What the other tags suggest that the blamed one should read; NaN with no such tag or no reading.
+    /// What the other tags suggest that the blamed one should read; NaN with no alarm or no reading.
     pub expected: f64,
-    /// During an alarm, the column that is most to blame; else -1.
+    /// During an alarm, the column that is most to blame. Between the alarms of a series, the one that is furthest from
+    /// what the others suggest. Otherwise -1.
     pub tag: i64,
     /// 1 while an alarm is on, else 0.
     pub alarm: u32,

@@ -208,7 +208,7 @@ impl Method {
             let score = f64::from(of_distance.max(of_relations)).max(batch.code().map_or(0.0, |_| CODE_SCORE));
             let blame = (score > 1.0).then(|| self.blame(tags, batch, work, row, of_relations));
             let expected = |Blame { tag, .. }| tags.each[tag].reading(self.gauges.expected(work, row, tag));
-            found(Finding { score, blame, expected: blame.map_or(f64::NAN, expected) });
+            found(Finding { score, blame, furthest: None, expected: blame.map_or(f64::NAN, expected) });
         }
         Ok(())
     }

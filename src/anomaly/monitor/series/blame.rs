@@ -8,7 +8,7 @@ use super::channels::{AVERAGES, CHANNELS, INSTANT, QUICK, SLOW, UNCLIPPED_AVERAG
 use super::latch::CLEAR_SCORE;
 use super::method::Method;
 use super::views::{LEVEL, RELATION, SURPRISE, VIEWS};
-use crate::anomaly::monitor::algebra::{PerTag, largest};
+use crate::anomaly::monitor::algebra::{LANES, PerTag, largest};
 use crate::anomaly::monitor::curves::Curve;
 use crate::anomaly::monitor::verdict::{Blame, Reason};
 
@@ -16,6 +16,22 @@ use crate::anomaly::monitor::verdict::{Blame, Reason};
 const TELLING_SCORE: f32 = 0.5;
 /// With no related tags, a relation is a level. So the level is the reason unless it is clearly the smaller.
 const LEVEL_SHARE: f32 = 0.8;
+
+/// The tag with the largest relation and surprise. It is quick enough to name for every row that has no alarm.
+#[inline]
+pub fn furthest(averages: &PerTag<AVERAGES>, tags: usize, shelved: &[usize]) -> Option<usize> {
+    let (mut furthest, mut most) = (None, -1.0);
+    for (first, group) in (0..tags).step_by(LANES).zip(&averages.groups) {
+        let [relation, surprise] = [RELATION, SURPRISE].map(|view| group[UNCLIPPED_AVERAGE + view]);
+        let weights: [f32; LANES] = std::array::from_fn(|at| relation[at] * relation[at] + surprise[at] * surprise[at]);
+        for (tag, weight) in (first..tags).zip(weights) {
+            if weight > most && shelved.binary_search(&tag).is_err() {
+                (furthest, most) = (Some(tag), weight);
+            }
+        }
+    }
+    furthest
+}
 
 /// `channels` are those of the row, and `peak` is the highest of their scores. `shelved` tags are never blamed.
 pub fn find(

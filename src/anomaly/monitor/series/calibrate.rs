@@ -7,7 +7,7 @@
 
 use super::channels::{self, CHANNELS, Scales, least_top};
 use super::highest::nth_highest;
-use super::latch::{Delays, Latch};
+use super::latch::{CLEAR_SCORE, Delays, Latch};
 use super::method::Thresholds;
 use super::plant::Usual;
 use super::replay::Replay;
@@ -31,6 +31,11 @@ const LEAST_THRESHOLD: f64 = 0.3;
 const SHORT_HISTORY_MARGIN: f64 = 0.25;
 /// A longer delay gives fewer false alarms, and no lower threshold: under that, healthy rows could not end an alarm.
 const LONGEST_SPENT_DELAY: u32 = 3;
+/// Healthy rows must be able to end an alarm: in this share of them, the last `CALM_ROWS` scores must all be low enough.
+/// Peaks that recur every few rows start no alarm, so the budget alone would let them hold one for good.
+const CALM_SHARE: f64 = 0.25;
+/// The default delay before an alarm ends.
+const CALM_ROWS: usize = 6;
 
 /// How a threshold is set: the share of the budget that it may spend, and the factor by which it is then raised.
 struct Rule {
@@ -129,6 +134,11 @@ fn threshold(scores: &[f32], rule: Rule, budget: f64, delays: Delays, control: &
         lowest = trial;
         control.step(step, TRIALS)?;
     }
+    let raised = lowest * (rule.margin + SHORT_HISTORY_MARGIN * (-libm::log(allowed)).clamp(0.0, 100.0));
+
+    sorted.clear();
+    control.walk(scores.windows(CALM_ROWS), |recent| sorted.push(recent.iter().copied().fold(0.0, f32::max).into()))?;
+    let calm = if sorted.is_empty() { 0.0 } else { long_quantile(&mut sorted, CALM_SHARE, control)? };
     control.step(1, 1)?;
-    Ok((lowest * (rule.margin + SHORT_HISTORY_MARGIN * (-libm::log(allowed)).clamp(0.0, 100.0))) as f32)
+    Ok(raised.max(calm * TAG_RULE.margin / f64::from(CLEAR_SCORE)) as f32)
 }

@@ -92,15 +92,17 @@ impl Watch {
             let guard = guards::check(tags, method.views.anchor.as_ref(), batch, row, repeats);
             let score = faded(of_tags).max(of_plant).max(guard.map_or(0.0, |(_, score)| score));
 
-            // While an alarm waits out its delay, the tag that caused it keeps the blame.
+            // While an alarm fades, the tag that caused it keeps the blame.
             self.blame = match (self.latch.take(score, method.delays), guard, self.blame) {
                 (false, ..) => None,
                 (true, Some((blame, _)), _) => Some(blame),
-                (true, None, Some(blame)) if score < CLEAR_SCORE => Some(blame),
+                (true, None, Some(blame)) if score <= 1.0 => Some(blame),
                 (true, None, _) => Some(blame::find(method, averages, &self.channels, of_tags, shelved)),
             };
             let expected = |Blame { tag, .. }| tags.each[tag].reading(method.views.expected(work, tag));
-            found(Finding { score: score.into(), blame: self.blame, expected: self.blame.map_or(f64::NAN, expected) });
+            let (blame, tags) = (self.blame, method.views.tags);
+            let furthest = if blame.is_none() { blame::furthest(averages, tags, shelved) } else { None };
+            found(Finding { score: score.into(), blame, furthest, expected: blame.map_or(f64::NAN, expected) });
         });
     }
 
