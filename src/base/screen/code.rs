@@ -33,6 +33,23 @@ static CODES: [f64; WHOLE_CODES * DIVISORS.len() + 1] = {
     codes
 };
 
+/// A bit for each [`bucket`] that a code may fall in. All but one or two readings in a hundred are settled by it.
+static NEAR_CODES: [u64; BUCKETS / 64] = {
+    let (mut bits, mut end) = ([0; BUCKETS / 64], 0);
+    while end < 2 * CODES.len() {
+        let at = bucket(CODES[end / 2] * [1.0 - 2.0 * TOLERANCE, 1.0 + 2.0 * TOLERANCE][end % 2]);
+        bits[at / 64] |= 1 << (at % 64);
+        end += 1;
+    }
+    bits
+};
+const BUCKETS: usize = 1 << 14;
+
+/// The last six bits of a number's exponent, and the first eight of its fraction.
+const fn bucket(value: f64) -> usize {
+    (value.to_bits() >> 44) as usize % BUCKETS
+}
+
 /// Whether a value is one that devices send for "no reading". A real reading may have such a value too.
 ///
 /// The codes are 2ⁿ, 2ⁿ − 1 and 2ⁿ − 2 for n = 15, 16, 23, 24, 31 and 32, and rows of four to ten nines, with the point
@@ -40,6 +57,9 @@ static CODES: [f64; WHOLE_CODES * DIVISORS.len() + 1] = {
 #[inline]
 pub fn is_code(value: f64) -> bool {
     let size = value.abs();
+    if NEAR_CODES[bucket(size) / 64] >> (bucket(size) % 64) & 1 == 0 {
+        return size * (1.0 + TOLERANCE) >= LEAST_FLOAT_CODE;
+    }
     let next = CODES.partition_point(|&code| code < size * (1.0 - TOLERANCE));
     size * (1.0 + TOLERANCE) >= CODES.get(next).copied().unwrap_or(LEAST_FLOAT_CODE)
 }

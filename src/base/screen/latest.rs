@@ -16,11 +16,12 @@ impl Screen {
     /// A screen of power that judges the last `latest` readings of `window` as that of the whole window does.
     /// `scratch` is overwritten.
     pub fn for_latest(window: &[f32], latest: usize, rating: Option<f64>, scratch: &mut Extremes) -> Self {
-        let (mut low, mut high, mut has_code) = (0.0_f64, 0.0_f64, false);
+        let (mut low, mut high, mut has_code) = (0.0_f32, 0.0_f32, false);
         for &value in &window[window.len() - latest..] {
-            let value = f64::from(value);
-            (low, high, has_code) = (low.min(value), high.max(value), has_code | is_code(value));
+            (low, high) = (if value < low { value } else { low }, if value > high { value } else { high });
+            has_code |= is_code(value.into());
         }
+        let (low, high) = (f64::from(low), f64::from(high));
         let reaches = |span: f64| span <= rating.unwrap_or(0.0) || surely_spans(window, span);
         let is_low_near = || reaches(-low / (REAL_STEP * EXPORT_SHARE)) || surely_spans(window, low / REAL_STEP);
         if !has_code && reaches(high / REAL_STEP) && is_low_near() {
