@@ -833,11 +833,11 @@ gridlens_status gridlens_iforest_totals(const gridlens_iforest *model, const gri
 // Site profiling: filling a panel
 // =====================================================================================================================
 
-// Sites with their calendar, their orders to cut load, and their interval load.
+// Sites with their calendar, their orders to cut load, their interval load and their weather.
 //
-// A day is a local day, written as the number YYYYMMDD. Where `site` may be NULL, that means every site, and what is
-// said of one site overrides what is said of all. Results number sites and orders from 0, in the order of their
-// adding.
+// A day is a local day, written as the number YYYYMMDD. A time is a minute on the local wall clock, written as the
+// number YYYYMMDDhhmm. Where `site` may be NULL, that means every site, and what is said of one site overrides what
+// is said of all. Results number sites and orders from 0, in the order of their adding.
 //
 // Any number of threads may analyse a panel at once, while none changes it. End it with `gridlens_panel_free`.
 typedef struct gridlens_panel gridlens_panel;
@@ -888,6 +888,26 @@ gridlens_status gridlens_panel_set_day(gridlens_panel *panel, const char *site, 
 gridlens_status gridlens_panel_add_order(gridlens_panel *panel, const char *site, int32_t first_day, int32_t last_day,
                                          double required_cut, gridlens_error *error);
 
+// Adds an order from one time until another, as `gridlens_panel_add_order` does for whole days.
+//
+// Both must lie on edges of the load's intervals, or grading fails. `notice` is when the site was told, or 0. No later
+// load of the site enters the adaptive baseline.
+gridlens_status gridlens_panel_add_timed_order(gridlens_panel *panel, const char *site, int64_t from, int64_t to,
+                                               int64_t notice, double required_cut, gridlens_error *error);
+
+// Adds `n` reports of the outside temperature, in any order and at most six hours apart. One for a minute that the
+// panel holds replaces it, unless it is NaN or an error code.
+//
+// A new `station` is made, even with no reports. NULL is the station of every site that names none. The times and the
+// offsets are as in `gridlens_panel_add_load`. Temperatures that cannot be in degrees Celsius are refused.
+gridlens_status gridlens_panel_add_weather(gridlens_panel *panel, const char *station, const int64_t *times_ms,
+                                           const int32_t *utc_offsets_s, const double *celsius, size_t n,
+                                           gridlens_error *error);
+
+// Says which station's weather a site has. `gridlens_panel_add_weather` must have made the station.
+gridlens_status gridlens_panel_set_station(gridlens_panel *panel, const char *site, const char *station,
+                                           gridlens_error *error);
+
 // Adds `n` readings of one site, in any order. One for an interval that the panel holds replaces it, unless it is NaN.
 //
 // `kw[i]` is the mean power over the `interval_ms` from `times_ms[i]`, when the site's clock was `utc_offsets_s[i]`
@@ -906,8 +926,8 @@ gridlens_status gridlens_panel_keep_readings(gridlens_panel *panel, uint32_t kee
 // The impossible readings of all sites and days that the panel holds; 0 for NULL.
 size_t gridlens_panel_impossible_count(const gridlens_panel *panel);
 
-// Drops the load of days before `date`, so that a panel fed for years stays the same size. Keep at least 90 days
-// before the first day of any order that is still to be judged.
+// Drops the load and the weather of days before `date`, so that a panel fed for years stays the same size. Keep at
+// least 90 days before the first day of any order that is still to be judged; the adaptive baseline uses up to 130.
 gridlens_status gridlens_panel_forget_before(gridlens_panel *panel, int32_t date, gridlens_error *error);
 
 // =====================================================================================================================
@@ -929,16 +949,16 @@ gridlens_status gridlens_panel_forget_before(gridlens_panel *panel, int32_t date
 // It cut what was required, or 0.9 of its load.
 #define GRIDLENS_RESPONSE_GRADE_FULL 4
 
-// There is a grade, and it survives twice the baseline's error either way.
+// There is a grade, and both ends of the saving's interval give it.
 #define GRIDLENS_RESPONSE_NOTE_CONFIDENT 0
 
-// Under 80 % of the day was measured.
+// Under 80 % of the ordered hours were measured.
 #define GRIDLENS_RESPONSE_NOTE_LOW_COVERAGE 1
 
 // The meter read zero or less.
 #define GRIDLENS_RESPONSE_NOTE_NO_LOAD 2
 
-// There are under three reference days.
+// There are too few reference days.
 #define GRIDLENS_RESPONSE_NOTE_FEW_REFERENCE_DAYS 3
 
 // The baseline is under 0.5 % of capacity.
@@ -962,6 +982,9 @@ gridlens_status gridlens_panel_forget_before(gridlens_panel *panel, int32_t date
 // The site's own cut would give another grade than its cluster's.
 #define GRIDLENS_RESPONSE_NOTE_UNLIKE_CLUSTER 10
 
+// A lone high reading under the order was taken for a fault, though it could have been real.
+#define GRIDLENS_RESPONSE_NOTE_LONE_SPIKE 11
+
 // Every day was judged, and graded full.
 #define GRIDLENS_RESPONSE_COMPLIANCE_COMPLIED 0
 
@@ -971,7 +994,7 @@ gridlens_status gridlens_panel_forget_before(gridlens_panel *panel, int32_t date
 // Some day was graded none or partial.
 #define GRIDLENS_RESPONSE_COMPLIANCE_FAILED 2
 
-// One site on one ordered day. A number that could not be found is NaN. Its texts are static.
+// One site under one order on one day. A number that could not be found is NaN. Its texts are static.
 typedef struct gridlens_response_row {
     // The site's number.
     uint32_t site;
@@ -989,15 +1012,15 @@ typedef struct gridlens_response_row {
     double cut;
     // What the order required.
     double required_cut;
-    // Mean power over the measured part of the day.
+    // Mean power over the measured part of the ordered hours.
     double load_kw;
-    // The usual mean power over the same hours.
+    // What it would have drawn over the same hours without the order.
     double baseline_kw;
-    // The baseline's RMS relative error on its last ten days.
+    // The baseline's RMS error on past days, as a share of it.
     double baseline_error;
-    // The share of the day that was measured.
+    // The share of the ordered hours that was measured.
     double coverage;
-    // The length of the day: 23 or 25 when the clocks change.
+    // The hours for which the order holds that day: a whole day has 23 or 25 when the clocks change.
     double hours;
     // The number of the order that bound the site.
     uint32_t order;
@@ -1007,11 +1030,23 @@ typedef struct gridlens_response_row {
     int64_t cluster;
     // How far the mean load was above what the order allowed; negative when it was below.
     double excess_kw;
-    // The readings of the day that were impossible, and count as not measured.
+    // The readings under the order that were impossible or faults, and count as not measured.
     uint64_t impossible_readings;
+    // 1 if the adaptive baseline had to do without weather, else 0.
+    uint64_t lacks_weather;
+    // The start of the first interval of that day in which the order holds, as YYYYMMDDhhmm.
+    int64_t from;
+    // The end of the last. A whole day ends at the next midnight.
+    int64_t to;
+    // (`baseline_kw` - `load_kw`) x `hours`, if the row has a cut. It may be negative.
+    double saved_kwh;
+    // The low end of its 90 % interval.
+    double saved_low_kwh;
+    // The high end.
+    double saved_high_kwh;
 } gridlens_response_row;
 
-// The sums of one site, day, region or industry, or of all. Counts are of site-days, unless they say otherwise.
+// The sums of one site, day, region or industry, or of all. Counts are of rows, unless they say otherwise.
 typedef struct gridlens_response_total {
     // The site of the group's first row, whose region or industry is the group's.
     uint32_t site;
@@ -1048,6 +1083,12 @@ typedef struct gridlens_response_total {
     // The position in the list of rows of the worst day: the failure with the largest `excess_kw`; without one, a day
     // that was not judged; without one, the narrowest success.
     uint64_t worst_row;
+    // The sum of the low ends of the savings' intervals.
+    double saved_low_kwh;
+    // The sum of their high ends. Errors at different sites partly cancel, so these two err on the wide side.
+    double saved_high_kwh;
+    // The rows whose adaptive baseline had to do without weather.
+    uint64_t without_weather;
 } gridlens_response_total;
 
 // A kind of response on one day.
@@ -1081,14 +1122,8 @@ typedef struct gridlens_response_trial {
 } gridlens_response_trial;
 
 // =====================================================================================================================
-// Site profiling: grading the response to orders
+// Site profiling: how to grade
 // =====================================================================================================================
-
-// The grades of a period. It is immutable, for any number of threads. End it with `gridlens_response_free`.
-//
-// Each of its lists is read alike. Pass `sizeof` an element as the size. `*n` becomes the length of the list; with
-// NULL and a length of 0, nothing else is done.
-typedef struct gridlens_response gridlens_response;
 
 // A site is graded by its own cut.
 #define GRIDLENS_RESPONSE_METHOD_BASELINE 0
@@ -1096,7 +1131,22 @@ typedef struct gridlens_response gridlens_response;
 // Each day's sites are clustered by seven ratios, and a site is graded by its cluster's median cut.
 #define GRIDLENS_RESPONSE_METHOD_CLUSTERS 1
 
-// How to grade.
+// The usual load, corrected for the weather and for the load before the order. It is the most accurate.
+#define GRIDLENS_RESPONSE_BASELINE_ADAPTIVE 0
+
+// The weighted median of the site's recent days of the same class.
+#define GRIDLENS_RESPONSE_BASELINE_MEDIAN 1
+
+// After the rule of CAISO: the mean of the last 10 working days, scaled by up to 20 %. It is no settlement.
+#define GRIDLENS_RESPONSE_BASELINE_CAISO_10_IN_10 2
+
+// After the rule of PJM: the mean of the highest 4 of the last 5 working days, plus a difference.
+#define GRIDLENS_RESPONSE_BASELINE_PJM_4_OF_5 3
+
+// After the rule of NYISO: the mean of the highest 5 of the last 10 working days.
+#define GRIDLENS_RESPONSE_BASELINE_NYISO_5_OF_10 4
+
+// How to grade. The fields after `controls` change a market's rule; by default each keeps the rule's own.
 typedef struct gridlens_response_options {
     // Set by `gridlens_response_options_init`.
     uint32_t struct_size;
@@ -1108,23 +1158,57 @@ typedef struct gridlens_response_options {
     uint32_t days_before;
     // For clusters: the seed of k-means; 0 by default.
     uint64_t seed;
+    // A `GRIDLENS_RESPONSE_BASELINE_` constant; adaptive by default.
+    uint32_t baseline;
+    // For the adaptive baseline: 1 lets the sites that have no order on a day show what the day was like.
+    uint32_t controls;
+    // For a working day: how many of the last days are looked at, or 0.
+    uint32_t working_days;
+    // How many of those, with the most load, are averaged, or 0.
+    uint32_t working_kept;
+    // For any other day: how many of the last days are looked at, or 0.
+    uint32_t other_days;
+    // How many of those are averaged, or 0.
+    uint32_t other_kept;
+    // How old a reference day may be, up to 180, or 0.
+    uint32_t look_back_days;
+    // The adjustment compares the load from this many hours before the order, up to 24, or -1.
+    int32_t adjust_from_hours;
+    // It does so until this many hours before the order, or -1.
+    int32_t adjust_to_hours;
+    // Must be 0.
+    uint32_t reserved;
+    // The most that it may change a baseline, as a share, or NaN. 0 turns it off, and infinity lifts the cap.
+    double adjust_cap;
 } gridlens_response_options;
 
 // Fills `options` with the defaults. Pass `sizeof *options` as `size`.
 gridlens_status gridlens_response_options_init(gridlens_response_options *options, size_t size);
 
+// =====================================================================================================================
+// Site profiling: grading the response to orders
+// =====================================================================================================================
+
+// The grades of a period. It is immutable, for any number of threads. End it with `gridlens_response_free`.
+//
+// Each of its lists is read alike. Pass `sizeof` an element as the size. `*n` becomes the length of the list; with
+// NULL and a length of 0, nothing else is done.
+typedef struct gridlens_response gridlens_response;
+
 // Grades each site on each day from `first_day` to `last_day` on which it is under an order.
 //
-// Judging a day uses no later day. It is an error when no order is in force then, or one lies outside the data.
+// Judging a day uses no later day. It is an error when no order is in force then, or one lies outside the data or
+// off the edges of its intervals.
 gridlens_status gridlens_panel_response(const gridlens_panel *panel, int32_t first_day, int32_t last_day,
                                         const gridlens_response_options *options, gridlens_response **out,
                                         gridlens_control *control, gridlens_error *error);
 
-// Writes two rows of 24 hourly means in kW: a site's load on an ordered day, then its baseline.
+// Writes two rows of 24 hourly means in kW: a site's load on an ordered day, then its baseline under the default
+// options, which is NaN outside the ordered hours. `gridlens_response_curve` has each interval, for any options.
 gridlens_status gridlens_panel_response_curves(const gridlens_panel *panel, uint32_t site, int32_t date, double *kw,
                                                size_t kw_len, gridlens_error *error);
 
-// Lists a row for each site and ordered day, by day and then by site. None is left out.
+// Lists a row for each site, order and day, by day, then by site, and then by start. None is left out.
 gridlens_status gridlens_response_rows(const gridlens_response *response, gridlens_response_row *rows, size_t rows_len,
                                        size_t row_size, size_t *n, gridlens_error *error);
 
@@ -1144,6 +1228,59 @@ gridlens_status gridlens_response_trials(const gridlens_response *response, grid
 
 // Ends the grades of a period.
 void gridlens_response_free(gridlens_response *response);
+
+// =====================================================================================================================
+// Site profiling: the audit trail of a row
+// =====================================================================================================================
+
+// One interval under an order. `baseline_kw` is the sum of all that follows it. A number that is not known is NaN.
+typedef struct gridlens_response_point {
+    // Its start, as YYYYMMDDhhmm. Where the clocks go back, two points have the same.
+    int64_t time;
+    // What the site drew. It is NaN too where the reading is taken for the meter's doing.
+    double load_kw;
+    // What it would have drawn without the order.
+    double baseline_kw;
+    // The weighted mean of the reference days that have a reading at this time of day. For the median baseline, their
+    // weighted median.
+    double usual_kw;
+    // The correction for weather unlike that of the reference days.
+    double weather_kw;
+    // That for unusual load in the 2 hours before the cut-off.
+    double last_hours_kw;
+    // That for unusual load in the 22 hours before those.
+    double last_day_kw;
+    // That towards the newest reference day.
+    double newest_day_kw;
+    // That towards the median of the reference days.
+    double median_kw;
+    // That for what the control sites did.
+    double controls_kw;
+    // A market rule's adjustment.
+    double adjustment_kw;
+} gridlens_response_point;
+
+// A day that a baseline rests on.
+typedef struct gridlens_response_reference_day {
+    // The day, as YYYYMMDD.
+    int64_t date;
+    // Its share of the usual load. The shares of a row's days add up to 1.
+    double weight;
+} gridlens_response_reference_day;
+
+// Lists the intervals of the row at position `row`, in order of time. Over those that have a load, the means are the
+// row's load and baseline.
+//
+// They are worked out from `panel`, so it is an error if that no longer gives the row its load and baseline.
+gridlens_status gridlens_response_curve(const gridlens_response *response, const gridlens_panel *panel, size_t row,
+                                        gridlens_response_point *points, size_t points_len, size_t point_size,
+                                        size_t *n, gridlens_error *error);
+
+// Lists the days that the baseline of the row at position `row` rests on, oldest first. `panel` is as in
+// `gridlens_response_curve`.
+gridlens_status gridlens_response_reference_days(const gridlens_response *response, const gridlens_panel *panel,
+                                                 size_t row, gridlens_response_reference_day *days, size_t days_len,
+                                                 size_t day_size, size_t *n, gridlens_error *error);
 
 // =====================================================================================================================
 // Site profiling: the results of finding abnormal production

@@ -20,8 +20,8 @@ func DateOf(t time.Time) Date {
 
 func (d Date) String() string { return fmt.Sprintf("%04d-%02d-%02d", d/10000, d/100%100, d%100) }
 
-// A Panel holds sites with their calendar, their orders to cut load, and their interval load. Analyses of it run side
-// by side, and a change waits for them.
+// A Panel holds sites with their calendar, their orders to cut load, their interval load and their weather. Analyses of
+// it run side by side, and a change waits for them.
 type Panel struct {
 	handle handle[*C.gridlens_panel]
 	// The library knows sites by number. These follow it, under the handle's lock; sites are only ever appended.
@@ -137,14 +137,18 @@ func (p *Panel) AddLoad(site string, times []time.Time, kw []float64, interval t
 	c := begin()
 	defer c.end()
 	c.length("kw", len(kw), len(times))
-	offsets := each(times, func(t time.Time) C.int32_t {
-		_, seconds := t.Zone()
-		return C.int32_t(seconds)
-	})
 	timesMs, intervalMs, id, panel := c.instants(times), c.millis("interval", interval), c.text(site), p.handle.change(c)
 	return c.do(func(e errorPointer) status {
-		return C.gridlens_panel_add_load(panel, id, timesMs, first(offsets), doubles(kw), sizeOf(kw), intervalMs, e)
+		return C.gridlens_panel_add_load(panel, id, timesMs, utcOffsets(times), doubles(kw), sizeOf(kw), intervalMs, e)
 	})
+}
+
+// utcOffsets gives the seconds by which each time's zone is ahead of UTC.
+func utcOffsets(times []time.Time) *C.int32_t {
+	return first(each(times, func(t time.Time) C.int32_t {
+		_, seconds := t.Zone()
+		return C.int32_t(seconds)
+	}))
 }
 
 // KeepReadings says whether the analyses take error codes and spikes for real load. By default they do not.
@@ -166,8 +170,8 @@ func (p *Panel) ImpossibleReadings() (int, error) {
 	return int(C.gridlens_panel_impossible_count(panel)), nil
 }
 
-// ForgetBefore drops the load of earlier days, so that a panel fed for years stays the same size. Keep at least 90 days
-// before the first day of any order that is still to be judged.
+// ForgetBefore drops the load and the weather of earlier days, so that a panel fed for years stays the same size. Keep
+// at least 90 days before the first day of any order that is still to be judged; the adaptive baseline uses up to 130.
 func (p *Panel) ForgetBefore(date Date) error {
 	c := begin()
 	defer c.end()

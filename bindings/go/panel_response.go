@@ -19,10 +19,16 @@ type ResponseOptions struct {
 	SilentIsFull bool
 	DaysBefore   int    // For clusters: the days before the order that the first ratio compares with; 3 by default.
 	Seed         uint64 // For clusters.
+	// Baseline is what a cut is measured against; BaselineAdaptive by default.
+	Baseline Baseline
+	// Controls lets the sites that have no order on a day show the adaptive baseline what the day was like.
+	Controls bool
+	// Rule changes a market's rule.
+	Rule RuleOptions
 }
 
 // Response grades each site on each of these days on which it is under an order. Judging a day uses no later day. It is
-// an error when no order is in force then, or one lies outside the data.
+// an error when no order is in force then, or one lies outside the data or off the edges of its intervals.
 func (p *Panel) Response(ctx context.Context, firstDay, lastDay Date, options *ResponseOptions, how ...CallOption) (*Response, error) {
 	c := begin()
 	defer c.end()
@@ -33,6 +39,8 @@ func (p *Panel) Response(ctx context.Context, firstDay, lastDay Date, options *R
 	}
 	raw.silent_is_full, raw.seed = flag(o.SilentIsFull), C.uint64_t(o.Seed)
 	c.setCount(&raw.days_before, "DaysBefore", o.DaysBefore)
+	raw.baseline, raw.controls = C.uint32_t(o.Baseline), flag(o.Controls)
+	c.setRule(raw, o.Rule)
 
 	var out *C.gridlens_response
 	panel := p.handle.read(c)
@@ -44,7 +52,8 @@ func (p *Panel) Response(ctx context.Context, firstDay, lastDay Date, options *R
 	})
 }
 
-// ResponseCurves gives a site's load on an ordered day, and its baseline.
+// ResponseCurves gives a site's load on an ordered day, and its baseline under the default options, which is NaN
+// outside the ordered hours. Response.Curve has each interval, for any options.
 func (p *Panel) ResponseCurves(site string, date Date) (load, baseline Curve, err error) {
 	c := begin()
 	defer c.end()
@@ -83,10 +92,10 @@ func (g Grade) String() string { return spell(g, "no_data", "no_baseline", "none
 type Note uint32
 
 const (
-	NoteConfident        Note = C.GRIDLENS_RESPONSE_NOTE_CONFIDENT          // It survives twice the baseline's error either way.
-	NoteLowCoverage      Note = C.GRIDLENS_RESPONSE_NOTE_LOW_COVERAGE       // Under 80 % of the day was measured.
+	NoteConfident        Note = C.GRIDLENS_RESPONSE_NOTE_CONFIDENT          // Both ends of the saving's interval give it.
+	NoteLowCoverage      Note = C.GRIDLENS_RESPONSE_NOTE_LOW_COVERAGE       // Under 80 % of the ordered hours were measured.
 	NoteNoLoad           Note = C.GRIDLENS_RESPONSE_NOTE_NO_LOAD            // The meter read zero or less.
-	NoteFewReferenceDays Note = C.GRIDLENS_RESPONSE_NOTE_FEW_REFERENCE_DAYS // There are under three.
+	NoteFewReferenceDays Note = C.GRIDLENS_RESPONSE_NOTE_FEW_REFERENCE_DAYS // There are too few.
 	NoteTinyBaseline     Note = C.GRIDLENS_RESPONSE_NOTE_TINY_BASELINE      // It is under 0.5 % of capacity.
 	NoteSilent           Note = C.GRIDLENS_RESPONSE_NOTE_SILENT             // The meter was silent, which the options count as full.
 	NoteUntested         Note = C.GRIDLENS_RESPONSE_NOTE_UNTESTED           // The history is too short to test the baseline.
@@ -94,9 +103,10 @@ const (
 	NoteNearBoundary     Note = C.GRIDLENS_RESPONSE_NOTE_NEAR_BOUNDARY      // Ordinary variation could change the grade.
 	NoteSuspectMeter     Note = C.GRIDLENS_RESPONSE_NOTE_SUSPECT_METER      // It read zero or less, or stood still.
 	NoteUnlikeCluster    Note = C.GRIDLENS_RESPONSE_NOTE_UNLIKE_CLUSTER     // The site's own cut would give another grade.
+	NoteLoneSpike        Note = C.GRIDLENS_RESPONSE_NOTE_LONE_SPIKE         // A lone high reading was taken for a fault.
 )
 
-// A ResponseRow is one site on one ordered day. A number that could not be found is NaN.
+// A ResponseRow is one site under one order on one day. A number that could not be found is NaN.
 type ResponseRow struct {
 	Site          string
 	Date          Date
@@ -105,20 +115,26 @@ type ResponseRow struct {
 	NoteWords     string  // Empty when the grade is confident.
 	Cut           float64 // 1 - load / baseline; negative when the site drew more than usual.
 	RequiredCut   float64
-	LoadKW        float64 // Mean power over the measured part of the day.
-	BaselineKW    float64 // The usual mean power over the same hours.
-	BaselineError float64 // The baseline's RMS relative error on its last ten days.
-	Coverage      float64 // The share of the day that was measured.
-	Hours         float64 // The length of the day: 23 or 25 when the clocks change.
+	LoadKW        float64 // Mean power over the measured part of the ordered hours.
+	BaselineKW    float64 // What it would have drawn over the same hours without the order.
+	BaselineError float64 // The baseline's RMS error on past days, as a share of it.
+	Coverage      float64 // The share of the ordered hours that was measured.
+	Hours         float64 // The ordered hours: a whole day has 23 or 25 when the clocks change.
 	Order         int     // The order that bound the site, counted from 0 as they were added.
 	ReferenceDays int     // How many days the baseline rests on.
 	Cluster       int     // Its position in Clusters, or -1.
 	ExcessKW      float64 // How far the mean load was above what the order allowed; negative when it was below.
-	// ImpossibleReadings are those of the day that count as not measured.
+	// ImpossibleReadings are those under the order that count as not measured.
 	ImpossibleReadings int
+	// LacksWeather says that the adaptive baseline had to do without weather.
+	LacksWeather bool
+	// From and To bound the ordered hours of that day. A whole day ends at the next midnight.
+	From, To WallTime
+	// SavedKWh is (BaselineKW - LoadKW) × Hours, and may be negative. The other two bound its 90 % interval.
+	SavedKWh, SavedLowKWh, SavedHighKWh float64
 }
 
-// Rows lists each site and ordered day, by day and then by site. None is left out.
+// Rows lists each site, order and day, by day, then by site, and then by start. None is left out.
 func (r *Response) Rows() ([]ResponseRow, error) {
 	c := begin()
 	defer c.end()
@@ -133,7 +149,9 @@ func (r *Response) Rows() ([]ResponseRow, error) {
 			LoadKW: float64(row.load_kw), BaselineKW: float64(row.baseline_kw), BaselineError: float64(row.baseline_error),
 			Coverage: float64(row.coverage), Hours: float64(row.hours), Order: int(row.order),
 			ReferenceDays: int(row.reference_days), Cluster: int(row.cluster), ExcessKW: float64(row.excess_kw),
-			ImpossibleReadings: int(row.impossible_readings),
+			ImpossibleReadings: int(row.impossible_readings), LacksWeather: row.lacks_weather != 0,
+			From: WallTime(row.from), To: WallTime(row.to), SavedKWh: float64(row.saved_kwh),
+			SavedLowKWh: float64(row.saved_low_kwh), SavedHighKWh: float64(row.saved_high_kwh),
 		}
 	}))
 }
@@ -150,7 +168,7 @@ const (
 // String is the compliance as the tool writes it.
 func (c Compliance) String() string { return spell(c, "complied", "not_judged", "failed") }
 
-// A ResponseTotal sums up a group of rows. Counts are of site-days, unless they say otherwise.
+// A ResponseTotal sums up a group of rows. Counts are of rows, unless they say otherwise.
 type ResponseTotal struct {
 	Group                                   string // The site's ID, the day, the region or the industry.
 	Full, Partial, None, NoData, NoBaseline int
@@ -164,6 +182,10 @@ type ResponseTotal struct {
 	// WorstRow is the position in Rows of the failure with the largest ExcessKW; without one, of a day that was not
 	// judged; without one, of the narrowest success.
 	WorstRow int
+	// The sums of the ends of the savings' intervals. Errors at different sites partly cancel, so they err on the wide side.
+	SavedLowKWh, SavedHighKWh float64
+	// WithoutWeather counts the rows whose adaptive baseline had to do without weather.
+	WithoutWeather int
 }
 
 // Totals lists the rows summed up.
@@ -181,6 +203,8 @@ func (r *Response) Totals(by Grouping) ([]ResponseTotal, error) {
 			LoadKWh: float64(t.load_kwh), BaselineKWh: float64(t.baseline_kwh), Cut: float64(t.cut),
 			SavedKWh: float64(t.saved_kwh), Compliance: Compliance(t.compliance), SitesComplied: int(t.sites_complied),
 			SitesNotJudged: int(t.sites_not_judged), SitesFailed: int(t.sites_failed), WorstRow: int(t.worst_row),
+			SavedLowKWh: float64(t.saved_low_kwh), SavedHighKWh: float64(t.saved_high_kwh),
+			WithoutWeather: int(t.without_weather),
 		}
 	}))
 }

@@ -55,7 +55,8 @@ func TestTheCalendarChoosesTheBaseline(t *testing.T) {
 	check(panel.SetWeekend("b", time.Sunday, time.Saturday))
 	check(panel.SetDay("b", orderedDay, gridlens.Holiday))
 	check(panel.SetWeekend("c", time.Wednesday))
-	rows := must(must(panel.Response(ctx, orderedDay, orderedDay, nil)).Rows())
+	median := &gridlens.ResponseOptions{Baseline: gridlens.BaselineMedian}
+	rows := must(must(panel.Response(ctx, orderedDay, orderedDay, median)).Rows())
 	for i, want := range []float64{40.5, 40.5, 120.5} {
 		near(t, rows[i].BaselineKW, want, 1)
 	}

@@ -4,8 +4,10 @@
 
 use gridlens::Control;
 use gridlens::profile::abnormal::Abnormal;
-use gridlens::profile::response::{Grade, Method, Options, Response};
-use gridlens::profile::{Date, DayKind, GroupBy, Order, Panel, Readings, Site, Weekend};
+use gridlens::profile::response::{Baseline, Grade, Method, Options, Response};
+use gridlens::profile::{
+    Date, DayKind, GroupBy, Order, Panel, Readings, Site, Temperatures, Time, TimedOrder, Weekend,
+};
 
 const SITES: [&str; 4] = ["a", "b", "c", "d"];
 const DAYS: u8 = 16;
@@ -23,6 +25,17 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let one = SITES.get(usize::from(site % 5)).copied();
         // Refusals are fine; what is accepted must be analysed without a fault.
         let _ = match call % 8 {
+            0 if call >= 128 => {
+                let from = Time::midnight(date(a)) + 15 * i32::from(b);
+                let notice = (call >= 192).then(|| from - 20 * i32::from(d));
+                panel.add_order(one, TimedOrder { from, to: from + 15 * i32::from(c), notice, required_cut: 0.2 })
+            }
+            1 if call >= 128 => {
+                let hours = (0..2 * i64::from(b)).map(|step| i64::from(a) + step * i64::from(1 + d % 8));
+                let times_ms: Vec<i64> = hours.clone().map(|hour| FIRST_DAY_MS + hour * 3_600_000).collect();
+                let celsius: Vec<f64> = hours.map(|hour| (hour * i64::from(c) / 50 % 90 - 40) as f64).collect();
+                panel.add_weather(None, Temperatures { times_ms: &times_ms, utc_offsets_s: &[], celsius: &celsius })
+            }
             0 => panel.add_order(one, Order { first: date(a), last: date(b), required_cut: f64::from(c) / 200.0 }),
             1 => panel.set_day(one, date(a), if b % 2 == 0 { DayKind::Holiday } else { DayKind::Working }),
             2 => Weekend::from_bits(a.into()).and_then(|weekend| panel.set_weekend(one, weekend)),
@@ -46,13 +59,19 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         };
     }
     let days = date(0)..=date(DAYS - 1);
-    let options = Options { method: Method::Clusters, ..Options::default() };
+    let choice = usize::from(input.last().copied().unwrap_or(0));
+    let method = if choice % 2 == 0 { Method::Clusters } else { Method::Baseline };
+    let (baseline, controls) = (Baseline::ALL[choice / 4 % Baseline::ALL.len()], choice / 2 % 2 == 1);
+    let options = Options { method, baseline, controls, ..Options::default() };
     if let Ok(response) = Response::judge(&panel, days.clone(), &options, Control::NONE) {
         // A dead meter never passes for compliance.
         for row in response.rows().iter().filter(|row| row.grade == Grade::Full) {
             assert!((row.load_kw > 0.0 || has_exported[row.site]) && row.baseline_kw > 0.0 && !row.cut.is_nan());
         }
         response.totals(GroupBy::Site).unwrap();
+        if let Some(last) = response.rows().len().checked_sub(1) {
+            response.trail(&panel, last).unwrap();
+        }
     }
     if let Ok(abnormal) = Abnormal::find(&panel, days, &Default::default(), Control::NONE) {
         assert!(abnormal.rows().iter().all(|row| (0.0..=1.0).contains(&row.score) == row.reason.is_verdict()));

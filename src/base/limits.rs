@@ -65,6 +65,8 @@ pub const ISOLATION_NODES: Limit = Limit { most: 1 << 21, of: "nodes in an isola
 pub const ISOLATION_DEPTH: Limit = Limit { most: 64, of: "levels in an isolation tree" };
 /// The sites of a panel.
 pub const SITES: Limit = Limit { most: 1 << 22, of: "sites in a panel" };
+/// The weather stations of a panel.
+pub const STATIONS: Limit = Limit { most: 1 << 20, of: "weather stations in a panel" };
 /// The orders of a panel; an order to one site counts as one.
 pub const ORDERS: Limit = Limit { most: 1 << 24, of: "orders in a panel" };
 /// The orders to one site alone.

@@ -190,6 +190,30 @@ impl Cholesky {
     }
 }
 
+/// As [`Cholesky`], for a matrix of a few rows. It allocates nothing, and so suits millions of tiny fits.
+#[derive(Clone, Debug)]
+pub struct SmallCholesky<const N: usize>(nalgebra::Cholesky<f64, nalgebra::Const<N>>);
+
+impl<const N: usize> SmallCholesky<N> {
+    /// Factors a symmetric matrix, unless it is not positive definite. Each row is read from the diagonal on.
+    #[inline]
+    pub fn new(symmetric: [[f64; N]; N]) -> Option<Self> {
+        nalgebra::Cholesky::new(nalgebra::SMatrix::from(symmetric)).map(Self)
+    }
+
+    /// The x for which the matrix times x is `side`.
+    #[inline]
+    pub fn solve(&self, side: [f64; N]) -> [f64; N] {
+        self.0.solve(&nalgebra::SVector::from(side)).into()
+    }
+
+    /// The inverse of the matrix.
+    #[inline]
+    pub fn inverse(&self) -> [[f64; N]; N] {
+        self.0.inverse().into()
+    }
+}
+
 /// The eigenvalues of a symmetric matrix, largest first, and their eigenvectors.
 #[derive(Clone, Debug)]
 pub struct Eigen {

@@ -20,7 +20,7 @@ const ABREAST: usize = 4;
 /// 2²⁴ × 0.5^(age / 7) for the first week. Weights are integers, so that their sums are exact in any order.
 const WEEK_WEIGHTS: [i32; 7] = [16_777_216, 15_195_522, 13_762_943, 12_465_424, 11_290_229, 10_225_828, 9_261_774];
 /// Factories keep weekly rhythms: a Friday is more like last Friday than like yesterday.
-const SAME_WEEKDAY_FACTOR: i32 = 3;
+pub(super) const SAME_WEEKDAY_FACTOR: i32 = 3;
 
 /// The weights of up to 42 distinct reference days, newest first, for judging a day of class `judged`.
 pub(super) fn weights(days: impl Iterator<Item = (Date, DayClass)>, judged: DayClass) -> [i32; REFERENCE_DAYS] {
@@ -106,7 +106,7 @@ mod tests {
     #[test]
     fn a_weight_halves_each_week_and_triples_on_the_same_weekday() {
         let friday = Date::new(2021, 3, 12).unwrap();
-        let class = |date: Date| DayClass { working: true, weekday: date.weekday() };
+        let class = |date: Date| DayClass { working: true, weekday: date.weekday(), is_early_weekend: false };
         let weights = weights((1..=42).map(|age| (friday - age, class(friday - age))), class(friday));
         for (age, weight) in (1..).zip(weights) {
             let expected = libm::exp2(f64::from(1 - age) / 7.0) * if age % 7 == 0 { 3.0 } else { 1.0 };

@@ -26,10 +26,12 @@
 
 pub mod abnormal;
 mod baseline;
+mod lanes;
 mod panel;
 mod peaks;
 pub mod response;
+mod ridge;
 mod totals;
 
-pub use panel::{Curve, Date, DayKind, Order, Panel, Readings, Site, Weekend};
+pub use panel::{Curve, Date, DayKind, Order, Panel, Readings, Site, Temperatures, Time, TimedOrder, Weekend};
 pub use totals::{GroupBy, Total};

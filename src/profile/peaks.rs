@@ -1,20 +1,27 @@
 //! What stands in for a capacity that is not given: the site's peak hour, a day or two of spikes aside.
 
-use super::panel::DayLoad;
-
 /// An hour this many times the peak of the third-highest day says nothing of a site's usual size, even if it is real.
 const SPIKE_FACTOR: f64 = 10.0;
 
 /// The peaks of the three highest days, descending.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Peaks([f64; 3]);
 
 impl Peaks {
-    pub fn add(&mut self, load: &DayLoad) {
-        let mut kw = load.peak_kw();
+    /// Takes a day's peak.
+    #[inline]
+    pub fn add(&mut self, mut kw: f64) {
+        if kw <= self.third_kw() {
+            return;
+        }
         for held in &mut self.0 {
             (*held, kw) = (held.max(kw), held.min(kw));
         }
+    }
+
+    /// 0 before three days with load.
+    pub fn third_kw(self) -> f64 {
+        self.0[2]
     }
 
     /// The highest that is no spike; 0 before any load.

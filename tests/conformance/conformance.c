@@ -20,6 +20,7 @@ void check_every_job(gridlens_control *control) {
 
     check_iforest(control);
     check_profile(control);
+    check_orders(control);
 
     check_diagnosis(control);
 

@@ -42,6 +42,7 @@ void check_adaptation(gridlens_control *control);
 void check_monitor(gridlens_control *control);
 void check_iforest(gridlens_control *control);
 void check_profile(gridlens_control *control);
+void check_orders(gridlens_control *control);
 void check_diagnosis(gridlens_control *control);
 void check_codec(gridlens_control *control);
 void check_every_job(gridlens_control *control);

@@ -165,6 +165,8 @@ static void profile(void) {
     CHECK(gridlens_response_rows(response, graded, SITES, sizeof *graded, &n, &error));
     for (size_t i = 0; i < n; i++) add(graded[i].grade), add(graded[i].cut), add(graded[i].baseline_kw);
     print("profile.response");
+    for (size_t i = 0; i < n; i++) add(graded[i].saved_kwh), add(graded[i].saved_low_kwh), add(graded[i].saved_high_kwh);
+    print("profile.savings");
 
     gridlens_abnormal *abnormal;
     gridlens_abnormal_row scored[SITES];

@@ -123,10 +123,13 @@ void profile() {
         panel.add_load(id, times_ms, kw, 1h);
     }
 
-    std::vector<double> graded, scored;
-    for (const auto& row : panel.response(20210210, 20210210).rows())
+    std::vector<double> graded, saved, scored;
+    for (const auto& row : panel.response(20210210, 20210210).rows()) {
         graded.insert(graded.end(), {static_cast<double>(row.grade), row.cut, row.baseline_kw});
+        saved.insert(saved.end(), {row.saved_kwh, row.saved_low_kwh, row.saved_high_kwh});
+    }
     print_numbers("profile.response", graded);
+    print_numbers("profile.savings", saved);
     for (const auto& row : panel.abnormal(20210208, 20210208).rows())
         scored.insert(scored.end(), {static_cast<double>(row.reason), row.score, row.peer_correlation});
     print_numbers("profile.abnormal", scored);

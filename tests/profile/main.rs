@@ -5,8 +5,11 @@ mod common;
 
 mod abnormal;
 mod dirty;
+mod markets;
+mod orders;
 mod panel;
 mod portraits;
 mod response;
 mod simulated;
 mod totals;
+mod weather;

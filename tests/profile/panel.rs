@@ -4,7 +4,9 @@ use gridlens::profile::abnormal::Abnormal;
 use gridlens::profile::response::{Grade, Method, Options, Response, Row};
 use gridlens::profile::{Order, Panel, Readings, Site};
 
-use crate::simulated::{FIRST_DAY_MS, HOUR_MS, assert_near, date, grade, hourly, noisy_shifts, order, panel, shifts};
+use crate::simulated::{
+    FIRST_DAY_MS, HOUR_MS, assert_near, date, grade, hourly, noisy_shifts, order, panel, shifts, timed,
+};
 
 /// A Wednesday with eight weeks before it.
 const DAY: i32 = 58;
@@ -41,6 +43,8 @@ fn days_of_25_and_23_hours_are_whole_and_show_no_cut() {
             assert_eq!((row.hours, row.coverage, row.grade), (hours, 1.0, Grade::None));
             assert_near(row.load_kw, (12.0 * 200.0 + (hours - 12.0) * 40.0) / hours);
             assert_near(row.cut, 0.0);
+            let night = grade(&mut panel, timed(DAY, 0..6)).remove(0);
+            assert_eq!((night.hours, night.coverage, night.baseline_kw), (hours - 18.0, 1.0, 40.0));
         }
     }
 }
@@ -72,7 +76,8 @@ fn forgotten_days_are_gone() {
     add_shifts(&mut panel, 0..DAY + 1, 60, |_| 28_800);
     panel.forget_before(date(DAY - 7));
     assert_eq!(panel.span(), Some(date(DAY - 7)..=date(DAY)));
-    assert_eq!((judged(&panel).reference_days, judged(&panel).baseline_kw), (5, 120.0));
+    assert_eq!(judged(&panel).reference_days, 5);
+    assert_near(judged(&panel).baseline_kw, 120.0);
 }
 
 #[test]

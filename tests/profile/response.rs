@@ -1,5 +1,5 @@
 use gridlens::Control;
-use gridlens::profile::response::{Curves, Grade, Note, Options, Response, Row};
+use gridlens::profile::response::{Baseline, Curves, Grade, Note, Options, Response, Row};
 use gridlens::profile::{DayKind, GroupBy, Weekend};
 
 use crate::simulated::{assert_near, date, grade, noisy_shifts, order, panel, panel_of, respond, shifts, solar};
@@ -25,7 +25,8 @@ fn verdicts(rows: &[Row]) -> Vec<(Grade, Note)> {
 fn one_site_gets_its_cut_baseline_and_confidence() {
     let [row] = &graded(&[0.4], 0.5)[..] else { panic!("one site and day make one row") };
     assert_eq!((row.grade, row.note, row.reference_days), (Grade::Full, Note::Confident, 30));
-    assert_eq!((row.load_kw, row.baseline_kw, row.cut, row.baseline_error), (48.0, 120.0, 0.6, 0.0));
+    assert_eq!((row.load_kw, row.baseline_kw, row.cut), (48.0, 120.0, 0.6));
+    assert_near(row.baseline_error, 0.0);
 }
 
 #[test]
@@ -102,8 +103,12 @@ fn a_site_with_solar_panels_that_cuts_until_it_exports_has_complied() {
 #[test]
 fn sunshine_is_never_a_confident_cut() {
     let kw = |site: usize, day, hour| shifts(day, hour) - solar([150.0, 350.0, 550.0][site % 3], site, day, hour);
-    let rows = grade(&mut panel(30, DAY + 14, kw), order(DAY, DAY + 13, 0.5));
-    assert!(rows.iter().all(|row| row.grade != Grade::NoData && !(row.grade == Grade::Full && row.is_confident())));
+    for baseline in [Baseline::Adaptive, Baseline::Median] {
+        let options = Options { baseline, ..Options::default() };
+        for row in respond(&mut panel(30, DAY + 14, kw), order(DAY, DAY + 13, 0.5), &options).rows() {
+            assert!(row.grade != Grade::NoData && !(row.grade == Grade::Full && row.is_confident()), "{row:?}");
+        }
+    }
 }
 
 #[test]
@@ -209,7 +214,8 @@ fn the_baseline_stays_frozen_through_a_long_order() {
     let rows = grade(&mut panel, order(DAY, DAY + 99, 0.5));
     assert!(rows.len() == 100 && rows.iter().all(|row| row.cut == 0.6));
     let last = Response::judge(&panel, date(DAY + 99)..=date(DAY + 99), &Options::default(), Control::NONE).unwrap();
-    assert_eq!(last.rows(), &rows[99..]);
+    // As text, since a NaN does not equal itself.
+    assert_eq!(format!("{:?}", last.rows()), format!("{:?}", &rows[99..]));
     let curves = Curves::of(&panel, 0, date(DAY + 98)).unwrap();
     assert_eq!((curves.load[12], curves.baseline[12]), (80.0, 200.0));
 }
@@ -219,9 +225,11 @@ fn an_order_soon_after_another_is_not_measured_against_it() {
     let (first, second) = (order(DAY, DAY + 49, 0.5), order(DAY + 51, DAY + 51, 0.5));
     let mut panel =
         panel(1, DAY + 52, |_, day, hour| shifts(day, hour) * if day >= DAY && day != DAY + 50 { 0.4 } else { 1.0 });
-    assert_eq!(grade(&mut panel.clone(), second)[0].grade, Grade::None);
+    let median = Options { baseline: Baseline::Median, ..Options::default() };
+    assert_eq!(respond(&mut panel.clone(), second, &median).rows()[0].grade, Grade::None);
     panel.add_order(None, first).unwrap();
-    assert_eq!(grade(&mut panel, second)[0].cut, 0.6);
+    assert_eq!(respond(&mut panel.clone(), second, &median).rows()[0].cut, 0.6);
+    assert_near(grade(&mut panel, second)[0].cut, 0.6);
 }
 
 #[test]

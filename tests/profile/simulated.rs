@@ -4,7 +4,7 @@ use gridlens::Control;
 use gridlens::base::Rng;
 use gridlens::profile::abnormal::Abnormal;
 use gridlens::profile::response::{self, Response};
-use gridlens::profile::{Date, Order, Panel, Readings, Site};
+use gridlens::profile::{Date, Order, Panel, Readings, Site, Time, TimedOrder};
 
 pub const HOUR_MS: i64 = 3_600_000;
 pub const FIRST_DAY_MS: i64 = 1_609_718_400_000;
@@ -56,13 +56,24 @@ pub fn order(first: i32, last: i32, required_cut: f64) -> Order {
     Order { first: date(first), last: date(last), required_cut }
 }
 
-/// Gives all sites an order, and grades its days.
-pub fn respond(panel: &mut Panel, order: Order, options: &response::Options) -> Response {
-    panel.add_order(None, order).unwrap();
-    Response::judge(panel, order.first..=order.last, options, Control::NONE).unwrap()
+/// The start of an hour of a day. Hours past 24 lie on later days.
+pub fn at(day: i32, hour: i32) -> Time {
+    Time::midnight(date(day)) + 60 * hour
 }
 
-pub fn grade(panel: &mut Panel, order: Order) -> Vec<response::Row> {
+/// An order to cut by a fifth for some hours, with no notice.
+pub fn timed(day: i32, hours: std::ops::Range<i32>) -> TimedOrder {
+    TimedOrder { from: at(day, hours.start), to: at(day, hours.end), notice: None, required_cut: 0.2 }
+}
+
+/// Gives all sites an order, and grades its days.
+pub fn respond(panel: &mut Panel, order: impl Into<TimedOrder>, options: &response::Options) -> Response {
+    let order = order.into();
+    panel.add_order(None, order).unwrap();
+    Response::judge(panel, order.days(), options, Control::NONE).unwrap()
+}
+
+pub fn grade(panel: &mut Panel, order: impl Into<TimedOrder>) -> Vec<response::Row> {
     respond(panel, order, &response::Options::default()).rows().to_vec()
 }
 

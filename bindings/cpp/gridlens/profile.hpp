@@ -17,8 +17,14 @@ using AbnormalOptions = Options<gridlens_abnormal_options, gridlens_abnormal_opt
 /// A local day, as the number YYYYMMDD.
 using Date = std::int32_t;
 
+/// A minute on the local wall clock, as the number YYYYMMDDhhmm.
+using WallTime = std::int64_t;
+
 /// In place of a site's id.
 inline constexpr std::nullopt_t every_site = std::nullopt;
+
+/// In place of a station's name: the weather of each site that names no station.
+inline constexpr std::nullopt_t default_station = std::nullopt;
 
 /// What rows are summed up by.
 enum class By : std::uint32_t {
@@ -40,17 +46,19 @@ inline const char* c_str(const std::optional<Name>& name) noexcept { return name
 
 }  // namespace detail
 
-/// The grades of a period. It does not need its panel.
+/// The grades of a period. It needs its panel only for a row's audit trail: see `Panel::curve`.
 class Response : public Handle<gridlens_response, gridlens_response_free> {
 public:
     using Row = gridlens_response_row;
     using Total = gridlens_response_total;
     using Cluster = gridlens_response_cluster;
     using Trial = gridlens_response_trial;
+    using Point = gridlens_response_point;
+    using ReferenceDay = gridlens_response_reference_day;
 
     using Handle::Handle;
 
-    /// A row for each site and ordered day, by day and then by site.
+    /// A row for each site, order and day, by day, then by site, and then by start.
     std::vector<Row> rows() const { return detail::list<Row>(gridlens_response_rows, native()); }
 
     std::vector<Total> totals(By by) const {
@@ -85,7 +93,7 @@ public:
     }
 };
 
-/// Sites with their calendar, orders and load. Results number sites and orders from 0, in the order of their adding.
+/// Sites with their calendar, orders, load and weather. Results number sites and orders from 0, as they were added.
 class Panel : public Handle<gridlens_panel, gridlens_panel_free> {
 public:
     using Handle::Handle;
@@ -113,6 +121,27 @@ public:
         detail::call(gridlens_panel_add_order, native(), detail::c_str(site), first_day, last_day, required_cut);
     }
 
+    /// An order from one time until another, both on edges of the load's intervals. `notice` is when the site was told.
+    void add_timed_order(const std::optional<Name>& site, WallTime from, WallTime to, double required_cut,
+                         std::optional<WallTime> notice = {}) {
+        detail::call(gridlens_panel_add_timed_order, native(), detail::c_str(site), from, to, notice.value_or(0),
+                     required_cut);
+    }
+
+    /// Outside temperatures at a station, or the `default_station`, at most six hours apart. Times are as in `add_load`.
+    void add_weather(const std::optional<Name>& station, Span<const std::int64_t> times_ms, Span<const double> celsius,
+                     Span<const std::int32_t> utc_offsets_s = {}) {
+        detail::require_count("temperatures, one for each time", celsius.size(), times_ms.size());
+        detail::call(gridlens_panel_add_weather, native(), detail::c_str(station), times_ms.data(),
+                     detail::or_null("UTC offsets, one for each time", utc_offsets_s, celsius.size()), celsius.data(),
+                     celsius.size());
+    }
+
+    /// Says which station's weather a site has. `add_weather` must have made the station.
+    void set_station(const Name& site, const Name& station) {
+        detail::call(gridlens_panel_set_station, native(), site.c_str(), station.c_str());
+    }
+
     /// `kw[i]` is the mean power over the `interval` from `times_ms[i]`. Without offsets, times are the wall clock's.
     void add_load(const Name& site, Span<const std::int64_t> times_ms, Span<const double> kw,
                   std::chrono::milliseconds interval, Span<const std::int32_t> utc_offsets_s = {}) {
@@ -128,7 +157,7 @@ public:
     /// The impossible readings of all sites and days that the panel holds.
     std::size_t impossible_count() const { return gridlens_panel_impossible_count(native()); }
 
-    /// Drops the load of earlier days, so that a panel fed for years stays the same size.
+    /// Drops the load and weather of earlier days, so that a panel fed for years stays the same size.
     void forget_before(Date date) { detail::call(gridlens_panel_forget_before, native(), date); }
 
     /// Grades each site on each of these days on which it is under an order.
@@ -138,7 +167,18 @@ public:
                                       detail::native(control));
     }
 
-    /// Two rows of hourly kW: a site's load on an ordered day, and its baseline.
+    /// The load, the baseline and its parts in each interval of a position in `response.rows()`. It is an error if this
+    /// panel no longer gives that row.
+    std::vector<Response::Point> curve(const Response& response, std::size_t row) const {
+        return detail::list<Response::Point>(gridlens_response_curve, response.native(), native(), row);
+    }
+
+    /// The days that the same row's baseline rests on, oldest first.
+    std::vector<Response::ReferenceDay> reference_days(const Response& response, std::size_t row) const {
+        return detail::list<Response::ReferenceDay>(gridlens_response_reference_days, response.native(), native(), row);
+    }
+
+    /// Two rows of hourly kW: a site's load on an ordered day, and its default baseline in the ordered hours.
     Matrix<double> response_curves(std::uint32_t site, Date date) const {
         Matrix<double> kw(2, detail::curve_hours);
         detail::call(gridlens_panel_response_curves, native(), site, date, kw.values.data(), kw.values.size());

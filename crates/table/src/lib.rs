@@ -36,6 +36,8 @@ pub use view::scoring::FeatureStream;
 pub use view::screening::note_impossible;
 pub use view::times::{Span, Timing};
 pub use view::timestamps::{Spelled, Timestamps};
+pub use view::weather::{STATION, StationWeather, Weather, has_wall_times};
+pub use view::when::When;
 
 #[cfg(test)]
 mod tests;

@@ -5,15 +5,16 @@ use std::ops::RangeInclusive;
 
 use crate::base::{Result, fail};
 use crate::ffi::guard::{free, guard, peek};
+use crate::ffi::options::stated;
 use crate::ffi::resample::keeps_readings;
 use crate::ffi::status::{gridlens_error, gridlens_status};
-use crate::profile::{Date, DayKind, GroupBy, Order, Panel, Readings, Site, Weekend};
+use crate::profile::{Date, DayKind, GroupBy, Order, Panel, Readings, Site, Temperatures, Time, TimedOrder, Weekend};
 
-/// Sites with their calendar, their orders to cut load, and their interval load.
+/// Sites with their calendar, their orders to cut load, their interval load and their weather.
 ///
-/// A day is a local day, written as the number YYYYMMDD. Where `site` may be NULL, that means every site, and what is
-/// said of one site overrides what is said of all. Results number sites and orders from 0, in the order of their
-/// adding.
+/// A day is a local day, written as the number YYYYMMDD. A time is a minute on the local wall clock, written as the
+/// number YYYYMMDDhhmm. Where `site` may be NULL, that means every site, and what is said of one site overrides what
+/// is said of all. Results number sites and orders from 0, in the order of their adding.
 ///
 /// Any number of threads may analyse a panel at once, while none changes it. End it with `gridlens_panel_free`.
 pub struct gridlens_panel(pub(super) Panel);
@@ -42,6 +43,10 @@ pub(super) fn group_by(by: u32) -> Result<GroupBy> {
 
 pub(super) fn day(digits: i32, name: &str) -> Result<Date> {
     Date::from_digits(digits).map_err(|error| error.within(format_args!("{name} is {digits}, read as YYYYMMDD")))
+}
+
+fn time(digits: i64, name: &str) -> Result<Time> {
+    Time::from_digits(digits).map_err(|error| error.within(format_args!("{name} is {digits}, read as YYYYMMDDhhmm")))
 }
 
 pub(super) fn period(first_day: i32, last_day: i32) -> Result<RangeInclusive<Date>> {
@@ -148,6 +153,70 @@ pub unsafe extern "C" fn gridlens_panel_add_order(
     })
 }
 
+/// Adds an order from one time until another, as `gridlens_panel_add_order` does for whole days.
+///
+/// Both must lie on edges of the load's intervals, or grading fails. `notice` is when the site was told, or 0. No later
+/// load of the site enters the adaptive baseline.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_panel_add_timed_order(
+    panel: *mut gridlens_panel,
+    site: *const c_char,
+    from: i64,
+    to: i64,
+    notice: i64,
+    required_cut: f64,
+    error: *mut gridlens_error,
+) -> gridlens_status {
+    // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
+    guard(error, |args| unsafe {
+        let panel = &mut args.handle_mut(panel, "panel")?.0;
+        let notice = stated(notice).map(|notice| time(notice, "notice")).transpose()?;
+        let order = TimedOrder { from: time(from, "from")?, to: time(to, "to")?, notice, required_cut };
+        panel.add_order(args.optional_text(site, "site")?.as_deref(), order)
+    })
+}
+
+/// Adds `n` reports of the outside temperature, in any order and at most six hours apart. One for a minute that the
+/// panel holds replaces it, unless it is NaN or an error code.
+///
+/// A new `station` is made, even with no reports. NULL is the station of every site that names none. The times and the
+/// offsets are as in `gridlens_panel_add_load`. Temperatures that cannot be in degrees Celsius are refused.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_panel_add_weather(
+    panel: *mut gridlens_panel,
+    station: *const c_char,
+    times_ms: *const i64,
+    utc_offsets_s: *const i32,
+    celsius: *const f64,
+    n: usize,
+    error: *mut gridlens_error,
+) -> gridlens_status {
+    // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
+    guard(error, |args| unsafe {
+        let panel = &mut args.handle_mut(panel, "panel")?.0;
+        let temperatures = Temperatures {
+            times_ms: args.input(times_ms, n, "times_ms")?,
+            utc_offsets_s: args.optional_input(utc_offsets_s, n, "utc_offsets_s")?.unwrap_or_default(),
+            celsius: args.input(celsius, n, "celsius")?,
+        };
+        panel.add_weather(args.optional_text(station, "station")?.as_deref(), temperatures)
+    })
+}
+
+/// Says which station's weather a site has. `gridlens_panel_add_weather` must have made the station.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_panel_set_station(
+    panel: *mut gridlens_panel,
+    site: *const c_char,
+    station: *const c_char,
+    error: *mut gridlens_error,
+) -> gridlens_status {
+    // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
+    guard(error, |args| unsafe {
+        args.handle_mut(panel, "panel")?.0.set_station(&args.text(site, "site")?, &args.text(station, "station")?)
+    })
+}
+
 /// Adds `n` readings of one site, in any order. One for an interval that the panel holds replaces it, unless it is NaN.
 ///
 /// `kw[i]` is the mean power over the `interval_ms` from `times_ms[i]`, when the site's clock was `utc_offsets_s[i]`
@@ -201,8 +270,8 @@ pub unsafe extern "C" fn gridlens_panel_impossible_count(panel: *const gridlens_
     unsafe { peek(panel, 0, |panel| panel.0.impossible().map(|impossible| impossible.count).sum()) }
 }
 
-/// Drops the load of days before `date`, so that a panel fed for years stays the same size. Keep at least 90 days
-/// before the first day of any order that is still to be judged.
+/// Drops the load and the weather of days before `date`, so that a panel fed for years stays the same size. Keep at
+/// least 90 days before the first day of any order that is still to be judged; the adaptive baseline uses up to 130.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_panel_forget_before(
     panel: *mut gridlens_panel,

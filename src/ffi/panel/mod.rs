@@ -5,7 +5,11 @@ mod fill;
 
 mod response_rows;
 
+mod response_options;
+
 mod response;
+
+mod response_trail;
 
 mod abnormal_rows;
 

@@ -1,85 +1,25 @@
 //! Site profiling: grading the response to orders.
 
 use super::fill::{day, gridlens_panel, group_by, period};
+use super::response_options::gridlens_response_options;
 use super::response_rows::{
     gridlens_response_cluster, gridlens_response_row, gridlens_response_total, gridlens_response_trial,
 };
-use crate::base::{Result, ensure, fail};
 use crate::ffi::control::gridlens_control;
 use crate::ffi::guard::{free, guard};
-use crate::ffi::options::{self, Options};
 use crate::ffi::status::{gridlens_error, gridlens_status};
-use crate::profile::response::{self, Curves, Method, Response};
+use crate::profile::response::{Curves, Response};
 
 /// The grades of a period. It is immutable, for any number of threads. End it with `gridlens_response_free`.
 ///
 /// Each of its lists is read alike. Pass `sizeof` an element as the size. `*n` becomes the length of the list; with
 /// NULL and a length of 0, nothing else is done.
-pub struct gridlens_response(Response);
-
-/// A site is graded by its own cut.
-pub const GRIDLENS_RESPONSE_METHOD_BASELINE: u32 = 0;
-/// Each day's sites are clustered by seven ratios, and a site is graded by its cluster's median cut.
-pub const GRIDLENS_RESPONSE_METHOD_CLUSTERS: u32 = 1;
-
-/// How to grade.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct gridlens_response_options {
-    /// Set by `gridlens_response_options_init`.
-    pub struct_size: u32,
-    /// A `GRIDLENS_RESPONSE_METHOD_` constant; the baseline by default.
-    pub method: u32,
-    /// 1 grades a site that is silent, but had load in the last 30 days, as full. By default it has no grade.
-    pub silent_is_full: u32,
-    /// For clusters: the days before the order that the first ratio compares with; 3 by default.
-    pub days_before: u32,
-    /// For clusters: the seed of k-means; 0 by default.
-    pub seed: u64,
-}
-
-// SAFETY: four `u32`s, the size first, then a `u64`.
-unsafe impl Options for gridlens_response_options {}
-
-impl Default for gridlens_response_options {
-    fn default() -> Self {
-        let response::Options { days_before, seed, .. } = response::Options::default();
-        Self {
-            struct_size: 0,
-            method: GRIDLENS_RESPONSE_METHOD_BASELINE,
-            silent_is_full: 0,
-            days_before: days_before as u32,
-            seed,
-        }
-    }
-}
-
-impl gridlens_response_options {
-    fn parse(self) -> Result<response::Options> {
-        let method = match self.method {
-            GRIDLENS_RESPONSE_METHOD_BASELINE => Method::Baseline,
-            GRIDLENS_RESPONSE_METHOD_CLUSTERS => Method::Clusters,
-            other => fail!(InvalidArgument, "method {other} is not a GRIDLENS_RESPONSE_METHOD_ constant"),
-        };
-        let Self { silent_is_full, days_before, seed, .. } = self;
-        ensure!(silent_is_full <= 1, InvalidArgument, "silent_is_full is {silent_is_full}, not 0 or 1");
-        Ok(response::Options { method, silent_is_full: silent_is_full == 1, days_before: days_before as usize, seed })
-    }
-}
-
-/// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn gridlens_response_options_init(
-    options: *mut gridlens_response_options,
-    size: usize,
-) -> gridlens_status {
-    // SAFETY: the header's contract covers the pointer.
-    unsafe { options::init(options, size) }
-}
+pub struct gridlens_response(pub(super) Response);
 
 /// Grades each site on each day from `first_day` to `last_day` on which it is under an order.
 ///
-/// Judging a day uses no later day. It is an error when no order is in force then, or one lies outside the data.
+/// Judging a day uses no later day. It is an error when no order is in force then, or one lies outside the data or
+/// off the edges of its intervals.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_panel_response(
     panel: *const gridlens_panel,
@@ -104,7 +44,8 @@ pub unsafe extern "C" fn gridlens_panel_response(
     })
 }
 
-/// Writes two rows of 24 hourly means in kW: a site's load on an ordered day, then its baseline.
+/// Writes two rows of 24 hourly means in kW: a site's load on an ordered day, then its baseline under the default
+/// options, which is NaN outside the ordered hours. `gridlens_response_curve` has each interval, for any options.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_panel_response_curves(
     panel: *const gridlens_panel,
@@ -124,7 +65,7 @@ pub unsafe extern "C" fn gridlens_panel_response_curves(
     })
 }
 
-/// Lists a row for each site and ordered day, by day and then by site. None is left out.
+/// Lists a row for each site, order and day, by day, then by site, and then by start. None is left out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_response_rows(
     response: *const gridlens_response,

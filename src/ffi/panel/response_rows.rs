@@ -16,13 +16,13 @@ pub const GRIDLENS_RESPONSE_GRADE_PARTIAL: u32 = 3;
 /// It cut what was required, or 0.9 of its load.
 pub const GRIDLENS_RESPONSE_GRADE_FULL: u32 = 4;
 
-/// There is a grade, and it survives twice the baseline's error either way.
+/// There is a grade, and both ends of the saving's interval give it.
 pub const GRIDLENS_RESPONSE_NOTE_CONFIDENT: u32 = 0;
-/// Under 80 % of the day was measured.
+/// Under 80 % of the ordered hours were measured.
 pub const GRIDLENS_RESPONSE_NOTE_LOW_COVERAGE: u32 = 1;
 /// The meter read zero or less.
 pub const GRIDLENS_RESPONSE_NOTE_NO_LOAD: u32 = 2;
-/// There are under three reference days.
+/// There are too few reference days.
 pub const GRIDLENS_RESPONSE_NOTE_FEW_REFERENCE_DAYS: u32 = 3;
 /// The baseline is under 0.5 % of capacity.
 pub const GRIDLENS_RESPONSE_NOTE_TINY_BASELINE: u32 = 4;
@@ -38,6 +38,8 @@ pub const GRIDLENS_RESPONSE_NOTE_NEAR_BOUNDARY: u32 = 8;
 pub const GRIDLENS_RESPONSE_NOTE_SUSPECT_METER: u32 = 9;
 /// The site's own cut would give another grade than its cluster's.
 pub const GRIDLENS_RESPONSE_NOTE_UNLIKE_CLUSTER: u32 = 10;
+/// A lone high reading under the order was taken for a fault, though it could have been real.
+pub const GRIDLENS_RESPONSE_NOTE_LONE_SPIKE: u32 = 11;
 
 /// Every day was judged, and graded full.
 pub const GRIDLENS_RESPONSE_COMPLIANCE_COMPLIED: u32 = 0;
@@ -68,11 +70,12 @@ fn note_constant(note: Note) -> u32 {
         Note::CutTooSmall => GRIDLENS_RESPONSE_NOTE_CUT_TOO_SMALL,
         Note::NearBoundary => GRIDLENS_RESPONSE_NOTE_NEAR_BOUNDARY,
         Note::SuspectMeter => GRIDLENS_RESPONSE_NOTE_SUSPECT_METER,
+        Note::LoneSpike => GRIDLENS_RESPONSE_NOTE_LONE_SPIKE,
         Note::UnlikeCluster => GRIDLENS_RESPONSE_NOTE_UNLIKE_CLUSTER,
     }
 }
 
-/// One site on one ordered day. A number that could not be found is NaN. Its texts are static.
+/// One site under one order on one day. A number that could not be found is NaN. Its texts are static.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct gridlens_response_row {
@@ -92,15 +95,15 @@ pub struct gridlens_response_row {
     pub cut: f64,
     /// What the order required.
     pub required_cut: f64,
-    /// Mean power over the measured part of the day.
+    /// Mean power over the measured part of the ordered hours.
     pub load_kw: f64,
-    /// The usual mean power over the same hours.
+    /// What it would have drawn over the same hours without the order.
     pub baseline_kw: f64,
-    /// The baseline's RMS relative error on its last ten days.
+    /// The baseline's RMS error on past days, as a share of it.
     pub baseline_error: f64,
-    /// The share of the day that was measured.
+    /// The share of the ordered hours that was measured.
     pub coverage: f64,
-    /// The length of the day: 23 or 25 when the clocks change.
+    /// The hours for which the order holds that day: a whole day has 23 or 25 when the clocks change.
     pub hours: f64,
     /// The number of the order that bound the site.
     pub order: u32,
@@ -110,8 +113,20 @@ pub struct gridlens_response_row {
     pub cluster: i64,
     /// How far the mean load was above what the order allowed; negative when it was below.
     pub excess_kw: f64,
-    /// The readings of the day that were impossible, and count as not measured.
+    /// The readings under the order that were impossible or faults, and count as not measured.
     pub impossible_readings: u64,
+    /// 1 if the adaptive baseline had to do without weather, else 0.
+    pub lacks_weather: u64,
+    /// The start of the first interval of that day in which the order holds, as YYYYMMDDhhmm.
+    pub from: i64,
+    /// The end of the last. A whole day ends at the next midnight.
+    pub to: i64,
+    /// (`baseline_kw` - `load_kw`) x `hours`, if the row has a cut. It may be negative.
+    pub saved_kwh: f64,
+    /// The low end of its 90 % interval.
+    pub saved_low_kwh: f64,
+    /// The high end.
+    pub saved_high_kwh: f64,
 }
 
 impl From<&Row> for gridlens_response_row {
@@ -135,11 +150,17 @@ impl From<&Row> for gridlens_response_row {
             cluster: row.cluster.map_or(-1, |cluster| cluster as i64),
             excess_kw: row.excess_kw(),
             impossible_readings: row.impossible_readings as u64,
+            lacks_weather: row.lacks_weather.into(),
+            from: row.from.digits(),
+            to: row.to.digits(),
+            saved_kwh: row.saved_kwh(),
+            saved_low_kwh: row.saved_low_kwh(),
+            saved_high_kwh: row.saved_high_kwh(),
         }
     }
 }
 
-/// The sums of one site, day, region or industry, or of all. Counts are of site-days, unless they say otherwise.
+/// The sums of one site, day, region or industry, or of all. Counts are of rows, unless they say otherwise.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct gridlens_response_total {
@@ -178,6 +199,12 @@ pub struct gridlens_response_total {
     /// The position in the list of rows of the worst day: the failure with the largest `excess_kw`; without one, a day
     /// that was not judged; without one, the narrowest success.
     pub worst_row: u64,
+    /// The sum of the low ends of the savings' intervals.
+    pub saved_low_kwh: f64,
+    /// The sum of their high ends. Errors at different sites partly cancel, so these two err on the wide side.
+    pub saved_high_kwh: f64,
+    /// The rows whose adaptive baseline had to do without weather.
+    pub without_weather: u64,
 }
 
 impl From<&Total<Sums>> for gridlens_response_total {
@@ -204,6 +231,9 @@ impl From<&Total<Sums>> for gridlens_response_total {
             sites_not_judged: sums.sites_with(Compliance::NotJudged) as u32,
             sites_failed: sums.sites_with(Compliance::Failed) as u32,
             worst_row: sums.worst_row as u64,
+            saved_low_kwh: sums.saved_low_kwh,
+            saved_high_kwh: sums.saved_high_kwh,
+            without_weather: sums.without_weather as u64,
         }
     }
 }

@@ -6,6 +6,7 @@ use std::array::from_fn;
 
 use super::row::Features;
 use crate::profile::baseline::{self, LEAST_REFERENCE_DAYS, REFERENCE_DAYS};
+use crate::profile::lanes::sum_present;
 use crate::profile::panel::{Curve, Date, DayClass, drawn, filled, mean_present};
 
 /// The position of each feature.
@@ -19,14 +20,14 @@ const STANDBY_SHARE: f64 = 0.01;
 /// This share of the usual load is added to each hourly step, for the same reason.
 const STEP_SHARE: f64 = 0.001;
 /// The night ends at 06:00.
-const NIGHT_HOURS: usize = 6;
+pub(super) const NIGHT_HOURS: usize = 6;
 
 /// A usable day, with what each comparison needs of it.
 #[derive(Clone, Copy)]
 pub(super) struct Day {
     pub date: Date,
     pub class: DayClass,
-    curve: Curve,
+    pub curve: Curve,
     mean_kw: f32,
     /// The mean change from one hour to the next.
     step_kw: f32,
@@ -39,6 +40,13 @@ impl Day {
         let steps = curve.array_windows().map(|&[before, after]| f64::from(drawn(after) - drawn(before)).abs());
         let hours = curve.iter().filter(|kw| !kw.is_nan()).count() as f32;
         Self { date, class, curve, mean_kw: drawn_kw(&curve) as f32, step_kw: mean_present(steps) as f32, hours }
+    }
+
+    /// Adds `kw` to each hour, where it is known.
+    #[inline(always)]
+    pub fn shift(&mut self, kw: Curve) {
+        self.curve = from_fn(|hour| self.curve[hour] + if kw[hour].is_nan() { 0.0 } else { kw[hour] });
+        self.mean_kw = sum_present(&self.curve.map(drawn)).0 / self.hours;
     }
 
     /// The mean distance of this day's curve, over its mean, from `shape`.

@@ -5,9 +5,10 @@ use std::array::from_fn;
 use super::departure::{Day, Departure, SHAPE};
 use super::row::Features;
 use super::stillness::Stillness;
+use super::weather::in_weather_of;
 use crate::base::stats::MAD_TO_SIGMA;
 use crate::profile::baseline::{self, REFERENCE_DAYS};
-use crate::profile::panel::{Date, DayClass};
+use crate::profile::panel::{Date, DayClass, Station};
 use crate::profile::peaks::Peaks;
 
 /// Four weeks give a steady spread, with every weekday counted alike.
@@ -116,14 +117,20 @@ impl History {
     }
 
     /// `None` with too few days of this class in the last six weeks.
-    pub fn departure(&self, today: &Day, capacity_kw: f64, past: ComparedWith) -> Option<Departure> {
+    pub fn departure(
+        &self,
+        today: &Day,
+        capacity_kw: f64,
+        past: ComparedWith,
+        weather: Option<&Station>,
+    ) -> Option<Departure> {
         let oldest = self.tick(today.date) - REFERENCE_DAYS as i32;
         let recent = self.days.newest_first().take_while(|kept| kept.tick >= oldest);
-        Departure::of(
-            today,
-            capacity_kw,
-            recent.filter(|kept| past == ComparedWith::Recent || !kept.flagged).map(|kept| &kept.day),
-        )
+        let days = recent.filter(|kept| past == ComparedWith::Recent || !kept.flagged).map(|kept| &kept.day);
+        match weather.and_then(|station| in_weather_of(today, station, days.clone())) {
+            Some(days) => Departure::of(today, capacity_kw, days.iter()),
+            None => Departure::of(today, capacity_kw, days),
+        }
     }
 
     /// Features in the site's own robust standard deviations. `None` with too few past days.

@@ -51,7 +51,7 @@ fn start(panel: &Panel, goal: Date, control: &Control) -> Result<Date> {
     let mut start = goal.max(earliest);
     for site in 0..panel.sites().len() {
         control.check()?;
-        let mut free = earliest.through(goal - 1).rev().filter(|&date| panel.order_on(site, date).is_none());
+        let mut free = earliest.through(goal - 1).rev().filter(|&date| panel.schedule(site).ordered_minutes(date) == 0);
         let Some(enough) = free.nth(RUN_UP_DAYS - 1) else { return Ok(earliest) };
         start = start.min(enough);
     }

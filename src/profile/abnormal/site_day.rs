@@ -7,7 +7,7 @@ use super::evidence::Activity;
 use super::history::{ComparedWith, FeaturePair, History};
 use super::peers::{Groups, Medians};
 use super::row::{Features, Reason};
-use crate::profile::panel::DayLoad;
+use crate::profile::panel::{DAY_MINUTES, DayLoad, Station};
 
 /// The forest ranks a day's sites even when all are ordinary, so its score flags only with a feature this large.
 const FLAG_SCORE: f64 = 0.55;
@@ -36,6 +36,8 @@ pub(super) struct SiteDay {
     pub capacity_kw: f64,
     pub groups: Groups,
     is_ordered: bool,
+    /// Whether it is under an order for only some hours, and so was asked to move its load to the others.
+    may_shift: bool,
     is_stuck: bool,
     never_moved: bool,
     /// `None` when the load is not usable.
@@ -49,13 +51,14 @@ pub(super) struct SiteDay {
 
 impl SiteDay {
     /// A day of which nothing is known yet.
-    pub fn new(load: DayLoad, capacity_kw: f64, groups: Groups, is_ordered: bool) -> Self {
+    pub fn new(load: DayLoad, capacity_kw: f64, groups: Groups, ordered_minutes: i32) -> Self {
         let (day, recent, lasting) = (None, None, None);
         Self {
             load,
             capacity_kw,
             groups,
-            is_ordered,
+            is_ordered: ordered_minutes > 0,
+            may_shift: (1..DAY_MINUTES).contains(&ordered_minutes),
             is_stuck: false,
             never_moved: false,
             day,
@@ -67,11 +70,11 @@ impl SiteDay {
     }
 
     /// The first step: the day against the site's own recent ones.
-    pub fn depart(&mut self, day: Day, history: &History) {
+    pub fn depart(&mut self, day: Day, history: &History, weather: Option<&Station>) {
         self.day = Some(day);
         self.is_stuck = history.stillness.is_stuck(&self.load, day.class);
         self.never_moved = history.stillness.never_moved(&self.load);
-        let departure = history.departure(&day, self.capacity_kw, ComparedWith::Recent);
+        let departure = history.departure(&day, self.capacity_kw, ComparedWith::Recent, weather);
         self.recent = departure.map(|departure| Comparison { departure, raw: None, standard: None });
     }
 
@@ -80,7 +83,7 @@ impl SiteDay {
     }
 
     /// The second step, once every site has its features: the day against its peers, and in its own spreads.
-    pub fn compare(&mut self, medians: &Medians, history: &History) {
+    pub fn compare(&mut self, medians: &Medians, history: &History, weather: Option<&Station>) {
         let (Some(day), Some(recent)) = (self.day, self.recent) else { return };
         let peers = medians.of_peers(self.groups, recent.departure.features);
         let compared = |departure: Departure, past| {
@@ -90,7 +93,7 @@ impl SiteDay {
         };
         self.recent = Some(compared(recent.departure, ComparedWith::Recent));
         if history.is_flagged_lately(day.class) {
-            let departure = history.departure(&day, self.capacity_kw, ComparedWith::Unflagged);
+            let departure = history.departure(&day, self.capacity_kw, ComparedWith::Unflagged, weather);
             self.lasting = departure.map(|departure| compared(departure, ComparedWith::Unflagged));
             self.lasting = self.lasting.filter(|lasting| self.lasting_reason(lasting).is_abnormal());
         }
@@ -131,7 +134,7 @@ impl SiteDay {
 
     /// The last step: the day joins the history, unless an order or the meter makes it no guide to others.
     pub fn record(&self, history: &mut History) {
-        history.peaks.add(&self.load);
+        history.peaks.add(self.load.peak_kw());
         if self.is_ordered {
             history.pause();
         } else if let Some(day) = self.day {
@@ -152,12 +155,13 @@ impl SiteDay {
     }
 
     /// How far each feature is above both the site's own history and its peers. Less than usual is not suspect, and
-    /// neither is the other shape that a cut leaves.
+    /// neither is the other shape that a cut leaves, or a night that takes over the load of some ordered hours.
     fn suspicion_in(&self, comparison: &Comparison) -> Option<Features> {
         let FeaturePair { own, adjusted } = comparison.standard?;
         Some(from_fn(|feature| {
             let smaller = if own[feature] < adjusted[feature] { own[feature] } else { adjusted[feature] };
-            let was_asked_for = self.is_ordered && matches!(feature, SHAPE | FLATNESS);
+            let was_asked_for =
+                self.is_ordered && matches!(feature, SHAPE | FLATNESS) || self.may_shift && feature == NIGHT;
             if smaller > 0.0 && !was_asked_for { smaller.min(f32::MAX) } else { 0.0 }
         }))
     }
@@ -167,7 +171,7 @@ impl SiteDay {
     fn own_reason(&self, comparison: &Comparison) -> Reason {
         let own = comparison.standard.map(|standard| standard.own).unwrap_or_default();
         let has_turned = own[NIGHT].min(own[SHAPE]) >= TURNED_FEATURE && !self.is_ordered;
-        if has_turned || own[NIGHT] - own[LEVEL].max(0.0) >= FLAG_FEATURE {
+        if has_turned || own[NIGHT] - own[LEVEL].max(0.0) >= FLAG_FEATURE && !self.may_shift {
             Reason::NightLoad
         } else {
             Reason::Ordinary

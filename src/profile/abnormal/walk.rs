@@ -34,7 +34,7 @@ impl<'a> Walk<'a> {
         for site in panel.sites() {
             control.check()?;
             histories.push(History::new(start));
-            sites.push(SiteDay::new(DayLoad::EMPTY, site.capacity_kw.unwrap_or(0.0), Groups::default(), false));
+            sites.push(SiteDay::new(DayLoad::EMPTY, site.capacity_kw.unwrap_or(0.0), Groups::default(), 0));
         }
         Ok(Self { panel, grouping: Grouping::new(panel.sites())?, seed, histories, sites })
     }
@@ -49,17 +49,17 @@ impl<'a> Walk<'a> {
             let load = panel.day(site, date);
             let capacity_kw =
                 panel.sites()[site].capacity_kw.unwrap_or_else(|| history.peaks.highest_kw().max(load.peak_kw()));
-            let is_ordered = has_load && panel.order_on(site, date).is_some();
-            *today = SiteDay::new(load, capacity_kw, grouping.groups(site, capacity_kw), is_ordered);
+            let ordered_minutes = if has_load { panel.schedule(site).ordered_minutes(date) } else { 0 };
+            *today = SiteDay::new(load, capacity_kw, grouping.groups(site, capacity_kw), ordered_minutes);
             if load.is_usable() {
-                today.depart(Day::new(date, panel.class(site, date), load.curve), history);
+                today.depart(Day::new(date, panel.class(site, date), load.curve), history, panel.weather(site));
             }
         })?;
 
         let departed = self.sites.iter().filter_map(|today| Some((today.groups, today.features()?)));
         let medians = Medians::new(grouping.n_groups, departed, control)?;
-        each_site(&mut self.histories, &mut self.sites, &control.part(0.7, 0.9), |_, history, today| {
-            today.compare(&medians, history);
+        each_site(&mut self.histories, &mut self.sites, &control.part(0.7, 0.9), |site, history, today| {
+            today.compare(&medians, history, panel.weather(site));
         })?;
 
         let suspicions =

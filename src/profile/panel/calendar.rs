@@ -34,6 +34,8 @@ pub enum DayKind {
 pub(crate) struct DayClass {
     pub working: bool,
     pub weekday: u8,
+    /// Whether it is a day of the weekend other than the last, as a Saturday is, and is not worked.
+    pub is_early_weekend: bool,
 }
 
 /// The calendar of all sites, or one site's departures from it.
@@ -63,11 +65,13 @@ impl Calendar {
     /// The class of `date`, where this calendar overrides `general`.
     pub fn class(&self, general: &Self, date: Date) -> DayClass {
         let Weekend(weekend) = self.weekend.or(general.weekend).unwrap_or(Weekend::SATURDAY_AND_SUNDAY);
-        let weekday = date.weekday();
+        let (weekday, last_of_weekend) = (date.weekday(), weekend.checked_ilog2().unwrap_or(6) as u8);
+        let is_weekend = weekend >> weekday & 1 == 1;
+        let is_early_weekend = is_weekend && weekday != last_of_weekend;
         match self.exception(date).or_else(|| general.exception(date)) {
-            Some(DayKind::Holiday) => DayClass { working: false, weekday: weekend.checked_ilog2().unwrap_or(6) as u8 },
-            Some(DayKind::Working) => DayClass { working: true, weekday },
-            None => DayClass { working: weekend >> weekday & 1 == 0, weekday },
+            Some(DayKind::Holiday) => DayClass { working: false, weekday: last_of_weekend, is_early_weekend },
+            Some(DayKind::Working) => DayClass { working: true, weekday, is_early_weekend: false },
+            None => DayClass { working: !is_weekend, weekday, is_early_weekend },
         }
     }
 }

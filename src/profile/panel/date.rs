@@ -16,6 +16,9 @@ const DAYS_IN_400_YEARS: i32 = 146_097;
 pub struct Date(i32);
 
 impl Date {
+    /// 1970-01-01, from which days are counted.
+    pub(super) const EPOCH: Self = Self(0);
+
     /// The day with this year, month (from 1) and day of the month.
     pub fn new(year: i32, month: i32, day: i32) -> Result<Self> {
         if YEARS.contains(&year) && (1..=12).contains(&month) && (1..=31).contains(&day) {
@@ -62,8 +65,9 @@ impl Date {
 
     /// The day that lies `days` after 1970-01-01, if it is in range.
     pub(crate) fn from_unix_days(days: i64) -> Option<Self> {
-        let (first, last) = (Self::from_civil(*YEARS.start(), 1, 1), Self::from_civil(*YEARS.end(), 12, 31));
-        i32::try_from(days).ok().map(Self).filter(|date| (first..=last).contains(date))
+        const FIRST: i64 = Date::from_civil(*YEARS.start(), 1, 1).0 as i64;
+        const LAST: i64 = Date::from_civil(*YEARS.end(), 12, 31).0 as i64;
+        (FIRST..=LAST).contains(&days).then_some(Self(days as i32))
     }
 
     /// Days since 1970-01-01.
@@ -82,8 +86,8 @@ impl Date {
         Self::from_civil(year, first_month, 1)..=Self::from_civil(year, last_month, last_day)
     }
 
-    fn from_civil(year: i32, month: i32, day: i32) -> Self {
-        let year = year - i32::from(month <= 2);
+    const fn from_civil(year: i32, month: i32, day: i32) -> Self {
+        let year = year - (month <= 2) as i32;
         let of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
         Self(365 * year + year / 4 - year / 100 + year / 400 + of_year - DAYS_TO_1970)
     }

@@ -4,14 +4,12 @@
 pub type Curve = [f32; 24];
 
 /// With more than a fifth of a day missing, the gap could hide a whole shift.
-const LEAST_COVERAGE: f64 = 0.8;
+pub(crate) const LEAST_COVERAGE: f64 = 0.8;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct DayLoad {
     pub curve: Curve,
-    /// Minutes measured in each hour: up to 120 when the clocks go back.
-    pub minutes: [u16; 24],
-    /// Mean power over those minutes; NaN when there are none.
+    /// Mean power over the time that was measured; NaN when none was.
     pub mean_kw: f64,
     /// 24, or 23 or 25 when the clocks change.
     pub length_hours: f64,
@@ -26,7 +24,6 @@ pub(crate) struct DayLoad {
 impl DayLoad {
     pub const EMPTY: Self = Self {
         curve: [f32::NAN; 24],
-        minutes: [0; 24],
         mean_kw: f64::NAN,
         length_hours: 24.0,
         coverage: 0.0,
@@ -46,24 +43,6 @@ impl DayLoad {
     /// Whether the day can be judged, or serve to judge others.
     pub fn is_usable(&self) -> bool {
         self.is_covered() && self.has_load()
-    }
-
-    /// The same day, with each hour whose reading `is_doubted` taken as unmeasured.
-    pub fn without_hours(mut self, is_doubted: impl Fn(f32) -> bool) -> Self {
-        let measured = |minutes: &[u16; 24]| f64::from(minutes.iter().sum::<u16>());
-        let (before, mut kw_minutes) = (measured(&self.minutes), 0.0);
-        for (kw, minutes) in self.curve.iter_mut().zip(&mut self.minutes).filter(|(kw, _)| !kw.is_nan()) {
-            if is_doubted(*kw) {
-                (*kw, *minutes) = (f32::NAN, 0);
-            } else {
-                kw_minutes += f64::from(*kw) * f64::from(*minutes);
-            }
-        }
-        let after = measured(&self.minutes);
-        if after < before {
-            (self.mean_kw, self.coverage) = (kw_minutes / after, self.coverage * (after / before));
-        }
-        self
     }
 
     /// The most that passed the meter in an hour, either way.

@@ -1,5 +1,7 @@
 //! A bit for each step of a series, which is set where its reading is impossible.
 
+use std::ops::Range;
+
 use crate::base::{Result, memory};
 
 /// Its length is a whole number of days, and so of bytes.
@@ -25,6 +27,12 @@ impl Marks {
     pub fn set(&mut self, step: usize, is_marked: bool) {
         let byte = &mut self.0[step / 8];
         *byte = *byte & !(1 << (step % 8)) | u8::from(is_marked) << (step % 8);
+    }
+
+    /// Whether any of `steps` is marked, or another that shares a byte with them.
+    #[inline]
+    pub fn any(&self, steps: &Range<usize>) -> bool {
+        self.0[steps.start / 8..steps.end.div_ceil(8)].iter().any(|&byte| byte != 0)
     }
 
     /// The marked steps, ascending.

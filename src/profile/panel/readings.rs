@@ -33,9 +33,8 @@ pub(super) struct CheckedReading {
 }
 
 impl CheckedReading {
-    pub fn date(&self) -> Option<Date> {
-        let local_minute = self.utc_minute + i64::from(self.offset_quarters) * QUARTER_MINUTES;
-        Date::from_unix_days(local_minute.div_euclid(DAY_MINUTES))
+    pub fn local_minute(&self) -> i64 {
+        self.utc_minute + i64::from(self.offset_quarters) * QUARTER_MINUTES
     }
 }
 
@@ -54,9 +53,33 @@ impl Readings<'_> {
         if self.kw.len() != n || ![0, n].contains(&self.utc_offsets_s.len()) {
             fail!(InvalidArgument, "times, offsets and powers differ in number");
         }
-        let mut placed = memory::with_capacity(n)?;
-        for index in (0..n).filter(|&index| !self.kw[index].is_nan()) {
-            placed.push(self.place_one(index, minutes)?);
+        let (mut placed, mut is_ascending) = (memory::with_capacity::<CheckedReading>(n)?, true);
+        // The time, the offset and the minute of UTC of the reading that would follow the last on the same day.
+        let (mut expected, mut day_end) = (None, 0);
+        for (index, (&time_ms, &kw)) in
+            self.times_ms.iter().zip(self.kw).enumerate().filter(|(_, (_, kw))| !kw.is_nan())
+        {
+            if kw.is_infinite() {
+                fail!(BadData, "reading {index} is {kw:e} kW, which no site draws");
+            }
+            let (kw, offset_s) =
+                ((kw as f32).clamp(f32::MIN, f32::MAX), self.utc_offsets_s.get(index).copied().unwrap_or(0));
+            let utc_minute = match expected {
+                Some((next_ms, next_s, minute)) if (next_ms, next_s) == (time_ms, offset_s) && minute < day_end => {
+                    minute
+                }
+                _ => {
+                    let minute = self.utc_minute(index, minutes)?;
+                    is_ascending &= expected.is_none_or(|(.., next_minute)| next_minute <= minute);
+                    day_end = minute + DAY_MINUTES - (minute + i64::from(offset_s / 60)) % DAY_MINUTES;
+                    minute
+                }
+            };
+            expected = Some((time_ms + self.interval_ms, offset_s, utc_minute + minutes));
+            placed.push(CheckedReading { utc_minute, index, kw, offset_quarters: (offset_s / 900) as i8 });
+        }
+        if is_ascending {
+            return Ok(placed);
         }
         placed.sort_unstable_by_key(|reading| (reading.utc_minute, reading.index));
         let clash = |[a, b]: &&[CheckedReading; 2]| b.utc_minute - a.utc_minute < minutes && a.kw != b.kw;
@@ -73,26 +96,25 @@ impl Readings<'_> {
         }
     }
 
-    fn place_one(&self, index: usize, minutes: i64) -> Result<CheckedReading> {
-        let (time_ms, kw) = (self.times_ms[index], self.kw[index]);
-        let offset_s = self.utc_offsets_s.get(index).copied().unwrap_or(0);
-        if kw.is_infinite() {
-            fail!(BadData, "reading {index} is {kw:e} kW, which no site draws");
-        }
-        if !(-MOST_OFFSET_S..=MOST_OFFSET_S).contains(&offset_s) || offset_s % 900 != 0 {
-            fail!(BadData, "reading {index} has a UTC offset of {offset_s} s, which no time zone has");
-        }
-        let offset_minutes = i64::from(offset_s / 60);
+    /// The start of the interval of the local clock that is nearest to a reading.
+    fn utc_minute(&self, index: usize, minutes: i64) -> Result<i64> {
+        let (time_ms, offset_minutes) =
+            (self.times_ms[index], i64::from(check_offset(self.utc_offsets_s, index)? / 60));
         let middle_ms = time_ms.saturating_add(offset_minutes * MINUTE_MS + self.interval_ms / 2);
-        let placed = CheckedReading {
-            utc_minute: middle_ms.div_euclid(self.interval_ms) * minutes - offset_minutes,
-            index,
-            kw: (kw as f32).clamp(f32::MIN, f32::MAX),
-            offset_quarters: (offset_minutes / QUARTER_MINUTES) as i8,
-        };
-        match placed.date() {
-            Some(_) => Ok(placed),
-            None => fail!(BadData, "reading {index} has the time {time_ms} ms, which is not from 1971 to 2200"),
+        let local_minute = middle_ms.div_euclid(self.interval_ms) * minutes;
+        if Date::from_unix_days(local_minute.div_euclid(DAY_MINUTES)).is_none() {
+            fail!(BadData, "reading {index} has the time {time_ms} ms, which is not from 1971 to 2200");
         }
+        Ok(local_minute - offset_minutes)
     }
+}
+
+/// The UTC offset of a reading, which is zero where none are given.
+#[inline]
+pub(super) fn check_offset(offsets_s: &[i32], index: usize) -> Result<i32> {
+    let offset_s = offsets_s.get(index).copied().unwrap_or(0);
+    if !(-MOST_OFFSET_S..=MOST_OFFSET_S).contains(&offset_s) || offset_s % 900 != 0 {
+        fail!(BadData, "reading {index} has a UTC offset of {offset_s} s, which no time zone has");
+    }
+    Ok(offset_s)
 }

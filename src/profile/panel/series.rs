@@ -6,8 +6,9 @@
 //! Readings are screened as they are stored, each day by the span of the nine weeks that end with it. An impossible one
 //! is marked and not erased, since a reading that comes later for one of those days can change the verdict.
 
+use std::ops::Range;
+
 use super::date::Date;
-use super::day::DayLoad;
 use super::marks::Marks;
 use super::readings::{CheckedReading, DAY_MINUTES, MINUTE_MS, QUARTER_MINUTES};
 use crate::base::screen::{Extremes, Impossible, SPAN_DAYS, Screen, Sieve, Verdict};
@@ -19,14 +20,14 @@ const MOST_KW: f32 = 1e9;
 #[derive(Clone, Debug)]
 pub(super) struct Series {
     /// Divides an hour, and every interval and UTC offset that the site has had.
-    step_minutes: i64,
+    pub step_minutes: i64,
     /// Divides every interval. It is longer than a step where the UTC offset is not a whole number of intervals.
     interval_minutes: i64,
     /// The UTC days that are held, ascending. Each has a day's steps in `kw` and `offsets_quarters`.
-    utc_days: Vec<i32>,
-    kw: Vec<f32>,
-    offsets_quarters: Vec<i8>,
-    impossible: Marks,
+    pub utc_days: Vec<i32>,
+    pub kw: Vec<f32>,
+    pub offsets_quarters: Vec<i8>,
+    pub impossible: Marks,
 }
 
 impl Default for Series {
@@ -40,12 +41,16 @@ impl Series {
     /// Stores and screens readings that are in order of time. A failure changes nothing.
     pub fn add(&mut self, readings: &[CheckedReading], interval_ms: i64, capacity_kw: Option<f64>) -> Result<()> {
         let (minutes, mut scratch) = (interval_ms / MINUTE_MS, Extremes::new()?);
-        let (mut step, mut new_days) = (self.step_minutes, Vec::new());
+        let (mut step, mut new_days, mut offset, mut days_end) = (self.step_minutes, Vec::new(), None, 0);
         for reading in readings {
-            step = common_divisor(common_divisor(minutes, step), reading.utc_minute % 60);
-            for day in [reading.utc_minute, reading.utc_minute + minutes - 1].map(utc_day) {
-                if new_days.last().is_none_or(|&last| last < day) {
+            if offset.replace(reading.offset_quarters) != Some(reading.offset_quarters) {
+                step = common_divisor(common_divisor(minutes, step), reading.utc_minute % 60);
+            }
+            if reading.utc_minute + minutes > days_end {
+                let first = utc_day(reading.utc_minute.max(days_end));
+                for day in first..=utc_day(reading.utc_minute + minutes - 1) {
                     memory::push(&mut new_days, day)?;
+                    days_end = i64::from(day + 1) * DAY_MINUTES;
                 }
             }
         }
@@ -54,16 +59,18 @@ impl Series {
             self.make_room(new_days, step)?;
         }
 
-        let (mut block, per_day, count) = (0, self.steps_per_day(), (minutes / step) as usize);
-        for reading in readings {
-            let day = utc_day(reading.utc_minute);
-            if self.utc_days[block] != day {
-                block = self.utc_days.partition_point(|&held| held < day);
+        let count = (minutes / step) as usize;
+        // A run that goes past midnight goes on in the next block, which is the next day.
+        for run in readings.chunk_by(|a, b| a.utc_minute + minutes == b.utc_minute) {
+            let start = self.position(run[0].utc_minute).expect("room was made for its day");
+            let places = self.kw[start..].iter_mut().zip(&mut self.offsets_quarters[start..]);
+            let store = |((kw, offset), reading): ((&mut f32, &mut i8), &CheckedReading)| {
+                (*kw, *offset) = (reading.kw, reading.offset_quarters);
+            };
+            match count {
+                1 => places.zip(run).for_each(store),
+                _ => places.zip(run.iter().flat_map(|reading| std::iter::repeat_n(reading, count))).for_each(store),
             }
-            // A reading that runs past midnight runs into the next block, which is the next day.
-            let start = block * per_day + (reading.utc_minute % DAY_MINUTES / step) as usize;
-            self.kw[start..][..count].fill(reading.kw);
-            self.offsets_quarters[start..][..count].fill(reading.offset_quarters);
         }
         let Some((first, last)) = readings.first().zip(readings.last()) else { return Ok(()) };
         self.interval_minutes = common_divisor(self.interval_minutes, minutes);
@@ -91,6 +98,11 @@ impl Series {
         drop(steps);
         let start = self.utc_days.partition_point(|&held| held <= day - SPAN_DAYS) * self.steps_per_day();
         let screen = Screen::for_latest(&self.kw[start..end], end - first, capacity_kw, scratch);
+        // On nearly every day nothing is in doubt, and nothing was before.
+        let is_huge = self.kw[first..end].iter().fold(false, |is_huge, kw| is_huge | (kw.abs() > MOST_KW));
+        if screen == Screen::NONE && !is_huge && !self.impossible.any(&(first..end)) {
+            return;
+        }
 
         let stride = (self.interval_minutes / self.step_minutes) as usize;
         let earlier = |readings: usize| first.checked_sub(readings * stride);
@@ -116,11 +128,11 @@ impl Series {
     }
 
     #[inline]
-    fn is_dropped(&self, at: usize, keep_readings: bool) -> bool {
+    pub fn is_dropped(&self, at: usize, keep_readings: bool) -> bool {
         self.impossible.get(at) && self.kw[at].abs() > if keep_readings { MOST_KW } else { -1.0 }
     }
 
-    fn readings_in(&self, steps: usize) -> usize {
+    pub fn readings_in(&self, steps: usize) -> usize {
         steps.div_ceil((self.interval_minutes / self.step_minutes) as usize)
     }
 
@@ -145,45 +157,21 @@ impl Series {
         self.impossible.drop_first(steps);
     }
 
-    /// The readings of one local day, by the hour. Impossible ones are missing, unless they are to be kept.
-    pub fn day(&self, date: Date, keep_readings: bool) -> DayLoad {
-        let (mut sums, mut counts) = ([0.0; 24], [0_u16; 24]);
-        let (mut first, mut last, mut constant, mut dropped) = (None, 0, true, 0);
-        for (at, minute) in self.steps_on(date.unix_days()) {
-            if self.is_dropped(at, keep_readings) {
-                dropped += 1;
-                continue;
-            }
-            sums[minute / 60] += f64::from(self.kw[at]);
-            counts[minute / 60] += 1;
-            constant &= self.kw[at] == self.kw[*first.get_or_insert(at)];
-            last = at;
-        }
-        let set_back =
-            first.map_or(0, |at| i16::from(self.offsets_quarters[at]) - i16::from(self.offsets_quarters[last]));
-        // No clock changes by more than two hours: a larger jump is a change in how the times were sent.
-        let length_hours = 24.0 + f64::from(set_back.clamp(-8, 8)) / 4.0;
-        let steps = f64::from(counts.iter().sum::<u16>());
-        let mean = |sum: f64, count: f64| if count > 0.0 { sum / count } else { f64::NAN };
-        DayLoad {
-            curve: std::array::from_fn(|hour| mean(sums[hour], counts[hour].into()) as f32),
-            minutes: counts.map(|count| count * self.step_minutes as u16),
-            mean_kw: mean(sums.iter().sum(), steps),
-            length_hours,
-            coverage: (steps * self.step_minutes as f64 / (60.0 * length_hours)).min(1.0),
-            constant,
-            impossible: self.readings_in(dropped) as u16,
-        }
-    }
-
     /// The position and the wall-clock minute of each step that has a reading on a local day, in order of time.
-    fn steps_on(&self, day: i32) -> impl DoubleEndedIterator<Item = (usize, usize)> {
+    pub fn steps_on(&self, day: i32) -> impl DoubleEndedIterator<Item = (usize, usize)> {
         let per_day = self.steps_per_day();
         let first = self.utc_days.partition_point(|&held| held < day - 1);
         let near = self.utc_days[first..].iter().take_while(|&&held| held <= day + 1).count();
         (first..first + near).flat_map(move |block| {
             let (start, midnight) = (block * per_day, i64::from(self.utc_days[block] - day) * DAY_MINUTES);
-            let offsets = self.offsets_quarters[start..][..per_day].iter().enumerate();
+            // Where a block has one offset, the steps that may lie on the day follow from it.
+            let (mut near, shift) = (0..per_day, midnight + i64::from(self.offsets_quarters[start]) * QUARTER_MINUTES);
+            if self.has_one_offset(block) {
+                let step =
+                    |minute: i64| ((minute - shift).clamp(0, DAY_MINUTES) as u32).div_ceil(self.step_minutes as u32);
+                near = step(0) as usize..step(DAY_MINUTES) as usize;
+            }
+            let offsets = near.clone().zip(&self.offsets_quarters[start..][near]);
             offsets.filter_map(move |(step, &offset)| {
                 let minute = midnight + step as i64 * self.step_minutes + i64::from(offset) * QUARTER_MINUTES;
                 let present = (0..DAY_MINUTES).contains(&minute) && !self.kw[start + step].is_nan();
@@ -192,8 +180,33 @@ impl Series {
         })
     }
 
-    fn steps_per_day(&self) -> usize {
-        (DAY_MINUTES / self.step_minutes) as usize
+    /// The length of the readings' intervals, if there are any.
+    pub fn interval_minutes(&self) -> Option<i32> {
+        (!self.utc_days.is_empty()).then_some(self.interval_minutes as i32)
+    }
+
+    /// The place of the step that starts at a minute of UTC, if its day is held.
+    pub fn position(&self, utc_minute: i64) -> Option<usize> {
+        let block = self.utc_days.binary_search(&((utc_minute / DAY_MINUTES) as i32)).ok()?;
+        Some(self.steps_of(block).start + (utc_minute % DAY_MINUTES / self.step_minutes) as usize)
+    }
+
+    /// The steps of the UTC day at `block` in `utc_days`.
+    #[inline]
+    pub fn steps_of(&self, block: usize) -> Range<usize> {
+        block * self.steps_per_day()..(block + 1) * self.steps_per_day()
+    }
+
+    /// Whether all steps of a UTC day, with a reading or without, have the same offset.
+    #[inline]
+    pub fn has_one_offset(&self, block: usize) -> bool {
+        let offsets = &self.offsets_quarters[self.steps_of(block)];
+        offsets.iter().fold(true, |same, &offset| same & (offset == offsets[0]))
+    }
+
+    #[inline]
+    pub fn steps_per_day(&self) -> usize {
+        (DAY_MINUTES as u32 / self.step_minutes as u32) as usize
     }
 
     /// Adds empty days, and divides the steps when `step_minutes` is finer than before.

@@ -1,6 +1,5 @@
-//! What is known of a site, and the orders that it may be given.
+//! What is known of a site.
 
-use super::date::Date;
 use crate::base::{Result, ensure, limits};
 
 /// A metered factory or building.
@@ -33,29 +32,5 @@ impl Site {
             ensure!(kw > 0.0 && kw.is_finite(), InvalidArgument, "site {id:?} has a capacity of {kw} kW");
         }
         Ok(())
-    }
-}
-
-/// An order to cut load for whole days.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Order {
-    /// Its first day.
-    pub first: Date,
-    /// Its last day.
-    pub last: Date,
-    /// The share of its usual energy that a site must give up: above 0, and at most 1.
-    pub required_cut: f64,
-}
-
-impl Order {
-    pub(super) fn check(&self) -> Result<()> {
-        let Self { first, last, required_cut } = *self;
-        ensure!(first <= last, InvalidArgument, "the order from {first} to {last} ends before it begins");
-        ensure!(
-            required_cut > 0.0 && required_cut <= 1.0,
-            InvalidArgument,
-            "the required cut is {required_cut}: it must be above 0 and at most 1"
-        );
-        limits::ORDER_DAYS.check(last - first + 1).map(drop)
     }
 }

@@ -7,10 +7,14 @@ use std::sync::Arc;
 use super::calendar::{Calendar, DayClass, DayKind, Weekend};
 use super::date::Date;
 use super::day::DayLoad;
-use super::readings::{CheckedReading, Readings};
+use super::order::TimedOrder;
+use super::readings::{CheckedReading, DAY_MINUTES, Readings};
+use super::schedule::Schedule;
 use super::series::Series;
-use super::site::{Order, Site};
+use super::site::Site;
+use super::station::{Station, Temperatures};
 use super::timeline::Timeline;
+use super::wall::Interval;
 use crate::base::screen::Impossible;
 use crate::base::{Result, ensure, fail, limits, memory};
 
@@ -20,10 +24,12 @@ struct SiteData {
     load: Series,
     calendar: Calendar,
     /// The orders to this site alone.
-    orders: Timeline,
+    orders: Option<Box<Timeline>>,
+    /// The position of its weather station, if it names one.
+    station: Option<usize>,
 }
 
-/// Sites with their calendar, orders and interval load.
+/// Sites with their calendar, orders, interval load and weather.
 ///
 /// Where a method takes `site: Option<&str>`, `None` means every site, and what is said of one site overrides what is
 /// said of all. Refused input leaves the panel as it was.
@@ -36,7 +42,11 @@ pub struct Panel {
     calendar: Calendar,
     /// The orders to all sites.
     general_orders: Timeline,
-    orders: Vec<Order>,
+    orders: Vec<TimedOrder>,
+    stations: Vec<Station>,
+    station_positions: HashMap<String, usize>,
+    /// The position of the station without a name, which serves the sites that name none.
+    general_station: Option<usize>,
     /// The days on which any site has a reading.
     dates: Vec<Date>,
     keeps_readings: bool,
@@ -80,18 +90,85 @@ impl Panel {
         self.calendar_mut(site)?.set_exception(date, kind)
     }
 
-    /// Adds an order, at the next position of [`Panel::orders`]. Where orders overlap, a site's own comes before a
-    /// general one, and otherwise the stricter holds. Add past orders too: their days are no part of any baseline.
-    pub fn add_order(&mut self, site: Option<&str>, order: Order) -> Result<()> {
+    /// Adds an [`Order`](super::Order) or a [`TimedOrder`], at the next position of [`Panel::orders`].
+    ///
+    /// Where orders overlap, a site's own comes before a general one, and otherwise the stricter holds. Add past orders
+    /// too: their days are no part of any baseline.
+    pub fn add_order(&mut self, site: Option<&str>, order: impl Into<TimedOrder>) -> Result<()> {
+        let order = order.into();
         order.check()?;
         let site = site.map(|id| self.position(id)).transpose()?;
         limits::ORDERS.check(self.orders.len() + 1)?;
         memory::reserve(&mut self.orders, 1)?;
-        if let Some(site) = site {
-            limits::SITE_ORDERS.check(self.own[site].orders.added + 1)?;
+        match site.map(|site| &mut self.own[site].orders) {
+            None => self.general_orders.add(order, &self.orders)?,
+            Some(Some(own)) => {
+                limits::SITE_ORDERS.check(own.added + 1)?;
+                own.add(order, &self.orders)?;
+            }
+            Some(none) => {
+                let mut own = Box::<Timeline>::default();
+                own.add(order, &self.orders)?;
+                *none = Some(own);
+            }
         }
-        site.map_or(&mut self.general_orders, |site| &mut self.own[site].orders).add(order, &self.orders)?;
         self.orders.push(order);
+        Ok(())
+    }
+
+    /// Fails unless an order starts and ends on edges of the intervals of the load that `site` has so far.
+    pub fn check_edges(&self, site: Option<&str>, order: &TimedOrder) -> Result<()> {
+        if [order.from, order.to].iter().all(|time| time.minute_of_day() % 60 == 0) {
+            return Ok(());
+        }
+        let sites = site.map(|id| self.position(id)).transpose()?.map_or(0..self.sites.len(), |at| at..at + 1);
+        sites.into_iter().try_for_each(|site| self.check_edges_at(site, order))
+    }
+
+    pub(crate) fn check_edges_at(&self, site: usize, order: &TimedOrder) -> Result<()> {
+        let Some(minutes) = self.interval_minutes(site) else { return Ok(()) };
+        for time in [order.from, order.to] {
+            ensure!(
+                time.minute_of_day() % minutes == 0,
+                InvalidArgument,
+                "{}: {time} is not on an edge of the {minutes}-minute intervals of site {:?}",
+                order.describe(),
+                self.sites[site].id
+            );
+        }
+        Ok(())
+    }
+
+    /// Adds reports of a weather station, which is made if it is new. One for a minute that is held replaces the old one.
+    ///
+    /// The station `None` serves every site that names no station. Temperatures that cannot be in °C are refused.
+    pub fn add_weather(&mut self, station: Option<&str>, temperatures: Temperatures) -> Result<()> {
+        if let Some(known) = station.map_or(self.general_station, |name| self.station_positions.get(name).copied()) {
+            return self.stations[known].add(temperatures);
+        }
+        limits::STATIONS.check(self.stations.len() + 1)?;
+        let mut new = Station::default();
+        new.add(temperatures)?;
+        memory::reserve(&mut self.stations, 1)?;
+        if let Some(name) = station {
+            limits::NAME_BYTES.check(name.len())?;
+            ensure!(!name.trim().is_empty(), InvalidArgument, "a station has no name");
+            memory::reserve(&mut self.station_positions, 1)?;
+            self.station_positions.insert(memory::text(&[name])?, self.stations.len());
+        } else {
+            self.general_station = Some(self.stations.len());
+        }
+        self.stations.push(new);
+        Ok(())
+    }
+
+    /// Says which station's weather a site has. [`Panel::add_weather`] must have made the station.
+    pub fn set_station(&mut self, site: &str, station: &str) -> Result<()> {
+        let site = self.position(site)?;
+        let Some(&position) = self.station_positions.get(station) else {
+            fail!(InvalidArgument, "station {station:?} is unknown: no weather was added for it");
+        };
+        self.own[site].station = Some(position);
         Ok(())
     }
 
@@ -102,10 +179,14 @@ impl Panel {
     pub fn add_load(&mut self, site: &str, readings: Readings) -> Result<()> {
         let position = self.position(site)?;
         let placed = readings.place().map_err(|error| error.within(format_args!("site {site:?}")))?;
-        let (mut new_dates, mut latest) = (Vec::new(), None);
-        for date in placed.iter().filter_map(CheckedReading::date) {
-            if latest.replace(date) != Some(date) && !self.has_load_on(date) {
-                memory::push(&mut new_dates, date)?;
+        let (mut new_dates, mut latest) = (Vec::new(), 0..0);
+        for minute in placed.iter().map(CheckedReading::local_minute) {
+            if !latest.contains(&minute) {
+                let day = minute / DAY_MINUTES;
+                latest = day * DAY_MINUTES..(day + 1) * DAY_MINUTES;
+                if !self.has_load_on(Date::EPOCH + day as i32) {
+                    memory::push(&mut new_dates, Date::EPOCH + day as i32)?;
+                }
             }
         }
         memory::reserve(&mut self.dates, new_dates.len())?;
@@ -128,9 +209,10 @@ impl Panel {
         self.own.iter().map(|own| own.load.impossible(self.keeps_readings))
     }
 
-    /// Drops the load of days before `date`, so that a panel fed for years stays the same size.
+    /// Drops the load and the weather of days before `date`, so that a panel fed for years stays the same size.
     pub fn forget_before(&mut self, date: Date) {
         self.own.iter_mut().for_each(|own| own.load.forget_before(date));
+        self.stations.iter_mut().for_each(|station| station.forget_before(date));
         self.dates.drain(..self.dates.partition_point(|&held| held < date));
     }
 
@@ -140,7 +222,7 @@ impl Panel {
     }
 
     /// The orders, in the order of their adding.
-    pub fn orders(&self) -> &[Order] {
+    pub fn orders(&self) -> &[TimedOrder] {
         &self.orders
     }
 
@@ -150,9 +232,19 @@ impl Panel {
         Ok(position)
     }
 
+    /// Whether the site at a position of [`Panel::sites`] has a temperature on a day.
+    pub fn has_weather_on(&self, site: usize, date: Date) -> bool {
+        site < self.sites.len() && self.weather(site).is_some_and(|station| station.degrees_on(date).is_some())
+    }
+
     /// From the first to the last day that has a reading.
     pub fn span(&self) -> Option<RangeInclusive<Date>> {
         Some(*self.dates.first()?..=*self.dates.last()?)
+    }
+
+    /// The orders that are in force on any of `days`.
+    pub(crate) fn orders_in(&self, days: &RangeInclusive<Date>) -> impl Iterator<Item = &TimedOrder> {
+        self.orders.iter().filter(|order| order.days().start() <= days.end() && order.days().end() >= days.start())
     }
 
     pub(crate) fn shared_sites(&self) -> Arc<Vec<Site>> {
@@ -196,17 +288,34 @@ impl Panel {
         self.own[site].calendar.class(&self.calendar, date)
     }
 
-    /// The number of the order that binds a site on a day.
-    pub(crate) fn order_on(&self, site: usize, date: Date) -> Option<usize> {
-        self.own[site].orders.on(date).or_else(|| self.general_orders.on(date))
+    /// The length of a site's intervals, unless it has no load.
+    pub(crate) fn interval_minutes(&self, site: usize) -> Option<i32> {
+        self.own[site].load.interval_minutes()
     }
 
-    /// Those of `days` on which a site is under an order, ascending.
-    pub(crate) fn ordered_days(&self, site: usize, days: &RangeInclusive<Date>) -> Result<Vec<Date>> {
-        let mut dates = memory::collect(self.general_orders.days(days).chain(self.own[site].orders.days(days)))?;
-        dates.sort_unstable();
-        dates.dedup();
-        Ok(dates)
+    pub(crate) fn intervals(&self, site: usize, date: Date, minutes: i32) -> Vec<Interval> {
+        self.own[site].load.intervals(date, minutes, self.keeps_readings)
+    }
+
+    pub(crate) fn fill_days(&self, site: usize, first: Date, minutes: i32, cells: &mut [f32]) {
+        self.own[site].load.fill_days(first, minutes, self.keeps_readings, cells);
+    }
+
+    pub(crate) fn keeps_readings(&self) -> bool {
+        self.keeps_readings
+    }
+
+    pub(crate) fn schedule(&self, site: usize) -> Schedule<'_> {
+        Schedule { general: &self.general_orders, own: self.own[site].orders.as_deref() }
+    }
+
+    /// The position of the station that serves a site.
+    pub(crate) fn station_of(&self, site: usize) -> Option<usize> {
+        self.own[site].station.or(self.general_station)
+    }
+
+    pub(crate) fn weather(&self, site: usize) -> Option<&Station> {
+        self.station_of(site).map(|station| &self.stations[station])
     }
 
     fn calendar_mut(&mut self, site: Option<&str>) -> Result<&mut Calendar> {

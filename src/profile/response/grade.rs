@@ -1,8 +1,8 @@
-//! The verdict on one site and day.
+//! The verdict on one site, order and day.
 
 use std::ffi::CStr;
 
-use crate::profile::panel::Date;
+use crate::profile::panel::{Date, Time};
 
 /// A shut plant still draws its standby load, so a cut this deep meets any order.
 const DEEPEST_REQUIRED_CUT: f64 = 0.9;
@@ -80,11 +80,11 @@ impl Compliance {
 pub enum Note {
     /// The grade is confident.
     Confident,
-    /// Under 80 % of the day was measured.
+    /// Under 80 % of the ordered hours were measured.
     LowCoverage,
     /// The meter read zero or less.
     NoLoad,
-    /// There are under three reference days.
+    /// There are too few reference days.
     FewReferenceDays,
     /// The baseline is under 0.5 % of capacity.
     TinyBaseline,
@@ -100,6 +100,8 @@ pub enum Note {
     SuspectMeter,
     /// The site's cluster has another grade than its own cut would give.
     UnlikeCluster,
+    /// A lone high reading under the order was taken for a fault, though it could have been real.
+    LoneSpike,
 }
 
 impl Note {
@@ -111,9 +113,9 @@ impl Note {
     pub(crate) fn c_words(self) -> &'static CStr {
         match self {
             Self::Confident => c"",
-            Self::LowCoverage => c"under 80 % of the day was measured",
+            Self::LowCoverage => c"under 80 % of the ordered hours were measured",
             Self::NoLoad => c"the meter read no load all day",
-            Self::FewReferenceDays => c"under 3 earlier days of this kind to compare with",
+            Self::FewReferenceDays => c"too few earlier days of this kind to compare with",
             Self::TinyBaseline => c"the usual load is under 0.5 % of capacity",
             Self::Silent => c"the meter was silent, which is counted as a full cut",
             Self::Untested => c"the history is too short to test the baseline",
@@ -121,17 +123,22 @@ impl Note {
             Self::NearBoundary => c"this site's ordinary variation could change the grade",
             Self::SuspectMeter => c"the meter read zero or less for hours, or stood still: that is not its habit",
             Self::UnlikeCluster => c"the site's own cut would give another grade than its cluster's",
+            Self::LoneSpike => c"a lone reading of over three times the site's peaks was left out",
         }
     }
 }
 
-/// One site on one ordered day. A number that could not be found is NaN.
+/// One site under one order on one day. A number that could not be found is NaN.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
     /// The site's position in the panel.
     pub site: usize,
     /// The day.
     pub date: Date,
+    /// The start of the first interval of that day in which the order holds.
+    pub from: Time,
+    /// The end of the last. A whole day ends at the next midnight.
+    pub to: Time,
     /// The position in the panel of the order that bound it.
     pub order: usize,
     /// What that order required.
@@ -142,28 +149,51 @@ pub struct Row {
     pub note: Note,
     /// 1 − load / baseline. It is negative when the site drew more than usual, and above 1 when it exported.
     pub cut: f64,
-    /// Mean power over the measured part of the day.
+    /// Mean power over the measured part of the ordered hours.
     pub load_kw: f64,
-    /// The usual mean power over the same hours.
+    /// What it would have drawn over the same hours without the order.
     pub baseline_kw: f64,
-    /// The baseline's RMS relative error on its last ten days.
+    /// The low end of the baseline's 90 % interval, if the row has a cut.
+    pub baseline_low_kw: f64,
+    /// Its high end.
+    pub baseline_high_kw: f64,
+    /// The baseline's RMS error on past days, as a share of it.
     pub baseline_error: f64,
-    /// The share of the day that was measured.
+    /// What the control sites added to the baseline.
+    pub controls_kw: f64,
+    /// The share of the ordered hours that was measured.
     pub coverage: f64,
-    /// The length of the day: 23 or 25 when the clocks change.
+    /// The hours for which the order holds that day, as they really pass: a whole day has 23 or 25 when the clocks change.
     pub hours: f64,
     /// How many days the baseline rests on.
     pub reference_days: usize,
-    /// The readings of the day that were impossible, and count as not measured.
+    /// The readings under the order that were impossible or faults, and count as not measured.
     pub impossible_readings: usize,
+    /// Whether the adaptive baseline had to do without weather.
+    pub lacks_weather: bool,
     /// Its position in [`Response::clusters`](super::Response::clusters), if it was clustered.
     pub cluster: Option<usize>,
 }
 
 impl Row {
-    /// Whether there is a grade, and it survives twice the baseline's error either way.
+    /// Whether there is a grade, and both ends of the baseline's interval give it.
     pub fn is_confident(&self) -> bool {
         self.note == Note::Confident
+    }
+
+    /// The energy that was not drawn. It is negative when the site drew more than its baseline, and NaN without a cut.
+    pub fn saved_kwh(&self) -> f64 {
+        if self.cut.is_nan() { f64::NAN } else { (self.baseline_kw - self.load_kw) * self.hours }
+    }
+
+    /// The low end of its 90 % interval.
+    pub fn saved_low_kwh(&self) -> f64 {
+        (self.baseline_low_kw - self.load_kw) * self.hours
+    }
+
+    /// The high end.
+    pub fn saved_high_kwh(&self) -> f64 {
+        (self.baseline_high_kw - self.load_kw) * self.hours
     }
 
     /// Whether the site met its order on this day.

@@ -1,52 +1,24 @@
 //! Grades every site on every ordered day of a period.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::adaptive::Borrowing;
+use super::case::Case;
 use super::grade::Row;
-use super::judge::judge;
+use super::grading::Grading;
+use super::judge::Judge;
+use super::options::{Estimator, Method, Options};
 use super::portraits::{Cluster, Portraits, Trial};
 use super::ratios::ratios;
-use super::reference::Reference;
 use super::sums::Sums;
-use crate::base::{Control, Result, ensure, limits, memory};
-use crate::profile::baseline::{LEAST_REFERENCE_DAYS, REFERENCE_DAYS};
-use crate::profile::panel::{Curve, Date, Panel, Site};
+use super::trail::Trail;
+use crate::base::{Control, Result, fail, memory};
+use crate::profile::panel::{Date, Panel, Site};
 use crate::profile::totals::{GroupBy, Total};
 
 /// A few milliseconds of work, which is worth handing to a thread.
 const SITES_PER_TASK: usize = 128;
-
-/// Where a grade comes from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Method {
-    /// The site's own cut.
-    #[default]
-    Baseline,
-    /// The median cut of the sites that responded like it. This portrays a population; it is less accurate for a site.
-    Clusters,
-}
-
-/// How to grade.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Options {
-    /// Where a grade comes from.
-    pub method: Method,
-    /// Counts a site that is silent, but had load in the last 30 days, as `full`, as some regulators' rules do.
-    pub silent_is_full: bool,
-    /// For clusters: the days before the order that the first ratio compares with, from 1 to 42.
-    pub days_before: usize,
-    /// For clusters: the seed of k-means.
-    pub seed: u64,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { method: Method::Baseline, silent_is_full: false, days_before: 3, seed: 0 }
-    }
-}
 
 /// The grades of a period.
 #[derive(Clone, Debug)]
@@ -54,37 +26,29 @@ pub struct Response {
     sites: Arc<Vec<Site>>,
     rows: Vec<Row>,
     portraits: Portraits,
+    estimator: Estimator,
+    silent_is_full: bool,
 }
 
 impl Response {
     /// Grades each site on each of `days` on which it is under an order. Judging a day uses no later day.
     pub fn judge(panel: &Panel, days: RangeInclusive<Date>, options: &Options, control: &Control) -> Result<Self> {
-        let control = &control.pooled();
-        let days_before = options.days_before;
-        ensure!(
-            (1..=REFERENCE_DAYS).contains(&days_before),
-            InvalidArgument,
-            "days_before is {days_before}: it must be from 1 to {REFERENCE_DAYS}"
-        );
-        let n_rows = check_orders(panel, &days, control)?;
-        let grading_share = if options.method == Method::Clusters { 0.1 } else { 1.0 };
-        let n_sites = panel.sites().len();
-        let parts = control.part(0.0, grading_share).map((0..n_sites).step_by(SITES_PER_TASK), |first, control| {
-            let mut rows = Vec::new();
-            for site in first..n_sites.min(first + SITES_PER_TASK) {
-                judge_site(panel, site, &days, options, &mut rows, control)?;
-            }
-            rows.sort_unstable_by_key(|row| (row.date, row.site));
-            rows.shrink_to_fit();
-            Ok(rows)
-        })?;
-        let mut rows = merged(parts, n_rows, control)?;
-
+        let (control, estimator, silent_is_full) = (&control.pooled(), options.estimator()?, options.silent_is_full);
+        let has_clusters = options.method == Method::Clusters;
+        if let Some(order) = panel.orders_in(&days).find(|order| has_clusters && !order.is_whole_days()) {
+            fail!(InvalidArgument, "clusters compare whole days, and {} has times", order.describe());
+        }
+        let grading = Grading::new(panel, days, estimator, silent_is_full, control)?;
+        let grading_share = if has_clusters { 0.3 } else { 1.0 };
+        let mut rows = match estimator {
+            Estimator::Adaptive if options.controls => grading.rows_with_controls(&control.part(0.0, grading_share))?,
+            _ => grading.rows(&control.part(0.0, grading_share))?,
+        };
         let mut portraits = Portraits::default();
-        if options.method == Method::Clusters {
+        if has_clusters {
             portraits = portray(panel, &mut rows, options, &control.part(grading_share, 1.0))?;
         }
-        Ok(Self { sites: panel.shared_sites(), rows, portraits })
+        Ok(Self { sites: panel.shared_sites(), rows, portraits, estimator, silent_is_full })
     }
 
     /// The panel's sites, as they were then.
@@ -92,9 +56,32 @@ impl Response {
         &self.sites
     }
 
-    /// A row for each site and ordered day, by day and then by site. None is left out.
+    /// A row for each site, order and day, by day, then by site, and then by start. None is left out.
     pub fn rows(&self) -> &[Row] {
         &self.rows
+    }
+
+    /// The curves and the reference days of the row at `position`, which cost as much as the row did.
+    ///
+    /// They are worked out from `panel`, so it is an error if that no longer gives the row its load and baseline.
+    pub fn trail(&self, panel: &Panel, position: usize) -> Result<Trail> {
+        let Some(row) = self.rows.get(position) else {
+            fail!(InvalidArgument, "row {position} is not among the {} rows", self.rows.len());
+        };
+        let site = &self.sites[row.site];
+        let cases =
+            if panel.sites().get(row.site) == Some(site) { Case::all_on(panel, row.site, row.date) } else { vec![] };
+        if let Some(case) = cases.iter().find(|case| case.order == row.order) {
+            let mut judge = Judge::new(panel, self.estimator, self.silent_is_full, row.date);
+            let judged = judge.judge(case, Borrowing::Known(row.controls_kw))?;
+            let figures = |row: &Row| {
+                (row.from, row.to, [row.load_kw, row.baseline_kw].map(|kw| Some(kw).filter(|kw| !kw.is_nan())))
+            };
+            if figures(&judged.row) == figures(row) {
+                return Ok(judged.into());
+            }
+        }
+        fail!(InvalidArgument, "the panel has changed for site {:?} since row {position} was graded", site.id)
     }
 
     /// The rows, summed up. By site, this is the list for the regulator.
@@ -114,82 +101,6 @@ impl Response {
     }
 }
 
-/// A site's day beside its baseline, by the hour.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Curves {
-    /// What it drew.
-    pub load: Curve,
-    /// The weighted median of each hour of its reference days; NaN when it has too few.
-    pub baseline: Curve,
-}
-
-impl Curves {
-    /// The curves behind a row.
-    pub fn of(panel: &Panel, site: usize, date: Date) -> Result<Self> {
-        let n_sites = panel.sites().len();
-        ensure!(site < n_sites, InvalidArgument, "site {site} is not among the panel's {n_sites}");
-        let id = &panel.sites()[site].id;
-        ensure!(panel.order_on(site, date).is_some(), InvalidArgument, "site {id:?} is under no order on {date}");
-        let load = panel.day(site, date);
-        let baseline = Reference::before(panel, site, date).baseline(panel.class(site, date), &load);
-        let baseline = if baseline.n_days >= LEAST_REFERENCE_DAYS { baseline.curve } else { [f32::NAN; 24] };
-        Ok(Self { load: load.curve, baseline })
-    }
-}
-
-/// Refuses a period with no order, or with an order on none of whose days there is load. Counts the rows.
-fn check_orders(panel: &Panel, days: &RangeInclusive<Date>, control: &Control) -> Result<usize> {
-    let (first, last) = (days.start(), days.end());
-    ensure!(first <= last, InvalidArgument, "the period from {first} to {last} ends before it begins");
-    let mut orders = panel.orders().iter().filter(|order| order.first <= *last && order.last >= *first).peekable();
-    ensure!(orders.peek().is_some(), InvalidArgument, "no order is in force from {first} to {last}");
-    for order in orders {
-        control.check()?;
-        panel.check_has_load(&(order.first..=order.last), "the order")?;
-    }
-    panel.check_has_load(days, "the period")?;
-    (0..panel.sites().len()).try_fold(0, |n_rows, site| {
-        control.check()?;
-        limits::SITE_DAYS.check(n_rows + panel.ordered_days(site, days)?.len())
-    })
-}
-
-fn judge_site(
-    panel: &Panel,
-    site: usize,
-    days: &RangeInclusive<Date>,
-    options: &Options,
-    rows: &mut Vec<Row>,
-    control: &Control,
-) -> Result<()> {
-    control.check()?;
-    let dates = panel.ordered_days(site, days)?;
-    memory::reserve(rows, dates.len())?;
-    for run in dates.chunk_by(|&day, &next| next - day == 1) {
-        let reference = Reference::before(panel, site, run[0]);
-        for &date in run {
-            control.check()?;
-            let order = panel.order_on(site, date);
-            rows.extend(order.map(|order| judge(panel, site, date, order, &reference, options.silent_is_full)));
-        }
-    }
-    Ok(())
-}
-
-/// Puts the rows in order of day and site. Each part is in that order already, and its sites follow the last part's.
-fn merged(parts: Vec<Vec<Row>>, n_rows: usize, control: &Control) -> Result<Vec<Row>> {
-    let head = |part: usize, at: usize| parts[part].get(at).map(|row| Reverse((row.date, part, at)));
-    let mut heads = BinaryHeap::from(memory::collect((0..parts.len()).filter_map(|part| head(part, 0)))?);
-    let mut rows = memory::with_capacity(n_rows)?;
-    while let Some(Reverse((date, part, at))) = heads.pop() {
-        control.check()?;
-        let end = parts[part].partition_point(|row| row.date <= date);
-        rows.extend_from_slice(&parts[part][at..end]);
-        heads.extend(head(part, end));
-    }
-    Ok(rows)
-}
-
 fn portray(panel: &Panel, rows: &mut [Row], options: &Options, control: &Control) -> Result<Portraits> {
     let (mut portraits, n_rows, mut done) = (Portraits::default(), rows.len() as f64, 0.0);
     for day in rows.chunk_by_mut(|a, b| a.date == b.date) {
@@ -201,7 +112,7 @@ fn portray(panel: &Panel, rows: &mut [Row], options: &Options, control: &Control
         control.part(0.0, 0.3).for_each(tasks, |(values, rows), control| {
             for (values, row) in values.iter_mut().zip(rows) {
                 control.check()?;
-                let began = panel.orders()[row.order].first;
+                let began = panel.orders()[row.order].from.date();
                 *values = ratios(panel, row.site, row.date, began, options.days_before as i32);
             }
             Ok(())

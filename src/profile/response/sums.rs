@@ -2,7 +2,7 @@
 
 use super::grade::{Compliance, Grade, Row};
 
-/// Counts of site-days and of sites, and the energy of the days that have a cut.
+/// Counts of site-days and of sites, and the energy of the rows that have a cut. A day with two orders counts twice.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sums {
     /// Site-days of each grade, at `grade as usize`.
@@ -13,6 +13,12 @@ pub struct Sums {
     pub load_kwh: f64,
     /// The energy of the baselines.
     pub baseline_kwh: f64,
+    /// The sum of the low ends of the savings' intervals.
+    pub saved_low_kwh: f64,
+    /// The sum of their high ends. Errors at different sites partly cancel, so these two err on the wide side.
+    pub saved_high_kwh: f64,
+    /// The rows whose adaptive baseline had to do without weather.
+    pub without_weather: usize,
     /// Sites by their compliance on the group's days, at `compliance as usize`.
     pub sites: [usize; 3],
     /// The position in [`Response::rows`](super::Response::rows) of the worst day: the failure with the largest
@@ -79,7 +85,10 @@ impl Sums {
         }
         self.grades[row.grade as usize] += 1;
         self.confident_failures += usize::from(row.is_confident() && row.grade != Grade::Full);
+        self.without_weather += usize::from(row.lacks_weather);
         if !row.cut.is_nan() {
+            self.saved_low_kwh += row.saved_low_kwh();
+            self.saved_high_kwh += row.saved_high_kwh();
             self.load_kwh += row.load_kw * row.hours;
             self.baseline_kwh += row.baseline_kw * row.hours;
         }

@@ -199,6 +199,16 @@ static gridlens_status sites(size_t n) {
     return TRY(gridlens_panel_add_site(panel, "last", NULL, NULL, 100, &error));
 }
 
+static gridlens_status stations(size_t n) {
+    add_sites(0);
+    for (size_t station = 1; station < n; station++) {
+        char name[24];
+        snprintf(name, sizeof name, "%zu", station);
+        MUST(gridlens_panel_add_weather(panel, name, NULL, NULL, NULL, 0, &error));
+    }
+    return TRY(gridlens_panel_add_weather(panel, "last", NULL, NULL, NULL, 0, &error));
+}
+
 static gridlens_status add_orders(size_t n, const char *site) {
     add_sites(1);
     while (--n) MUST(gridlens_panel_add_order(panel, site, DAY, DAY, 0.5, &error));
@@ -363,6 +373,7 @@ const trial trials[] = {
     {"nodes in an isolation forest", forest_nodes},
     {"levels in an isolation tree", forest_levels},
     {"sites in a panel", sites},
+    {"weather stations in a panel", stations},
     {"orders in a panel", orders},
     {"orders to one site", site_orders},
     {"days in an order", order_days},

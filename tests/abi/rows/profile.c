@@ -4,6 +4,7 @@ enum { HOURS = 20 * 24, DAY = 20210122, ROOM = 8 };
 static int64_t times[HOURS];
 static int32_t offsets[HOURS];
 static double kw[HOURS];
+static const double celsius[] = {-3, -4, -6};
 
 /* Three sites from 2021-01-04, under an order on DAY, when the first one's meter sticks. */
 static gridlens_panel *small_panel(void) {
@@ -18,6 +19,7 @@ static gridlens_panel *small_panel(void) {
         MUST(gridlens_panel_add_site(panel, ids[site], "glass", NULL, 100, NULL));
         MUST(gridlens_panel_add_load(panel, ids[site], times, offsets, kw, HOURS, 3600000, NULL));
     }
+    MUST(gridlens_panel_add_weather(panel, "airport", times, NULL, celsius, 3, NULL));
     MUST(gridlens_panel_add_order(panel, NULL, DAY, DAY, 0.5, NULL));
     return panel;
 }
@@ -34,6 +36,13 @@ ROWS(profile) {
     ROW(gridlens_panel_add_load(PTR(panel), BYTES("a"), TIMES(times, 24), OPT(offsets), DOUBLES(kw, 24), LEN(24),
                                 NUM(3600000), ERR),
         RESTORE);
+    ROW(gridlens_panel_add_timed_order(PTR(panel), OPT_BYTES("a"), NUM(202101231600), NUM(202101232000),
+                                       NUM(202101230900), REAL(0.5), ERR),
+        RESTORE);
+    ROW(gridlens_panel_add_weather(PTR(panel), OPT_BYTES("harbour"), TIMES(times, 3), OPT(offsets), DOUBLES(celsius, 3),
+                                   LEN(3), ERR),
+        RESTORE);
+    ROW(gridlens_panel_set_station(PTR(panel), BYTES("a"), BYTES("airport"), ERR), RESTORE);
     ROW(gridlens_panel_keep_readings(PTR(panel), CONSTANT(1), ERR), RESTORE);
     GETTER(gridlens_panel_impossible_count(PTR(panel)));
     ROW(gridlens_panel_forget_before(PTR(panel), NUM(DAY), ERR), RESTORE);
@@ -57,6 +66,13 @@ ROWS(profile) {
     ROW(gridlens_response_totals(PTR(response), CONSTANT(GRIDLENS_BY_SITE), LIST(sums)), (void)0);
     ROW(gridlens_response_clusters(PTR(response), LIST(clusters)), (void)0);
     ROW(gridlens_response_trials(PTR(response), LIST(trials)), (void)0);
+    static gridlens_response_point points[24];
+    static gridlens_response_reference_day days[42];
+    ROW(gridlens_response_curve(PTR(response), PTR(panel), NUM(1), PTR(points), LEN(24), LEN(sizeof *points), PTR(&n), ERR),
+        (void)0);
+    ROW(gridlens_response_reference_days(PTR(response), PTR(panel), NUM(1), PTR(days), LEN(42), LEN(sizeof *days), PTR(&n),
+                                         ERR),
+        (void)0);
     gridlens_response_free(response);
     FREE(gridlens_response_free);
 

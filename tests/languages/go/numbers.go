@@ -168,11 +168,13 @@ func profile() {
 		check(panel.AddLoad(id, times, kw, time.Hour))
 	}
 
-	var graded, scored []float64
+	var graded, saved, scored []float64
 	for _, row := range must(must(panel.Response(ctx, orderedDay, orderedDay, nil)).Rows()) {
 		graded = append(graded, float64(row.Grade), row.Cut, row.BaselineKW)
+		saved = append(saved, row.SavedKWh, row.SavedLowKWh, row.SavedHighKWh)
 	}
 	printNumbers("profile.response", graded)
+	printNumbers("profile.savings", saved)
 	for _, row := range must(must(panel.Abnormal(ctx, 20210208, 20210208, nil)).Rows()) {
 		scored = append(scored, float64(row.Reason), row.Score, row.PeerCorrelation)
 	}

@@ -35,7 +35,7 @@ pub enum Command {
 
     /// Grade sites' response to orders, and find abnormal production
     #[command(subcommand)]
-    Profile(profile::Command),
+    Profile(Box<profile::Command>),
 
     /// Diagnose faults from a machine's signals
     #[command(subcommand)]

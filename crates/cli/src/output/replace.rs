@@ -13,11 +13,12 @@ const HEAD_BYTES: u64 = 1 << 20;
 /// The first bytes of every packet, and so of an archive.
 const PACKET_SYNC: [u8; 2] = [0xF7, 0xC1];
 /// Runs of columns that only the tool's results have, so that a table is known after its options have changed.
-const RESULT_COLUMNS: [&str; 9] = [
+const RESULT_COLUMNS: [&str; 10] = [
     ",score,anomaly,reason,",
     ",score,alarm,tag,reason,",
     ",from,to,rows,peak,tags,",
     ",site,date,grade,cut,",
+    ",baseline_kw,days_used,",
     ",site,date,score,abnormal,",
     ",days,days_full,",
     ",days,days_abnormal,",

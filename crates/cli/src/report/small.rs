@@ -130,12 +130,20 @@ pub fn sparkline(values: &[f64], expected: &[f64]) -> Html {
         value.is_finite().then_some(((at * width / (curve.len() - 1).max(1)) as i32, down as i32))
     };
     let (mut line, mut area) = (Path::default(), Path::default());
-    line.trace(values.iter().enumerate().map(|(at, &value)| place(&values, at, value)));
+    line.trace(corners(values.iter().enumerate().map(|(at, &value)| place(&values, at, value)).collect()));
     if let Some(last) = expected.len().checked_sub(1) {
         let top = expected.iter().map(|&value| if value.is_finite() { value } else { 0.0 }).enumerate();
-        area.trace(top.chain([(last, 0.0), (0, 0.0)]).map(|(at, value)| place(&expected, at, value)));
+        let outline = top.chain([(last, 0.0), (0, 0.0)]).map(|(at, value)| place(&expected, at, value));
+        area.trace(corners(outline.collect()));
     }
     html!(r#"<svg><path d="{}"/><path d="{}"/></svg>"#, area, line)
+}
+
+/// The points, less those inside a level stretch, which add only bytes to a table of thousands of lines.
+fn corners(points: Vec<Option<(i32, i32)>>) -> Vec<Option<(i32, i32)>> {
+    let height = |at: usize| points.get(at).copied().flatten().map(|(_, down)| down);
+    let is_inside = |at: usize| height(at).is_some() && [at.wrapping_sub(1), at + 1].map(height) == [height(at); 2];
+    (0..points.len()).filter(|&at| !is_inside(at)).map(|at| points[at]).collect()
 }
 
 /// A word with a coloured dot before it, such as a grade.

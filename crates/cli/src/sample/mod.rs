@@ -2,6 +2,7 @@
 
 mod codec;
 mod diagnosis;
+mod estates;
 mod fhmm;
 mod folder;
 mod iforest;
@@ -17,7 +18,7 @@ use folder::Folder;
 
 /// Each job's `write`.
 const JOBS: &[fn(&mut Folder) -> Result<()>] =
-    &[fhmm::write, monitor::write, iforest::write, profile::write, diagnosis::write, codec::write];
+    &[fhmm::write, monitor::write, iforest::write, profile::write, estates::write, diagnosis::write, codec::write];
 
 pub fn write_all(root: &Path, replaces: Replaces) -> Result<Summary> {
     let mut folder = Folder::new(root, replaces);

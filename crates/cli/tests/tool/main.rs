@@ -14,6 +14,7 @@ mod iforest;
 mod inspect_table;
 mod manners;
 mod monitor;
+mod orders;
 mod outputs;
 mod profile;
 mod reports;

@@ -6,6 +6,8 @@ use crate::common::real_data;
 use crate::desk::Desk;
 
 const ORDER: &str = "--from 2021-01-27 --to 2021-01-27 --required-cut 0.5";
+/// The same order with a baseline that the night before it does not move, and so is the shifts' own mean.
+const MEDIAN_ORDER: &str = "--from 2021-01-27 --to 2021-01-27 --required-cut 0.5 --baseline median";
 
 /// Days count from Monday, 4 January 2021. On the last, a Wednesday, sites keep 0.25, 1 and none of their load in turn;
 /// on the day before, the first two of every fifty work the night.
@@ -35,7 +37,7 @@ fn three_sites() -> Desk {
 }
 
 /// The named columns of each row, joined by spaces. They must come before any cell that has a comma in it.
-fn cells(csv: &str, names: &[&str]) -> Vec<String> {
+pub fn cells(csv: &str, names: &[&str]) -> Vec<String> {
     let mut lines = csv.lines().map(|line| line.split(',').collect::<Vec<_>>());
     let header = lines.next().unwrap();
     let at = |name: &&str| header.iter().position(|found| found == name).unwrap();
@@ -60,11 +62,11 @@ fn every_layout_and_interval_gives_the_same_grades() {
     }
     desk.write("long.csv", long);
     desk.write("daily.csv", daily);
-    let grades = desk.succeeds(&format!("gridlens profile response load.csv {ORDER}"));
+    let grades = desk.succeeds(&format!("gridlens profile response load.csv {MEDIAN_ORDER}"));
     let expected = ["kiln 2021-01-27 full 0.75 120", "mill 2021-01-27 none 0 120", "dead 2021-01-27 no_data  120"];
     assert_eq!(cells(&grades, &["site", "date", "grade", "cut", "baseline_kw"]), expected);
     for file in ["long.csv", "daily.csv"] {
-        assert_eq!(desk.succeeds(&format!("gridlens profile response {file} {ORDER}")), grades, "{file}");
+        assert_eq!(desk.succeeds(&format!("gridlens profile response {file} {MEDIAN_ORDER}")), grades, "{file}");
     }
 }
 
@@ -72,13 +74,14 @@ fn every_layout_and_interval_gives_the_same_grades() {
 fn the_regulators_list_has_every_site_and_calls_no_unjudged_one_compliant() {
     let desk = three_sites();
     desk.write("sites.csv", "id,region\nkiln,east\nmill,east\ndead,west\nunmetered\n");
-    let list =
-        |by: &str| desk.succeeds(&format!("gridlens profile response load.csv --sites sites.csv {ORDER} --by {by}"));
+    let list = |by: &str| {
+        desk.succeeds(&format!("gridlens profile response load.csv --sites sites.csv {MEDIAN_ORDER} --by {by}"))
+    };
     let expected = [
         "kiln 0 0 complied ",
         "mill 1 0 failed ",
         "dead 0 1 not_judged the meter read no load all day",
-        "unmetered 0 1 not_judged under 80 % of the day was measured",
+        "unmetered 0 1 not_judged under 80 % of the ordered hours were measured",
     ];
     assert_eq!(
         cells(&list("site"), &["site", "days_failed", "days_not_judged", "verdict", "not_judged_because"]),
@@ -97,7 +100,7 @@ fn lists_as_people_type_them_set_capacity_calendar_and_orders() {
         "From,To,Required cut (%),Site,Level\n2021/1/27,2021/1/27,50,,orange\n2021/1/27,2021/1/27,20%,kiln,yellow\n",
     );
     let grades =
-        desk.succeeds("gridlens profile response load.csv --sites sites.csv --holidays days.csv --orders orders.csv");
+        desk.succeeds("gridlens profile response load.csv --sites sites.csv --holidays days.csv --orders orders.csv --baseline median");
     let expected = [
         "kiln full 40 0.2 6 水泥 yellow",
         "mill no_baseline 120 0.5 17 纺织 orange",
@@ -114,7 +117,7 @@ fn a_bare_list_of_dates_a_repeated_site_and_a_percentage_are_understood_and_an_u
     let desk = three_sites();
     desk.write("days.csv", "2021-01-01\n2021-01-27\n");
     desk.write("sites.csv", "id,branch\nkiln,a\nmill,b\ndead,c\nkiln,a\n");
-    let order = ORDER.replace("0.5", "20%");
+    let order = MEDIAN_ORDER.replace("0.5", "20%");
     let grades = desk
         .succeeds(&format!("gridlens profile response load.csv --sites sites.csv --holidays days.csv {order} 2>notes"));
     assert_eq!(cells(&grades, &["baseline_kw", "required_cut"]), ["40 0.2"; 3]);

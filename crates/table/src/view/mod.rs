@@ -20,3 +20,5 @@ pub mod survey;
 pub mod texts;
 pub mod times;
 pub mod timestamps;
+pub mod weather;
+pub mod when;

@@ -1,15 +1,18 @@
 //! `gridlens profile abnormal`.
 
+use std::path::Path;
+
 use anyhow::{Result, bail};
 use clap::Args;
-use gridlens::profile::GroupBy;
 use gridlens::profile::abnormal::{Abnormal, FEATURE_NAMES, Options, PeerEvidence, Sums};
+use gridlens::profile::{GroupBy, Panel};
+use gridlens_table::terminal::count;
 
 use super::abnormal_report;
 use super::groups::By;
 use super::inputs::{Inputs, Read};
 use crate::context::Context;
-use crate::output::{Cell, CsvWriter, Listing, Output, Summary, row};
+use crate::output::{Cell, CsvWriter, Listing, Output, Summary, note, row};
 
 #[derive(Args)]
 #[command(mut_arg("to", |to| to.help("The last day to judge [default: the last with load]")))]
@@ -25,11 +28,15 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
+        self.inputs.check_days()?;
         let (output, page) = self.inputs.outputs(context)?;
-        let Read { panel, impossible_readings, .. } = self.inputs.read()?;
+        let Read { panel, impossible_readings, .. } = self.inputs.read(false)?;
         let Some(span) = panel.span() else { bail!("{} holds no load", self.inputs.load.display()) };
         let (days, options) = (self.inputs.period(*span.end()..=*span.end()), Options { seed: self.seed });
         let found = context.with_progress("scoring", |control| Abnormal::find(&panel, days, &options, control))?;
+        if let Some(path) = &self.inputs.weather {
+            note_missing_weather(path, &panel, &found);
+        }
 
         match self.inputs.by {
             Some(by) => CsvWriter::save(output, &totals(&found, by)?)?,
@@ -40,6 +47,15 @@ impl Arguments {
             abnormal_report::page(&self.inputs.load, &found, &summary)?.save(output)?;
         }
         context.print(&summary)
+    }
+}
+
+fn note_missing_weather(path: &Path, panel: &Panel, found: &Abnormal) {
+    let judged = found.rows().iter().filter(|row| row.reason.is_verdict());
+    let mut without = judged.filter(|row| !panel.has_weather_on(row.site, row.date));
+    if let Some(first) = without.next() {
+        let (site, days) = (&found.sites()[first.site].id, count(1 + without.count(), "site-day"));
+        note(format_args!("{}: no weather for {days}; the first is site {site:?} on {}", path.display(), first.date));
     }
 }
 

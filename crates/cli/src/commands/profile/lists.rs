@@ -1,11 +1,11 @@
-//! The three lists that people type: sites, special days and orders.
+//! The lists of sites and of special days, which people type.
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, anyhow};
-use gridlens::profile::{Date, DayKind, Order, Panel, Site, Weekend};
-use gridlens_table::{Table, TableOptions, names};
+use gridlens::profile::{Date, DayKind, Panel, Site, Weekend};
+use gridlens_table::{STATION, Table, TableOptions, names};
 
 use crate::output::note;
 
@@ -15,20 +15,25 @@ const CAPACITY: &[&str] = &["capacity", "contract capacity", "容量", "合同�
 const KIND: &[&str] = &["kind", "type", "类型", "類型"];
 const HOLIDAY: &[&str] = &["holiday", "publicholiday", "off", "休", "假日", "节假日", "節假日"];
 const WORKING: &[&str] = &["working", "workingday", "workday", "work", "班", "工作日", "补班", "補班"];
-const FROM: &[&str] = &["from", "first day", "start", "start date", "开始日期", "開始日期"];
-const TO: &[&str] = &["to", "last day", "end", "end date", "结束日期", "結束日期"];
-const REQUIRED_CUT: &[&str] = &["required cut", "cut", "限产比例", "减产比例"];
-const LEVEL: &[&str] = &["level", "级别", "級別", "预警级别"];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
-pub fn add_sites(panel: &mut Panel, path: &Path, options: &TableOptions) -> Result<()> {
+/// The weather station that the list gives a site.
+pub struct NamedStation {
+    pub site: usize,
+    pub station: String,
+    /// The file and the line.
+    pub place: String,
+}
+
+pub fn add_sites(panel: &mut Panel, path: &Path, options: &TableOptions) -> Result<Vec<NamedStation>> {
     let mut table = Table::open(path, options)?.typed_by_hand();
     let (id, industry, region) = (table.column(names::SITE)?, table.find(INDUSTRY)?, table.find(REGION)?);
     let (capacity, weekend) = (table.find(CAPACITY)?, table.find(&["weekend"])?);
     let kw_per_unit = capacity.map_or(Ok(1.0), |column| kw_per_unit(&table, column))?;
     // `Cement`, `CEMENT` and `cement.` are one group of peers, under the spelling that came first.
     let mut spellings = HashMap::new();
-    note_unused(&table, &[Some(id), industry, region, capacity, weekend]);
+    let (station, mut stations) = (table.find(STATION)?, Vec::new());
+    note_unused(&table, &[Some(id), industry, region, capacity, weekend, station]);
     while table.advance()? {
         let mut label = |column: Option<usize>| {
             let typed = column.map_or("", |column| table.cell(column));
@@ -44,8 +49,15 @@ pub fn add_sites(panel: &mut Panel, path: &Path, options: &TableOptions) -> Resu
         if let Some(days) = weekend.map(|column| table.cell(column)).filter(|days| !days.is_empty()) {
             panel.set_weekend(Some(id), parse_weekend(days).with_context(|| table.place())?)?;
         }
+        if let Some(station) = site_of(&table, station) {
+            stations.push(NamedStation {
+                site: panel.position(id)?,
+                station: station.to_owned(),
+                place: table.place(),
+            });
+        }
     }
-    Ok(())
+    Ok(stations)
 }
 
 pub fn add_days(panel: &mut Panel, path: &Path, options: &TableOptions) -> Result<()> {
@@ -71,23 +83,6 @@ pub fn add_days(panel: &mut Panel, path: &Path, options: &TableOptions) -> Resul
     Ok(())
 }
 
-/// Adds the orders of a file, and gives the level of each.
-pub fn add_orders(panel: &mut Panel, path: &Path, options: &TableOptions) -> Result<Vec<String>> {
-    let mut table = Table::open(path, options)?.typed_by_hand();
-    let (from, to, cut) = (table.column(FROM)?, table.column(TO)?, table.column(REQUIRED_CUT)?);
-    let (site, level) = (site_column(&table)?, table.find(LEVEL)?);
-    let whole = if table.columns()[cut].unit.as_deref() == Some("%") { 100.0 } else { 1.0 };
-    note_unused(&table, &[Some(from), Some(to), Some(cut), site, level]);
-    let mut levels = Vec::new();
-    while table.advance()? {
-        let order =
-            Order { first: date(&table, from)?, last: date(&table, to)?, required_cut: table.number(cut)? / whole };
-        panel.add_order(site_of(&table, site), order).with_context(|| table.place())?;
-        levels.push(table.text(level).unwrap_or_default().to_owned());
-    }
-    Ok(levels)
-}
-
 /// Reads `sat,sun`, `Friday Saturday` or `none`.
 pub fn parse_weekend(text: &str) -> Result<Weekend> {
     let text = text.to_lowercase();
@@ -108,7 +103,7 @@ fn date(table: &Table, column: usize) -> Result<Date> {
 }
 
 /// A column under a name that we do not know may have been meant to count.
-fn note_unused(table: &Table, used: &[Option<usize>]) {
+pub fn note_unused(table: &Table, used: &[Option<usize>]) {
     let unused: Vec<usize> = (0..table.columns().len()).filter(|&column| !used.contains(&Some(column))).collect();
     if !unused.is_empty() {
         note(format_args!("{}: not used: {}", table.name(), table.names_of(unused)));
@@ -116,11 +111,11 @@ fn note_unused(table: &Table, used: &[Option<usize>]) {
 }
 
 /// In a list of days or of orders, a bare `id` numbers the list's own rows.
-fn site_column(table: &Table) -> Result<Option<usize>> {
+pub fn site_column(table: &Table) -> Result<Option<usize>> {
     table.find(&names::SITE.iter().copied().filter(|&name| name != "id").collect::<Vec<_>>())
 }
 
-fn site_of(table: &Table, column: Option<usize>) -> Option<&str> {
+pub fn site_of(table: &Table, column: Option<usize>) -> Option<&str> {
     column.map(|column| table.cell(column)).filter(|site| !site.is_empty())
 }
 

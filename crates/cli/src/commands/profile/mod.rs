@@ -2,12 +2,16 @@
 
 mod abnormal;
 mod abnormal_report;
+mod clocks;
 mod groups;
 mod inputs;
 mod lists;
+mod orders;
 mod portraits_report;
 mod response;
 mod response_report;
+mod response_tables;
+mod weather;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -18,6 +22,7 @@ use crate::context::Context;
 pub enum Command {
     /// Grade each site's response to an order to cut load
     #[command(after_help = "Examples:\n  \
+        gridlens profile response demo/profile/estates.csv --orders demo/profile/peaks.csv --weather demo/profile/weather.csv\n  \
         gridlens profile response demo/profile/load.csv --from 2025-03-03 --to 2025-03-06 --required-cut 0.5\n  \
         gridlens profile response demo/profile/load.csv --orders demo/profile/orders.csv --by site --report r.html")]
     Response(response::Arguments),

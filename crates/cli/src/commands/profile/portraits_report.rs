@@ -1,6 +1,7 @@
 //! The kinds of response on the page of `gridlens profile response`, with silhouette and SSE by k.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use anyhow::Result;
 use gridlens::Control;
@@ -10,9 +11,11 @@ use gridlens::profile::{GroupBy, Panel};
 use crate::output::{Cell, Listing, row};
 use crate::report::{Axis, Chart, Color, Page};
 
-/// Portrays the day on which most sites were graded.
+/// Portrays the day on which most sites were graded, among those whose orders are all of whole days.
 pub fn add(page: &mut Page, panel: &Panel, found: &Response, options: &Options, control: &Control) -> Result<()> {
-    let days = found.totals(GroupBy::Day)?;
+    let (mut days, timed) = (found.totals(GroupBy::Day)?, panel.orders().iter().filter(|order| !order.is_whole_days()));
+    let timed: HashSet<_> = timed.flat_map(|order| order.days().start().through(*order.days().end())).collect();
+    days.retain(|day| !timed.contains(&day.date));
     let Some(day) = days.iter().min_by_key(|day| Reverse(day.sums.days() - day.sums.unjudged())) else { return Ok(()) };
     let portrayed =
         Response::judge(panel, day.date..=day.date, &Options { method: Method::Clusters, ..options.clone() }, control)?;

@@ -1,22 +1,40 @@
 //! `gridlens profile response`.
 
-use anyhow::{Result, bail};
-use clap::{ArgGroup, Args, ValueEnum};
-use gridlens::profile::response::{self, Compliance, Grade, Options, Response, Row};
-use gridlens::profile::{GroupBy, Order};
+use std::path::PathBuf;
 
-use super::groups::By;
+use anyhow::{Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args, ValueEnum};
+use gridlens::profile::response::{self, Baseline, Compliance, Options, Response, RuleOptions, Sums};
+use gridlens::profile::{GroupBy, TimedOrder};
+use gridlens_table::terminal::count;
+
 use super::inputs::{Inputs, Read};
-use super::{portraits_report, response_report};
+use super::response_report::{Report, kwh};
+use super::{portraits_report, response_tables};
 use crate::context::Context;
-use crate::output::{Cell, CsvWriter, Listing, Output, Summary, row};
+use crate::output::{Cell, CsvWriter, Summary, note};
+use crate::report::Page;
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("order").args(["required_cut", "orders"]).required(true).multiple(true))]
+#[command(mut_arg("from", |from| from.help("The first day to judge, such as 2025-03-03; with --required-cut, a time such as 2025-03-03T16:00 too")))]
 pub struct Arguments {
     /// Order every site to give up this share of its usual energy, from --from to --to
     #[arg(long, value_name = "SHARE", requires_all = ["from", "to"], allow_negative_numbers = true, value_parser = share)]
     required_cut: Option<f64>,
+
+    /// What a cut is measured against; the last three are after the rules of markets
+    #[arg(long, value_name = "NAME", default_value = Baseline::default().name(), value_parser = baselines())]
+    baseline: Baseline,
+
+    /// Let the sites that have no order on a day show what the day was like
+    #[arg(long)]
+    controls: bool,
+
+    /// Write the load, the baseline and its parts for each interval under an order
+    #[arg(long, value_name = "FILE")]
+    curves: Option<PathBuf>,
 
     /// Where a site's grade comes from
     #[arg(long, default_value = "baseline")]
@@ -36,6 +54,50 @@ pub struct Arguments {
 
     #[command(flatten)]
     inputs: Inputs,
+
+    #[command(flatten)]
+    rule: Rule,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Changing a market's rule")]
+struct Rule {
+    /// For a working day: how many of the last days to look at
+    #[arg(long, value_name = "N")]
+    working_days: Option<usize>,
+
+    /// How many of those, with the most load, to average
+    #[arg(long, value_name = "N")]
+    working_kept: Option<usize>,
+
+    /// For any other day: how many of the last days to look at
+    #[arg(long, value_name = "N")]
+    other_days: Option<usize>,
+
+    /// How many of those to average
+    #[arg(long, value_name = "N")]
+    other_kept: Option<usize>,
+
+    /// How old a reference day may be
+    #[arg(long, value_name = "N")]
+    look_back_days: Option<usize>,
+
+    /// Adjust by the load from this many hours before the order
+    #[arg(long, value_name = "N")]
+    adjust_from_hours: Option<usize>,
+
+    /// Adjust by the load until this many hours before the order
+    #[arg(long, value_name = "N")]
+    adjust_to_hours: Option<usize>,
+
+    /// The most that the adjustment may change a baseline, such as 0.4; 0 turns it off, and inf lifts the cap
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    adjust_cap: Option<f64>,
+}
+
+fn baselines() -> impl TypedValueParser<Value = Baseline> {
+    let named = |name: String| Baseline::ALL.into_iter().find(|baseline| baseline.name() == name).unwrap_or_default();
+    PossibleValuesParser::new(Baseline::ALL.map(Baseline::name)).map(named)
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -48,43 +110,91 @@ enum Method {
 
 impl Arguments {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (output, page) = self.inputs.outputs(context)?;
-        let Read { mut panel, levels, impossible_readings } = self.inputs.read()?;
-        if let (Some(first), Some(last), Some(required_cut)) = (self.inputs.from, self.inputs.to, self.required_cut) {
-            panel.add_order(None, Order { first, last, required_cut })?;
+        let options = self.options()?;
+        if self.required_cut.is_none() {
+            self.inputs.check_days()?;
         }
-        let orders = panel.orders().iter();
-        let Some((first, last)) =
-            orders.clone().map(|order| order.first).min().zip(orders.map(|order| order.last).max())
-        else {
+        let (output, page) = self.inputs.outputs(context)?;
+        let curves = self.curves.as_ref().map(|path| self.inputs.output(path, context)).transpose()?;
+        let Read { mut panel, levels, impossible_readings } = self.inputs.read(true)?;
+        if let (Some(from), Some(to), Some(required_cut)) = (self.inputs.from, self.inputs.to, self.required_cut) {
+            panel.add_order(None, TimedOrder { from: from.start(), to: to.end(), notice: None, required_cut })?;
+        }
+        let days = panel.orders().iter().map(|order| order.days().into_inner());
+        let Some((first, last)) = days.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else {
             bail!("the table of orders has no rows");
         };
-        let Self { silent_is_full, days_before, seed, .. } = self;
+        let days = self.inputs.period(first..=last);
+        let found = context.with_progress("grading", |control| Response::judge(&panel, days, &options, control))?;
+        let all = found.totals(GroupBy::All)?.pop().map(|total| total.sums).unwrap_or_default();
+        self.note_what_was_not_used(&found, &all);
+
+        match self.inputs.by {
+            Some(by) => CsvWriter::save(output, &response_tables::totals(&found, by)?)?,
+            None => response_tables::write_rows(output, &found, &levels)?,
+        }
+        if let Some(output) = curves {
+            context
+                .with_progress("curves", |control| response_tables::write_curves(output, &panel, &found, control))?;
+        }
+        let mut summary = summarise(&found, &all).fact("impossible_readings", impossible_readings);
+        if let Some(output) = page {
+            let about = format!("{}, against the {} baseline", self.inputs.load.display(), self.baseline.name());
+            let (mut page, report) = (Page::new("Response to orders", about), Report::new(&panel, &found)?);
+            report.add_failures(page.facts(&summary))?;
+            report.add_savings(&mut page)?;
+            report.add_grades(&mut page)?;
+            context.with_progress("clustering", |control| {
+                portraits_report::add(&mut page, &panel, &found, &options, control)
+            })?;
+            report.add_other_sites(&mut page);
+            page.save(output)?;
+        }
+        if options.method == response::Method::Clusters {
+            summary = summary.listing("clusters", portraits_report::clusters(found.clusters()));
+        }
+        context.print(&summary)
+    }
+
+    fn options(&self) -> Result<Options> {
+        let Self { baseline, controls, silent_is_full, days_before, seed, ref rule, .. } = *self;
         let method = match self.method {
             Method::Baseline => response::Method::Baseline,
             Method::Clusters => response::Method::Clusters,
         };
-        let options = Options { method, silent_is_full, days_before, seed };
-        let days = self.inputs.period(first..=last);
-        let found = context.with_progress("grading", |control| Response::judge(&panel, days, &options, control))?;
+        let rule = RuleOptions {
+            working_days: rule.working_days,
+            working_kept: rule.working_kept,
+            other_days: rule.other_days,
+            other_kept: rule.other_kept,
+            look_back_days: rule.look_back_days,
+            adjust_from_hours: rule.adjust_from_hours,
+            adjust_to_hours: rule.adjust_to_hours,
+            adjust_cap: rule.adjust_cap,
+        };
+        let options = Options { method, baseline, controls, rule, silent_is_full, days_before, seed };
+        options.check()?;
+        Ok(options)
+    }
 
-        match self.inputs.by {
-            Some(by) => CsvWriter::save(output, &totals(&found, by)?)?,
-            None => write_rows(output, &found, &levels)?,
+    fn note_what_was_not_used(&self, found: &Response, all: &Sums) {
+        if self.baseline != Baseline::Adaptive && (self.controls || self.inputs.weather.is_some()) {
+            note(format_args!("the {} baseline uses neither weather nor controls", self.baseline.name()));
+        } else if self.controls && found.rows().iter().all(|row| row.controls_kw == 0.0) {
+            note("no site could serve as a control: it needs load, and no order on the day");
         }
-        let mut summary = summarise(&found)?.fact("impossible_readings", impossible_readings);
-        if let Some(output) = page {
-            let mut page = response_report::page(&self.inputs.load, &panel, &found, &summary)?;
-            context.with_progress("clustering", |control| {
-                portraits_report::add(&mut page, &panel, &found, &options, control)
-            })?;
-            response_report::add_sites(&mut page, &panel, &found)?;
-            page.save(output)?;
+        let Some(first) = found.rows().iter().find(|row| row.lacks_weather) else { return };
+        match &self.inputs.weather {
+            None => note("no weather: a mild day may look like a cut, so the intervals are wider; give --weather"),
+            Some(path) => note(format_args!(
+                "{}: no weather for {} of {}, or too little before; the first is site {:?} from {}",
+                path.display(),
+                all.without_weather,
+                count(all.days(), "row"),
+                found.sites()[first.site].id,
+                first.from
+            )),
         }
-        if method == response::Method::Clusters {
-            summary = summary.listing("clusters", portraits_report::clusters(found.clusters()));
-        }
-        context.print(&summary)
     }
 }
 
@@ -96,57 +206,15 @@ fn share(text: &str) -> Result<f64> {
     })
 }
 
-fn write_rows(output: Output, found: &Response, levels: &[String]) -> Result<()> {
-    const COLUMNS: &str = "site date grade cut baseline_kw load_kw required_cut confident note baseline_error coverage \
-        reference_days industry region level cluster impossible_readings";
-    let mut csv = CsvWriter::new(output, COLUMNS.split(' '));
-    for day in found.rows().chunk_by(|a, b| a.date == b.date) {
-        let date = day[0].date.to_string();
-        for row in day {
-            let site = &found.sites()[row.site];
-            csv.text(&site.id).text(&date).text(row.grade.name()).number(row.cut, 4);
-            csv.number(row.baseline_kw, 3).number(row.load_kw, 3).exact(row.required_cut);
-            csv.integer(row.is_confident().into()).text(row.note.words()).number(row.baseline_error, 4);
-            csv.number(row.coverage, 3).integer(row.reference_days as i64).text(&site.industry).text(&site.region);
-            csv.text(levels.get(row.order).map_or("", String::as_str));
-            csv.number(row.cluster.map_or(f64::NAN, |cluster| cluster as f64), 0);
-            csv.integer(row.impossible_readings as i64).end_row()?;
-        }
-    }
-    csv.finish()
-}
-
-fn totals(found: &Response, by: By) -> Result<Listing> {
-    let mut columns = vec!["days", "days_full", "days_partial", "days_none", "days_failed", "days_failed_confidently"];
-    columns.extend(["days_not_judged", "load_kwh", "baseline_kwh", "cut"]);
-    let mut unjudged: Vec<Option<&Row>> = Vec::new();
-    if by == By::Site {
-        columns.extend(["verdict", "not_judged_because"]);
-        unjudged.resize(found.sites().len(), None);
-        for row in found.rows().iter().filter(|row| row.compliance() == Compliance::NotJudged) {
-            unjudged[row.site].get_or_insert(row);
-        }
-    }
-    Ok(by.listing(&found.totals(by.grouping())?, found.sites(), &columns, |total| {
-        let sums = &total.sums;
-        let mut cells = row![sums.days(), sums.count(Grade::Full), sums.count(Grade::Partial), sums.count(Grade::None)];
-        cells.extend(row![sums.failed(), sums.confident_failures, sums.unjudged()]);
-        cells.extend([Cell::number(sums.load_kwh, 1), Cell::number(sums.baseline_kwh, 1), Cell::number(sums.cut(), 4)]);
-        if let Some(unjudged) = unjudged.get(total.site) {
-            cells.extend(row![sums.compliance().name(), unjudged.map(|row| row.note.words())]);
-        }
-        cells
-    }))
-}
-
-fn summarise(found: &Response) -> Result<Summary> {
-    let all = found.totals(GroupBy::All)?.pop().map(|total| total.sums).unwrap_or_default();
-    Ok(Summary::new()
+fn summarise(found: &Response, all: &Sums) -> Summary {
+    Summary::new()
         .fact("days", found.rows().chunk_by(|a, b| a.date == b.date).count())
         .fact("sites", all.sites.iter().sum::<usize>())
         .fact("sites_complied", all.sites_with(Compliance::Complied))
         .fact("sites_failed", all.sites_with(Compliance::Failed))
         .fact("sites_not_judged", all.sites_with(Compliance::NotJudged))
         .fact("cut", Cell::number(all.cut(), 3))
-        .fact("saved_kwh", Cell::number(all.saved_kwh(), 0)))
+        .fact("saved_kwh", kwh(all.saved_kwh()))
+        .fact("saved_low_kwh", kwh(all.saved_low_kwh))
+        .fact("saved_high_kwh", kwh(all.saved_high_kwh))
 }
