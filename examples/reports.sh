@@ -26,6 +26,8 @@ gridlens monitor evaluate "$out/pump.model" "$sample/monitor/week.csv" --inciden
 gridlens iforest fit "$sample/iforest/history.csv" -o "$out/forest.model"
 gridlens iforest score "$out/forest.model" "$sample/iforest/today.csv" -o "$out/scores.csv" --report "$out/iforest.html"
 
+gridlens profile response "$sample/profile/estates.csv" --orders "$sample/profile/peaks.csv" \
+    --weather "$sample/profile/weather.csv" -o "$out/savings.csv" --curves "$out/curves.csv" --report "$out/savings.html"
 profile response --orders "$sample/profile/orders.csv"
 profile abnormal --from 2025-02-24 --to 2025-02-28
 

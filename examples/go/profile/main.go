@@ -1,4 +1,5 @@
-// Fills a panel of factories, lists those that failed an order to cut load, and those that produced abnormally.
+// Fills a panel of factories, lists those that failed an order to cut load, and those that produced abnormally. Then
+// gives the kWh that heated estates saved under orders of a few cold hours.
 package main
 
 import (
@@ -40,6 +41,31 @@ func main() {
 			fmt.Printf("%-14s %.2f  %s\n", row.Site, row.Score, row.ReasonWords)
 		}
 	}
+	listSavings(ctx)
+}
+
+func listSavings(ctx context.Context) {
+	panel := sample.Must(gridlens.NewPanel())
+	defer panel.Close()
+	load, weather := sample.Read("profile/estates.csv"), sample.Read("profile/weather.csv")
+	for _, site := range load.Header[1:] {
+		sample.Check(panel.AddSite(gridlens.Site{ID: site}))
+		sample.Check(panel.AddLoad(site, timesOf(load), load.Numbers(site).Values, time.Hour))
+	}
+	sample.Check(panel.AddWeather(gridlens.DefaultStation, timesOf(weather), weather.Numbers("temperature").Values))
+	for _, row := range sample.Read("profile/peaks.csv").Rows {
+		at := func(column string) time.Time { return sample.Must(time.Parse("2006-01-02T15:04", row[column])) }
+		sample.Check(panel.AddTimedOrder(gridlens.EverySite, gridlens.TimedOrder{
+			From: at("from"), To: at("to"), Notice: at("notice"), RequiredCut: sample.Number(row["required_cut"]),
+		}))
+	}
+
+	response := sample.Must(panel.Response(ctx, 20250101, 20250131, nil))
+	defer response.Close()
+	fmt.Println("\nSimulated estates saved this much in January's cold spell:")
+	for _, total := range sample.Must(response.Totals(gridlens.BySite)) {
+		fmt.Printf("%-14s %5.0f kWh (%.0f to %.0f)\n", total.Group, total.SavedKWh, total.SavedLowKWh, total.SavedHighKWh)
+	}
 }
 
 func fill(panel *gridlens.Panel) {
@@ -59,13 +85,17 @@ func fill(panel *gridlens.Panel) {
 	}
 
 	load := sample.Read("profile/load.csv")
-	var times []time.Time
-	for _, seconds := range load.Numbers("timestamp").Values {
-		times = append(times, time.Unix(int64(seconds), 0).UTC()) // The simulated sites keep UTC.
-	}
+	times := timesOf(load)
 	for _, site := range load.Header[1:] {
 		sample.Check(panel.AddLoad(site, times, load.Numbers(site).Values, time.Hour))
 	}
+}
+
+func timesOf(table sample.Table) (times []time.Time) {
+	for _, seconds := range table.Numbers("timestamp").Values {
+		times = append(times, time.Unix(int64(seconds), 0).UTC()) // The simulated sites keep UTC.
+	}
+	return times
 }
 
 func day(text string) gridlens.Date {
