@@ -2279,13 +2279,17 @@ gridlens_status gridlens_codec_retain(const gridlens_codec *model, gridlens_code
 // The hash by which key packets name this model.
 uint64_t gridlens_codec_id(const gridlens_codec *model);
 
+// The `GRIDLENS_CODEC_PRESET_` that the model was fitted for. It is -1 if it has no starting weights of its own: the
+// built-in model, one that has only a gate, and one of release 1.0.
+int32_t gridlens_codec_preset(const gridlens_codec *model);
+
 // The share of held-out blocks that the model's own gate judged rightly; NaN if it uses the built-in gate.
 double gridlens_codec_gate_accuracy(const gridlens_codec *model);
 
 // Gives the bytes that start an archive; the rest of it is packets, end to end.
 //
-// The header of a site's model carries that model, in about 12 kB, so a lost model file loses no footage. To leave it
-// out, use the built-in model's header.
+// The header of a site's model carries that model, in about 12 kB for grey frames and the fast preset, so a lost model
+// file loses no footage. To leave it out, use the built-in model's header.
 gridlens_status gridlens_codec_archive_header(const gridlens_codec *model, gridlens_buffer *out, gridlens_error *error);
 
 // Ends this handle. Encoders and decoders that use the model keep it alive.
@@ -2295,6 +2299,12 @@ void gridlens_codec_free(gridlens_codec *model);
 // Image compression: encoding
 // =====================================================================================================================
 
+// For live cameras.
+#define GRIDLENS_CODEC_PRESET_FAST 0
+
+// For archives: a few per cent smaller, and about six times as slow to encode and to decode.
+#define GRIDLENS_CODEC_PRESET_BEST 1
+
 // One camera's stream of packets. It belongs to one thread at a time. Its first frame settles the size and format.
 typedef struct gridlens_encoder gridlens_encoder;
 
@@ -2302,21 +2312,27 @@ typedef struct gridlens_encoder gridlens_encoder;
 typedef struct gridlens_encoder_options {
     // Set by `gridlens_encoder_options_init`.
     uint32_t struct_size;
-    // No decoded sample is further than this from the original; at most 4095. The default, 0, is lossless.
+    // No decoded sample is further than this from the original; at most 4095. The default, 0, is lossless; in the
+    // lossy mode it stands for no bound.
     uint32_t max_error;
-    // The most frames from one key frame to the next, and so the most that a damaged packet loses; 120 by default.
+    // The most frames from one key frame to the next, and so the most that a damaged packet loses; 300 by default.
     uint32_t key_interval;
     // 1 turns on the gate: blocks that look like sensor noise may be `max_error` off, and all others only
     // `kept_error`. The default, 0, leaves it off.
     uint32_t gate;
     // With the gate, the bound for real changes. It must be less than `max_error`; 0 by default.
     uint32_t kept_error;
-    // Must be 0.
-    uint32_t reserved;
+    // A `GRIDLENS_CODEC_PRESET_` constant; `GRIDLENS_CODEC_PRESET_FAST` by default.
+    uint32_t preset;
     // With the gate, from 0 to 1: the higher, the more blocks are kept. 0.6 by default.
     double gate_threshold;
     // The first frame's number: 0 by default, or one more than the last in an archive that is being continued.
     uint64_t first_sequence;
+    // Above 0, turns on the lossy mode: the fewest bytes whose root mean square error in counts, from a key frame up to
+    // any later frame, is at most this. One frame alone may have twice that. It cannot be used with the gate.
+    double max_rmse;
+    // The same in decibels, for 8-bit frames: `20 log10(255 / RMSE)`. Set one of the two at most.
+    double min_psnr_db;
 } gridlens_encoder_options;
 
 // Fills `options` with the defaults. Pass `sizeof *options` as `size`.
@@ -2331,8 +2347,8 @@ gridlens_status gridlens_encoder_new(const gridlens_codec *model, const gridlens
 // `pixels` holds `pixels_len` bytes: `height` rows from the top that start `stride` bytes apart (0 for rows without
 // padding), in a `GRIDLENS_PIXELS_` format. The packet carries `time_ms`, which may step backwards, and up to 256
 // bytes of `tag`, such as a file name or a calibration. It is never longer than the plain samples and the tag, plus 64
-// bytes and 3 for each tile of up to 512x128 pixels; an attachment adds its length and 8. The control's threads
-// share the tiles.
+// bytes and 3 for each 512x128 pixels or part of them; an attachment adds its length and 8. The control's
+// threads share the strips that a large frame is cut into.
 gridlens_status gridlens_encoder_encode(gridlens_encoder *encoder, const void *pixels, size_t pixels_len,
                                         uint32_t width, uint32_t height, uint32_t format, size_t stride,
                                         int64_t time_ms, const uint8_t *tag, size_t tag_len, gridlens_buffer *packet,
@@ -2357,8 +2373,8 @@ void gridlens_encoder_free(gridlens_encoder *encoder);
 // The longest tag of a frame.
 #define GRIDLENS_TAG_BYTES 256
 
-// What a packet says of its frame. The model, size, format and bounds come from key packets: for other packets they
-// are 0 from `gridlens_packet_inspect`, and their key's from `gridlens_decoder_decode`.
+// What a packet says of its frame. The model, size, format, bounds and preset come from key packets: for other
+// packets they are 0 from `gridlens_packet_inspect`, and their key's from `gridlens_decoder_decode`.
 typedef struct gridlens_frame_info {
     // The frame's number in its stream.
     uint64_t sequence;
@@ -2374,7 +2390,7 @@ typedef struct gridlens_frame_info {
     uint32_t height;
     // A `GRIDLENS_PIXELS_` constant.
     uint32_t format;
-    // No decoded sample is further than this from the original.
+    // No decoded sample is further than this from the original. With no bound, it is the format's largest sample.
     uint32_t max_error;
     // The bound within the blocks that were kept: `max_error`, or less with the gate.
     uint32_t kept_error;
@@ -2384,6 +2400,12 @@ typedef struct gridlens_frame_info {
     uint32_t tag_len;
     // The bytes that the encoder was given, then zeros. Do not trust them as a file name.
     uint8_t tag[GRIDLENS_TAG_BYTES];
+    // In the lossy mode, the most root mean square error from the key frame up to this one; otherwise 0.
+    double max_rmse;
+    // 1 if the stream is lossy and keeps no bound.
+    uint32_t is_unbounded;
+    // A `GRIDLENS_CODEC_PRESET_` constant, or -1 for a stream of release 1.0.
+    int32_t preset;
 } gridlens_frame_info;
 
 // Checks one packet and describes it, without decoding it. Pass `sizeof *info` as `info_size`.
@@ -2401,8 +2423,8 @@ typedef struct gridlens_decoder gridlens_decoder;
 typedef struct gridlens_decoder_options {
     // Set by `gridlens_decoder_options_init`.
     uint32_t struct_size;
-    // Larger frames are refused. A decoder holds about 13 bytes a sample, and a few bytes can describe a large flat
-    // frame, so lower this for packets from elsewhere. The default is the library's limit, 33,554,432.
+    // Larger frames are refused. A decoder holds up to about 60 bytes a sample, and a few bytes can describe a large
+    // flat frame, so lower this for packets from elsewhere. The default is the library's limit, 33,554,432.
     uint32_t max_pixels;
 } gridlens_decoder_options;
 
@@ -2511,8 +2533,8 @@ void gridlens_footage_free(gridlens_footage *footage);
 typedef struct gridlens_codec_options {
     // Set by `gridlens_codec_options_init`.
     uint32_t struct_size;
-    // The predictor's training steps, of about 0.3 ms each; 40,000 by default, and at most one for every 8 pixels
-    // of footage. 0 keeps the built-in predictor.
+    // The predictor's training steps, of about 0.1 ms each with the fast preset; 40,000 by default, and at most one
+    // for every 8 pixels of footage. 0 keeps the built-in predictor.
     uint32_t steps;
     // The gate's training steps, of about 10 ms each. The default, 0, keeps the built-in gate.
     uint32_t gate_steps;
@@ -2520,8 +2542,8 @@ typedef struct gridlens_codec_options {
     int32_t max_error;
     // 1 makes a general model from random weights; the default, 0, starts from the built-in model.
     uint32_t from_scratch;
-    // Must be 0.
-    uint32_t reserved;
+    // The `GRIDLENS_CODEC_PRESET_` to do best with; the fast one by default. The model works with either.
+    uint32_t preset;
     // Seeds the choice of clips; 0 by default.
     uint64_t seed;
 } gridlens_codec_options;
@@ -2557,6 +2579,8 @@ typedef struct gridlens_codec_evaluation {
     double correlation_down;
     // The same with the one in the next frame.
     double correlation_between_frames;
+    // The root mean square error over all samples, in counts.
+    double rmse;
 } gridlens_codec_evaluation;
 
 // Encodes and decodes all of `footage`, and measures the result. Pass `sizeof *result` as `result_size`.

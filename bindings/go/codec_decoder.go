@@ -16,7 +16,7 @@ type Decoder struct {
 
 // DecoderOptions say what a decoder accepts and gives.
 type DecoderOptions struct {
-	// MaxPixels refuses larger frames. A decoder holds about 13 bytes a sample, and a few bytes can describe a large
+	// MaxPixels refuses larger frames. A decoder holds up to about 60 bytes a sample, and a few bytes can describe a large
 	// flat frame, so lower this for packets from elsewhere. The default is the library's limit, 33,554,432.
 	MaxPixels int
 	// Dropped asks for each frame's mask of dropped blocks.

@@ -13,13 +13,17 @@ type Encoder struct{ handle handle[*C.gridlens_encoder] }
 
 // EncoderOptions say how a stream is coded. By default it is lossless.
 type EncoderOptions struct {
-	MaxError    int // No decoded sample is further than this from the original; at most 4095.
-	KeyInterval int // The most frames from one key frame to the next, and so that a damaged packet loses; 120 by default.
+	MaxError    int // No decoded sample is further than this from the original; at most 4095. When lossy, 0 is no bound.
+	KeyInterval int // The most frames from one key frame to the next, and so that a damaged packet loses; 300 by default.
 	// Gate lets blocks that look like sensor noise be MaxError off, and all others only KeptError, which must be less.
 	Gate          bool
 	KeptError     int
-	GateThreshold float64 // Up to 1: the higher, the more blocks are kept. 0.6 by default.
-	FirstSequence uint64  // The first frame's number: one more than the last in an archive that is being continued.
+	GateThreshold float64     // Up to 1: the higher, the more blocks are kept. 0.6 by default.
+	FirstSequence uint64      // The first frame's number: one more than the last in an archive that is being continued.
+	Preset        CodecPreset // CodecFast by default.
+	// MaxRMSE above 0 turns on the lossy mode: the fewest bytes whose root mean square error in counts, from a key frame
+	// up to any later frame, is at most this. MinPSNR is the same in dB, for 8-bit frames. Set one of them at most.
+	MaxRMSE, MinPSNR float64
 }
 
 func (c *call) encoderOptions(options *EncoderOptions) *C.gridlens_encoder_options {
@@ -27,6 +31,7 @@ func (c *call) encoderOptions(options *EncoderOptions) *C.gridlens_encoder_optio
 	c.initialized(C.gridlens_encoder_options_init(raw, bytesOf(raw)))
 	raw.max_error, raw.kept_error = c.count("MaxError", o.MaxError), c.count("KeptError", o.KeptError)
 	raw.gate, raw.first_sequence = flag(o.Gate), C.uint64_t(o.FirstSequence)
+	raw.preset, raw.max_rmse, raw.min_psnr_db = c.count("Preset", int(o.Preset)), C.double(o.MaxRMSE), C.double(o.MinPSNR)
 	c.setCount(&raw.key_interval, "KeyInterval", o.KeyInterval)
 	if o.GateThreshold != 0 {
 		raw.gate_threshold = C.double(o.GateThreshold)

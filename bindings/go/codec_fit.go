@@ -47,12 +47,13 @@ func (f *Footage) Close() error { return f.handle.close() }
 
 // CodecOptions say how a codec model is fitted.
 type CodecOptions struct {
-	Steps         int  // The predictor's training steps, of about 0.1 ms each; 100,000 by default.
+	Steps         int  // The predictor's training steps, of about 0.1 ms each; 40,000 by default.
 	KeepPredictor bool // Keeps the built-in predictor, whatever Steps is.
-	GateSteps     int  // The gate's training steps, of about 5 ms each. By default the built-in gate is kept.
+	GateSteps     int  // The gate's training steps, of about 10 ms each. By default the built-in gate is kept.
 	MaxError      *int // The bound to do best at; by default, all. The model works at any either way.
 	FromScratch   bool // Starts from random weights, and not from the built-in model.
 	Seed          uint64
+	Preset        CodecPreset // The preset to do best with. The model works with either.
 }
 
 // FitCodec fits a model to a site's cameras. It takes some seconds of one thread, and about 100 MB.
@@ -69,6 +70,7 @@ func FitCodec(ctx context.Context, footage *Footage, options *CodecOptions, how 
 		raw.max_error = C.int32_t(c.count("MaxError", *o.MaxError))
 	}
 	raw.gate_steps, raw.from_scratch, raw.seed = c.count("GateSteps", o.GateSteps), flag(o.FromScratch), C.uint64_t(o.Seed)
+	raw.preset = c.count("Preset", int(o.Preset))
 
 	var out *C.gridlens_codec
 	clips := footage.handle.read(c)
@@ -85,6 +87,7 @@ type CodecEvaluation struct {
 	LargestError int     // The furthest that any decoded sample is from its original.
 	BitsPerPixel float64 // A colour pixel counts once.
 	PSNR         float64 // In dB, with a peak of 255 or the range of 16-bit samples; infinite when nothing is lost.
+	RMSE         float64 // The root mean square error over all samples, in counts.
 	DroppedShare float64 // The share of pixels that were copied from the frame before.
 
 	// The correlations of a sample with the one to its right, below it and in the next frame; NaN if there is none.
@@ -103,7 +106,7 @@ func (m *Codec) Evaluate(ctx context.Context, footage *Footage, options *Encoder
 		Bytes: int64(r.bytes), PlainBytes: int64(r.plain_bytes), LargestError: int(r.largest_error),
 		BitsPerPixel: float64(r.bits_per_pixel), PSNR: float64(r.psnr_db), DroppedShare: float64(r.dropped_share),
 		CorrelationAcross: float64(r.correlation_across), CorrelationDown: float64(r.correlation_down),
-		CorrelationBetweenFrames: float64(r.correlation_between_frames),
+		CorrelationBetweenFrames: float64(r.correlation_between_frames), RMSE: float64(r.rmse),
 	})
 }
 

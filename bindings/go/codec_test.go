@@ -61,6 +61,19 @@ func TestEachFrameComesBackWithItsOwnAttachment(t *testing.T) {
 	}
 }
 
+func TestALossyStreamSaysSoAndKeepsItsRMSE(t *testing.T) {
+	model, options := must(gridlens.BuiltinCodec()), &gridlens.EncoderOptions{MaxRMSE: 2, Preset: gridlens.CodecBest}
+	info := must(gridlens.InspectPacket(must(must(model.NewEncoder(options)).Encode(ctx, thermal(0)))))
+	same(t, []any{info.MaxRMSE, info.Unbounded, info.Preset}, []any{2.0, true, gridlens.CodecBest})
+	footage := must(gridlens.NewFootage())
+	check(footage.AddClip(thermal(0), thermal(1)))
+	fitted := must(gridlens.FitCodec(ctx, footage, &gridlens.CodecOptions{Steps: 1, Preset: gridlens.CodecBest}))
+	same(t, []gridlens.CodecPreset{model.Preset(), fitted.Preset()}, []gridlens.CodecPreset{gridlens.NoCodecPreset, gridlens.CodecBest})
+	if rmse := must(fitted.Evaluate(ctx, footage, options)).RMSE; rmse <= 0 || rmse > 2 {
+		t.Errorf("the RMSE is %v", rmse)
+	}
+}
+
 func TestEveryLossInAnArchiveIsReported(t *testing.T) {
 	file := archive(must(gridlens.BuiltinCodec()), 7)
 	reader := must(gridlens.NewPacketReader(bytes.NewReader(file)))

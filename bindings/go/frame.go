@@ -76,6 +76,10 @@ type PacketInfo struct {
 	Format        PixelFormat
 	MaxError      int // No decoded sample is further than this from the original.
 	KeptError     int // The bound within the blocks that were kept: MaxError, or less with the gate.
+	// MaxRMSE is, in the lossy mode, the most root mean square error from the key frame up to this one; otherwise 0.
+	MaxRMSE   float64
+	Unbounded bool // The stream is lossy and keeps no bound. MaxError is then the format's largest sample.
+	Preset    CodecPreset
 }
 
 func packetInfo(info *C.gridlens_frame_info) PacketInfo {
@@ -84,6 +88,7 @@ func packetInfo(info *C.gridlens_frame_info) PacketInfo {
 		Tag:     clone(unsafe.Slice((*byte)(&info.tag[0]), info.tag_len)),
 		ModelID: uint64(info.model_id), Width: int(info.width), Height: int(info.height), Format: PixelFormat(info.format),
 		MaxError: int(info.max_error), KeptError: int(info.kept_error),
+		MaxRMSE: float64(info.max_rmse), Unbounded: info.is_unbounded != 0, Preset: CodecPreset(info.preset),
 	}
 }
 

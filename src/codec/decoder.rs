@@ -3,8 +3,9 @@
 use fearless_simd::Level;
 
 use super::model::Model;
-use super::packet::{self, Basis, Packet};
-use super::picture::Picture;
+use super::packet::{Basis, Link, Packet};
+use super::picture::{Coder, Picture};
+use super::predictor::frame_check;
 use crate::base::{Control, Result, ensure, fail, limits, memory};
 
 /// Follows one stream. It can start, or start again, at any key packet.
@@ -13,8 +14,8 @@ pub struct Decoder {
     model: Model,
     most_pixels: usize,
     picture: Option<Picture>,
-    /// The checksum and number of the packet that `picture` shows, unless decoding it failed.
-    last: Option<([u8; 4], u64)>,
+    /// The link to the packet that `picture` shows and its number, unless decoding it failed.
+    last: Option<(Link, u64)>,
 }
 
 impl Decoder {
@@ -52,9 +53,9 @@ impl Decoder {
                     LimitExceeded,
                     "frame {sequence} is {geometry}, past the limit of {most} pixels"
                 );
-                Picture::restart(slot, parameters, Level::new())?
+                Picture::restart(slot, parameters, &self.model, Level::new())?
             }
-            (Basis::After(wanted), Some((checksum, _)), Some(picture)) if wanted == checksum => picture,
+            (Basis::After(wanted), Some((link, _)), Some(picture)) if wanted == link => picture,
             (_, Some((_, last)), _) => {
                 fail!(
                     OutOfOrder,
@@ -64,13 +65,27 @@ impl Decoder {
             _ => fail!(OutOfOrder, "frame {sequence} is not a key frame, and decoding must start at one"),
         };
         self.last = None;
-        picture.set_extras(packet.extras)?;
-        let streams = packet.tiles(picture.tile_count())?;
-        picture.map_tiles(streams.into_iter(), control, |_, tile, bytes, workspace| {
-            tile.decode(self.model.predictor(), bytes, &mut workspace.scratch)
-        })?;
+        let (streams, preset) = (packet.tiles(picture.tile_count())?, picture.parameters().preset.unwrap_or_default());
+        match &mut picture.coder {
+            Coder::Format1(tiles) => tiles.decode(&streams, control)?,
+            Coder::Format2(stream) => {
+                let weights = self.model.starting_weights(preset);
+                let checks = stream.map_strips(&weights, streams.into_iter(), control, |strip, bytes, samples| {
+                    strip.decode(bytes, samples).map(|()| strip.check())
+                })?;
+                let is_right = Some(frame_check(checks.into_iter())) == packet.check;
+                ensure!(is_right, Corrupt, "frame {sequence} does not decode to the picture that its encoder had");
+                stream.commit();
+            }
+        }
+        if let Some(list) = packet.extras.strays {
+            picture.strays = picture.with_list_coder(|coder| coder.read(list))?;
+        }
+        if let Some(attachment) = packet.extras.attachment {
+            picture.attachment = memory::copy(attachment)?;
+        }
         memory::check()?;
-        self.last = Some((packet::checksum(packet.bytes()), sequence));
+        self.last = Some((packet.link(), sequence));
         Ok(picture)
     }
 

@@ -1,11 +1,12 @@
 //! Measuring the codec on footage, by really encoding and decoding it.
 
 use super::decoder::Decoder;
-use super::encoder::{Encoder, EncoderOptions};
+use super::encoder::Encoder;
 use super::footage::Footage;
 use super::frame::{Frame, PixelFormat};
 use super::gate::{self, GateTrial};
 use super::model::Model;
+use super::options::EncoderOptions;
 use super::packet::Packet;
 use crate::base::{Control, Result, ensure, memory};
 
@@ -21,6 +22,8 @@ pub struct Evaluation {
     /// From one mean squared error over all samples, and infinite when that is zero. The peak is 255 for 8-bit frames,
     /// and the samples' range for 16-bit ones.
     pub psnr_db: f64,
+    /// The root mean square error over all samples, in counts.
+    pub rmse: f64,
     /// The furthest that any decoded sample is from its original.
     pub largest_error: u16,
     /// The share of pixels that were copied from the frame before.
@@ -59,7 +62,8 @@ pub fn evaluate(model: &Model, footage: &Footage, options: &EncoderOptions, cont
     }
     let psnr_db = 20.0 * libm::log10(peak.max(1).into()) - 10.0 * libm::log10(squares / samples);
     let bits_per_pixel = 8.0 * bytes as f64 / pixels;
-    Ok(Evaluation { bytes, plain_bytes, bits_per_pixel, psnr_db, largest_error, dropped_share: dropped / pixels })
+    let rmse = (squares / samples).sqrt();
+    Ok(Evaluation { bytes, plain_bytes, bits_per_pixel, psnr_db, rmse, largest_error, dropped_share: dropped / pixels })
 }
 
 /// Compares the model's gate with plain thresholds, at each of its `thresholds`. It needs a clip of 15 frames or more.

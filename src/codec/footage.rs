@@ -1,6 +1,6 @@
 //! Frames held in memory, for fitting and evaluating.
 
-use super::coder::Grid;
+use super::blocks::{BLOCK, Grid};
 use super::frame::{Frame, Geometry};
 use super::mapping::{MappedFrame, Mapping};
 use crate::base::{Result, Rng, ensure, limits, memory};
@@ -91,14 +91,16 @@ impl Clip {
         self.in_steps(self.geometry.format().peak())
     }
 
-    /// A random square of up to `side` pixels, and with `turned` in a random one of its eight orientations.
-    pub fn window(&self, side: usize, turned: bool, rng: &mut Rng) -> Window {
-        let (width, height) = (self.geometry.width(), self.geometry.height());
-        let grid =
-            Grid { width: side.min(width), height: side.min(height), channels: self.geometry.format().channels() };
+    /// A random window of up to this size, and with `turned` in a random orientation. It starts on a whole block, as a
+    /// strip does.
+    pub fn window(&self, most_width: usize, most_height: usize, turned: bool, rng: &mut Rng) -> Window {
+        let (width, height, channels) =
+            (self.geometry.width(), self.geometry.height(), self.geometry.format().channels());
+        let grid = Grid { width: most_width.min(width), height: most_height.min(height), channels };
         let symmetries = if grid.width == grid.height { 8 } else { 4 };
         let symmetry = if turned { rng.below(symmetries) } else { 0 };
-        Window { grid, left: rng.below(width - grid.width + 1), top: rng.below(height - grid.height + 1), symmetry }
+        let [left, top] = [width - grid.width, height - grid.height].map(|room| BLOCK * rng.below(room / BLOCK + 1));
+        Window { grid, left, top, symmetry }
     }
 
     /// A window's samples in frame `index`, laid out as a tile's.

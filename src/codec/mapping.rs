@@ -3,7 +3,7 @@
 
 use super::frame::{Frame, Geometry, PixelFormat};
 use super::lattice::Lattice;
-use super::strays;
+use super::strays::{self, Stray};
 use crate::base::{Result, memory};
 
 /// Neighbours must differ this many times less with their bytes swapped. Real frames gain far more, and noise nothing.
@@ -17,11 +17,14 @@ pub(super) struct Mapping {
     pub lattice: Lattice,
 }
 
+/// The frame before: its mapping, and its sample at a pixel's number as that was coded.
+pub(super) type Last<'a> = (Mapping, &'a dyn Fn(usize) -> u16);
+
 /// A frame with its bytes swapped if need be, and with every sample on the lattice.
 pub(super) struct MappedFrame<'a> {
     pub mapping: Mapping,
     /// The list of the samples that were not on the lattice.
-    pub strays: Vec<u8>,
+    pub strays: Vec<Stray>,
     source: Frame<'a>,
     /// The source's pixels without padding, once any has had to change.
     copy: Option<Vec<u8>>,
@@ -33,9 +36,10 @@ impl<'a> MappedFrame<'a> {
         Self { mapping: Mapping { swapped: false, lattice: Lattice::DENSE }, strays: Vec::new(), source, copy: None }
     }
 
-    /// Chooses a mapping for a stream whose kept blocks have the bound `kept_error`. It stays with the `last` one
-    /// while that serves, as a change costs a key frame.
-    pub fn new(source: Frame<'a>, kept_error: u16, is_lossless: bool, last: Option<Mapping>) -> Result<Self> {
+    /// Chooses a mapping for a stream whose kept blocks have the bound `kept_error`. It stays with that of the `last`
+    /// picture while that serves, as a change costs a key frame.
+    pub fn new(source: Frame<'a>, kept_error: u16, is_lossless: bool, last: Option<Last>) -> Result<Self> {
+        let (last, last_samples) = last.unzip();
         let (mut mapped, mut own) = (Self::plain(source), Lattice::of(&source, kept_error));
         let is_wide = source.geometry().format() == PixelFormat::Grey16;
         // An error of one count in a swapped sample would be one of 256 in the original.
@@ -49,13 +53,28 @@ impl<'a> MappedFrame<'a> {
         mapped.mapping = last.unwrap_or(Mapping { swapped, lattice: own });
         let lattice = mapped.mapping.lattice;
         if is_wide && lattice.step > 1 && !mapped.frame()?.samples().all(|sample| lattice.holds(sample)) {
-            mapped.strays = strays::take_out(mapped.pixels_mut()?, lattice)?;
+            let width = source.geometry().width();
+            mapped.strays = strays::take_out(mapped.pixels_mut()?, width, lattice, last.and(last_samples))?;
         }
         Ok(mapped)
     }
 
     pub fn frame(&self) -> Result<Frame<'_>> {
         self.copy.as_ref().map_or(Ok(self.source), |pixels| Frame::new(self.source.geometry(), pixels, 0))
+    }
+
+    pub fn geometry(&self) -> Geometry {
+        self.source.geometry()
+    }
+
+    /// Reads the values to code of one channel of row `y`, from column `left` on.
+    pub fn read_row(&self, left: usize, y: usize, channel: usize, values: &mut [u16]) -> Result<()> {
+        let (format, lattice) = (self.geometry().format(), self.mapping.lattice);
+        format.read_row(&self.frame()?.row(y)[left * format.pixel_bytes()..], channel, values);
+        if lattice.step > 1 {
+            values.iter_mut().for_each(|sample| *sample = lattice.index(*sample));
+        }
+        Ok(())
     }
 
     fn pixels_mut(&mut self) -> Result<&mut [u8]> {
@@ -71,8 +90,9 @@ impl<'a> MappedFrame<'a> {
 
 impl Mapping {
     /// Turns decoded points of the lattice, in rows that start `stride` bytes apart, into the original frame.
-    pub fn restore(self, geometry: Geometry, listed: &[u8], pixels: &mut [u8], stride: usize) {
-        for (pixel, sample) in strays::read(listed) {
+    pub fn restore(self, geometry: Geometry, listed: &[Stray], pixels: &mut [u8], stride: usize) {
+        for &Stray { pixel, sample } in listed {
+            let pixel = pixel as usize;
             let at = pixel / geometry.width() * stride + pixel % geometry.width() * 2;
             pixels[at..at + 2].copy_from_slice(&sample.to_ne_bytes());
         }

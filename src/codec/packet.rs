@@ -1,13 +1,11 @@
 //! Packets, as `docs/formats/codec.md` lays them out.
 //!
-//! Each one can be found and checked alone. A packet that is not a key also holds the checksum of the one before it,
+//! Each one can be found and checked alone. A packet that is not a key also holds part of the checksum of the one before it,
 //! so it cannot be decoded after any other.
 
 use serde::{Deserialize, Serialize};
 
-use super::frame::{Geometry, PixelFormat};
-use super::lattice::Lattice;
-use super::mapping::Mapping;
+use super::parameters::Parameters;
 use crate::base::{Error, ErrorKind, Result, ensure, fail, limits, memory};
 
 /// Neither byte can occur in UTF-8 text, nor is common in samples.
@@ -18,11 +16,13 @@ const CRC_BYTES: usize = 4;
 pub(super) mod kind {
     pub const ARCHIVE_START: u8 = 0;
     pub const MODEL: u8 = 1;
-    pub const KEY_FRAME: u8 = 2;
-    pub const NEXT_FRAME: u8 = 3;
+    pub const FORMAT1_KEY_FRAME: u8 = 2;
+    pub const FORMAT1_NEXT_FRAME: u8 = 3;
+    pub const KEY_FRAME: u8 = 4;
+    pub const NEXT_FRAME: u8 = 5;
     /// The same two, with [`Extras`](super::Extras).
-    pub const KEY_FRAME_WITH_EXTRAS: u8 = 4;
-    pub const NEXT_FRAME_WITH_EXTRAS: u8 = 5;
+    pub const KEY_FRAME_WITH_EXTRAS: u8 = 6;
+    pub const NEXT_FRAME_WITH_EXTRAS: u8 = 7;
 }
 
 /// The fields that every frame's packet starts with.
@@ -33,18 +33,6 @@ struct StoredLabel<'a> {
     tag: &'a [u8],
 }
 
-#[derive(Serialize, Deserialize)]
-struct StoredParameters {
-    width: u32,
-    height: u32,
-    format: u8,
-    max_error: u16,
-    kept_error: u16,
-    step: u16,
-    phase: u16,
-    model_id: [u8; 8],
-}
-
 /// What a frame has beside its tiles. `None` stands for that of the frame before, and in a key frame for nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Extras<'a> {
@@ -52,58 +40,29 @@ pub(super) struct Extras<'a> {
     pub attachment: Option<&'a [u8]>,
 }
 
-/// What a key packet says of itself and of the packets up to the next one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Parameters {
-    /// The frames' size and pixel format.
-    pub geometry: Geometry,
-    /// No decoded sample is further than this from the original.
-    pub max_error: u16,
-    /// The bound within the blocks that were kept: `max_error`, or less with the gate.
-    pub kept_error: u16,
-    /// The [`id`](super::Model::id) of the model that decodes them.
-    pub model_id: u64,
-    pub(super) mapping: Mapping,
-}
-
-impl Parameters {
-    fn store(&self) -> StoredParameters {
-        StoredParameters {
-            width: self.geometry.width() as u32,
-            height: self.geometry.height() as u32,
-            format: self.geometry.format() as u8,
-            max_error: self.max_error,
-            kept_error: self.kept_error,
-            step: self.mapping.lattice.step,
-            phase: self.mapping.lattice.phase,
-            model_id: self.model_id.to_le_bytes(),
-        }
-    }
-
-    fn load(stored: StoredParameters, swapped: bool) -> Result<Self> {
-        let StoredParameters { width, height, format, max_error, kept_error, step, phase, model_id } = stored;
-        let geometry = Geometry::new(width as usize, height as usize, PixelFormat::from_code(format.into())?)?;
-        limits::ERROR_BOUND.check(max_error)?;
-        ensure!(kept_error <= max_error, Corrupt, "the packet's bound for kept blocks is past its overall bound");
-        ensure!(phase < step && step <= geometry.format().peak(), Corrupt, "the packet's sample step is impossible");
-        let may_swap = geometry.format() == PixelFormat::Grey16 && max_error == 0;
-        ensure!(may_swap || !swapped, Corrupt, "the packet swaps bytes, and is not of lossless 16-bit samples");
-        Ok(Self {
-            geometry,
-            max_error,
-            kept_error,
-            model_id: u64::from_le_bytes(model_id),
-            mapping: Mapping { swapped, lattice: Lattice { step, phase } },
-        })
-    }
-}
-
 /// What a frame is decoded from.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Basis {
     Key(Parameters),
-    /// The frame whose packet has this checksum.
-    After([u8; CRC_BYTES]),
+    /// The frame of an earlier packet.
+    After(Link),
+}
+
+/// Names a packet, for the one that follows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Link {
+    /// Its checksum.
+    Format1([u8; CRC_BYTES]),
+    /// Half of its checksum, and its number. A wrong packet that fits both by chance fails the check of its picture.
+    Format2([u8; 2], u64),
+}
+
+impl Link {
+    /// The link to a frame's whole packet, whose number is `sequence`.
+    pub fn to(packet: &[u8], sequence: u64) -> Self {
+        let sum @ [first, second, ..] = checksum(packet);
+        if packet[SYNC.len()] < kind::KEY_FRAME { Self::Format1(sum) } else { Self::Format2([first, second], sequence) }
+    }
 }
 
 /// One frame's packet, whole and checked.
@@ -118,7 +77,9 @@ pub struct Packet<'a> {
     bytes: &'a [u8],
     pub(super) basis: Basis,
     pub(super) extras: Extras<'a>,
-    /// Each tile's stream; all but the last follow their length.
+    /// Of the decoded values. Format 1 has none.
+    pub(super) check: Option<u32>,
+    /// Each strip's or tile's stream; all but the last follow their length.
     tiles: &'a [u8],
 }
 
@@ -139,25 +100,27 @@ impl<'a> Packet<'a> {
     /// Reads a packet whose checksum is known to be right.
     pub(super) fn of_whole(head: Head, bytes: &'a [u8]) -> Result<Self> {
         let mut rest = head.body(bytes);
-        let (is_key, has_extras) = match head.kind {
-            kind::KEY_FRAME => (true, false),
-            kind::NEXT_FRAME => (false, false),
-            kind::KEY_FRAME_WITH_EXTRAS => (true, true),
-            kind::NEXT_FRAME_WITH_EXTRAS => (false, true),
+        let is_key = match head.kind {
+            kind::FORMAT1_KEY_FRAME | kind::KEY_FRAME | kind::KEY_FRAME_WITH_EXTRAS => true,
+            kind::FORMAT1_NEXT_FRAME | kind::NEXT_FRAME | kind::NEXT_FRAME_WITH_EXTRAS => false,
             kind::ARCHIVE_START | kind::MODEL => fail!(InvalidArgument, "this is an archive's header, not a frame"),
             other => fail!(Unsupported, "packets of kind {other} need a later gridlens"),
         };
         let StoredLabel { sequence, time_ms, tag } = take(&mut rest)?;
         limits::TAG_BYTES.check(tag.len())?;
+        let (is_format2, has_extras) = (head.kind >= kind::KEY_FRAME, head.kind >= kind::KEY_FRAME_WITH_EXTRAS);
         let basis = if is_key {
-            let (stored, swapped) = (take(&mut rest)?, has_extras && take(&mut rest)?);
-            Basis::Key(Parameters::load(stored, swapped).map_err(Error::into_corrupt)?)
+            let (stored, method) = (take(&mut rest)?, is_format2.then(|| take(&mut rest)).transpose()?);
+            Basis::Key(Parameters::load(stored, method).map_err(Error::into_corrupt)?)
+        } else if is_format2 {
+            Basis::After(Link::Format2(take(&mut rest)?, sequence.wrapping_sub(1)))
         } else {
-            Basis::After(take(&mut rest)?)
+            Basis::After(Link::Format1(take(&mut rest)?))
         };
+        let check = is_format2.then(|| take(&mut rest)).transpose()?.map(u32::from_le_bytes);
         let extras: Extras = if has_extras { take(&mut rest)? } else { Extras::default() };
         limits::ATTACHMENT_BYTES.check(extras.attachment.map_or(0, <[u8]>::len))?;
-        Ok(Self { sequence, time_ms, tag, bytes, basis, extras, tiles: rest })
+        Ok(Self { sequence, time_ms, tag, bytes, basis, extras, check, tiles: rest })
     }
 
     /// The whole packet.
@@ -170,6 +133,10 @@ impl<'a> Packet<'a> {
         if let Basis::Key(parameters) = self.basis { Some(parameters) } else { None }
     }
 
+    pub(super) fn link(&self) -> Link {
+        Link::to(self.bytes, self.sequence)
+    }
+
     /// The streams of the frame's `count` tiles.
     pub(super) fn tiles(&self, count: usize) -> Result<Vec<&'a [u8]>> {
         let mut rest = self.tiles;
@@ -179,23 +146,24 @@ impl<'a> Packet<'a> {
     }
 }
 
-/// A frame's packet.
+/// A frame's packet in format 2.
 pub(super) fn write_frame(
-    sequence: u64,
-    time_ms: i64,
-    tag: &[u8],
+    (sequence, time_ms, tag): (u64, i64, &[u8]),
     basis: Basis,
     extras: Extras,
+    check: u32,
     tiles: &[Vec<u8>],
 ) -> Result<Vec<u8>> {
-    let (label, is_bare) = (StoredLabel { sequence, time_ms, tag }, extras == Extras::default());
+    let (label, check, is_bare) =
+        (StoredLabel { sequence, time_ms, tag }, check.to_le_bytes(), extras == Extras::default());
     let (kind, fields) = match basis {
-        Basis::Key(key) if is_bare && !key.mapping.swapped => (kind::KEY_FRAME, serialize(&(label, key.store()))?),
-        Basis::Key(key) => {
-            (kind::KEY_FRAME_WITH_EXTRAS, serialize(&(label, key.store(), key.mapping.swapped, extras))?)
+        Basis::Key(key) if is_bare => (kind::KEY_FRAME, serialize(&(label, key.store(), check))?),
+        Basis::Key(key) => (kind::KEY_FRAME_WITH_EXTRAS, serialize(&(label, key.store(), check, extras))?),
+        Basis::After(Link::Format2(link, _)) if is_bare => (kind::NEXT_FRAME, serialize(&(label, link, check))?),
+        Basis::After(Link::Format2(link, _)) => {
+            (kind::NEXT_FRAME_WITH_EXTRAS, serialize(&(label, link, check, extras))?)
         }
-        Basis::After(checksum) if is_bare => (kind::NEXT_FRAME, serialize(&(label, checksum))?),
-        Basis::After(checksum) => (kind::NEXT_FRAME_WITH_EXTRAS, serialize(&(label, checksum, extras))?),
+        Basis::After(Link::Format1(_)) => fail!(Internal, "a packet of format 2 cannot follow one of format 1"),
     };
     let mut lengths = memory::try_collect(tiles[..tiles.len() - 1].iter().map(|tile| serialize(&tile.len())))?;
     memory::push(&mut lengths, Vec::new())?;
@@ -216,7 +184,7 @@ pub(super) fn seal(kind: u8, parts: &[&[u8]]) -> Result<Vec<u8>> {
 }
 
 /// The checksum that ends a packet.
-pub(super) fn checksum(packet: &[u8]) -> [u8; CRC_BYTES] {
+fn checksum(packet: &[u8]) -> [u8; CRC_BYTES] {
     packet.last_chunk().copied().unwrap_or_default()
 }
 

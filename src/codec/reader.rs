@@ -1,7 +1,7 @@
 //! Finding the whole packets in an archive, or in the bytes from a link, without decoding them.
 
 use super::model::Model;
-use super::packet::{self, Basis, Head, Packet, Probe, SYNC, kind};
+use super::packet::{self, Basis, Head, Link, Packet, Probe, SYNC, kind};
 use crate::base::{ErrorKind, Result, ensure, limits, memory};
 
 /// Checksums that turn out wrong may cover this many times the bytes fed. Damage comes nowhere near it; it stops bytes
@@ -52,8 +52,8 @@ pub struct Reader {
     skipped_bytes: u64,
     wasted_bytes: u64,
     model: Option<Model>,
-    /// The checksum and number of the last frame's packet.
-    last: Option<([u8; 4], u64)>,
+    /// The link to the last frame's packet, and its number.
+    last: Option<(Link, u64)>,
     key_offset: Option<u64>,
 }
 
@@ -107,7 +107,7 @@ impl Reader {
                 kind::MODEL => self.model = model?,
                 _ => {
                     let packet = Packet::of_whole(head, &self.buffer[start..self.used])?;
-                    let last = self.last.replace((packet::checksum(packet.bytes()), packet.sequence));
+                    let last = self.last.replace((packet.link(), packet.sequence));
                     self.key_offset = match packet.basis {
                         Basis::Key(_) => Some(offset),
                         Basis::After(wanted) => self.key_offset.filter(|_| last.is_some_and(|last| last.0 == wanted)),

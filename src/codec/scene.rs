@@ -19,8 +19,8 @@ pub(super) struct CutDetector {
 
 impl CutDetector {
     /// Whether `frame` is a sudden change, and no better told by the `last` picture than by its own mean. A change of
-    /// brightness alone is no cut.
-    pub fn is_cut(&mut self, frame: &Frame, last: &Picture) -> Result<bool> {
+    /// brightness alone is no cut, nor is one within `max_error`.
+    pub fn is_cut(&mut self, frame: &Frame, last: &Picture, max_error: u16) -> Result<bool> {
         let geometry = frame.geometry();
         let mut pairs = Vec::new();
         for y in (0..geometry.height()).step_by(SPACING) {
@@ -35,7 +35,7 @@ impl CutDetector {
         let change = spread(pairs.iter().map(|(now, before)| now - before));
         let usual = self.usual_change.unwrap_or(change);
         self.usual_change = Some(usual + (change - usual) / 4.0);
-        let floor = f64::from(last.parameters().max_error).max(1.0);
+        let floor = f64::from(max_error).max(1.0);
         Ok(change > SUDDEN * usual && change > floor && change > spread(pairs.iter().map(|&(now, _)| now)))
     }
 }

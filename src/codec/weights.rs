@@ -1,4 +1,4 @@
-//! Weights as models store them: 16-bit integers in units of 2⁻¹².
+//! The gate's weights as models store them: 16-bit integers in units of 2⁻¹².
 
 use crate::base::{Result, memory};
 use crate::learn::nn::{Architecture, Network};

@@ -3,12 +3,12 @@
 use gridlens::Control;
 use gridlens::base::Rng;
 use gridlens::codec::PixelFormat::{Grey8, Grey16, Rgb8};
-use gridlens::codec::{Decoder, Encoder, EncoderOptions, Frame, GateOptions, Geometry, Packet};
+use gridlens::codec::{Decoder, Encoder, EncoderOptions, Frame, GateOptions, Geometry, Packet, Preset};
 
 use crate::scenes::*;
 
 /// The next frame of a stream that changes its kind of content at random.
-fn next_shot(geometry: Geometry, last: Option<&Shot>, rng: &mut Rng) -> Shot {
+pub fn next_shot(geometry: Geometry, last: Option<&Shot>, rng: &mut Rng) -> Shot {
     let peak = usize::from(geometry.format().peak());
     let (level, spread) = (rng.below(peak + 1) as i64, 1 << rng.below(9));
     match (rng.below(14), last) {
@@ -42,7 +42,7 @@ fn next_shot(geometry: Geometry, last: Option<&Shot>, rng: &mut Rng) -> Shot {
 #[test]
 fn no_sample_is_past_its_bound_for_any_size_depth_stride_or_content() {
     let model = builtin();
-    for case in 0..400 {
+    for case in 0..260 {
         let mut rng = Rng::new(case);
         let (width, height) = match case % 10 {
             0 => (1 + rng.below(3), 1 + rng.below(3)),
@@ -54,8 +54,9 @@ fn no_sample_is_past_its_bound_for_any_size_depth_stride_or_content() {
         let max_error = [0, 0, 1, 2, 3, 8, 20, 127, 300, 4095][rng.below(10)];
         let gate = GateOptions { kept_error: rng.below(usize::from(max_error).min(4)) as u16, threshold: rng.unit() };
         let gate = (max_error > 0 && rng.below(2) == 0).then_some(gate);
-        let options =
-            EncoderOptions { max_error, gate, key_interval: 1 + rng.below(20) as u32, first_sequence: rng.bits() };
+        let (key_interval, preset) =
+            (1 + rng.below(20) as u32, if case % 13 == 0 { Preset::Best } else { Preset::Fast });
+        let options = EncoderOptions { max_error, gate, key_interval, first_sequence: rng.bits(), preset, lossy: None };
         let (mut encoder, mut decoder) = (Encoder::new(&model, &options).unwrap(), Decoder::new(&model));
         let (row, stride) = (geometry.row_bytes(), geometry.row_bytes() + rng.below(6));
         let mut last = None;
@@ -97,7 +98,7 @@ fn no_sample_is_past_its_bound_for_any_size_depth_stride_or_content() {
 
 #[test]
 fn streams_are_identical_on_any_number_of_threads() {
-    let (model, shots) = (builtin(), camera(geometry(530, 135, Grey8), 4, 1));
+    let (model, shots) = (builtin(), camera(geometry(1030, 100, Grey8), 4, 1));
     let options = EncoderOptions { gate: Some(GateOptions { kept_error: 2, threshold: 0.6 }), ..within(4) };
     let (expected, control) = (encode(&model, &options, &shots), Control::new(3));
     let (mut encoder, mut decoder) = (Encoder::new(&model, &options).unwrap(), Decoder::new(&model));

@@ -2,14 +2,14 @@
 
 use gridlens::base::Rng;
 use gridlens::codec::PixelFormat::{Grey8, Rgb8};
-use gridlens::codec::{self, Correlations, FitOptions, Footage, Frame, Model};
+use gridlens::codec::{self, Correlations, EncoderOptions, FitOptions, Footage, Frame, Model, Preset};
 use gridlens::{Control, ErrorKind};
 
 use crate::packets::{assert_refused, site_model};
 use crate::scenes::*;
 
 /// A sensor unlike any that the built-in model knows: its noise comes in diagonal streaks.
-fn streaky_camera(frames: usize, seed: u64) -> Vec<Shot> {
+pub fn streaky_camera(frames: usize, seed: u64) -> Vec<Shot> {
     let mut rng = Rng::new(seed);
     let shot = |_| {
         let streaks: Vec<i64> = (0..96).map(|_| rng.below(16) as i64).collect();
@@ -27,6 +27,13 @@ fn fitting_to_a_site_makes_its_later_frames_smaller() {
     assert!(size(&packets) < 0.9 * size(&encode(&builtin(), &within(0), &later)));
     assert_eq!(decode(&Model::load(&model.save().unwrap()).unwrap(), &packets), later);
     assert_eq!(control.progress(), 1.0);
+    // What it has not been fitted to starts from the built-in weights.
+    let (best, colour) = (EncoderOptions { preset: Preset::Best, ..within(0) }, camera(geometry(16, 16, Rgb8), 2, 1));
+    assert_eq!(
+        (model.preset(), size(&encode(&model, &best, &later))),
+        (Some(Preset::Fast), size(&encode(&builtin(), &best, &later)))
+    );
+    assert_eq!(decode(&model, &encode(&model, &within(0), &colour)), colour);
 }
 
 #[test]
@@ -70,6 +77,7 @@ fn an_evaluation_gives_the_figures_of_the_real_stream() {
         .map(|(a, &b)| f64::from(a.abs_diff(b)));
     let mean_square = errors.map(|error| error * error).sum::<f64>() / 4800.0;
     let result = codec::evaluate(&builtin(), &footage(&shots), &within(3), Control::NONE).unwrap();
+    assert!((result.rmse - mean_square.sqrt()).abs() < 1e-9);
     assert!((result.psnr_db - 10.0 * libm::log10(255.0 * 255.0 / mean_square)).abs() < 1e-9);
     assert_eq!(
         (result.largest_error, result.plain_bytes, result.bits_per_pixel),

@@ -3,22 +3,25 @@
 use gridlens::Control;
 use gridlens::base::{Rng, envelope};
 use gridlens::codec::PixelFormat::{Grey8, Grey16, Rgb8};
-use gridlens::codec::{Decoder, Encoder, EncoderOptions, GateOptions, Model, PixelFormat, Reader};
+use gridlens::codec::{Decoder, Encoder, EncoderOptions, Model, PixelFormat, Preset, Reader};
 
-use crate::common::golden_made_by;
+use crate::common::{golden, golden_made_by};
 use crate::packets::site_model;
 use crate::salvage::salvage;
 use crate::scenes::*;
 
-fn check(name: &str, model: &Model, options: EncoderOptions, shots: &[Shot], recorded: u64) {
-    let archive = golden_made_by(&format!("codec/{name}"), || {
-        [model.archive_header(true).unwrap(), encode(model, &options, shots).concat()].concat()
-    });
+/// An archive of format 1 was made by release 1.0, and nothing can make it again.
+fn check(name: &str, max_error: u16, shots: &[Shot], recorded: u64) {
+    assert_eq!(decoded_hash(&golden(&format!("codec/{name}")), max_error, shots), recorded, "{name}");
+}
+
+/// The hash of an archive's frames, which must be within the bound of `shots`.
+fn decoded_hash(archive: &[u8], max_error: u16, shots: &[Shot]) -> u64 {
     let decoded: Vec<Shot> =
-        salvage(&archive, 4096, &builtin()).0.into_iter().map(|found| found.shot.unwrap()).collect();
+        salvage(archive, 4096, &builtin()).0.into_iter().map(|found| found.shot.unwrap()).collect();
     assert_eq!(decoded.len(), shots.len());
-    assert!(shots.iter().zip(&decoded).all(|(shot, decoded)| shot.largest_error(decoded) <= options.max_error));
-    assert_eq!(hash(&decoded), recorded, "{name}: {:#018x}", hash(&decoded));
+    assert!(shots.iter().zip(&decoded).all(|(shot, decoded)| shot.largest_error(decoded) <= max_error));
+    hash(&decoded)
 }
 
 fn hash(shots: &[Shot]) -> u64 {
@@ -41,22 +44,21 @@ fn a_lossless_archive_of_two_tiles_with_noise_and_saturation_decodes() {
         .filter(|(at, _)| at % 520 >= 264)
         .for_each(|(_, sample)| *sample = rng.below(256) as u16);
     shots[5].samples.iter_mut().for_each(|sample| *sample = (*sample * 5).saturating_sub(300).min(255));
-    check("grey8.glv", &builtin(), within(0), &shots, 0x092c_ae86_412f_6c6d);
+    check("grey8.glv", 0, &shots, 0x092c_ae86_412f_6c6d);
 }
 
 #[test]
 fn a_thermal_archive_with_padded_counts_and_its_own_model_decodes() {
-    let model = Model::load(&golden_made_by("codec/site.model", || site_model().save().unwrap())).unwrap();
     let (mut shots, mut rng) = (camera(geometry(30, 19, Grey16), 12, 2), Rng::new(2));
     shots[9].samples.iter_mut().for_each(|sample| *sample += rng.below(900) as u16);
     shots.iter_mut().flat_map(|shot| &mut shot.samples).for_each(|sample| *sample = *sample * 4 + 1);
-    check("grey16.glv", &model, EncoderOptions { key_interval: 7, ..within(5) }, &shots, 0xc212_0e70_9980_9680);
+    check("grey16.glv", 5, &shots, 0xc212_0e70_9980_9680);
 }
 
 #[test]
 fn a_long_run_of_stacked_tiles_decodes() {
     let shots = camera(geometry(25, 136, Grey8), 130, 4);
-    check("stacked.glv", &builtin(), EncoderOptions { key_interval: 200, ..within(6) }, &shots, 0x8af6_fc65_903e_4645);
+    check("stacked.glv", 6, &shots, 0x8af6_fc65_903e_4645);
 }
 
 /// A key frame of noise, which is stored plainly, then a frame that is predicted from it.
@@ -71,7 +73,7 @@ fn after_noise(format: PixelFormat, levels: usize) -> Vec<Shot> {
 #[test]
 fn plainly_stored_key_frames_decode() {
     for (name, shots) in [("plain16.glv", after_noise(Grey16, 1 << 16)), ("plain-rgb.glv", after_noise(Rgb8, 1 << 8))] {
-        check(name, &builtin(), within(0), &shots, hash(&shots));
+        check(name, 0, &shots, hash(&shots));
     }
 }
 
@@ -103,7 +105,7 @@ fn an_archive_with_swapped_bytes_strays_and_attachments_decodes() {
         assert_eq!(&decode_one(&mut decoder, packet).unwrap(), shot);
         assert_eq!(decoder.picture().unwrap().attachment(), attachment(time));
     }
-    assert_eq!(kinds, [4, 3, 5, 4, 5, 5]);
+    assert_eq!(kinds, [6, 5, 7, 6, 7, 7]);
     assert_eq!(hash(&shots), 0x745e_e16e_3d4b_db76, "the conformance program expects these samples");
 }
 
@@ -116,6 +118,39 @@ fn a_gated_colour_archive_with_flat_blocks_decodes() {
             .enumerate()
             .for_each(|(at, sample)| *sample = (time / 4 * 30 + at % 3 * 70) as u16);
     }
-    let gate = Some(GateOptions { kept_error: 1, threshold: 0.6 });
-    check("rgb8.glv", &builtin(), EncoderOptions { gate, ..within(8) }, &shots, 0xdb58_b3b1_cadc_731c);
+    check("rgb8.glv", 8, &shots, 0xdb58_b3b1_cadc_731c);
+}
+
+#[test]
+fn archives_of_each_preset_and_mode_decode() {
+    let site = Model::load(&golden_made_by("codec/start.model", || site_model().save().unwrap())).unwrap();
+    let best = |options| EncoderOptions { preset: Preset::Best, ..options };
+    let streams = [
+        ("fast-bounded.glv", Grey16, site, within(2)),
+        ("fast-lossy.glv", Rgb8, builtin(), EncoderOptions { max_error: 8, ..at_rmse(2.5) }),
+        ("best-bounded.glv", Rgb8, builtin(), best(within(4))),
+        ("best-lossy.glv", Grey8, builtin(), best(EncoderOptions { max_error: 3, ..at_rmse(1.4) })),
+    ];
+    let hashes = streams.map(|(name, format, model, options)| {
+        let shots = landscape(geometry(43, 35, format), 9, |time| (time * time % 5, time / 4 * 3));
+        let archive = golden_made_by(&format!("codec/{name}"), || {
+            [model.archive_header(true).unwrap(), encode(&model, &options, &shots).concat()].concat()
+        });
+        decoded_hash(&archive, options.max_error, &shots)
+    });
+    assert_eq!(
+        hashes,
+        [0xfa59_8c03_e1b9_5831, 0xca3a_1eb5_5fa7_c503, 0x904f_af1f_09bd_d4c2, 0x1e75_3b4a_065d_e6b9],
+        "{hashes:#018x?}"
+    );
+}
+
+#[test]
+fn an_archive_of_release_1_0_goes_on_in_the_new_format_with_its_own_model() {
+    let (model, old) = (Model::load(&golden("codec/site.model")).unwrap(), golden("codec/grey16.glv"));
+    let shots = camera(geometry(30, 19, Grey16), 3, 5);
+    let new = encode(&model, &EncoderOptions { first_sequence: 12, ..within(0) }, &shots);
+    let found = salvage(&[old, new.concat()].concat(), 4096, &builtin()).0;
+    let decoded: Vec<Shot> = found.into_iter().map(|found| found.shot.unwrap()).collect();
+    assert_eq!((hash(&decoded[..12]), &decoded[12..], model.preset()), (0xc212_0e70_9980_9680, &shots[..], None));
 }

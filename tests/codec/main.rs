@@ -8,6 +8,8 @@ mod bound;
 mod fitting;
 mod gate;
 mod golden;
+mod learning;
+mod lossy;
 mod mapping;
 mod packets;
 mod salvage;

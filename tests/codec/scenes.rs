@@ -2,7 +2,9 @@
 
 use gridlens::Control;
 use gridlens::base::Rng;
-use gridlens::codec::{Decoder, Encoder, EncoderOptions, Footage, Frame, Geometry, Model, Packet, PixelFormat};
+use gridlens::codec::{
+    Decoder, Encoder, EncoderOptions, Footage, Frame, Geometry, Model, Packet, PixelFormat, Quality,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shot {
@@ -39,6 +41,11 @@ impl Shot {
         assert_eq!(self.geometry, other.geometry);
         self.samples.iter().zip(&other.samples).map(|(a, &b)| a.abs_diff(b)).max().unwrap()
     }
+
+    pub fn mean_square_error(&self, other: &Self) -> f64 {
+        let errors = self.samples.iter().zip(&other.samples).map(|(a, &b)| f64::from(a.abs_diff(b)));
+        errors.map(|error| error * error).sum::<f64>() / self.samples.len() as f64
+    }
 }
 
 pub fn geometry(width: usize, height: usize, format: PixelFormat) -> Geometry {
@@ -60,6 +67,26 @@ pub fn camera(geometry: Geometry, frames: usize, seed: u64) -> Vec<Shot> {
     (0..frames).map(shot).collect()
 }
 
+/// A camera on a scene of many waves, with noise of a few counts. `place` says where it points, in half pixels.
+pub fn landscape(geometry: Geometry, frames: usize, mut place: impl FnMut(usize) -> (usize, usize)) -> Vec<Shot> {
+    let (mut rng, floor) = (Rng::new(7), if geometry.format() == PixelFormat::Grey16 { 7000.0 } else { 110.0 });
+    let waves: Vec<[f64; 2]> = (0..12).map(|_| [rng.between(-0.7, 0.7), rng.between(-0.7, 0.7)]).collect();
+    let shot = |time: usize| {
+        let (right, down) = place(time);
+        let turns = |count: usize, start: usize, axis: usize| -> Vec<Vec<(f64, f64)>> {
+            (0..count)
+                .map(|at| waves.iter().map(|wave| libm::sincos(wave[axis] * (2 * at + start + 100) as f64)).collect())
+                .collect()
+        };
+        let (across, along) = (turns(geometry.width(), right, 0), turns(geometry.height(), down, 1));
+        Shot::new(geometry, |x, y, channel| {
+            let height: f64 = across[x].iter().zip(&along[y]).map(|(a, b)| a.0 * b.1 + a.1 * b.0).sum();
+            (floor + (9.0 + channel as f64) * height) as i64 + (rng.below(4) + rng.below(4)) as i64
+        })
+    };
+    (0..frames).map(shot).collect()
+}
+
 pub fn footage(shots: &[Shot]) -> Footage {
     let mut footage = Footage::default();
     for shot in shots {
@@ -74,6 +101,10 @@ pub fn builtin() -> Model {
 
 pub fn within(max_error: u16) -> EncoderOptions {
     EncoderOptions { max_error, ..Default::default() }
+}
+
+pub fn at_rmse(rmse: f64) -> EncoderOptions {
+    EncoderOptions { lossy: Some(Quality::Rmse(rmse)), ..Default::default() }
 }
 
 pub fn encode_one(encoder: &mut Encoder, shot: &Shot, index: usize, control: &Control) -> gridlens::Result<Vec<u8>> {

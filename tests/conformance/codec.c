@@ -14,9 +14,9 @@ typedef struct recording {
 } recording;
 
 static const recording recordings[] = {
-    {"codec/grey8.glv", 0x092CAE86412F6C6Du, 0xF8CB748534EBE3FCu, 0xECBEBC8CEC357E65u},
-    {"codec/grey16.glv", 0xC2120E7099809680u, 0x6DA1C6E0BB234B7Bu, 0xFF7A989ED493356Du},
-    {"codec/rgb8.glv", 0xDB58B3B1CADC731Cu, 0x1ADA8B9198D86FC9u, 0xE078E6103716734Au},
+    {"codec/grey8.glv", 0x092CAE86412F6C6Du, 0xF3DB30B344626514u, 0x205ED93D37E4BEDAu},
+    {"codec/grey16.glv", 0xC2120E7099809680u, 0x395F5B0264A7E95Bu, 0x45C5B0C402CDE497u},
+    {"codec/rgb8.glv", 0xDB58B3B1CADC731Cu, 0x2AA05A5E0E78F015u, 0x70048183C322D9ADu},
 };
 
 static void check_fit(const gridlens_footage *footage, const recording *recorded, gridlens_control *control) {
@@ -29,7 +29,7 @@ static void check_fit(const gridlens_footage *footage, const recording *recorded
     gridlens_codec_free(fitted);
 }
 
-/* Decodes an archive, encodes its frames again through the gate, and fits a model to them. */
+/* Decodes an archive of format 1, encodes its frames again through the gate, and fits a model to them. */
 static void check_archive(const recording *recorded, gridlens_control *control) {
     gridlens_reader *reader = NULL;
     gridlens_codec *model = NULL;
@@ -93,8 +93,9 @@ static void check_extras(gridlens_control *control) {
     gridlens_decoder *decoder = NULL;
     gridlens_encoder *encoder = NULL;
     golden_file file = golden_read("codec/extras16.glv");
-    uint8_t samples[FRAMES][2 * SAMPLES] = {{0}};
-    int ok = EXPECT_OK(gridlens_reader_new(&reader, &failure)) &&
+    /* On the heap, since this also runs on a small stack. */
+    uint8_t (*samples)[2 * SAMPLES] = calloc(FRAMES, sizeof *samples);
+    int ok = samples && EXPECT_OK(gridlens_reader_new(&reader, &failure)) &&
              EXPECT_OK(gridlens_reader_feed(reader, file.data, file.len, &failure)) &&
              EXPECT_OK(gridlens_codec_builtin(&model, &failure)) &&
              EXPECT_OK(gridlens_decoder_new(model, NULL, &decoder, &failure)) &&
@@ -121,7 +122,8 @@ static void check_extras(gridlens_control *control) {
         gridlens_buffer_free(&attachment);
         gridlens_buffer_free(&packet);
     }
-    expect_hash(hash_bytes(samples, sizeof samples), 0x745EE16E3D4BDB76u, "codec/extras16.glv");
+    expect_hash(hash_bytes(samples, samples ? FRAMES * sizeof *samples : 0), 0x745EE16E3D4BDB76u, "codec/extras16.glv");
+    free(samples);
     gridlens_encoder_free(encoder);
     gridlens_decoder_free(decoder);
     gridlens_codec_free(model);
@@ -138,4 +140,5 @@ void check_codec(gridlens_control *control) {
     free(file.data);
     for (size_t i = 0; i < sizeof recordings / sizeof *recordings; i++) check_archive(&recordings[i], control);
     check_extras(control);
+    check_codec_streams(control);
 }

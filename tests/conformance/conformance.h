@@ -45,6 +45,7 @@ void check_profile(gridlens_control *control);
 void check_orders(gridlens_control *control);
 void check_diagnosis(gridlens_control *control);
 void check_codec(gridlens_control *control);
+void check_codec_streams(gridlens_control *control);
 void check_every_job(gridlens_control *control);
 
 #endif

@@ -39,6 +39,21 @@ TEST(each_format_comes_back_as_it_went_in) {
     EXPECT_ERROR(cancelled, "", Encoder(model).encode(Frame::rgb8(colour, 8, 4), 0, {}, cancelled()));
 }
 
+TEST(a_lossy_stream_says_so_and_keeps_its_rmse) {
+    EncoderOptions options;
+    options.preset = GRIDLENS_CODEC_PRESET_BEST, options.max_rmse = 2;
+    const auto samples = picture<std::uint8_t>(0);
+    Decoder decoder(Codec::builtin());
+    auto info = decoder.decode(Encoder(Codec::builtin(), options).encode(Frame::grey8(samples, width, height), 0));
+    EXPECT(info.max_rmse == 2 && info.is_unbounded == 1 && info.max_error == 255 && info.preset == 1);
+    const auto decoded = decoder.pixels<std::uint8_t>();
+    int squares = 0;
+    for (std::size_t i = 0; i < samples.size(); i++) squares += (samples[i] - decoded[i]) * (samples[i] - decoded[i]);
+    EXPECT(squares > 0 && squares <= 4 * static_cast<int>(samples.size()) && Codec::builtin().preset() == -1);
+    options.min_psnr_db = 40;
+    EXPECT_REFUSED("both set", Encoder(Codec::builtin(), options));
+}
+
 TEST(an_attachment_goes_with_each_frame_until_it_is_changed) {
     Encoder encoder(Codec::builtin());
     Decoder decoder(Codec::builtin());

@@ -93,6 +93,9 @@ public:
     /// The hash by which key packets name this model.
     std::uint64_t id() const { return gridlens_codec_id(native()); }
 
+    /// The `GRIDLENS_CODEC_PRESET_` that the model was fitted for, or -1 if it has no starting weights of its own.
+    std::int32_t preset() const { return gridlens_codec_preset(native()); }
+
     /// The share of held-out blocks that the model's own gate judged rightly; NaN if it uses the built-in gate.
     double gate_accuracy() const { return gridlens_codec_gate_accuracy(native()); }
 

@@ -1,6 +1,7 @@
 //! What a caller chooses about fitting.
 
 use crate::base::{Result, ensure, limits};
+use crate::codec::predictor::Preset;
 
 /// How a model is fitted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,15 +13,17 @@ pub struct FitOptions {
     pub gate_steps: u32,
     /// The bound to do best at. By default the model is fitted to all bounds; it works at any either way.
     pub max_error: Option<u16>,
-    /// Starts from random weights, not the built-in ones, and varies the footage more: for a general model.
+    /// Starts from random weights, not the built-in ones, and turns the footage every way: for a general model.
     pub from_scratch: bool,
     /// Seeds the choice of clips and the first weights.
     pub seed: u64,
+    /// The preset to fit the starting weights of. The model works with the other too, from the built-in ones.
+    pub preset: Preset,
 }
 
 impl Default for FitOptions {
     fn default() -> Self {
-        Self { steps: 40_000, gate_steps: 0, max_error: None, from_scratch: false, seed: 0 }
+        Self { steps: 40_000, gate_steps: 0, max_error: None, from_scratch: false, seed: 0, preset: Preset::Fast }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the gate knows of a tile's past, and how it shows a block to its network.
 
 use crate::base::{Result, memory, stats};
-use crate::codec::coder::{BLOCK, Grid};
+use crate::codec::blocks::{BLOCK, Grid};
 
 /// A block less the last decoded frame; less the running average; that average's texture; and the block's usual unrest.
 pub const CHANNELS: usize = 4;

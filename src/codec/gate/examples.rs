@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::background::{Background, brightness};
 use crate::base::{Result, Rng, ensure, memory};
-use crate::codec::coder::{BLOCK, Grid};
+use crate::codec::blocks::{BLOCK, Grid};
 use crate::codec::footage::{Clip, Footage};
 
 /// The side of the window from which a scene's noise is measured and its blocks are taken.
@@ -52,7 +52,7 @@ impl GateWindow {
         let (first, end) = (moments * tenths.start / 10, moments * tenths.end / 10);
         let now = 2 + first + rng.below(end - first);
         let earlier = now - 1 - rng.below(HISTORY.min(now));
-        let window = clip.window(SIDE, turned, rng);
+        let window = clip.window(SIDE, SIDE, turned, rng);
         let (grid, mut background) = (window.grid, Background::default());
         for time in now.saturating_sub(HISTORY)..now {
             background.learn(grid, &clip.read(time, window)?)?;

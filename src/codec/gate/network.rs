@@ -2,7 +2,7 @@
 
 use super::background::{Background, CHANNELS, VIEW};
 use crate::base::{Result, ensure, memory};
-use crate::codec::coder::{BLOCK, Grid, Mode};
+use crate::codec::blocks::{BLOCK, Grid, Mode};
 use crate::codec::weights;
 use crate::learn::nn::{Activation, Architecture, Layer, Network, Shape};
 

@@ -30,8 +30,8 @@ impl gridlens_decoder {
 pub struct gridlens_decoder_options {
     /// Set by `gridlens_decoder_options_init`.
     pub struct_size: u32,
-    /// Larger frames are refused. A decoder holds about 13 bytes a sample, and a few bytes can describe a large flat
-    /// frame, so lower this for packets from elsewhere. The default is the library's limit, 33,554,432.
+    /// Larger frames are refused. A decoder holds up to about 60 bytes a sample, and a few bytes can describe a large
+    /// flat frame, so lower this for packets from elsewhere. The default is the library's limit, 33,554,432.
     pub max_pixels: u32,
 }
 

@@ -30,6 +30,8 @@ pub struct gridlens_codec_evaluation {
     pub correlation_down: f64,
     /// The same with the one in the next frame.
     pub correlation_between_frames: f64,
+    /// The root mean square error over all samples, in counts.
+    pub rmse: f64,
 }
 
 /// Encodes and decodes all of `footage`, and measures the result. Pass `sizeof *result` as `result_size`.
@@ -48,7 +50,7 @@ pub unsafe extern "C" fn gridlens_codec_evaluate(
         let (model, footage) = (&args.handle(model, "model")?.0, &args.handle(footage, "footage")?.0);
         let options = args.options(options, "options")?.parse()?;
         let (mut result, control) = (args.records(result, 1, result_size, 1, "result")?, args.control(control)?);
-        let Evaluation { bytes, plain_bytes, bits_per_pixel, psnr_db, largest_error, dropped_share } =
+        let Evaluation { bytes, plain_bytes, bits_per_pixel, psnr_db, rmse, largest_error, dropped_share } =
             codec::evaluate(model, footage, &options, &control.part(0.0, 0.95))?;
         let correlations = Correlations::of(footage, &control.part(0.95, 1.0))?;
         let evaluation = gridlens_codec_evaluation {
@@ -61,6 +63,7 @@ pub unsafe extern "C" fn gridlens_codec_evaluate(
             correlation_across: correlations.across,
             correlation_down: correlations.down,
             correlation_between_frames: correlations.between_frames,
+            rmse,
         };
         result.set(0, evaluation);
         Ok(())

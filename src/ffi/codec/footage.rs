@@ -6,7 +6,7 @@ use super::encoder::bound;
 use super::frame::frame;
 use super::model::gridlens_codec;
 use crate::base::{Result, ensure};
-use crate::codec::{FitOptions, Footage, Model};
+use crate::codec::{FitOptions, Footage, Model, Preset};
 use crate::ffi::control::gridlens_control;
 use crate::ffi::guard::{free, guard};
 use crate::ffi::options::{self, Options};
@@ -60,8 +60,8 @@ pub unsafe extern "C" fn gridlens_footage_free(footage: *mut gridlens_footage) {
 pub struct gridlens_codec_options {
     /// Set by `gridlens_codec_options_init`.
     pub struct_size: u32,
-    /// The predictor's training steps, of about 0.3 ms each; 40,000 by default, and at most one for every 8 pixels
-    /// of footage. 0 keeps the built-in predictor.
+    /// The predictor's training steps, of about 0.1 ms each with the fast preset; 40,000 by default, and at most one
+    /// for every 8 pixels of footage. 0 keeps the built-in predictor.
     pub steps: u32,
     /// The gate's training steps, of about 10 ms each. The default, 0, keeps the built-in gate.
     pub gate_steps: u32,
@@ -69,17 +69,17 @@ pub struct gridlens_codec_options {
     pub max_error: i32,
     /// 1 makes a general model from random weights; the default, 0, starts from the built-in model.
     pub from_scratch: u32,
-    /// Must be 0.
-    pub reserved: u32,
+    /// The `GRIDLENS_CODEC_PRESET_` to do best with; the fast one by default. The model works with either.
+    pub preset: u32,
     /// Seeds the choice of clips; 0 by default.
     pub seed: u64,
 }
 
 impl Default for gridlens_codec_options {
     fn default() -> Self {
-        let FitOptions { steps, gate_steps, max_error, from_scratch, seed } = FitOptions::default();
+        let FitOptions { steps, gate_steps, max_error, from_scratch, seed, preset } = FitOptions::default();
         let (max_error, from_scratch) = (max_error.map_or(-1, i32::from), from_scratch.into());
-        Self { struct_size: 0, steps, gate_steps, max_error, from_scratch, reserved: 0, seed }
+        Self { struct_size: 0, steps, gate_steps, max_error, from_scratch, preset: preset as u32, seed }
     }
 }
 
@@ -89,11 +89,17 @@ unsafe impl Options for gridlens_codec_options {}
 impl gridlens_codec_options {
     fn parse(self) -> Result<FitOptions> {
         let Self { steps, gate_steps, max_error, from_scratch, seed, .. } = self;
-        options::check_reserved(self.reserved)?;
         ensure!(from_scratch <= 1, InvalidArgument, "from_scratch is {from_scratch}, not 0 or 1");
         ensure!(max_error >= -1, InvalidArgument, "max_error is {max_error}, not a bound or -1");
         let max_error = u32::try_from(max_error).ok().map(bound).transpose()?;
-        Ok(FitOptions { steps, gate_steps, max_error, from_scratch: from_scratch == 1, seed })
+        Ok(FitOptions {
+            steps,
+            gate_steps,
+            max_error,
+            from_scratch: from_scratch == 1,
+            seed,
+            preset: Preset::from_code(self.preset)?,
+        })
     }
 }
 

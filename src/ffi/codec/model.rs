@@ -68,6 +68,14 @@ pub unsafe extern "C" fn gridlens_codec_id(model: *const gridlens_codec) -> u64 
     unsafe { peek(model, 0, |model| model.0.id()) }
 }
 
+/// The `GRIDLENS_CODEC_PRESET_` that the model was fitted for. It is -1 if it has no starting weights of its own: the
+/// built-in model, one that has only a gate, and one of release 1.0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_codec_preset(model: *const gridlens_codec) -> i32 {
+    // SAFETY: the header's contract covers the pointer.
+    unsafe { peek(model, -1, |model| model.0.preset().map_or(-1, |preset| preset as i32)) }
+}
+
 /// The share of held-out blocks that the model's own gate judged rightly; NaN if it uses the built-in gate.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_codec_gate_accuracy(model: *const gridlens_codec) -> f64 {
@@ -77,8 +85,8 @@ pub unsafe extern "C" fn gridlens_codec_gate_accuracy(model: *const gridlens_cod
 
 /// Gives the bytes that start an archive; the rest of it is packets, end to end.
 ///
-/// The header of a site's model carries that model, in about 12 kB, so a lost model file loses no footage. To leave it
-/// out, use the built-in model's header.
+/// The header of a site's model carries that model, in about 12 kB for grey frames and the fast preset, so a lost model
+/// file loses no footage. To leave it out, use the built-in model's header.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_codec_archive_header(
     model: *const gridlens_codec,

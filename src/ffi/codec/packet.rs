@@ -10,8 +10,8 @@ pub const GRIDLENS_TAG_BYTES: usize = 256;
 
 const _: () = assert!(GRIDLENS_TAG_BYTES == limits::TAG_BYTES.most);
 
-/// What a packet says of its frame. The model, size, format and bounds come from key packets: for other packets they
-/// are 0 from `gridlens_packet_inspect`, and their key's from `gridlens_decoder_decode`.
+/// What a packet says of its frame. The model, size, format, bounds and preset come from key packets: for other
+/// packets they are 0 from `gridlens_packet_inspect`, and their key's from `gridlens_decoder_decode`.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct gridlens_frame_info {
@@ -29,7 +29,7 @@ pub struct gridlens_frame_info {
     pub height: u32,
     /// A `GRIDLENS_PIXELS_` constant.
     pub format: u32,
-    /// No decoded sample is further than this from the original.
+    /// No decoded sample is further than this from the original. With no bound, it is the format's largest sample.
     pub max_error: u32,
     /// The bound within the blocks that were kept: `max_error`, or less with the gate.
     pub kept_error: u32,
@@ -39,6 +39,12 @@ pub struct gridlens_frame_info {
     pub tag_len: u32,
     /// The bytes that the encoder was given, then zeros. Do not trust them as a file name.
     pub tag: [u8; GRIDLENS_TAG_BYTES],
+    /// In the lossy mode, the most root mean square error from the key frame up to this one; otherwise 0.
+    pub max_rmse: f64,
+    /// 1 if the stream is lossy and keeps no bound.
+    pub is_unbounded: u32,
+    /// A `GRIDLENS_CODEC_PRESET_` constant, or -1 for a stream of release 1.0.
+    pub preset: i32,
 }
 
 impl gridlens_frame_info {
@@ -57,6 +63,9 @@ impl gridlens_frame_info {
             frame_bytes: field(|parameters| parameters.geometry.frame_bytes()),
             tag_len: packet.tag.len() as u32,
             tag: std::array::from_fn(|index| packet.tag.get(index).copied().unwrap_or(0)),
+            max_rmse: parameters.and_then(|parameters| parameters.max_rmse()).unwrap_or(0.0),
+            is_unbounded: field(|parameters| parameters.bound().is_none().into()),
+            preset: parameters.map_or(0, |parameters| parameters.preset.map_or(-1, |preset| preset as i32)),
         }
     }
 }

@@ -43,6 +43,7 @@ void refused_threads_change_nothing(void);
 void threads_share_models(void);
 void cancel_is_prompt(void);
 void damaged_files_are_refused(void);
+void the_codec_outlives_hostile_frames(void);
 void memory_is_flat(size_t turns);
 void a_memory_cap_is_survived(void);
 

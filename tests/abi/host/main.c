@@ -17,6 +17,7 @@ int main(int argc, char **argv) {
     threads_share_models();
     cancel_is_prompt();
     damaged_files_are_refused();
+    the_codec_outlives_hostile_frames();
     memory_is_flat(strtoul(argv[2], NULL, 10));
     jobs_end();
     printf("host: %d passed, %d failed\n", n_passed, n_failed);

@@ -14,6 +14,7 @@ static void model_rows(const gridlens_codec *model) {
     ROW(gridlens_codec_save(PTR(model), PTR(&bytes), ERR), gridlens_buffer_free(&bytes));
     ROW(gridlens_codec_archive_header(PTR(model), PTR(&bytes), ERR), gridlens_buffer_free(&bytes));
     GETTER(gridlens_codec_id(PTR(model)));
+    GETTER(gridlens_codec_preset(PTR(model)));
     GETTER(gridlens_codec_gate_accuracy(PTR(model)));
     FREE(gridlens_codec_free);
     gridlens_buffer_free(&file);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use gridlens::Control;
-use gridlens::codec::{Geometry, Model, Parameters};
+use gridlens::codec::{EncoderOptions, Geometry, Model, Parameters};
 
 use super::archive::{self, Seeker};
 use super::shot::Shot;
@@ -27,10 +27,23 @@ pub struct Appender {
     pub held: Vec<bool>,
 }
 
-/// The frames that a run wants in the archive, and the bound that it wants them within.
+/// The frames that a run wants in the archive, and how closely.
 pub struct Inputs<'a> {
     pub source: &'a Source,
-    pub max_error: u16,
+    pub options: EncoderOptions,
+}
+
+impl Inputs<'_> {
+    /// Whether a `kept` frame of a stream with these `parameters` is as close to `shot` as this run would keep it.
+    fn is_kept(&self, shot: &Shot, kept: &Shot, parameters: Parameters) -> Result<bool> {
+        let Some(quality) = self.options.lossy else { return kept.includes(shot, self.options.max_error) };
+        let (wanted, bound) =
+            (quality.rmse(shot.geometry().format())?, Some(self.options.max_error).filter(|&bound| bound > 0));
+        // One frame of a stream that keeps the RMSE may have twice that.
+        let most =
+            parameters.max_rmse().filter(|&own| own <= wanted + 1e-9).map_or(wanted, |own| wanted.max(2.0 * own));
+        Ok(kept.includes(shot, bound.unwrap_or(u16::MAX))? && kept.mean_square_error(shot)? <= most * most)
+    }
 }
 
 /// Frames of the archive that bear the names of some of the source's: one image, or consecutive frames of a video.
@@ -118,7 +131,7 @@ impl Appender {
                 && input.time_ms == entry.packet.time_ms
                 && let Some(picture) = seeker.picture(entry, &control.quiet())?
             {
-                Shot::from_picture(picture, &entry.packet)?.includes(&input.shot, inputs.max_error)?
+                inputs.is_kept(&input.shot, &Shot::from_picture(picture, &entry.packet)?, picture.parameters())?
             } else {
                 false
             };

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
-use gridlens::codec::{Encoder, EncoderOptions, GateOptions, Model, Packet};
+use gridlens::codec::{Encoder, EncoderOptions, GateOptions, Model, Packet, Preset, Quality};
 
 use super::append::{Appender, Inputs};
-use super::replace;
 use super::report::EncodeReport;
 use super::shot::Shot;
 use super::source::{Source, SourceOptions};
+use super::{choices, inspect, replace};
 use crate::context::{self, Context};
 use crate::output::{Cell, Output, Summary, note};
 
@@ -23,9 +23,17 @@ pub struct Arguments {
     #[arg(short, long, value_name = "ARCHIVE")]
     output: PathBuf,
 
-    /// No decoded sample will differ from the original by more than this; 0 is lossless
-    #[arg(long, value_name = "E", default_value_t = 0)]
-    max_error: u16,
+    /// No decoded sample will differ from the original by more than this [default: 0, which is lossless; with --lossy, none]
+    #[arg(long, value_name = "E")]
+    max_error: Option<u16>,
+
+    /// Take the fewest bytes whose root mean square error is at most this many counts, or for 8-bit frames a PSNR such as 40dB
+    #[arg(long, value_name = "RMSE", value_parser = choices::quality, conflicts_with = "gate")]
+    lossy: Option<Quality>,
+
+    /// How much time is spent to save bytes
+    #[arg(long, default_value = "fast", value_parser = choices::preset())]
+    preset: Preset,
 
     /// A model from `codec fit` [default: the built-in one]
     #[arg(long)]
@@ -35,7 +43,7 @@ pub struct Arguments {
     #[arg(long, requires = "model")]
     no_carry: bool,
 
-    /// Add to the archive in place, leaving out the frames that it holds already within --max-error
+    /// Add to the archive in place, leaving out the frames that it holds already within --max-error and --lossy
     #[arg(long)]
     append: bool,
 
@@ -76,11 +84,14 @@ struct Totals {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let Arguments { max_error, key_interval, kept_error, .. } = *arguments;
+    let Arguments { key_interval, kept_error, preset, .. } = *arguments;
+    // A bound of 0 keeps any RMSE. To the library it would stand for no bound.
+    let (max_error, lossy) =
+        (arguments.max_error.unwrap_or(0), arguments.lossy.filter(|_| arguments.max_error != Some(0)));
     let source = Source::open(&arguments.frames, &arguments.source)?;
     let given = arguments.model.as_deref().map(|path| context::load(path, Model::load)).transpose()?;
     let gate = arguments.gate.map(|threshold| GateOptions { kept_error, threshold });
-    let mut options = EncoderOptions { max_error, key_interval, gate, first_sequence: 0 };
+    let mut options = EncoderOptions { max_error, key_interval, gate, first_sequence: 0, preset, lossy };
     let mut model = given.clone().map_or_else(Model::builtin, Ok)?;
     // Bad options are refused before an archive is touched.
     let mut encoder = Encoder::new(&model, &options)?;
@@ -95,12 +106,11 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let mut _lock = None;
     let mut sink = if arguments.append {
         let mut appender = context.with_progress("reading the archive", |control| {
-            let inputs = Inputs { source: &source, max_error };
+            let inputs = Inputs { source: &source, options };
             Appender::open(&arguments.output, given.as_ref(), !arguments.no_carry, inputs, control)
         })?;
         (options.first_sequence, geometry) = (appender.next_sequence, appender.geometry);
         (model, held) = (appender.model.clone(), std::mem::take(&mut appender.held));
-        encoder = Encoder::new(&model, &options)?;
         Sink::InPlace(appender)
     } else {
         let mut output = context.output(&arguments.output, inputs())?;
@@ -118,6 +128,13 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         Sink::New(output)
     };
 
+    if given.is_some() && model.preset() != Some(preset) && model.id() != Model::builtin()?.id() {
+        let name = preset.name();
+        note(format_args!(
+            "the model was not fitted for the {name} preset, so it saves no bytes; `codec fit --preset {name}` makes one that does"
+        ));
+    }
+
     let is_wanted = |index: usize| held.get(index) != Some(&true);
     let expected = source.expected_frames().map(|frames| (0..frames).filter(|&index| is_wanted(index)).count());
     let mut last = None::<(Shot, Vec<u8>)>;
@@ -132,12 +149,16 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
                     input.index > 0,
                     "{place} is {own}, and the archive's frames have another size or pixel format"
                 );
-                let first_sequence = options.first_sequence.wrapping_add(totals.frames as u64);
-                (encoder, last) = (Encoder::new(&model, &EncoderOptions { first_sequence, ..options })?, None);
+                last = None;
             }
             let mut encode = || -> Result<Vec<u8>> {
                 let last = last.as_ref().map(|(shot, _)| shot);
-                shot.check_bound(max_error)?;
+                shot.check_options(&options)?;
+                if last.is_none() {
+                    let first_sequence = options.first_sequence.wrapping_add(totals.frames as u64);
+                    let lossy = lossy.map(|quality| shot.quality_to_ask(quality)).transpose()?;
+                    encoder = Encoder::new(&model, &EncoderOptions { first_sequence, lossy, ..options })?;
+                }
                 if let Some(attachment) = shot.new_attachment(last)? {
                     encoder.attach(&attachment)?;
                 }
@@ -175,7 +196,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     if totals.file_bytes < totals.bytes {
         note(format_args!(
             "the source files are smaller than the archive ({} bytes against {}), as is usual for JPEG and video, \
-             which have already thrown detail away; keep them, or raise --max-error",
+             which have already thrown detail away; keep them, or raise --max-error or --lossy",
             totals.file_bytes, totals.bytes
         ));
     }
@@ -184,12 +205,16 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         .fact("frames", totals.frames)
         .fact("key_frames", totals.keys)
         .fact("frame", frame.or(geometry.filter(|_| video.is_none()).map(|geometry| geometry.to_string())))
-        .fact("max_error", max_error)
+        .fact("max_error", inspect::bound_cell((lossy.is_none() || max_error > 0).then_some(max_error)))
+        .fact("preset", preset.name())
         .fact("bytes", totals.bytes)
         .fact("source_file_bytes", totals.file_bytes)
         .fact("bits_per_pixel", Cell::number(8.0 * totals.bytes as f64 / totals.pixels as f64, 3))
         .fact("percent_of_plain_samples", Cell::number(100.0 * totals.bytes as f64 / totals.plain_bytes as f64, 1))
         .fact("percent_of_pixels_dropped", Cell::number(100.0 * totals.dropped / totals.frames as f64, 1));
+    if let Some((quality, geometry)) = lossy.zip(geometry) {
+        summary = summary.fact("max_rmse", Cell::number(quality.rmse(geometry.format())?, 4));
+    }
     if let Some(video) = video.filter(|video| !video.not_kept.is_empty()) {
         summary = summary.fact("not_kept", Cell::List(video.not_kept.iter().map(Cell::from).collect()));
     }

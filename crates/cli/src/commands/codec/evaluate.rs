@@ -4,17 +4,20 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gridlens::codec::{self, Correlations, EncoderOptions, Evaluation, Footage, GateOptions, Model};
+use gridlens::codec::{
+    self, Correlations, EncoderOptions, Evaluation, Footage, GateOptions, Model, PixelFormat, Preset, Quality,
+};
 
 use super::footage::{self, Part};
-use super::report;
 use super::source::{Source, SourceOptions};
+use super::{choices, report};
 use crate::context::{self, Context};
 use crate::output::{Cell, Listing, Summary, note, row};
 
 /// Each row of the results encodes and decodes all of this, in some ten seconds.
 const FOOTAGE_BYTES: usize = 64 << 20;
-const MEASURES: [&str; 5] = ["bits_per_pixel", "percent_removed", "psnr_db", "largest_error", "percent_dropped"];
+const MEASURES: [&str; 6] =
+    ["bits_per_pixel", "percent_removed", "psnr_db", "largest_error", "percent_dropped", "rmse"];
 
 #[derive(Args)]
 pub struct Arguments {
@@ -28,6 +31,14 @@ pub struct Arguments {
     /// The bounds to try
     #[arg(long, value_name = "E,...", value_delimiter = ',', default_value = "0,1,2,4,8")]
     bounds: Vec<u16>,
+
+    /// The mean errors to try in the lossy mode, each an RMSE in counts or a PSNR such as 40dB
+    #[arg(long, value_name = "RMSE,...", value_delimiter = ',', value_parser = choices::quality)]
+    lossy: Vec<Quality>,
+
+    /// How much time is spent to save bytes
+    #[arg(long, default_value = "fast", value_parser = choices::preset())]
+    preset: Preset,
 
     /// The gate's thresholds to try
     #[arg(long, value_name = "N,...", value_delimiter = ',', default_value = "0.3,0.4,0.5,0.6,0.7,0.8")]
@@ -73,11 +84,12 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         .with_progress("reading", |control| footage::add(&mut footage, &source, part, FOOTAGE_BYTES, control))?;
 
     let thresholds = if arguments.no_gate { &[][..] } else { &arguments.thresholds };
-    let plain = arguments.bounds.iter().map(|&max_error| EncoderOptions { max_error, ..Default::default() });
+    let common = EncoderOptions { preset: arguments.preset, ..Default::default() };
+    let lossy = arguments.lossy.iter().map(|&quality| EncoderOptions { lossy: Some(quality), ..common });
+    let plain = arguments.bounds.iter().map(|&max_error| EncoderOptions { max_error, ..common });
     let gate = |&threshold| Some(GateOptions { kept_error, threshold });
-    let gated =
-        thresholds.iter().map(|threshold| EncoderOptions { max_error, gate: gate(threshold), ..Default::default() });
-    let all: Vec<EncoderOptions> = plain.chain(gated).collect();
+    let gated = thresholds.iter().map(|threshold| EncoderOptions { max_error, gate: gate(threshold), ..common });
+    let all: Vec<EncoderOptions> = plain.chain(lossy).chain(gated).collect();
     let results = context.with_progress("evaluating", |control| {
         control.map(&all, |options, control| {
             let result = codec::evaluate(&model, &footage, options, control)?;
@@ -85,11 +97,13 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         })
     })?;
     let mut bounds = Listing::new(["max_error"].into_iter().chain(MEASURES));
+    let mut goals = Listing::new(["max_rmse"].into_iter().chain(MEASURES));
     let mut gates = Listing::new(["threshold"].into_iter().chain(MEASURES));
     for (options, result) in &results {
-        match options.gate {
-            None => bounds.push(measures(options.max_error.into(), result)),
-            Some(gate) => gates.push(measures(Cell::number(gate.threshold, 2), result)),
+        match (options.gate, options.lossy) {
+            (Some(gate), _) => gates.push(measures(Cell::number(gate.threshold, 2), result)),
+            (_, Some(quality)) => goals.push(measures(Cell::number(quality.rmse(PixelFormat::Grey8)?, 3), result)),
+            _ => bounds.push(measures(options.max_error.into(), result)),
         }
     }
 
@@ -112,11 +126,16 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         .fact("correlation_down", Cell::number(correlations.down, 4))
         .fact("correlation_between_frames", Cell::number(correlations.between_frames, 4));
     if let Some(output) = page {
-        let tables = [("Bounds", &bounds), ("Gate", &gates), ("Planted patches kept (%)", &patches)];
+        let tables = [("Bounds", &bounds), ("Lossy", &goals), ("Gate", &gates), ("Planted patches kept (%)", &patches)];
         report::evaluation(&arguments.frames, &summary, &results, &trials, tables).save(output)?;
     }
-    context
-        .print(&summary.listing("bounds", bounds).listing("gate", gates).listing("percent_of_planted_patches", patches))
+    context.print(
+        &summary
+            .listing("bounds", bounds)
+            .listing("lossy", goals)
+            .listing("gate", gates)
+            .listing("percent_of_planted_patches", patches),
+    )
 }
 
 fn percent(share: f64) -> Cell {
@@ -132,6 +151,7 @@ fn measures(setting: Cell, result: &Evaluation) -> Vec<Cell> {
         removed,
         psnr_db,
         result.largest_error,
-        percent(result.dropped_share)
+        percent(result.dropped_share),
+        Cell::number(result.rmse, 3)
     ]
 }

@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gridlens::codec::{FitOptions, Footage, Model};
+use gridlens::codec::{FitOptions, Footage, Model, Preset};
 
 use super::footage::{self, Part};
-use super::inspect;
 use super::source::{Source, SourceOptions};
+use super::{choices, inspect};
 use crate::context::Context;
 use crate::output::Summary;
 
-/// The default training looks at some 40 million pixels, so more footage than this would go unseen.
+/// The default training looks at some 30 million pixels, so more footage than this would go unseen.
 const FOOTAGE_BYTES: usize = 512 << 20;
 
 #[derive(Args)]
@@ -28,6 +28,10 @@ pub struct Arguments {
     /// The bound to do best at; the model works at any [default: all bounds]
     #[arg(long, value_name = "E")]
     max_error: Option<u16>,
+
+    /// The preset to do best with; the model works with either
+    #[arg(long, default_value = "fast", value_parser = choices::preset())]
+    preset: Preset,
 
     /// Training steps for the predictor; 0 keeps the built-in one
     #[arg(long, value_name = "N", default_value_t = FitOptions::default().steps)]
@@ -54,7 +58,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let Arguments { max_error, steps, gate_steps, from_scratch, seed, .. } = *arguments;
+    let Arguments { max_error, steps, gate_steps, from_scratch, seed, preset, .. } = *arguments;
     let cameras =
         arguments.frames.iter().map(|path| Source::open(path, &arguments.source)).collect::<Result<Vec<_>>>()?;
     let output = context.output(&arguments.output, cameras.iter().flat_map(Source::paths))?;
@@ -64,7 +68,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             footage::add(&mut footage, camera, part, FOOTAGE_BYTES / cameras.len(), control)
         })?;
     }
-    let options = FitOptions { steps, gate_steps, max_error, from_scratch, seed };
+    let options = FitOptions { steps, gate_steps, max_error, from_scratch, seed, preset };
     let model = context.with_progress("fitting", |control| Model::fit(&footage, &options, control))?;
     let bytes = model.save()?;
     output.save(&bytes)?;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use gridlens::Control;
-use gridlens::codec::{Model, Parameters};
+use gridlens::codec::{Model, Parameters, Preset};
 
 use super::archive;
 use super::video::Label;
@@ -16,8 +16,14 @@ pub fn describe_model(bytes: &[u8], summary: Summary) -> gridlens::Result<Summar
     let model = Model::load(bytes)?;
     Ok(summary
         .fact("model_id", format!("{:016x}", model.id()))
+        .fact("fitted_for_preset", model.preset().map(Preset::name))
         .fact("gate", if model.gate_accuracy().is_some() { "its own" } else { "built-in" })
         .fact("gate_test_accuracy", model.gate_accuracy().map(|accuracy| Cell::number(accuracy, 3))))
+}
+
+/// A bound, or the words for having none.
+pub fn bound_cell(bound: Option<u16>) -> Cell {
+    bound.map_or("no bound".into(), Cell::from)
 }
 
 /// Whether a file starts as a packet does. Nothing is taken from a pipe.
@@ -53,8 +59,9 @@ pub fn describe_archive(path: &Path) -> Result<Summary> {
         Ok(())
     })?;
     let builtin = Model::builtin()?.id();
-    let mut listing = Listing::new(["from_frame", "frame", "max_error", "kept_error", "model_id", "model"]);
-    for (first, Parameters { geometry, max_error, kept_error, model_id, .. }) in runs {
+    let mut listing =
+        Listing::new(["from_frame", "frame", "max_error", "kept_error", "model_id", "model", "max_rmse", "preset"]);
+    for (first, parameters @ Parameters { geometry, kept_error, model_id, preset, .. }) in runs {
         let is_carried = survey.model.as_ref().is_some_and(|model| model.id() == model_id);
         let model = if model_id == builtin {
             "built-in"
@@ -63,7 +70,18 @@ pub fn describe_archive(path: &Path) -> Result<Summary> {
         } else {
             "not carried"
         };
-        listing.push(row![first, geometry.to_string(), max_error, kept_error, format!("{model_id:016x}"), model]);
+        let (bound, rmse) = (parameters.bound(), parameters.max_rmse().map(|rmse| Cell::number(rmse, 4)));
+        let (id, preset) = (format!("{model_id:016x}"), preset.map_or("format 1", Preset::name));
+        listing.push(row![
+            first,
+            geometry.to_string(),
+            bound_cell(bound),
+            bound.map(|_| kept_error),
+            id,
+            model,
+            rmse,
+            preset
+        ]);
     }
     let time = |ms| jiff::Timestamp::from_millisecond(ms).ok().map(|time| time.to_string());
     let (first_name, last_name) = ends.unzip();

@@ -2,6 +2,7 @@
 
 mod append;
 mod archive;
+mod choices;
 mod decode;
 mod encode;
 mod evaluate;
@@ -24,7 +25,7 @@ pub use inspect::{describe_archive, describe_model, is_archive};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Compress a folder of frames, a video or raw frames into an archive, losslessly or within a bound
+    /// Compress a folder of frames, a video or raw frames into an archive, losslessly, within a bound or at a mean error
     #[command(after_help = "Example:\n  gridlens codec encode demo/codec/frames -o camera.glv --max-error 2")]
     Encode(encode::Arguments),
 
@@ -36,7 +37,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  gridlens codec fit demo/codec/frames -o site.model")]
     Fit(fit::Arguments),
 
-    /// Show size, PSNR and largest error for each bound and gate threshold
+    /// Show size, PSNR and largest error for each bound, mean error and gate threshold
     #[command(after_help = "Example:\n  gridlens codec evaluate demo/codec/frames --bounds 0,4,16")]
     Evaluate(evaluate::Arguments),
 }

@@ -22,13 +22,15 @@ pub fn lock(path: &Path) -> Result<Option<File>> {
     }
 }
 
-/// Refuses an archive at `path` that has a frame which is not in `source`, by its name and within its bound.
+/// Refuses an archive at `path` that has a frame which is not in `source`, by its name and within what it promises.
 pub fn check(path: &Path, given: Option<&Model>, source: &Source, control: &Control) -> Result<()> {
     if !is_archive(path)? {
         return Ok(());
     }
     let mut finder = Finder::new(source, control.threads());
     let (mut seeker, mut unreadable) = (Seeker::new(path, given)?, None);
+    // What the RMSE of a lossy archive still allows since its key frame.
+    let mut spare_error = 0.0;
     let survey = archive::survey(path, &(0..=u64::MAX), control, |entry| {
         let (name, number) = (archive::frame_name(entry.packet.tag), entry.packet.sequence);
         let missing = || anyhow!("its frame {number}, \"{name}\", is not among the inputs");
@@ -37,11 +39,15 @@ pub fn check(path: &Path, given: Option<&Model>, source: &Source, control: &Cont
         let Some(picture) = seeker.picture(entry, &control.quiet())? else { return Ok(()) };
         match finder.read(index) {
             Ok(None) => return Err(missing()),
-            Ok(Some(input)) => ensure!(
-                input.shot.includes(&Shot::from_picture(picture, &entry.packet)?, picture.parameters().max_error)?,
-                "its frame {number} is different from {}",
-                input.place()
-            ),
+            Ok(Some(input)) => {
+                let (kept, parameters) = (Shot::from_picture(picture, &entry.packet)?, picture.parameters());
+                if let Some(rmse) = parameters.max_rmse() {
+                    let before = if entry.packet.key().is_some() { 0.0 } else { spare_error };
+                    spare_error = before + rmse * rmse - input.shot.mean_square_error(&kept)?;
+                }
+                let is_same = input.shot.includes(&kept, parameters.max_error)? && spare_error >= 0.0;
+                ensure!(is_same, "its frame {number} is different from {}", input.place());
+            }
             Err(error) => {
                 unreadable = Some(error);
                 bail!("an input cannot be read")

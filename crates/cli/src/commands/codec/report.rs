@@ -31,7 +31,7 @@ struct ShownFrame {
     name: String,
     bytes: usize,
     geometry: Geometry,
-    max_error: u16,
+    bound: Option<u16>,
     original: Vec<u16>,
     decoded: Vec<u16>,
     dropped: Vec<u8>,
@@ -81,7 +81,7 @@ impl ShownFrame {
             name: format!("{} (frame {})", archive::frame_name(packet.tag), packet.sequence),
             bytes: packet.bytes().len(),
             geometry,
-            max_error: picture.parameters().max_error,
+            bound: picture.parameters().bound(),
             original: frame.samples().collect(),
             decoded: Frame::new(geometry, &picture.to_vec()?, 0)?.samples().collect(),
             dropped,
@@ -108,6 +108,7 @@ impl ShownFrame {
                 .unwrap_or(0)
         };
         let largest = (0..self.geometry.pixels()).map(error).max().unwrap_or(0);
+        let bound = self.bound.map_or("there is no bound".into(), |bound| format!("the bound {bound}"));
         let dropped_percent =
             100 * self.dropped.iter().map(|&flag| u64::from(flag)).sum::<u64>() / self.dropped.len() as u64;
         Ok([
@@ -116,9 +117,9 @@ impl ShownFrame {
             self.figure("Decoded", |pixel| shown(&self.decoded, pixel))?
                 .caption(format_args!("From {} bytes.", self.bytes)),
             self.figure("Error", |pixel| {
-                mix([255; 3], ERROR_TINT, f64::from(error(pixel)) / f64::from(self.max_error.max(1)))
+                mix([255; 3], ERROR_TINT, f64::from(error(pixel)) / f64::from(self.bound.unwrap_or(largest).max(1)))
             })?
-            .caption(format_args!("White is exact. The largest is {largest}, and the bound {}.", self.max_error)),
+            .caption(format_args!("White is exact. The largest is {largest}, and {bound}.")),
             self.figure("Dropped blocks", |pixel| {
                 mix(shown(&self.decoded, pixel), DROPPED_TINT, 0.6 * f64::from(self.dropped[pixel]))
             })?
@@ -145,9 +146,11 @@ pub fn evaluation(
     summary: &Summary,
     results: &[(EncoderOptions, Evaluation)],
     trials: &[GateTrial],
-    tables: [(&str, &Listing); 3],
+    tables: [(&str, &Listing); 4],
 ) -> Page {
     let (gated, plain): (Vec<_>, Vec<_>) = results.iter().partition(|(options, _)| options.gate.is_some());
+    let (lossy, plain): (Vec<_>, Vec<_>) =
+        plain.into_iter().partition(|(options, _): &(EncoderOptions, _)| options.lossy.is_some());
     let sizes = plain.iter().map(|(options, result)| (f64::from(options.max_error), result.bits_per_pixel));
     let quality = |results: &[(EncoderOptions, Evaluation)]| -> Vec<_> {
         results
@@ -162,6 +165,7 @@ pub fn evaluation(
             .dots("", Color::BLUE, sizes),
         Chart::new("Quality by size", Axis::new("Size (bits per pixel)"), Axis::new("PSNR (dB)"))
             .dots("bounds", Color::BLUE, quality(&plain))
+            .dots("lossy", Color::GREEN, quality(&lossy))
             .dots("gate thresholds", Color::ORANGE, quality(&gated)),
     ];
     if !trials.is_empty() {

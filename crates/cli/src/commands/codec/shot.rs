@@ -1,7 +1,7 @@
 //! A frame with all that an archive keeps of it, whether it came from an image file or from a video.
 
 use anyhow::{Context, Result, ensure};
-use gridlens::codec::{Frame, Geometry, Packet, Picture};
+use gridlens::codec::{EncoderOptions, Frame, Geometry, Packet, Picture, Quality};
 
 use super::image::{Image, Shading};
 use super::video::VideoFrame;
@@ -62,13 +62,34 @@ impl Shot {
         }
     }
 
-    /// Refuses a frame whose samples mean nothing unless they are exact.
-    pub fn check_bound(&self, max_error: u16) -> Result<()> {
+    /// The mean squared difference from the samples of a frame of the same size.
+    pub fn mean_square_error(&self, other: &Self) -> Result<f64> {
+        let errors =
+            self.frame()?.samples().zip(other.frame()?.samples()).map(|(own, other)| u64::from(own.abs_diff(other)));
+        let geometry = self.geometry();
+        Ok(errors.map(|error| error * error).sum::<u64>() as f64
+            / (geometry.pixels() * geometry.format().channels()) as f64)
+    }
+
+    /// Refuses options that would promise something of samples which mean something else.
+    pub fn check_options(&self, options: &EncoderOptions) -> Result<()> {
+        let Self::Image(Image { details, .. }) = self else { return Ok(()) };
         ensure!(
-            max_error == 0 || !matches!(self, Self::Image(image) if image.details.meaning.shading == Shading::Palette),
+            (options.max_error == 0 && options.lossy.is_none()) || details.meaning.shading != Shading::Palette,
             "its palette has 16-bit colours, which are kept by their indexes, so only --max-error 0 can be promised"
         );
+        ensure!(
+            details.meaning.few_bits.is_none() || !matches!(options.lossy, Some(Quality::PsnrDb(_))),
+            "a PSNR is for samples of 8 bits, and it has fewer; give an RMSE in counts"
+        );
         Ok(())
+    }
+
+    /// What the codec must keep for this frame's own samples to have a `quality`. Padding may draw none of the error.
+    pub fn quality_to_ask(&self, quality: Quality) -> Result<Quality> {
+        let (Self::Video(frame), geometry) = (self, self.geometry()) else { return Ok(quality) };
+        let own_share = frame.own_samples()? as f64 / (geometry.pixels() * geometry.format().channels()) as f64;
+        Ok(Quality::Rmse(quality.rmse(geometry.format())? * own_share.sqrt()))
     }
 
     /// Its attachment, unless that is the same as the `last` frame's.

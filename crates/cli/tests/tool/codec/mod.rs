@@ -4,6 +4,7 @@ mod commands;
 mod images;
 mod interrupted;
 mod jpeg_files;
+mod lossy;
 mod png_files;
 mod replacing;
 #[allow(dead_code, reason = "the library's tests use the rest")]

@@ -52,6 +52,11 @@ impl VideoFrame {
         Ok(Frame::new(self.geometry, &self.pixels, 0)?)
     }
 
+    /// The samples of the codec's frame that are not padding.
+    pub fn own_samples(&self) -> Result<usize> {
+        Ok(packing(&self.format, &self.clip.shape)?.own_samples())
+    }
+
     /// Whether this has the shape and alpha of `other`, with no sample further off than `max_error`.
     pub fn includes(&self, other: &Self, max_error: u16) -> Result<bool> {
         let mut pairs = self.frame()?.samples().zip(other.frame()?.samples());

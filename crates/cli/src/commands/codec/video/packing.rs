@@ -49,6 +49,13 @@ impl<'a> Packing<'a> {
         planes.map(|(across, down)| across * down).sum::<usize>() * self.format.sample_bytes()
     }
 
+    /// The samples of all components but alpha.
+    pub fn own_samples(&self) -> usize {
+        let sizes =
+            "yuvrgb".chars().filter(|&letter| self.format.planes.contains(letter)).map(|letter| self.size_of(letter));
+        sizes.map(|(across, down)| across * down).sum()
+    }
+
     /// The bytes of a frame's alpha.
     pub fn alpha_bytes(&self) -> usize {
         usize::from(self.format.has_alpha()) * self.width * self.height * self.format.sample_bytes()

@@ -6,8 +6,8 @@
 
 use fearless_simd::{prelude::*, u16x32};
 
-use super::rans::{Reader, Symbol};
 use crate::base::{Result, memory};
+use crate::codec::entropy::Reader;
 
 /// The table's scales, as base-2 logarithms of a number of bins.
 pub const SMALLEST_SCALE: i32 = -6;
@@ -52,8 +52,6 @@ pub struct Distribution {
 pub struct Tables {
     rows: Vec<Row>,
     weights: [u16; WEIGHTS],
-    /// By a bin's distance from the predicted one, its class's distance from the middle.
-    distances: [u8; 256],
 }
 
 impl Tables {
@@ -85,29 +83,10 @@ impl Tables {
         Ok(Self {
             rows: memory::collect((0..SCALES * OFFSETS).map(row))?,
             weights: std::array::from_fn(|index| logistic(32 * (index as i64 - WEIGHTS as i64 / 2), u16::MAX)),
-            distances: std::array::from_fn(|bins| NEAREST.partition_point(|&nearest| nearest <= bins as u32) as u8 - 1),
         })
     }
 
-    /// The symbol for the bin that lies `bin` from the predicted one.
-    #[inline(always)]
-    pub fn symbol(&self, distribution: Distribution, bin: i32) -> Symbol {
-        let Distribution { rows, weight, shift, .. } = distribution;
-        let centred = bin + ((1 << shift) >> 1);
-        let (merged, within) = (centred >> shift, centred as u32 & ((1 << shift) - 1));
-        let distance = usize::from(self.distances[merged.unsigned_abs().min(255) as usize]) % NEAREST.len();
-        let class = (MIDDLE + merged.signum() * distance as i32) as usize;
-        let (a, b, weight) = (&self.rows[rows[0]].0, &self.rows[rows[1]].0, self.weights[usize::from(weight)]);
-        let (start, width) = interval(distribution, class, |class| blend(a[class], b[class], weight, class));
-        Symbol::new(
-            start,
-            width,
-            (merged.unsigned_abs() - NEAREST[distance]) << shift | within,
-            PLAIN_BITS[distance] + shift,
-        )
-    }
-
-    /// The bin that [`Tables::symbol`] was given.
+    /// Reads a bin, counted from the predicted one.
     #[inline(always)]
     pub fn read<S: Simd>(&self, simd: S, distribution: Distribution, reader: &mut Reader) -> i32 {
         let Distribution { rows, weight, shift, first, last } = distribution;
@@ -116,10 +95,11 @@ impl Tables {
         for (class, start) in starts.iter_mut().enumerate() {
             *start = blend(a[class], b[class], weight, class);
         }
-        let passed = u16x32::load_array(simd, starts).simd_le(reader.peek()).to_bitmask().count_ones() as usize;
+        let passed =
+            u16x32::load_array(simd, starts).simd_le(reader.peek(u16::BITS) as u16).to_bitmask().count_ones() as usize;
         let class = (passed - 1).max(first).min(last);
         let (start, width) = interval(distribution, class, |class| starts[class % starts.len()]);
-        reader.advance(start, width);
+        reader.advance(start.into(), width.into(), u16::BITS);
         let signed = class as i32 - MIDDLE;
         let distance = signed.unsigned_abs() as usize % NEAREST.len();
         let bits = reader.bits(PLAIN_BITS[distance] + shift);

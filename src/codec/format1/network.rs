@@ -6,13 +6,13 @@
 use fearless_simd::{i16x16, i32x8, prelude::*};
 
 use super::distribution::Tables;
-use crate::base::{Result, ensure};
-use crate::learn::nn::{Activation, Architecture, Layer, Shape};
+use crate::base::Result;
 
 pub const INPUTS: usize = 48;
 const HIDDEN: usize = 32;
 /// The mean, two scales and the weight of the first.
 pub const OUTPUTS: usize = 4;
+pub const WEIGHTS: usize = (INPUTS + 1) * HIDDEN + (HIDDEN + 1) * (HIDDEN + OUTPUTS) + INPUTS * OUTPUTS;
 /// Keeps a hidden value within 13 bits.
 const CAP: i32 = 31;
 /// The outputs that are summed together: with two vectors of samples they fill half of AVX2's registers.
@@ -42,24 +42,8 @@ pub struct Predictor {
 }
 
 impl Predictor {
-    const WEIGHTS: usize = (INPUTS + 1) * HIDDEN + (HIDDEN + 1) * (HIDDEN + OUTPUTS) + INPUTS * OUTPUTS;
-
-    /// The same network for the trainer.
-    pub fn architecture() -> Architecture {
-        let hidden = Layer::Dense(HIDDEN, Activation::CappedRelu(CAP as f32));
-        let layers = vec![hidden, hidden, Layer::Dense(OUTPUTS, Activation::Linear)];
-        Architecture { input: Shape::flat(INPUTS), layers, skip: true }
-    }
-
-    /// A predictor from Q12 weights, in the order of [`Predictor::architecture`].
+    /// A predictor from Q12 weights, of which there must be [`WEIGHTS`].
     pub fn new(weights: &[i16]) -> Result<Self> {
-        ensure!(
-            weights.len() == Self::WEIGHTS,
-            Corrupt,
-            "the predictor has {} weights, not {}",
-            weights.len(),
-            Self::WEIGHTS
-        );
         let (first, rest) = weights.split_at((INPUTS + 1) * HIDDEN);
         let (second, rest) = rest.split_at((HIDDEN + 1) * HIDDEN);
         let (last, skip) = rest.split_at((HIDDEN + 1) * OUTPUTS);
@@ -197,7 +181,7 @@ mod tests {
         let mut rng = Rng::new(3);
         let kinds: [fn(u64) -> i16; 4] = [|bits| bits as i16 / 32, |bits| bits as i16, |_| i16::MAX, |_| i16::MIN];
         for kind in kinds {
-            let weights: Vec<i16> = (0..Predictor::WEIGHTS).map(|_| kind(rng.bits())).collect();
+            let weights: Vec<i16> = (0..WEIGHTS).map(|_| kind(rng.bits())).collect();
             let predictor = Predictor::new(&weights).unwrap();
             let samples: Vec<Vec<i32>> =
                 (0..8).map(|_| (0..INPUTS).map(|_| rng.below(4097) as i32 - 2048).collect()).collect();

@@ -1,20 +1,20 @@
-//! The walk over one channel of a tile: predict, code and rebuild each kept sample, a wavefront at a time.
+//! The walk over one channel of a tile: predict, read and rebuild each kept sample, a wavefront at a time.
 
 use fearless_simd::{i32x8, prelude::*};
 
-use super::blocks::KeptSamples;
-use super::channel::{Channel, Example};
 use super::distribution::{
     Distribution, MIDDLE, OFFSETS, SCALES, SCALES_PER_OCTAVE, SINGLE_BINS, SMALLEST_SCALE, WEIGHTS,
 };
 use super::features::{Baseline, HERE, WavefrontSamples, divide};
+use super::kept::KeptSamples;
+use super::network::{INPUTS, Outputs, Predictor};
 use super::plane::{CurrentFrame, Plane};
-use super::predictor::{INPUTS, Inputs, Outputs, Predictor};
 use super::skew::{LANES, Neighbourhood, Skew};
+use crate::codec::entropy::Reader;
 
 /// With outputs of zero, the two logistics have these base-2 log scales, and the first these log-odds; all in Q8.
-pub const SCALE_BIASES: [i32; 2] = [-384, 0];
-pub const WEIGHT_BIAS: i32 = 384;
+const SCALE_BIASES: [i32; 2] = [-384, 0];
+const WEIGHT_BIAS: i32 = 384;
 /// Merging 2¹⁴ bins already brings any 16-bit sample within a few classes.
 const LARGEST_SHIFT: i32 = 14;
 
@@ -41,8 +41,6 @@ pub struct Walk<'a> {
     pub age: u32,
     pub past: &'a Plane,
     pub now: &'a mut CurrentFrame,
-    /// The samples to code; empty when decoding.
-    pub source: &'a [u16],
     /// Decoded green, when red or blue is coded as its difference from it; otherwise empty.
     pub green: &'a [u16],
     pub decoded: &'a mut [u16],
@@ -142,7 +140,7 @@ impl<S: Simd> Forecast<S> {
 
 impl Walk<'_> {
     #[inline(always)]
-    pub fn run<S: Simd>(&mut self, simd: S, channel: &mut Channel) {
+    pub fn run<S: Simd>(&mut self, simd: S, reader: &mut Reader) {
         let Skew { width, height, .. } = *self.skew;
         let zero = i32x8::splat(simd, 0);
         let mut inputs = [[zero; INPUTS / 2]; 2];
@@ -171,7 +169,7 @@ impl Walk<'_> {
                     _ => self.predictor.run(simd, &inputs),
                 };
                 for index in 0..count {
-                    self.code(&around, vectors[index], &inputs[index], &baselines[index], &outputs[index], channel);
+                    self.decode(&around, vectors[index], &baselines[index], &outputs[index], reader);
                 }
             }
             self.spread_edges(t, &around);
@@ -179,14 +177,13 @@ impl Walk<'_> {
     }
 
     #[inline(always)]
-    fn code<S: Simd>(
+    fn decode<S: Simd>(
         &mut self,
         around: &Neighbourhood,
         vector: Vector,
-        inputs: &Inputs<S>,
         baseline: &Baseline<S>,
         outputs: &Outputs<S>,
-        channel: &mut Channel,
+        reader: &mut Reader,
     ) {
         let (simd, width, tables) = (baseline.scale.token(), self.skew.width, &self.predictor.tables);
         let Quantizer { peak, max_error } = self.quantizer;
@@ -195,33 +192,12 @@ impl Walk<'_> {
         let green = vector.gather(simd, self.green, width);
         let forecast = Forecast::new(baseline, green, outputs, self.quantizer);
 
-        let samples = vector.gather(simd, self.source, width);
-        let misses = samples - forecast.centre;
-        let distances = divide(misses.abs() + bound, i32x8::splat(simd, bin));
-        let mut bins = misses.simd_lt(0).select(-distances, distances);
-        match channel {
-            Channel::Write(symbols) => {
-                for lane in lanes {
-                    symbols.push(tables.symbol(forecast.distribution(lane), bins[lane]));
-                }
-            }
-            Channel::Read(reader) => {
-                // A copy stays in registers.
-                let mut local = *reader;
-                for lane in lanes {
-                    bins[lane] = tables.read(simd, forecast.distribution(lane), &mut local);
-                }
-                *reader = local;
-            }
-            Channel::Observe { wanted, examples } => examples.extend(lanes.filter(|_| wanted()).map(|lane| Example {
-                inputs: std::array::from_fn(|input| (inputs[input / 2][lane] >> (input % 2 * 16)) as i16),
-                scale: baseline.scale[lane] as f32 / 16.0,
-                guess: (16 * green[lane] + baseline.guess[lane]) as f32 / 16.0,
-                sample: samples[lane] as u16,
-                peak,
-                max_error,
-            })),
+        // A copy of the reader stays in registers.
+        let (mut bins, mut local) = (i32x8::splat(simd, 0), *reader);
+        for lane in lanes {
+            bins[lane] = tables.read(simd, forecast.distribution(lane), &mut local);
         }
+        *reader = local;
 
         // No true bin is further off, and a damaged one must not overflow.
         let middles = forecast.centre + bins.max(-65535).min(65535) * bin;

@@ -4,8 +4,8 @@
 
 use fearless_simd::{f32x8, i32x8, prelude::*};
 
+use super::network::{Inputs, pair};
 use super::plane::{CurrentFrame, LEVEL_BIAS, LEVEL_SHIFT, Plane};
-use super::predictor::{Inputs, pair};
 use super::skew::{LANES, Neighbourhood};
 
 type Offset = (isize, isize);

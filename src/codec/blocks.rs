@@ -1,13 +1,14 @@
-//! Which 8×8 blocks of a tile need the predictor at all.
+//! Which 8×8 blocks of a strip, or of a tile of format 1, need the predictor at all.
 
 use std::ops::Range;
 
-use super::channel::{Channel, Tally};
-use super::skew::LANES;
-use crate::base::{Result, memory};
+use super::entropy::{Channel, Numbers, Tally};
+use crate::base::{Result, ensure, memory};
 
-/// A block's side: as many rows as one vector of a wavefront spans.
-pub const BLOCK: usize = LANES;
+/// A block's side.
+pub const BLOCK: usize = 8;
+/// Green is coded first, and red and blue as their differences from it.
+pub const GREEN: usize = 1;
 
 /// What is done with a block, in all its channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,12 +38,42 @@ impl Grid {
         self.pixels() * self.channels
     }
 
+    /// Where one channel's samples lie.
+    pub fn channel(self, channel: usize) -> Range<usize> {
+        channel * self.pixels()..(channel + 1) * self.pixels()
+    }
+
+    pub fn coding_order(self) -> &'static [usize] {
+        if self.channels == 1 { &[0] } else { &[GREEN, 0, 2] }
+    }
+
+    /// The length of a tile that is stored plainly: a byte for each sample, or two if the `peak` needs them.
+    pub fn plain_bytes(self, peak: u16) -> usize {
+        self.samples() * if peak > u8::MAX.into() { 2 } else { 1 }
+    }
+
+    /// Reads such a tile.
+    pub fn read_plain(self, bytes: &[u8], peak: u16, samples: &mut Vec<u16>) -> Result<()> {
+        memory::resize(samples, self.samples(), 0)?;
+        if peak > u8::MAX.into() {
+            samples.iter_mut().zip(bytes.as_chunks().0).for_each(|(to, &from)| *to = u16::from_le_bytes(from));
+        } else {
+            samples.iter_mut().zip(bytes).for_each(|(to, &from)| *to = from.into());
+        }
+        ensure!(samples.iter().all(|&sample| sample <= peak), Corrupt, "a stored sample is out of range");
+        Ok(())
+    }
+
     pub fn blocks_across(self) -> usize {
         self.width.div_ceil(BLOCK)
     }
 
+    pub fn blocks_down(self) -> usize {
+        self.height.div_ceil(BLOCK)
+    }
+
     pub fn blocks(self) -> usize {
-        self.blocks_across() * self.height.div_ceil(BLOCK)
+        self.blocks_across() * self.blocks_down()
     }
 
     /// The columns and rows of a block.
@@ -85,6 +116,16 @@ impl Grid {
     }
 }
 
+/// A part of a decoded frame, which was coded by itself: a strip, or a tile of format 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Tile<'a> {
+    pub left: usize,
+    pub top: usize,
+    pub grid: Grid,
+    pub samples: &'a [u16],
+    pub modes: &'a [Mode],
+}
+
 /// The modes of a tile's last frame, and the odds learned since its key frame.
 #[derive(Clone, Debug, Default)]
 pub struct ModeCoder {
@@ -92,20 +133,51 @@ pub struct ModeCoder {
     /// By whether the same was true west, north, and here in the last frame.
     drops: [Tally; 8],
     fills: [Tally; 8],
-    /// A difference of two 16-bit samples, with its sign, has up to 17 digits.
-    lengths: [Tally; 18],
+    lengths: Numbers,
 }
 
 impl ModeCoder {
+    /// Goes on from `past`, or with none from a key frame.
+    pub fn follow(&mut self, past: Option<&Self>, grid: Grid) -> Result<()> {
+        let mut modes = std::mem::take(&mut self.modes);
+        memory::resize(&mut modes, grid.blocks(), Mode::Keep)?;
+        *self = Self { modes, ..past.map_or_else(Self::default, |past| Self { modes: Vec::new(), ..*past }) };
+        match past {
+            Some(past) => self.modes.copy_from_slice(&past.modes),
+            None => self.keep_all(),
+        }
+        Ok(())
+    }
+
+    pub fn keep_all(&mut self) {
+        self.modes.fill(Mode::Keep);
+    }
+
+    /// Each row of each block that is not kept, as the block's mode, its columns and the row.
+    pub fn unkept_rows(&self, grid: Grid) -> impl Iterator<Item = (Mode, Range<usize>, usize)> {
+        let unkept = self.modes.iter().enumerate().filter(|&(_, &mode)| mode != Mode::Keep);
+        unkept.flat_map(move |(block, &mode)| {
+            let (columns, rows) = grid.extent(block);
+            rows.map(move |y| (mode, columns.clone(), y))
+        })
+    }
+
     /// Codes a key frame's mean sample.
     pub fn code_mean(&mut self, channel: &mut Channel, mean: u16, peak: u16) -> u16 {
         channel.number(&mut self.lengths, mean.into()).min(peak.into()) as u16
     }
 
     /// Codes each block's mode, which a writer gives in `wanted`. `last` is the last decoded frame, or the key frame's
-    /// means; a key frame drops nothing.
-    pub fn code(&mut self, channel: &mut Channel, grid: Grid, wanted: &[Mode], last: &[u16], key: bool, peak: u16) {
-        self.modes.resize(grid.blocks(), Mode::Keep);
+    /// means.
+    pub fn code(
+        &mut self,
+        channel: &mut Channel,
+        grid: Grid,
+        wanted: &[Mode],
+        last: &[u16],
+        may_drop: bool,
+        peak: u16,
+    ) {
         let across = grid.blocks_across();
         // A flat area tends to move as a whole, so a fill is coded as its move less the last fill's.
         let mut moves = [0; 3];
@@ -116,7 +188,7 @@ impl ModeCoder {
             let context =
                 |test: fn(Mode) -> bool| neighbours.iter().fold(0, |bits, &mode| 2 * bits + usize::from(test(mode)));
             let (is_drop, is_fill) = (|mode| mode == Mode::Drop, |mode| matches!(mode, Mode::Fill(_)));
-            self.modes[block] = if !key && channel.flag(&mut self.drops[context(is_drop)], is_drop(wanted)) {
+            self.modes[block] = if may_drop && channel.flag(&mut self.drops[context(is_drop)], is_drop(wanted)) {
                 Mode::Drop
             } else if channel.flag(&mut self.fills[context(is_fill)], is_fill(wanted)) {
                 let mut values = if let Mode::Fill(values) = wanted { values } else { [0; 3] };
@@ -124,9 +196,8 @@ impl ModeCoder {
                 for (index, (value, moved)) in values.iter_mut().zip(&mut moves).enumerate().take(grid.channels) {
                     let before = i32::from(last[index * grid.pixels() + rows.start * grid.width + columns.start]);
                     let expected = (before + *moved).clamp(0, peak.into());
-                    let surprise = i32::from(*value) - expected;
-                    let folded = channel.number(&mut self.lengths, (surprise << 1 ^ surprise >> 31) as u32) as i32;
-                    *value = (expected + (folded >> 1 ^ -(folded & 1))).clamp(0, peak.into()) as u16;
+                    let surprise = channel.signed_number(&mut self.lengths, i32::from(*value) - expected);
+                    *value = (expected + surprise).clamp(0, peak.into()) as u16;
                     *moved = i32::from(*value) - before;
                 }
                 Mode::Fill(values)
@@ -134,50 +205,5 @@ impl ModeCoder {
                 Mode::Keep
             };
         }
-    }
-}
-
-/// Which samples are kept, in a form that a wavefront reads quickly: a bit per column for each row of blocks.
-#[derive(Debug, Default)]
-pub struct KeptSamples {
-    bytes: Vec<u8>,
-    row_len: usize,
-    height: usize,
-}
-
-impl KeptSamples {
-    /// Empty bytes on each side of a row: a vector of samples reaches 14 columns beyond the tile.
-    const MARGIN: usize = 2;
-
-    fn row_len(grid: Grid) -> usize {
-        grid.blocks_across() + 2 * Self::MARGIN + 1
-    }
-
-    pub fn reserve(&mut self, grid: Grid) -> Result<()> {
-        memory::reserve_up_to(&mut self.bytes, Self::row_len(grid) * grid.height.div_ceil(BLOCK))
-    }
-
-    pub fn set(&mut self, grid: Grid, modes: &[Mode]) {
-        (self.row_len, self.height) = (Self::row_len(grid), grid.height);
-        self.bytes.clear();
-        for row in modes.chunks(grid.blocks_across()) {
-            self.bytes.extend([0; Self::MARGIN]);
-            let columns = |across: usize| u8::MAX >> (BLOCK - BLOCK.min(grid.width - across * BLOCK));
-            self.bytes.extend(
-                row.iter().enumerate().map(|(across, &mode)| if mode == Mode::Keep { columns(across) } else { 0 }),
-            );
-            self.bytes.extend([0; Self::MARGIN + 1]);
-        }
-    }
-
-    /// For the samples `(x − 2 × lane, y + lane)`, with `y` a block's top row: bit `14 − 2 × lane` says if one is kept.
-    #[inline(always)]
-    pub fn lanes(&self, x: usize, y: usize) -> u32 {
-        let first = x + Self::MARGIN * BLOCK - 2 * (LANES - 1);
-        let bytes = &self.bytes[y / BLOCK * self.row_len + first / BLOCK..][..3];
-        let missing_rows = (y + LANES).saturating_sub(self.height);
-        u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0]) >> (first % BLOCK)
-            & (0x5555 << (2 * missing_rows))
-            & 0x5555
     }
 }
