@@ -23,6 +23,8 @@ const MONTHS: [&str; 12] = [
 ];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
+const HALVES: [&str; 6] = ["am", "pm", "a.m.", "p.m.", "a. m.", "p. m."];
+
 /// Which of a date's three numbers is which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum DateOrder {
@@ -82,7 +84,7 @@ pub fn date_time(cell: &str) -> Option<(WrittenDate, Option<WrittenTime>)> {
 
 /// Splits what follows a date, such as ` 00:00 to 2021-03-10 00:15` or ` 00:00-00:15`, at the end of its first time.
 pub fn split_range(rest: &str) -> Option<(&str, &str)> {
-    const JOINERS: [&str; 10] = [" to ", " bis ", " tot ", " au ", " - ", "–", "~", "至", "/", "-"];
+    const JOINERS: [&str; 11] = ["～", " to ", " bis ", " tot ", " au ", " - ", "–", "~", "至", "/", "-"];
     JOINERS.iter().filter_map(|joiner| rest.split_once(joiner)).map(|(from, to)| (from.trim_end(), to.trim())).find(
         |&(from, to)| time_after_date(from).flatten().is_some() && (split_date(to).is_some() || time(to).is_some()),
     )
@@ -119,8 +121,13 @@ pub fn time_of_day(cell: &str) -> Option<WrittenTime> {
 
 /// The start of a span such as `00:15-00:30`.
 pub fn span_start(cell: &str) -> Option<WrittenTime> {
-    let (from, to) = cell.split_once(['-', '~', '–']).or_else(|| cell.split_once(" to "))?;
-    let (from, to) = (time(from.trim())?, time(to.trim())?);
+    let (from, to) = cell.split_once(['-', '~', '～', '–']).or_else(|| cell.split_once(" to "))?;
+    let [from, to] = [from, to].map(str::trim);
+    // Whole hours may be written `00-01`.
+    if let ([Ok(start), Ok(end)], 2, 2) = ([from, to].map(str::parse::<u8>), from.len(), to.len()) {
+        return assemble(start.into(), 0, None, "").filter(|_| start < 24 && end % 24 == (start + 1) % 24);
+    }
+    let (from, to) = (time(from)?, time(to)?);
     (from.has_seconds == to.has_seconds).then_some(from)
 }
 
@@ -128,8 +135,14 @@ fn time(cell: &str) -> Option<WrittenTime> {
     let mut rest = cell;
     let mut afternoon = take_word(&mut rest, &["上午", "下午"]);
     let (mut hour, _) = take_digits(&mut rest, 2)?;
-    rest = rest.strip_prefix([':', '：'])?;
-    let (minute, 2) = take_digits(&mut rest, 2)? else { return None };
+    // `1 PM` needs no minutes, and French writes `13h15`.
+    let minute = match rest.strip_prefix([':', '：', 'h']) {
+        Some(after) => {
+            rest = after;
+            take_digits(&mut rest, 2).filter(|&(_, digits)| digits == 2)?.0
+        }
+        None => take_word(&mut &*rest, &HALVES).map(|_| 0)?,
+    };
     let mut ms = None;
     if let Some(after) = rest.strip_prefix([':', '：']) {
         rest = after;
@@ -141,7 +154,7 @@ fn time(cell: &str) -> Option<WrittenTime> {
         }
     }
     if !rest.is_empty() {
-        afternoon = afternoon.or_else(|| take_word(&mut rest, &["am", "pm"]));
+        afternoon = afternoon.or_else(|| take_word(&mut rest, &HALVES).map(|at| at % 2));
     }
     if let Some(afternoon) = afternoon {
         hour = (hour <= 12).then_some(hour % 12 + 12 * afternoon as i64)?;
@@ -201,8 +214,9 @@ fn compact_time(mut rest: &str) -> Option<WrittenTime> {
 fn assemble(hour: i64, minute: i64, ms: Option<i64>, zone: &str) -> Option<WrittenTime> {
     let ms_of_day = (hour * 60 + minute) * 60_000 + ms.unwrap_or(0);
     let (offset_s, abbreviation) = match zone {
-        "" => (None, None),
-        _ => match offset_s(zone.trim_start()) {
+        "" | " Uhr" => (None, None),
+        // A zone's name in brackets adds nothing to the offset before it.
+        _ => match offset_s(zone.split(['(', '[']).next().unwrap_or(zone).trim()) {
             None => (None, Some(abbreviation(zone.trim_start())?)),
             offset_s => (offset_s, None),
         },
@@ -302,6 +316,11 @@ mod tests {
             "10.03.2021 13:15",
             "10/3/21 1:15 PM",
             "10-Mar-21 13:15",
+            "10/03/2021 13h15",
+            "10.03.2021 13:15 Uhr",
+            "Wed Mar 10 2021 13:15:00 GMT+0100 (CET)",
+            "2021-03-10T13:15:00+01:00[Europe/Berlin]",
+            "10/03/2021 1:15 p. m.",
             "Wed, March 10, 2021 1:15:00 pm",
             "2021年3月10日 下午1:15",
             "20210310T131500Z",

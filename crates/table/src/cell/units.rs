@@ -7,17 +7,49 @@ pub const KILOWATT: Unit = Unit { symbol: "kW", scale: 1e3, is_energy: false };
 pub const KILOWATT_HOUR: Unit = Unit { symbol: "kWh", scale: 1e3, is_energy: true };
 
 /// What a meter's export may hold beside power and energy. These do not count in the names of a model's columns.
-const OTHER_UNITS: [&str; 17] = [
+const OTHER_UNITS: [&str; 21] = [
     "therms", "therm", "ccf", "cf", "m³", "gal", "gallons", "l", "gj", "mj", "varh", "mvarh", "kvah", "€", "$", "£",
-    "lx",
+    "lx", "kj", "btu", "kbtu", "mmbtu",
 ];
 
 /// As [`Unit::named`], with the spellings of energy monitors, such as `kWhs` and `kWatts`.
 pub fn named(name: &str) -> Option<Unit> {
-    const SPELLINGS: [(&str, &str); 6] =
-        [("kwhs", "kWh"), ("whs", "Wh"), ("kwatts", "kW"), ("kwatt", "kW"), ("wattage", "W"), ("kwhr", "kWh")];
-    let spelling = SPELLINGS.iter().find(|(spelling, _)| name.eq_ignore_ascii_case(spelling));
-    Unit::named(spelling.map_or(name, |&(_, symbol)| symbol))
+    const SPELLINGS: [(&str, &[&str]); 4] = [
+        ("kWh", &["kwhs", "kwhr", "kilowattstunde", "kilowattstunden", "kilowattuur", "kilowattheures"]),
+        ("Wh", &["whs", "wattstunde", "wattstunden"]),
+        ("kW", &["kwatts", "kwatt"]),
+        ("W", &["wattage"]),
+    ];
+    /// Those of whole grids.
+    const LARGEST: [Unit; 3] = [
+        Unit { symbol: "万kWh", scale: 1e7, is_energy: true },
+        Unit { symbol: "GW", scale: 1e9, is_energy: false },
+        Unit { symbol: "GWh", scale: 1e9, is_energy: true },
+    ];
+
+    let spelling = SPELLINGS.iter().find(|(_, all)| all.iter().any(|spelling| name.eq_ignore_ascii_case(spelling)));
+    Unit::named(spelling.map_or(name, |&(symbol, _)| symbol)).or(LARGEST.into_iter().find(|unit| unit.symbol == name))
+}
+
+/// A name with its Cyrillic unit, if it has one, in Latin letters.
+pub fn in_latin(name: String) -> String {
+    let Some((before, after)) = name.split_once("Вт") else { return name };
+    let prefixed = |(prefix, symbol)| before.strip_suffix(prefix).map(|before| (before, symbol));
+    let (before, symbol) = [('к', "kW"), ('М', "MW")].into_iter().find_map(prefixed).unwrap_or((before, "W"));
+    let hours = after.trim_start_matches(['*', '·', '⋅', '.', '-', ' ']);
+    match ["час", "ч", "год"].iter().find_map(|hour| hours.strip_prefix(hour)) {
+        Some(after) => format!("{before}{symbol}h{after}"),
+        None if after.starts_with(char::is_alphabetic) => name,
+        None => format!("{before}{symbol}{after}"),
+    }
+}
+
+/// Whether a name has a unit of heat, of volume or a share in brackets, as in `Energy (MJ)`.
+pub fn has_foreign_brackets(name: &str) -> bool {
+    let insides = name.split(['(', '[']).skip(1).filter_map(|rest| Some(rest.split_once([')', ']'])?.0.trim()));
+    insides.into_iter().any(|inside| {
+        inside == "J" || inside.starts_with('%') || inside.len() > 1 && OTHER_UNITS.contains(&&*inside.to_lowercase())
+    })
 }
 
 /// Whether `text` is a unit of anything that an export holds.
@@ -61,13 +93,15 @@ pub fn rescale(value: f64, factor: f64) -> f64 {
     if factor == 1.0 { value } else { (value * factor * 1e9).round() / 1e9 }
 }
 
-/// The units that a title such as "Load report, unit: kWh" mentions.
-pub fn mentioned_in(title: &str) -> impl Iterator<Item = Unit> {
+/// The units that a title such as "Load report, unit: kWh" mentions, each with whether it follows a figure.
+pub fn mentioned_in(title: &str) -> impl Iterator<Item = (Unit, bool)> {
     let words = title.split(|c: char| !c.is_alphanumeric() && c != '·');
+    let follows_figures = std::iter::once("").chain(words.clone()).map(|word| word.parse::<u64>().is_ok());
     // A lone W is more often an initial or a compass point. VA is a state, and kVA the size of a connection.
     let states_unit = title.to_lowercase().contains("unit") || title.contains(['单', '單']);
-    let units = words.filter(move |word| word.len() > 1 || states_unit).filter_map(named);
-    units.filter(move |&unit| states_unit || !is_apparent(unit))
+    let words = words.zip(follows_figures).filter(move |(word, _)| word.len() > 1 || states_unit);
+    let units = words.filter_map(|(word, follows_a_figure)| Some((named(word)?, follows_a_figure)));
+    units.filter(move |&(unit, _)| states_unit || !is_apparent(unit))
 }
 
 /// Splits `mains_kw`, `mains kW` and `mains/kW`; `kw` alone is a unit with an empty name.

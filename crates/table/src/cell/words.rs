@@ -70,29 +70,39 @@ pub struct Words {
 
 impl Words {
     pub fn of(name: &str) -> Self {
-        let name: String = name.chars().take(LONGEST_NAME_CHARS).nfkd().filter(|&c| !is_combining_mark(c)).collect();
+        let name: String =
+            name.chars().take(LONGEST_NAME_CHARS).nfkd().filter(|&c| !is_combining_mark(c)).nfc().collect();
+        let name = super::units::in_latin(name);
         let mut tokens = Vec::new();
-        for chunk in name.split(|c: char| c.is_whitespace() || "()[]_".contains(c)) {
+        for chunk in name.split(|c: char| c.is_whitespace() || "()[]_,/".contains(c)) {
             match coded_words(chunk) {
                 Some(words) => tokens.extend(words),
                 None => chunk.split(|c: char| !c.is_alphanumeric()).for_each(|run| split_run(run, &mut tokens)),
             }
         }
-        let (mut found, mut units) = (Self::default(), Vec::new());
+        let (mut found, mut units, mut is_unsure) = (Self::default(), Vec::new(), false);
         let mut rest = &tokens[..];
         while let [token, after @ ..] = rest {
             let next = after.first().map_or(String::new(), |next| next.to_lowercase());
             let is_number = token.bytes().all(|byte| byte.is_ascii_digit());
             // `W` and `VA` are initials, unless they end the name or a bracket.
             let is_initial = || token.len() <= 2 && !token.contains(['k', 'K', 'h', 'H']) && !after.is_empty();
-            let unit = super::units::named(token).filter(|_| !is_initial() || name.contains(&format!("{token})")));
+            let is_closed = || [')', ']'].iter().any(|bracket| name.contains(&format!("{token}{bracket}")));
+            let unit = super::units::named(token).filter(|_| !is_initial() || is_closed());
             let mut n_taken = 1;
             if let Some(unit) = unit.filter(|_| token.is_ascii() || token.len() > '度'.len_utf8() || after.is_empty())
             {
-                let in_hours = ["h", "hour", "hours"].contains(&&*next) && !name.contains("/h");
-                let energy = Unit::named(&format!("{}h", unit.symbol)).filter(|_| in_hours);
-                n_taken += usize::from(energy.is_some());
-                units.push(energy.unwrap_or(unit));
+                let in_hours = ["h", "hr", "hrs", "hour", "hours"].contains(&&*next);
+                let is_per_hour = in_hours && name.to_lowercase().contains("/h");
+                let symbol = match unit.symbol.strip_suffix('h') {
+                    Some(power) if is_per_hour => power.to_owned(),
+                    _ => format!("{}h", unit.symbol),
+                };
+                let other = super::units::named(&symbol).filter(|_| in_hours);
+                // `kWh/h` is kW, but `kW/h` is a slip for either.
+                is_unsure |= is_per_hour && !unit.is_energy;
+                n_taken += usize::from(other.is_some());
+                units.push(other.unwrap_or(unit));
             } else if is_number && MEANINGS.get(&*next).is_some_and(|meanings| meanings & set(&[Minutes]) != 0) {
                 n_taken = 2;
             } else if token.eq_ignore_ascii_case("feed") && next == "in" {
@@ -104,7 +114,15 @@ impl Words {
         }
         units.dedup();
         found.all = found.words.iter().fold(0, |all, (_, meanings)| all | meanings);
+        if found.stem().is_empty() && !found.has(&[Import, Use, Export, Generation, Net]) {
+            found.all |= if found.has(&[Inward]) { set(&[Import]) } else { 0 };
+            found.all |= if found.has(&[Outward]) { set(&[Export]) } else { 0 };
+        }
+        let stem = found.stem();
+        is_unsure |=
+            if units.is_empty() { stem == ["w"] && found.has(&[Power, Total]) } else { is_factor(&stem, &name) };
         match units[..] {
+            _ if is_unsure => found.all |= set(&[UnsureUnit]),
             [] => {}
             [_, ..] if is_rate(&name) => found.all |= set(&[OtherUnit]),
             [only] => found.unit = Some(only),
@@ -163,6 +181,11 @@ impl Words {
         self.words.iter().filter(|(_, meanings)| meanings & OF_READINGS == 0).map(|(word, _)| word.as_str()).collect()
     }
 
+    /// Whether it gives a direction that may be either, as `Lieferung (kWh)` does, and nothing unknown besides.
+    pub fn is_either_way(&self) -> bool {
+        self.has(&[Direction]) && self.words.iter().all(|(_, own)| own & (OF_READINGS | set(&[Direction])) != 0)
+    }
+
     /// The flow that the whole name means.
     pub fn meaning(&self) -> Flow {
         let last = self.words.iter().rfind(|(word, meanings)| {
@@ -185,14 +208,18 @@ impl Words {
         let [from_grid, to_grid] = [Start, End].map(|way| {
             self.words.array_windows().any(|[one, other]| one.1 & set(&[way]) != 0 && other.1 & set(&[Grid]) != 0)
         });
-        if self.has(&[NotLoad, Sensed, OtherUnit]) || self.has(&[Current]) && !is_load {
+        let place = |meaning: Meaning| self.words.iter().position(|(_, own)| own & set(&[meaning]) != 0);
+        if self.words.len() == 1 && self.has(&[Electricity]) {
+            Flow::Load
+        } else if self.has(&[NotLoad, Sensed, OtherUnit]) || self.has(&[Current]) && !is_load {
             Flow::NotLoad
         } else if self.has(&[Extreme]) || self.has(&[Peak]) && is_power {
             Flow::Extreme
         } else if from_grid || to_grid {
             if to_grid { Flow::Export } else { Flow::Import }
         } else if self.has(&[Export]) {
-            if self.has(&[Import]) { Flow::Net } else { Flow::Export }
+            // `Export/Import` may count either as positive.
+            if place(Import).is_some() && place(Import) < place(Export) { Flow::Net } else { Flow::Export }
         } else if self.has(&[Generation]) {
             Flow::Generation
         } else if self.has(&[Net]) {
@@ -241,10 +268,22 @@ fn split_run<'a>(run: &'a str, tokens: &mut Vec<&'a str>) {
     if is_mark || MEANINGS.contains_key(&*lower) || super::units::named(run).is_some() {
         return tokens.push(run);
     }
-    let inner = INNER_UNITS.iter().find_map(|unit| lower.find(unit).map(|at| at..at + unit.len())).or_else(|| {
-        let stem = ["kW", "KW", "MW", "kVA"].iter().find_map(|unit| run.strip_suffix(unit))?;
-        stem.ends_with(|last: char| !last.is_uppercase()).then_some(stem.len()..run.len())
-    });
+    let inner = INNER_UNITS
+        .iter()
+        .find_map(|unit| lower.find(unit).map(|at| at..at + unit.len()))
+        .or_else(|| {
+            let stem = ["kW", "KW", "MW", "kVA"].iter().find_map(|unit| run.strip_suffix(unit))?;
+            stem.ends_with(|last: char| !last.is_uppercase()).then_some(stem.len()..run.len())
+        })
+        .or_else(|| {
+            // In `energywh`, only the known words before it show where the unit starts.
+            let stems = ["wh", "kw", "w"].into_iter().filter_map(|unit| lower.strip_suffix(unit));
+            let mut known = stems.filter(|stem| !stem.is_empty() && stem.len() <= LONGEST_COMPOUND_BYTES);
+            let is_load = |part: &&str| MEANINGS[part] & set(&[Import, Use, Energy, Demand, Export, Power]) != 0;
+            known
+                .find(|stem| parts(stem).is_some_and(|parts| parts.iter().any(is_load)))
+                .map(|stem| stem.len()..run.len())
+        });
     if let Some(mut unit) = inner {
         unit.end += ["时", "時"].iter().find(|hour| run[unit.end..].starts_with(*hour)).map_or(0, |hour| hour.len());
         split_run(&run[..unit.start], tokens);
@@ -283,6 +322,21 @@ fn parts(compound: &str) -> Option<Vec<&str>> {
         rest = &rest[part.len()..];
     }
     Some(parts)
+}
+
+/// Whether a name's unknown words scale its unit, as in `Energy (0.01 kWh)` or `kWh x 10`. `Load 10 (kW)` is numbered.
+fn is_factor(stem: &[&str], name: &str) -> bool {
+    let is_decade = |word: &str| {
+        word.len() > 1 && word.trim_matches('0').len() <= 1 && word.bytes().all(|byte| b"01".contains(&byte))
+    };
+    match *stem {
+        ["thousand" | "万" | "萬" | "亿"] | ["0", "1"] => true,
+        ["x" | "0", decade] => is_decade(decade),
+        [decade] => {
+            is_decade(decade) && ["(", "[", "'", "*", "×"].iter().any(|mark| name.contains(&format!("{mark}{decade}")))
+        }
+        _ => false,
+    }
 }
 
 /// Whether a name's unit is that of a price or a density, such as `ct/kWh` or `W/m2`.

@@ -12,6 +12,7 @@ use gridlens::base::resample::Stamp;
 use jiff::Timestamp;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
+use super::time_parts::{DateParts, TimeParts};
 use crate::cell::datetime::{self, DAY_MS};
 use crate::cell::number;
 
@@ -59,6 +60,9 @@ pub struct Clock {
     pub column: usize,
     pub time_of_day: Option<usize>,
     pub count: Option<Count>,
+    /// Set where plain numbers give the date, or the time of day.
+    pub(super) date_parts: Option<DateParts>,
+    pub(super) time_parts: Option<TimeParts>,
     pub notation: Notation,
     /// The zone of the local day.
     pub zone: Option<TimeZone>,
@@ -74,6 +78,8 @@ pub struct Clock {
     pub(super) has_ranges: bool,
     /// Whether 00:00 is written for the midnight that ends its date.
     pub(super) ends_days_at_zero: bool,
+    /// By how much the times fall short of the ends that they mark, as 00:14 does of 00:15.
+    pub(super) early_ms: i64,
     pub(super) has_offsets: Cell<Option<bool>>,
     /// The latest date as it was written, and its midnight.
     pub(super) last_day: RefCell<(String, i64)>,
@@ -108,13 +114,29 @@ pub struct Passage {
 impl Clock {
     /// The clock of a table that was woven from this one's.
     pub fn of_first_column(&self) -> Self {
-        Self { column: 0, time_of_day: None, count: None, end: None, ..self.clone() }
+        Self {
+            column: 0,
+            time_of_day: None,
+            count: None,
+            date_parts: None,
+            time_parts: None,
+            end: None,
+            ..self.clone()
+        }
+    }
+
+    /// The columns that together give a row's time.
+    pub fn columns(&self) -> impl Iterator<Item = usize> + use<> {
+        let minute = if let Some(TimeParts::Minute(at)) = self.time_parts { Some(at) } else { None };
+        let finer = [Some(self.column), self.time_of_day, minute, self.count.map(|count| count.column)];
+        self.date_parts.into_iter().flat_map(|parts| [parts.year, parts.month]).chain(finer.into_iter().flatten())
     }
 
     /// Whether [`Clock::read_plain`] suits this column.
     pub fn can_read_plain(&self) -> bool {
         let is_alone = self.time_of_day.is_none() && self.count.is_none() && self.end.is_none();
-        is_alone && self.zone.is_none() && self.written_zone.is_none() && !self.ends_days_at_zero
+        let is_as_written = self.date_parts.is_none() && self.early_ms == 0;
+        is_alone && is_as_written && self.zone.is_none() && self.written_zone.is_none() && !self.ends_days_at_zero
     }
 
     /// The time at the start of `line`, and its length, if [`Clock::read`] would need nothing more to read it: a Unix

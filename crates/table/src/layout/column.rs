@@ -128,7 +128,8 @@ impl Column {
 
     /// Whether its unit is neither one of power nor one of energy.
     pub fn has_other_unit(&self) -> bool {
-        (self.unit.is_some() || self.words.has(&[Meaning::OtherUnit])) && self.metered().1.is_none()
+        let has_unit = self.unit.is_some() || self.words.has(&[Meaning::OtherUnit]);
+        (has_unit || units::has_foreign_brackets(&self.name)) && self.metered().1.is_none()
     }
 
     /// Which way its energy flows, if its name and its unit tell.
@@ -153,6 +154,11 @@ impl Column {
         let unknown = self.words.other_than(&[Meaning::Time, Meaning::Start, Meaning::End, Meaning::Id, Meaning::Zone]);
         let is_time = self.words.has(&[Meaning::Time]) || self.key == "interval";
         is_time && !is_reading && unknown.iter().all(|word| ["utc", "gmt", "t", "settlement"].contains(word))
+    }
+
+    /// Whether its name is one such as `Month`.
+    pub(crate) fn is_part_of_a_date(&self) -> bool {
+        self.words.is(&[Meaning::Year, Meaning::Month, Meaning::Day], &[])
     }
 
     /// Whether its name is one such as `EAN-code` or `CUPS`.

@@ -8,6 +8,7 @@ use gridlens::base::resample::Stamp;
 use super::clock::{Clock, Moment, Passage};
 use super::reader::Table;
 use crate::cell::datetime::{self, DAY_MS};
+use crate::cell::words::Meaning;
 
 /// The intervals in a day of 24 hours.
 pub const DAY_LENGTHS: [usize; 5] = [24, 48, 96, 144, 288];
@@ -43,7 +44,9 @@ impl Daily {
 
     fn numbered(table: &Table) -> Option<Self> {
         let mut families: HashMap<String, Vec<(i64, usize)>> = HashMap::new();
-        for (at, column) in table.columns().iter().enumerate() {
+        for (at, column) in
+            table.columns().iter().enumerate().filter(|(_, column)| !column.words.has(&[Meaning::Quality]))
+        {
             let name = column.bare.to_lowercase();
             let (digits, pattern): (String, String) = name.chars().partition(char::is_ascii_digit);
             if let Ok(number) = digits.parse() {

@@ -13,12 +13,18 @@ pub struct Details {
     pub keyed_unit: Option<String>,
     /// The one unit of power or energy that the titles mention.
     pub mentioned_unit: Option<Unit>,
+    /// Whether they mention any, be it of the readings or not.
+    pub mentions_units: bool,
+    /// Whether each follows a figure, as in `Total: 5000 kWh`.
+    pub gives_only_figures: bool,
     pub zone: Option<TimeZone>,
 }
 
 impl Details {
     pub fn of(rows: &[Row]) -> Self {
-        let mut mentioned = rows.iter().flat_map(Row::cells).flat_map(units::mentioned_in);
+        let all: Vec<(Unit, bool)> = rows.iter().flat_map(Row::cells).flat_map(units::mentioned_in).collect();
+        // `25 kW` is the size of a connection or of an array.
+        let mut mentioned = all.iter().filter(|(unit, is_figure)| unit.is_energy || !is_figure).map(|&(unit, _)| unit);
         let mut keyed =
             values(rows, Meaning::Unit, &[Meaning::Value, Meaning::Energy, Meaning::Use]).filter_map(|value| {
                 let other = Some(value)
@@ -28,12 +34,14 @@ impl Details {
         // "All times are in UTC" counts, and "Exported at 10:00 UTC" does not.
         let sentences = rows.iter().flat_map(Row::cells).filter(|cell| {
             let lower = cell.to_lowercase();
-            (lower.contains("times ") || lower.contains("timestamps"))
+            (lower.contains("times ") || lower.contains("timestamps") || lower.contains("(utc)"))
                 && !cell.contains(|digit: char| digit.is_ascii_digit())
         });
         Self {
             keyed_unit: keyed.next().filter(|first| keyed.all(|unit| unit == *first)).map(String::from),
             mentioned_unit: mentioned.next().filter(|first| mentioned.all(|unit| unit == *first)),
+            mentions_units: !all.is_empty(),
+            gives_only_figures: all.iter().all(|&(_, is_figure)| is_figure),
             // An offset here is often the zone's standard one, while the times follow summer time.
             zone: (values(rows, Meaning::Zone, &[Meaning::Time]).chain(sentences).filter_map(zone_in))
                 .find(|zone| zone.iana_name().is_some()),

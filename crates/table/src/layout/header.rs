@@ -8,11 +8,12 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::{Result, bail, ensure};
 
 use super::column::{Column, Kind};
-use super::details::Details;
+use super::details::{self, Details};
 use super::names;
 use super::options::TableOptions;
 use crate::cell::number::{self, Mark};
 use crate::cell::units;
+use crate::cell::words::{Meaning, Words};
 use crate::limits;
 use crate::source::file::{Format, Source};
 use crate::source::records::{Records, Row};
@@ -93,6 +94,8 @@ impl Layout {
         }
 
         let units = (header.is_some() && starts_with_units(&head)).then(|| head.remove(0));
+        // Loggers may write their units above the names.
+        let above = rows.last().filter(|row| header.as_ref().is_some_and(|header| gives_units_to(row, header, &head)));
         let width = header.as_ref().map_or(0, Row::width);
         if let Some(header) = &header {
             head.retain(|row| !repeats(header, row, width));
@@ -101,7 +104,7 @@ impl Layout {
         let room = header.as_ref().filter(|_| source.format != Format::Sheet).map_or(usize::MAX, Row::len);
         let width = head.iter().map(Row::width).fold(width, usize::max).min(room);
         let columns = (0..width).map(|at| {
-            let [name, unit] = [&header, &units].map(|row| row.as_ref().map(|row| row.cell(at)));
+            let [name, unit] = [header.as_ref(), units.as_ref().or(above)].map(|row| row.map(|row| row.cell(at)));
             // NumPy writes its header as a comment.
             let name = name.map(|name| name.strip_prefix("# ").filter(|_| at == 0).unwrap_or(name));
             Column::new(at, name, unit.unwrap_or(""), Kind::Empty)
@@ -119,6 +122,8 @@ impl Layout {
             head: Vec::new(),
         };
         layout.describe(head, &options.missing);
+        let below = units.as_ref().zip(layout.date_column).and_then(|(row, at)| details::zone_in(row.cell(at)));
+        layout.details.zone = below.or(layout.details.zone);
         Ok(layout)
     }
 
@@ -300,7 +305,12 @@ fn find_header(rows: &[Row]) -> Option<usize> {
         }
         let titles = cells().filter(|&(_, kind, column)| kind == Kind::Text || kind != column && kind != Kind::Empty);
         let titles: HashSet<&str> = titles.map(|(cell, ..)| cell).collect();
-        let score = (titles.len(), titles.iter().filter(|title| names::is_familiar(title)).count());
+        // A detail such as `Total,5000 kWh` is as wide as a table of two columns, but does not name its time.
+        let names_time =
+            cells().any(|(cell, _, column)| column == Kind::Date && Words::of(cell).is(&[Meaning::Time], &[]));
+        let is_timed = names_time && !starts_with_units(&rows[at..]);
+        let score =
+            (titles.len(), titles.iter().filter(|title| names::is_familiar(title)).count() + usize::from(is_timed));
         let after_a_gap = at > 0 && row.line > rows[at - 1].line + 1;
         // A row right under data is data with a stray word, and skipping what is above would lose rows.
         let under_data = data_rows > 0 && !after_a_gap && score.1 == 0 && score.0 < used.max(2);
@@ -338,4 +348,11 @@ fn starts_with_units(rows: &[Row]) -> bool {
     let over_numbers = |at: &usize| !first.cell(*at).is_empty() && Kind::of_column(below, *at, &[]) == Kind::Number;
     let mut cells = (0..first.len()).filter(over_numbers).map(|at| first.cell(at));
     cells.any(|cell| units::is_known(cell) || units::split_brackets(cell).is_some_and(|(before, _)| before.is_empty()))
+}
+
+/// Whether a row right above the header has nothing but units, each over a column of numbers.
+fn gives_units_to(row: &Row, header: &Row, body: &[Row]) -> bool {
+    let is_unit = |at: usize| units::is_known(row.cell(at)) && Kind::of_column(body, at, &[]) == Kind::Number;
+    let mut filled = (0..row.len()).filter(|&at| !row.cell(at).is_empty());
+    row.line + 1 == header.line && row.cell(0).is_empty() && filled.all(is_unit)
 }

@@ -14,5 +14,6 @@ pub mod sorter;
 pub mod spelling;
 pub mod sweep;
 pub mod time_columns;
+mod time_parts;
 pub mod timing;
 pub mod woven;

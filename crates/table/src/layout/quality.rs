@@ -89,6 +89,11 @@ impl Quality {
         Self { column, judges, is_named, head, whole: OnceCell::new(), verdicts: RefCell::default() }
     }
 
+    /// The commonest code of the first rows, if it is a good one.
+    pub fn good_code(&self) -> Option<&str> {
+        Some(self.head.commonest()).filter(|code| self.head.verdict(code) == Some(Verdict::Good))
+    }
+
     /// What a code says of its reading, if that can be told. `tally` counts the whole column, which is seldom needed.
     #[inline]
     pub fn judge(&self, code: &str, tally: impl FnOnce() -> Result<Tally>) -> Result<Option<Verdict>> {

@@ -299,8 +299,14 @@ impl Table {
     }
 
     /// Whether rows may be taken in one [sweep](super::sweep).
-    pub(crate) fn has_plain_rows(&self) -> bool {
-        !self.is_screened && self.layout.conditions.is_empty()
+    pub(crate) fn has_plain_rows(&self, knows_good_code: bool) -> bool {
+        (!self.is_screened || knows_good_code && self.options.missing.is_empty()) && self.layout.conditions.is_empty()
+    }
+
+    /// The only column of quality, and its commonest code if that is a good one.
+    pub(crate) fn good_code(&self) -> Option<(usize, String)> {
+        let [only] = &self.qualities[..] else { return None };
+        Some((only.column, only.good_code()?.to_owned()))
     }
 
     /// The decoded text after this row, once the headings are behind.

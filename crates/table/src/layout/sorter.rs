@@ -2,7 +2,7 @@
 //!
 //! Readings are sorted a run at a time, and the runs are merged from a temporary file as they are read back.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::fs::File;
@@ -14,17 +14,34 @@ use anyhow::{Context, Result};
 
 /// 1.5 MB of readings.
 const RUN_READINGS: usize = 1 << 16;
-/// What is held of each run while they are merged: 3 kB, so a billion readings need 50 MB.
-const BLOCK_READINGS: usize = 128;
+/// What is held of each run while they are merged: 6 kB, so a billion readings need 100 MB.
+const BLOCK_READINGS: usize = 256;
 pub const CANNOT_SPILL: &str = "cannot keep the readings in the temporary folder (TMPDIR sets another)";
 
 /// One cell of the table that is being made. The order is by time, then by column, then by line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reading {
     pub unix_ms: i64,
     pub column: u32,
     pub line: u32,
     pub value_bits: u64,
+}
+
+impl Ord for Reading {
+    /// One wide comparison is several times as quick as one for each field.
+    #[inline(always)]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let key =
+            |one: &Self| i128::from(one.unix_ms) << 64 | i128::from(u64::from(one.column) << 32 | u64::from(one.line));
+        (key(self), self.value_bits).cmp(&(key(other), other.value_bits))
+    }
+}
+
+impl PartialOrd for Reading {
+    #[inline(always)]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 type Stored = [[u8; 8]; 3];

@@ -16,22 +16,27 @@ pub struct Sweep<'a> {
     pub moment: Moment,
     clock: Option<&'a Clock>,
     name_column: Option<usize>,
+    /// The column of quality, if there is one, and the code of a good reading.
+    good: Option<(usize, String)>,
 }
 
 impl<'a> Sweep<'a> {
-    /// A sweep for a table that has numbers in every column but the clock's and that of names.
+    /// A sweep for a table that has numbers in every column but the clock's, that of names and that of quality.
     pub fn new(table: &Table, clock: Option<&'a Clock>, name_column: Option<usize>) -> Option<Self> {
-        let is_read = |at: usize| Some(at) == name_column || clock.is_some_and(|clock| clock.column == at);
+        let good = table.good_code();
+        let is_read = |at: usize| {
+            table.is_quality(at) || Some(at) == name_column || clock.is_some_and(|clock| clock.column == at)
+        };
         let mut others = table.columns().iter().enumerate().filter(|&(at, _)| !is_read(at));
         // A header of numbers, if it is repeated, would pass for data.
         let header = table.layout.header.as_ref();
         let suits = others.all(|(_, column)| matches!(column.kind, Kind::Number | Kind::Empty))
             && header.is_none_or(|header| header.cells().any(|cell| Kind::of(cell) == Kind::Text))
-            && table.has_plain_rows()
+            && table.has_plain_rows(good.is_some())
             && clock.is_none_or(Clock::can_read_plain)
             && matches!(table.layout.delimiter, b',' | b';' | b'\t');
         let moment = Moment { unix_ms: 0, offset_s: 0 };
-        suits.then(|| Self { values: vec![f64::NAN; table.columns().len()], moment, clock, name_column })
+        suits.then(|| Self { values: vec![f64::NAN; table.columns().len()], moment, clock, name_column, good })
     }
 
     /// Moves the table to its next row if that is plain. The table then has the row's line, but not its cells.
@@ -69,6 +74,8 @@ impl<'a> Sweep<'a> {
                     let cell = Scanner::new(text, start, delimiter).cell(start).filter(|cell| cell.is_literal)?;
                     name = &text[cell.content];
                     text.as_bytes().get(cell.end..)
+                } else if let Some((_, code)) = self.good.as_ref().filter(|(at, _)| *at == column) {
+                    rest.strip_prefix(code.as_bytes())
                 } else if let [b'0', b'0'..=b'9', ..] = rest {
                     // Leading zeros mark an id, which only the cell as typed can show.
                     None

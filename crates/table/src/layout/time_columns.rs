@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 use gridlens::base::resample::{self, Stamp};
 use gridlens::base::time::HOUR_MS;
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::clock::{Clock, Count, Notation};
@@ -13,6 +14,7 @@ use super::daily::{DAY_LENGTHS, Daily};
 use super::details;
 use super::names;
 use super::reader::Table;
+use super::time_parts::{DateParts, TimeParts};
 use crate::cell::datetime::{self, DAY_MS, DateOrder};
 use crate::cell::words::Meaning;
 use crate::source::records::Row;
@@ -53,6 +55,7 @@ impl Clock {
                 None => clock.count = clock.find_count(table)?,
             }
         }
+        clock.check_against_instants(table, &head_ms)?;
         clock.find_stamp(table, &head_ms);
         clock.tell(table);
         Ok(clock)
@@ -60,7 +63,9 @@ impl Clock {
 
     fn at(table: &Table, (column, time_of_day): Columns) -> Self {
         let cells = || table.layout.head.iter().map(|row| row.cell(column)).filter(|cell| Kind::of(cell).is_value());
+        let date_parts = DateParts::find(&table.layout).filter(|parts| parts.day == column);
         let notation = match table.columns()[column].kind {
+            _ if date_parts.is_some() => Notation::Calendar,
             Kind::Number => numeric_notation(&cells().collect::<Vec<_>>()),
             _ => Notation::Calendar,
         };
@@ -70,12 +75,13 @@ impl Clock {
         // UTC says nothing of where a site is.
         let zone = table.options.timezone.clone().or(written_zone.clone().filter(|zone| *zone != TimeZone::UTC));
         let written_zone = written_zone.filter(|written| Some(written) != zone.as_ref());
-        let mut clock = Self { column, time_of_day, notation, zone, written_zone, ..Self::default() };
+        let mut clock = Self { column, time_of_day, date_parts, notation, zone, written_zone, ..Self::default() };
         if clock.gives_only_days(table) {
             clock.time_of_day = time_of_day_for(table, column);
             if clock.time_of_day.is_some() {
                 return Self::at(table, (column, clock.time_of_day));
             }
+            (clock.time_of_day, clock.time_parts) = TimeParts::find(&table.layout).unzip();
         }
         // Offsets change twice a year, and the ends of ranges in every row.
         let offsets = cells().filter_map(|cell| datetime::date_time(cell)?.1?.offset_s);
@@ -103,6 +109,9 @@ impl Clock {
         let order = table.date_order().or(DateOrder::ALL.into_iter().find(fits)).unwrap_or(DateOrder::Dmy);
         let times = head.iter().zip(written).map(|(row, written)| {
             let (day_ms, time) = match written {
+                _ if self.date_parts.is_some() => {
+                    (datetime::midnight_ms(self.date_parts?.read(|at| row.cell(at))?), None)
+                }
                 Some((date, time)) => (datetime::midnight_ms(date.in_order(order)?), time),
                 None => (table.serial_ms(row.cell(self.column).replace(',', ".").parse().ok()?)?, None),
             };
@@ -110,7 +119,7 @@ impl Clock {
                 day_ms
                     + self
                         .time_of_day
-                        .map_or(time.or(Some(Default::default())), |at| datetime::time_of_day(row.cell(at)))?
+                        .map_or(time.or(Some(Default::default())), |at| self.time_in(at, |at| row.cell(at)))?
                         .ms_of_day,
             )
         });
@@ -148,6 +157,31 @@ impl Clock {
         })
     }
 
+    /// Refuses times without an offset that a column of Unix time shows to be in another zone than the user's.
+    fn check_against_instants(&self, table: &Table, head_ms: &[Option<i64>]) -> Result<()> {
+        let (columns, head) = (table.columns(), &table.layout.head);
+        let is_open = table.options.time_column.is_none() && self.written_zone.is_none() && self.time_of_day.is_none();
+        let (Some(zone), Some(&Some(wall_ms)), true) = (&self.zone, head_ms.first(), is_open) else { return Ok(()) };
+        if datetime::date_time(head[0].cell(self.column))
+            .and_then(|(_, time)| time)
+            .is_none_or(|time| time.offset_s.is_some())
+        {
+            return Ok(());
+        }
+        for at in (0..columns.len()).filter(|&at| columns[at].kind == Kind::Number && columns[at].is_named_for_time()) {
+            let is_the_same = Self::at(table, (at, None)).head_times(table)[0] == Some(wall_ms);
+            let is_shifted = Timestamp::from_millisecond(wall_ms).is_ok_and(|time| zone.to_offset(time).seconds() != 0);
+            if is_the_same && is_shifted && head[0].cell(at).parse().is_ok_and(|value: f64| value >= RECENT_UNIX_S) {
+                let [own, other] = [self.column, at].map(|at| &columns[at].name);
+                bail!(
+                    "{}: {own:?} reads as {other:?} does in UTC, so one is not in the given zone; choose with --time-column",
+                    table.name()
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// The column that numbers each day's intervals, if there is one.
     fn find_count(&self, table: &Table) -> Result<Option<Count>> {
         let counts = |at: &usize| {
@@ -160,7 +194,11 @@ impl Clock {
             let is_named = table.columns()[*at].is_named_for_time();
             (is_named || n_steps >= 20) && 10 * (n_steps + 1) >= 9 * numbers.len()
         };
-        for column in (0..table.columns().len()).filter(|&at| at != self.column).filter(counts).take(MOST_RIVALS) {
+        for column in (0..table.columns().len())
+            .filter(|&at| self.columns().all(|own| own != at))
+            .filter(counts)
+            .take(MOST_RIVALS)
+        {
             // The lowest and the highest number of each day.
             let (mut days, mut again) = (BTreeMap::<i64, (i64, i64)>::new(), table.again());
             while again.advance()? {
@@ -225,14 +263,22 @@ impl Clock {
             && beside_midnight(interval_ms) == 0
             && 4 * n_in_step >= 3 * times_ms.len();
         self.stamp = self.stamp.or(self.ends_days_at_zero.then_some(Stamp::End));
-        let first_ms = times_ms[0].rem_euclid(DAY_MS);
-        self.may_stamp_ends = first_ms == if times_ms[1] > times_ms[0] { interval_ms } else { 0 };
+        let starts_with_an_end = |early_ms: i64| {
+            (times_ms[0] + early_ms).rem_euclid(DAY_MS) == if times_ms[1] > times_ms[0] { interval_ms } else { 0 }
+        };
+        let is_early = |&early_ms: &i64| {
+            times_ms.iter().all(|ms| (ms + early_ms) % interval_ms == 0)
+                && self.stamp.map_or(starts_with_an_end(early_ms), |stamp| stamp == Stamp::End)
+        };
+        let may_be_early = interval_ms >= 5 * EARLY_END_MS && self.notation == Notation::Calendar;
+        if let Some(early_ms) = [1000, EARLY_END_MS].into_iter().find(is_early).filter(|_| may_be_early) {
+            (self.early_ms, self.stamp) = (early_ms, Some(Stamp::End));
+        }
+        self.may_stamp_ends = starts_with_an_end(self.early_ms);
     }
 
     fn tell(&self, table: &Table) {
-        let columns = [Some(self.column), self.time_of_day, self.count.map(|count| count.column)];
-        let names = || table.names_of(columns.into_iter().flatten());
-        terminal::fact("time", names);
+        terminal::fact("time", || table.names_of(self.columns()));
         if table.is_quiet {
             return;
         }
@@ -278,19 +324,36 @@ fn first_choice(table: &Table) -> Result<Columns> {
         let is_clocked = |at: usize| of_kind(Kind::TimeOfDay).next().is_some() && !has_times(table, at);
         let best = changing.filter(|_| !is_clocked(best)).unwrap_or(best);
         let finer = dates.iter().copied().take(MOST_RIVALS).find(|&at| !is_clocked(best) && refines(table, best, at));
-        return Ok((finer.unwrap_or(best), None));
+        let best = finer.unwrap_or(best);
+        // Beside a local time, one that names no zone is in some other.
+        let is_end = |at: usize| columns[at].words.has(&[Meaning::End]);
+        let is_local = |&at: &usize| {
+            columns[at].words.iter().any(|word| word == "local") && is_end(at) == is_end(best) && has_times(table, at)
+        };
+        let has_offset =
+            datetime::date_time(table.layout.head[0].cell(best)).and_then(|(_, time)| time?.offset_s).is_some();
+        let is_placed = has_offset || details::zone_in(&columns[best].name).is_some();
+        return Ok((dates.iter().copied().find(is_local).filter(|_| !is_placed).unwrap_or(best), None));
+    } else if let Some(parts) = DateParts::find(&table.layout) {
+        return Ok((parts.day, None));
     }
     let is_recent = |at: usize| {
         let first_value = table.layout.head.first().and_then(|row| row.cell(at).parse::<f64>().ok());
         first_value.is_some_and(|value| value >= RECENT_UNIX_S)
     };
     let named = |kind| of_kind(kind).filter(|at| rank(at).is_some()).min_by_key(rank);
-    let found = (named(Kind::Number))
+    let is_date = |cell: &str| cell.len() == 8 && cell.starts_with("20") && datetime::compact(cell).is_some();
+    let head = &table.layout.head;
+    let mut compact_dates = of_kind(Kind::Number).filter(|&at| head.iter().all(|row| is_date(row.cell(at))));
+    // Beside 20210310, a time such as 1315 is that of the day.
+    let with_time = compact_dates.clone().find(|at| rank(at).is_some() && TimeParts::find(&table.layout).is_some());
+    let found = (with_time.or(named(Kind::Number)))
         .or_else(|| of_kind(Kind::Number).find(|&at| columns[at].is_named_for_time() && is_recent(at)))
         .or_else(|| [Kind::Text, Kind::Empty].into_iter().find_map(named))
         .or_else(|| {
             Some(0).filter(|&at| is_recent(at) && !columns[at].is_one_of(names::SITE) && !columns[at].names_a_supply())
-        });
+        })
+        .or_else(|| compact_dates.find(|&at| head.array_windows().any(|[one, next]| one.cell(at) != next.cell(at))));
     Ok((found.ok_or_else(|| table.lacks("column of dates and times (--time-column names one)"))?, None))
 }
 

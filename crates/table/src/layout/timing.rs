@@ -14,6 +14,8 @@ use super::reader::Table;
 use super::spelling::{OffsetStyle, Spelling};
 use crate::cell::datetime::{self, DAY_MS, DateOrder, WrittenTime};
 use crate::cell::number;
+use crate::cell::words::Meaning;
+use crate::source::records::Row;
 use crate::terminal::{self, count, note};
 
 const NOT_A_TIME: &str = "is not a date and time such as 2021-03-10 00:15, 2021-03-10T00:15+08:00 or 10.03.2021 00:15";
@@ -35,9 +37,10 @@ impl Clock {
     pub fn is_time(&self, table: &Table, column: usize) -> bool {
         let about = &table.columns()[column];
         let named = about.is_one_of(names::TIME) || about.is_one_of(names::INTERVAL_END) || about.is_named_for_time();
-        let counts = self.count.is_some_and(|count| count.column == column);
-        // A wide table may well have a site called T.
-        column == self.column || counts || about.kind > Kind::Number || named && about.bare.len() > 2
+        // `Day` is also a tariff, and a wide table may well have a site called T.
+        let is_fraction = |row: &Row| row.cell(column).contains(['.', ',']);
+        let named = named && !(about.words.has(&[Meaning::Tariff]) && table.layout.head.iter().any(is_fraction));
+        self.columns().any(|own| own == column) || about.kind > Kind::Number || named && about.bare.len() > 2
     }
 
     /// The time of the table's current row.
@@ -55,10 +58,11 @@ impl Clock {
         if let Some(count) = self.count {
             return self.counted(table, count, day_ms, passage);
         } else if let Some(at) = self.time_of_day {
-            time = Some(datetime::time_of_day(table.cell(at)).ok_or_else(|| table.error(at, "is not a time of day"))?);
+            time = Some(self.time_in(at, |at| table.cell(at)).ok_or_else(|| table.error(at, "is not a time of day"))?);
         }
         let WrittenTime { ms_of_day, mut offset_s, abbreviation, .. } = time.unwrap_or_default();
-        let wall_ms = day_ms + if ms_of_day == 0 && self.ends_days_at_zero { DAY_MS } else { ms_of_day };
+        let wall_ms =
+            day_ms + if ms_of_day == 0 && self.ends_days_at_zero { DAY_MS } else { ms_of_day + self.early_ms };
         if let Some(abbreviation) = abbreviation {
             offset_s = Some(self.offset_called(table, abbreviation, wall_ms)?);
         }
@@ -70,6 +74,15 @@ impl Clock {
         match offset_s {
             Some(offset_s) => self.instant(wall_ms - i64::from(offset_s) * 1000, offset_s).ok_or_else(unreadable),
             None => Ok(self.place_locally(wall_ms, passage)),
+        }
+    }
+
+    /// The time of day in column `at` of the row that has these cells.
+    #[inline]
+    pub(super) fn time_in<'a>(&self, at: usize, cell: impl Fn(usize) -> &'a str) -> Option<WrittenTime> {
+        match self.time_parts {
+            Some(parts) => parts.read(at, cell),
+            None => datetime::time_of_day(cell(at)),
         }
     }
 
@@ -123,6 +136,11 @@ impl Clock {
         if self.notation == Notation::Serial {
             let days = table.written_value(self.column)?.ok_or_else(|| table.error(self.column, NOT_A_TIME))?;
             return Ok((table.serial_ms(days).ok_or_else(|| table.error(self.column, NOT_A_TIME))?, None));
+        }
+        if let Some(parts) = self.date_parts {
+            let date =
+                parts.read(|at| table.cell(at)).ok_or_else(|| table.error(self.column, "is no day of its month"))?;
+            return Ok((datetime::midnight_ms(date), None));
         }
         let mut cell = table.cell(self.column);
         if self.has_ranges {

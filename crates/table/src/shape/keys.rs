@@ -28,7 +28,8 @@ const TAG: [&str; 12] = [
     "位号",
 ];
 /// A column with one of these words in its name gives kinds, even if they hold unknown words.
-const KIND: [&str; 9] = ["type", "typ", "tipo", "kind", "register", "direction", "richtung", "channel", "obis"];
+const KIND: [&str; 11] =
+    ["type", "typ", "tipo", "kind", "register", "direction", "richtung", "channel", "obis", "flow", "role"];
 
 #[derive(Default)]
 pub struct Keys {
@@ -173,6 +174,10 @@ pub fn is_named_for_value(column: &Column) -> bool {
     column.words.is(&[Meaning::Value], &[])
 }
 
+pub fn is_named_for_kind(column: &Column) -> bool {
+    column.words.iter().any(|word| KIND.contains(&word))
+}
+
 fn is_named_for_quality(column: &Column) -> bool {
     column.words.is(&[Meaning::Quality], &[Meaning::Value, Meaning::Id, Meaning::Meter])
         || column.is_one_of(&["valid", "isvalid", "good", "isgood"])
@@ -194,8 +199,7 @@ fn names_rows(table: &Table, clock: &Clock, at: usize) -> bool {
         let mut seen = HashSet::new();
         head.iter().all(|row| seen.insert(columns.iter().map(|&at| row.cell(at)).collect::<Vec<_>>()))
     };
-    let times: Vec<usize> =
-        [Some(clock.column), clock.time_of_day, clock.count.map(|count| count.column)].into_iter().flatten().collect();
+    let times: Vec<usize> = clock.columns().collect();
     let numbers_rows = table.columns()[at].key == "id" && head.len() > 8 && is_new(&[at]) && is_new(&times);
     !numbers_rows
 }
@@ -227,11 +231,14 @@ fn gives_kinds(table: &Table, at: usize) -> bool {
     let cells: HashSet<&str> = table.layout.head.iter().map(|row| row.cell(at)).collect();
     let kinds: Vec<Words> = cells.into_iter().map(Words::of).collect();
     let is_kind = |words: &Words| match words.flow() {
-        Flow::Load => words.unit.is_some() || words.has(&[Meaning::Power]),
+        // `Light Load` describes its row, and is not what the row measures.
+        Flow::Load => {
+            words.unit.is_some() || words.has(&[Meaning::Power, Meaning::Electricity]) && words.stem().is_empty()
+        }
         flow => flow != Flow::Unknown,
     };
-    let is_named = column.words.iter().any(|word| KIND.contains(&word));
-    kinds.iter().all(is_kind) && (is_named || kinds.iter().any(|words| words.meaning() != Flow::Unknown))
+    kinds.iter().all(is_kind)
+        && (is_named_for_kind(column) || kinds.iter().any(|words| words.meaning() != Flow::Unknown))
 }
 
 /// Lets the table's columns of quality screen its readings. Only a table of meters or tags has any without being told.

@@ -3,9 +3,16 @@
 //! The first that fits is taken: those with the word `mains`; the net; import less export. Parts that differ only in
 //! phase or tariff are summed. Whatever else might be meant is left for the user to choose.
 
+use anyhow::{Result, ensure};
+
+use super::opposed;
 use crate::cell::units;
 use crate::cell::words::{Flow, Meaning};
 use crate::layout::column::Column;
+use crate::layout::reader::Table;
+
+/// A day of hours has a night, in which no array exports.
+const ROWS_TO_TELL_A_SIGN: usize = 24;
 
 /// One part of a site's load.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -147,8 +154,11 @@ fn by_flow(all: &[Candidate], setting: Setting) -> Option<Vec<Term>> {
         used.append(&mut plain);
     }
     // A column that speaks of a direction in unknown words may be a part of the load.
+    let has_tariffs = used.iter().any(|one| !one.marks().tariff.is_empty());
     let is_unclear = |one: &Candidate| match one.column.words.flow() {
+        _ if one.column.words.is_either_way() => true,
         Flow::Import | Flow::Export | Flow::Net => true,
+        Flow::Use if has_tariffs => true,
         Flow::Use | Flow::Generation => !setting.is_home,
         _ => setting.are_kinds,
     };
@@ -158,6 +168,7 @@ fn by_flow(all: &[Candidate], setting: Setting) -> Option<Vec<Term>> {
     let taken = [&import, &used].into_iter().find(|taken| !taken.is_empty());
     let Some(taken) = taken.or((!plain.is_empty() && !export.is_empty()).then_some(&plain)) else {
         return match (&export[..], &plain[..]) {
+            _ if all.len() > 1 && unknown.iter().any(|one| one.column.words.is_either_way()) => None,
             ([], [_, _, ..]) if are_parts(&plain)? => Some(terms(&summable(&plain, setting)?, false)),
             ([], _) => Some(Vec::new()),
             // Only a site's rows say that it took nothing. A lone column may be what a plant produces.
@@ -180,6 +191,11 @@ fn by_flow(all: &[Candidate], setting: Setting) -> Option<Vec<Term>> {
         (false, true) => &generation,
         _ => return None,
     };
+    // A power with no direction may already be the net of the registers beside it.
+    let is_energy = |one: &Candidate| one.column.metered().1.map(|unit| unit.is_energy);
+    if taken[0].flow == Flow::Load && given.iter().any(|one| is_energy(one) != is_energy(&taken[0])) {
+        return None;
+    }
     Some([terms(&summable(taken, setting)?, false), terms(&summable(given, setting)?, true)].concat())
 }
 
@@ -266,4 +282,38 @@ fn terms(parts: &[Candidate], is_export: bool) -> Vec<Term> {
         Term { at: one.at, is_export, circuit: format!("{phase} {stream}"), may_start_late: !stream.is_empty() }
     };
     parts.iter().map(term).collect()
+}
+
+/// Refuses a load that was chosen without an export, if its own column or one of `others` behaves as one.
+pub fn check_for_export(table: &Table, terms: &[Term], others: &[usize]) -> Result<()> {
+    let columns = table.columns();
+    let is_gross =
+        |term: &Term| !term.is_export && matches!(columns[term.at].flow(), Flow::Import | Flow::Use | Flow::Load);
+    if !terms.iter().all(is_gross) {
+        return Ok(());
+    }
+    let imports: Vec<usize> = terms.iter().map(|term| term.at).collect();
+    let is_negative = |cell: &str| cell.starts_with(['-', '−']);
+    for &at in imports.iter().filter(|&&at| columns[at].flow() != Flow::Load && table.woven.is_none()) {
+        let head = &table.layout.head;
+        if head.len() >= ROWS_TO_TELL_A_SIGN && head.iter().all(|row| is_negative(row.cell(at))) {
+            let mut is_always = true;
+            table.look_through(|row| {
+                is_always = is_negative(row.cell(at)) || !row.cell(at).contains(|digit| ('1'..='9').contains(&digit));
+                is_always
+            })?;
+            let name = &columns[at].name;
+            ensure!(
+                !is_always,
+                "{}: {name:?} is never positive; turn its sign, or give --power-column to keep it",
+                table.name()
+            );
+        }
+    }
+    // `Delivered` beside a consumption may be what the site delivered.
+    let uses: Vec<usize> =
+        others.iter().copied().filter(|&at| columns[at].flow() == Flow::Use && !imports.contains(&at)).collect();
+    opposed::check(table, &uses, &imports, "")?;
+    let is_unknown = |at: &usize| columns[*at].flow() == Flow::Unknown && !imports.contains(at);
+    opposed::check(table, &imports, &others.iter().copied().filter(is_unknown).collect::<Vec<_>>(), "")
 }

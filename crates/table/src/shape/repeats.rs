@@ -49,8 +49,7 @@ pub fn telling_column(table: &Table, clock: &Clock, keys: &Keys, line: Option<u6
     if table.woven.is_some() || table.is_standard() {
         return None;
     }
-    let times = [Some(clock.column), clock.time_of_day, clock.count.map(|count| count.column)];
-    let same: Vec<usize> = times.into_iter().flatten().chain(keys.columns()).collect();
+    let same: Vec<usize> = clock.columns().chain(keys.columns()).collect();
     let is_free = |at: &usize| !same.contains(at) && !clock.is_time(table, *at) && keys::holds_names(table, *at);
     let suspects: Vec<usize> = (0..table.columns().len()).filter(is_free).take(MOST_SUSPECTS).collect();
     // For each suspect: whether it differs between rows of one time, and its values in the order in which they came.

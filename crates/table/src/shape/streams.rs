@@ -93,11 +93,12 @@ impl<'a> Streams<'a> {
         keys.next().filter(|_| is_plain && keys.next().is_none() && self.keys.units.is_empty())
     }
 
-    /// The stream of rows whose only key is `text`, if one has come.
+    /// The stream of rows whose only key is `text`, if one has come and its values need no scaling.
     #[inline(always)]
     pub fn known(&mut self, text: &str) -> Option<usize> {
         self.latest = self.spelling(text)?;
-        Some(self.spellings[self.latest].1)
+        let (_, stream, factors) = &self.spellings[self.latest];
+        factors.iter().all(|&factor| factor == 1.0).then_some(*stream)
     }
 
     /// Rows come by stream or by time, so the spelling is nearly always the latest or the one after it.

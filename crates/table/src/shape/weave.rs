@@ -17,6 +17,7 @@ use crate::layout::daily::Daily;
 use crate::layout::reader::Table;
 use crate::layout::sorter::{Reading, Sorted, Sorter};
 use crate::layout::spelling::Spelling;
+use crate::layout::sweep::Sweep;
 use crate::layout::woven::{self, Strands, Woven};
 use crate::limits;
 use crate::terminal::{count, listed, note};
@@ -37,7 +38,21 @@ pub fn weave(
     let mut streams = Streams::new(&mut table, clock, keys, daily, columns, suspects)?;
     let width = if daily.is_some() { 1 } else { columns.len() };
     let (mut sorter, mut spelling, mut words) = (Sorter::default(), None, Vocabulary::default());
-    while table.advance()? {
+    let mut sweep = streams.only_key().and_then(|key| Sweep::new(&table, Some(clock), Some(key)));
+    loop {
+        // A tag is known only from a row that was read in full, and that row has shown how times are spelled.
+        if let Some((row, stream)) =
+            sweep.as_mut().and_then(|sweep| sweep.next_named(&mut table, |key| streams.known(key)))
+        {
+            let line = table.line().try_into().unwrap_or(u32::MAX);
+            for (place, &at) in columns.iter().enumerate() {
+                let (column, value_bits) = ((1 + stream * width + place) as u32, row.values[at].to_bits());
+                sorter.push(Reading { unix_ms: row.moment.unix_ms, column, line, value_bits })?;
+            }
+            continue;
+        } else if !table.advance()? {
+            break;
+        }
         let line = table.line().try_into().unwrap_or(u32::MAX);
         streams.read_row(&table, |sample| {
             spelling.get_or_insert_with(|| Spelling::of(&table, clock)).observe(sample.moment);

@@ -67,6 +67,19 @@ impl Source {
         Ok(start)
     }
 
+    /// Whether the file has no more bytes than this, once unpacked. To unpack is far quicker than to parse.
+    pub fn unpacks_within(&self, most: u64) -> Result<bool> {
+        /// Deflate cannot pack tighter.
+        const MOST_RATIO: u64 = 1032;
+
+        let len = self.file.metadata()?.len();
+        if self.format != Format::Gzip || len <= most / MOST_RATIO {
+            return Ok(len <= most);
+        }
+        let mut bytes = BufReader::with_capacity(1 << 20, self.bytes(None).take(most + 1));
+        Ok(io::copy(&mut bytes, &mut io::sink()).context("the file is damaged or cut short")? <= most)
+    }
+
     /// The bytes from the start, unpacked. `bar` follows the reading.
     pub fn bytes(&self, bar: Option<Bar>) -> Box<dyn Read + Send> {
         let cursor = Cursor { file: Arc::clone(&self.file), at: 0, bar };

@@ -343,3 +343,66 @@ fn a_later_day_changes_none_of_the_readings_that_go() {
         assert_eq!((first_days(100)[60], first_days(100)), (None, first_days(400)));
     }
 }
+
+/// Three days of hours, in which a site with an array takes 2 kWh by night and gives 3 by day.
+fn with_an_array(header: &str, row: impl Fn(usize, [usize; 2]) -> String) -> String {
+    let rows = (0..72).map(|hour| {
+        let flows = if (9..17).contains(&(hour % 24)) { [0, 3] } else { [2, 0] };
+        format!("2024-07-{} {:02}:00,{}\n", 15 + hour / 24, hour % 24, row(hour, flows))
+    });
+    format!("{header}\n{}", rows.collect::<String>())
+}
+
+#[test]
+fn an_export_in_unknown_words_is_known_by_its_turns() {
+    let both = |_, [taken, given]: [usize; 2]| format!("{taken},{given}");
+    for header in ["time,foo (kWh),bar (kWh)", "time,Usage (kWh),bar (kWh)", "time,Consumed (kWh),Delivered (kWh)"] {
+        refused(sites(with_an_array(header, both), ""), &["take turns", "--export-column"]);
+        let net = kw(&with_an_array(header, both), "--power-column #2 --export-column #3");
+        assert_eq!([net[0], net[12]], [Some(2.0), Some(-3.0)]);
+    }
+    refused(home(&with_an_array("time,Usage (kWh),bar (kWh)", both), "", 3600), &["take turns"]);
+    // A circuit and a second site may be idle as often, but the first column does not give way to them.
+    let beside = |_, [_, given]: [usize; 2]| format!("{},{given}", 2 + given);
+    assert_eq!(sites(with_an_array("time,foo (kWh),bar (kWh)", beside), "").unwrap().len(), 2);
+    assert_eq!(home(&with_an_array("time,Usage (kWh),bar (kWh)", beside), "", 3600).unwrap().0, ["bar"]);
+}
+
+#[test]
+fn a_consumption_that_is_never_positive_is_refused() {
+    refused(sites(with_an_array("time,Usage (kWh)", |hour, _| format!("-{}", 1 + hour % 3)), ""), &["never positive"]);
+    let net = |_, [taken, given]: [usize; 2]| format!("{}", taken as i32 - given as i32);
+    assert_eq!(kw(&with_an_array("time,Usage (kWh)", net), "")[12], Some(-3.0));
+}
+
+#[test]
+fn meters_that_may_not_belong_in_a_sum_are_refused() {
+    let two = |header: &str, [one, other]: [&str; 2]| {
+        let rows =
+            ["00", "01"].map(|hour| format!("2024-07-15 {hour}:00,s,2,{one}\n2024-07-15 {hour}:00,s,1,{other}\n"));
+        format!("time,site,kw,{header}\n{}", rows.concat())
+    };
+    refused(sites(two("meter", ["m import", "m export"]), ""), &["--where", "m export"]);
+    refused(sites(two("meter,role", ["1,main", "2,check"]), ""), &["--where", "role=main"]);
+    assert_eq!(kw(&two("meter,role", ["1,main", "2,check"]), "--where role=main"), some([2, 2]));
+    assert_eq!(kw(&two("meter,role", ["1,main", "2,annex"]), "--where role=main --where role=annex"), some([3, 3]));
+    assert_eq!(kw(&two("meter,meter type", ["1,old", "2,new"]), ""), some([3, 3]));
+}
+
+#[test]
+fn a_home_that_never_draws_a_fridge_s_watts_needs_its_unit() {
+    let rows = (0..200).map(|minute| format!("{},{}\n", 1_721_001_600 + 60 * minute, [0.2, 2.2][minute / 10 % 2]));
+    let text = format!("time,mains\n{}", rows.collect::<String>());
+    refused(home(&text, "", 60), &["--unit kW"]);
+    assert_eq!(home(&text, "--unit kW", 60).unwrap().1.mains[10], 2200.0);
+    assert_eq!(home(&text, "--unit W", 60).unwrap().1.mains[10], 2.2);
+}
+
+#[test]
+fn the_quick_way_through_good_rows_passes_no_bad_one() {
+    let rows = ["@,a,1,Good", "@,a,2,Good", "@,a,3,Goodish fault", "@,a,4,Good", "@,a,5,Bad", "@,a,6,Good"];
+    let expected = some([1, 2, -1, 4, -1, 6]);
+    assert_eq!(known(&features(&hourly("time,tag,value,quality", &rows), "").unwrap().rows), expected);
+    assert_eq!(kw(&hourly("time,site,kw,quality", &rows), ""), expected);
+    assert_eq!(kw(&hourly("time,site,kw,quality", &rows), "--missing 2"), some([1, -1, -1, 4, -1, 6]));
+}

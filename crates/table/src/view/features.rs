@@ -324,7 +324,8 @@ impl Tally {
             self.count_word(table, at);
             return Ok(f64::NAN);
         };
-        self.is_zero_padded |= matches!(table.cell(at).as_bytes(), [b'0', b'0'..=b'9', ..]);
+        // A woven table would have to spell its number.
+        self.is_zero_padded |= table.woven.is_none() && matches!(table.cell(at).as_bytes(), [b'0', b'0'..=b'9', ..]);
         Ok(value)
     }
 

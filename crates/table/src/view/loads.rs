@@ -264,7 +264,11 @@ impl<'a> Conventions<'a> {
             bail!("{} has readings at only one time, so their interval is unknown", table.name());
         };
         let Some(interval_ms) = whole_minutes(spacing_ms) else {
-            bail!("{} has a reading every {}; load must be hourly or finer", table.name(), duration_text(spacing_ms));
+            let (time, spacing) = (table.names_of(clock.columns()), duration_text(spacing_ms));
+            bail!(
+                "{} has a reading every {spacing}; load must be hourly or finer (the time was read from {time})",
+                table.name()
+            );
         };
         // Tariffs take turns, so none of them need cover the days alone.
         let walls_ms = || {

@@ -93,6 +93,9 @@ impl Roles {
             },
             (None, Choice::Doubt(among)) => return Err(candidates::doubt(table, clock, &keys, &among, "")),
         };
+        if !is_by_name {
+            load::check_for_export(table, &mains, &found)?;
+        }
         if mains[0].is_export {
             bail!("{} has a home's export, but not its import", table.name());
         }

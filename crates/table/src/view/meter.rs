@@ -34,6 +34,10 @@ const READINGS_TO_TELL_A_CLOCK: usize = 20;
 const CHUNK_SAMPLES: usize = 1 << 16;
 /// Generation that peaks under this share of mains is no array worth metering, but one in kilowatts beside watts.
 const LEAST_GENERATION_SHARE: f64 = 0.01;
+/// One fridge draws more watts than this, and hardly any home as many kilowatts.
+const LEAST_PEAK_WATTS: f64 = 50.0;
+/// A week of hours has seen something switched on.
+const READINGS_TO_TELL_A_UNIT: usize = 168;
 /// An inverter whose readings cover less of the time than this gives none at night.
 const SLEEPING_COVERAGE: f64 = 0.8;
 
@@ -130,6 +134,7 @@ impl Meter {
             mains_screen,
             impossible_readings,
         };
+        meter.check_mains(wanted)?;
         meter.generation.clone().try_for_each(|at| meter.check_generation(at))?;
         let described = format!("{}, every {}", meanings.join(" and "), duration_text(meter.interval_ms()));
         note(format_args!("{}: read as {described}", meter.readings.table.name()));
@@ -369,6 +374,24 @@ impl Meter {
             None if is_import => Screen::for_power(self.span(at)?, None),
             _ => Screen::for_power(self.span(at)?, Some((self.mains_peak_watts()? + generated_watts) / scale)),
         })
+    }
+
+    /// Refuses mains that has no unit, and is far too small to be in watts.
+    fn check_mains(&mut self, wanted: Channels) -> Result<()> {
+        let (mains, own) = (&self.channels[0], &self.survey.channels[0]);
+        // Decoding needs no span, so the mean says first whether one is worth a pass.
+        let is_large =
+            wanted == Channels::Mains && own.trend.total().abs() >= LEAST_PEAK_WATTS * own.times.count as f64;
+        if mains.unit_is_stated || own.times.count < READINGS_TO_TELL_A_UNIT || is_large {
+            return Ok(());
+        }
+        let peak = self.mains_peak_watts()?;
+        ensure!(
+            peak == 0.0 || peak >= LEAST_PEAK_WATTS,
+            "{}: the mains peaks at {peak:.2}, which is far too little for watts; give its unit, such as --unit kW",
+            self.readings.table.name()
+        );
+        Ok(())
     }
 
     /// Refuses generation that has no unit, and is far too small for that of mains.

@@ -126,6 +126,11 @@ impl Trend {
         n_steps >= 50.0 && self.travel * 100.0 < self.total.abs() && self.reach * n_steps > 20.0 * self.travel
     }
 
+    /// The sum of the readings.
+    pub fn total(self) -> f64 {
+        self.total
+    }
+
     pub fn has_zeros(self) -> bool {
         self.zeros > 0
     }
@@ -202,6 +207,17 @@ impl MeterOptions {
         if let (None, None, Some(other)) = (self.unit, details.unit(), &details.keyed_unit) {
             bail!("{}: the readings are in {other}, which is neither power nor energy", table.name());
         }
+        let is_unsure = |heading: &&&Column| {
+            let is_open = match details.unit() {
+                None => heading.flow() == Flow::Load && !says_power(heading),
+                // A total in kWh may stand over readings of power.
+                Some(_) => details.keyed_unit.is_none() && details.gives_only_figures && says_power(heading),
+            };
+            heading.words.has(&[Meaning::UnsureUnit]) || details.mentions_units && is_open
+        };
+        if let Some(heading) = headings.iter().find(is_unsure).filter(|_| self.unit.is_none()) {
+            bail!("{}: the unit of {:?} is in doubt; give it, such as --unit kWh", table.name(), heading.name);
+        }
         let means_energy = |heading: &&Column| {
             let words = &heading.words;
             // Monitors that meter each phase count in Wh as often as in kWh.
@@ -239,14 +255,17 @@ pub fn describe(unit: Unit, options: &resample::Options) -> String {
 
 /// Whether readings with no unit under these headings may as well be energy as power, so that no default will do.
 pub fn needs_unit(headings: &[&Column]) -> bool {
-    let says_power = |heading: &&Column| heading.words.has(&[Meaning::Power, Meaning::Demand, Meaning::Mains]);
     let is_doubtful = |heading: &&Column| {
         let is_directed = matches!(heading.flow(), Flow::Import | Flow::Export | Flow::Net | Flow::Use);
         is_directed
             || heading.words.has(&[Meaning::Use])
-            || heading.flow() == Flow::Load && heading.words.has(&[Meaning::Amount])
+            || heading.flow() == Flow::Load && heading.words.has(&[Meaning::Amount, Meaning::Electricity])
     };
-    !headings.iter().any(says_power) && headings.iter().any(is_doubtful)
+    !headings.iter().copied().any(says_power) && headings.iter().any(is_doubtful)
+}
+
+pub fn says_power(heading: &Column) -> bool {
+    heading.words.has(&[Meaning::Power, Meaning::Demand, Meaning::Mains])
 }
 
 /// How parts make up a load, for a note: `Import T1 + Import T2 - Export`.

@@ -17,8 +17,8 @@ use crate::layout::reader::Table;
 use crate::shape::candidates::{self, LeftOut};
 use crate::shape::keys::{self, Keys};
 use crate::shape::load::{self, Choice, Setting, Term};
-use crate::shape::repeats;
 use crate::shape::streams::Stream;
+use crate::shape::{meters, opposed, repeats};
 use crate::terminal::{self, listed, note};
 
 /// The name of a site whose file gives none.
@@ -105,6 +105,7 @@ impl Sites {
         suspects.retain(|at| !columns.contains(at) && !table.is_quality(*at));
         let streams = panel::gather(table, clock, &keys, daily.as_ref(), &columns, suspects)?;
 
+        meters::check(table, &keys, streams.iter().map(|(stream, _)| stream))?;
         let tagged = streams.iter().filter(|_| !keys.tags.is_empty()).flat_map(|(_, rows)| &rows.entries);
         let last_ms = tagged.map(|entry| entry.unix_ms).max().unwrap_or_default();
 
@@ -115,7 +116,9 @@ impl Sites {
         });
         let is_unknown = columns.len() == 1 && table.columns()[columns[0]].flow() == Flow::Unknown && daily.is_none();
         let has_text = table.columns().iter().any(|column| column.kind == Kind::Text);
+        let says_power = metering::says_power(&table.columns()[columns[0]]);
         let needs_unit = !keys.tags.is_empty()
+            || !says_power && keys.site.is_some_and(|at| is_of_a_utility(table, clock, &table.columns()[at]))
             || !is_plain_site
                 && (daily.is_some() || is_unknown && (has_text || keys.site.is_some() || clock.count.is_some()));
         let (left_out, sums) = Default::default();
@@ -152,15 +155,22 @@ fn plan(table: &Table, clock: &Clock, keys: &Keys, options: &MeterOptions) -> Re
                 );
             }
             // A site without readings is still listed, but only among other sites.
-            if open.iter().any(|&at| columns[at].flow() != Flow::Unknown && columns[at].kind != Kind::Empty) {
+            if open.iter().any(|&at| {
+                (columns[at].flow() != Flow::Unknown || columns[at].words.has(&[Meaning::Power]))
+                    && columns[at].kind != Kind::Empty
+            }) {
                 left_out.extend(
                     open.extract_if(.., |&mut at| columns[at].kind == Kind::Empty && columns[at].metered().1.is_none())
                         .map(|at| (at, "no reading")),
                 );
             }
             let headings: Vec<&Column> = open.iter().map(|&at| &columns[at]).collect();
-            if open.is_empty() || !options.site_per_column && !are_sites(&headings, options) {
+            if open.is_empty()
+                || !options.site_per_column && (!are_sites(&headings, options) || is_one_meter(table, &headings))
+            {
                 return Err(doubt(&open));
+            } else if !options.site_per_column {
+                opposed::check(table, &open, &open, EACH_A_SITE)?;
             }
             Plan::Sites(open)
         }
@@ -178,6 +188,7 @@ fn plan(table: &Table, clock: &Clock, keys: &Keys, options: &MeterOptions) -> Re
         }
     };
     if let Plan::Sum(terms) = &plan {
+        load::check_for_export(table, terms, &found)?;
         let told: HashSet<usize> = left_out.iter().map(|&(at, _)| at).chain(terms.iter().map(|term| term.at)).collect();
         left_out.extend(found.into_iter().filter(|at| !told.contains(at)).map(|at| (at, "beside the load")));
     }
@@ -199,6 +210,40 @@ fn are_sites(headings: &[&Column], options: &MeterOptions) -> bool {
             && headings.iter().any(is_used) == headings.iter().all(is_used)
             && (all_have_units || options.unit.is_some() || filled().all(|column| own_unit(column, false).1.is_none()))
             && headings.iter().all(|column| seen.insert(own_unit(column, all_have_units).0))
+}
+
+/// Whether the names show that columns which look alike are one meter's channels, or a whole beside its parts.
+fn is_one_meter(table: &Table, headings: &[&Column]) -> bool {
+    let is_electrical = |column: &Column| column.kind == Kind::Number && column.words.has(&[Meaning::Electrical]);
+    let is_quantity = |column: &&Column| is_electrical(column) && column.words.has(&[Meaning::Power, Meaning::Energy]);
+    let is_whole = |whole: &&Column| {
+        let is_shared = |word: &&str| {
+            headings.iter().filter(|column| column.words.iter().any(|own| own == *word)).count()
+                >= headings.len().min(3)
+        };
+        whole.key == "aggregate" || whole.words.has(&[Meaning::Total]) && whole.words.stem().iter().all(is_shared)
+    };
+    let are_all_totals = headings.iter().all(|column| column.words.has(&[Meaning::Total]));
+    let is_tariff = |column: &&Column| column.words.is(&[Meaning::Tariff], &[]) && column.metered().1.is_none();
+    let is_numbered_import = |column: &&Column| {
+        column.words.has(&[Meaning::Import]) && column.words.stem().iter().all(|word| word.parse::<u8>().is_ok())
+    };
+    headings.len() > 1
+        && (headings.iter().all(is_tariff)
+            || headings.iter().all(is_numbered_import)
+            || table.columns().iter().any(|column| is_electrical(column) && column.words.stem().is_empty())
+            || headings.iter().any(is_quantity)
+            || !are_all_totals && headings.iter().any(is_whole))
+}
+
+/// Whether a table with a column of sites is a utility's, whose readings are more often energy than power.
+fn is_of_a_utility(table: &Table, clock: &Clock, site: &Column) -> bool {
+    let speaks_of_energy =
+        |column: &Column| column.words.has(&[Meaning::Use]) || column.metered().1.is_some_and(|unit| unit.is_energy);
+    let has_quality = (0..table.columns().len()).any(|at| table.is_quality(at));
+    let names_an_end = table.columns()[clock.column].words.has(&[Meaning::End]);
+    table.columns().iter().any(|column| column.names_a_supply() || speaks_of_energy(column))
+        || site.words.has(&[Meaning::Meter]) && (has_quality || names_an_end)
 }
 
 /// A site's name and its unit. `Block W` is a name, unless every site's name has a unit.
@@ -299,7 +344,7 @@ impl Reader<'_> {
                 for (label, at) in terms.iter().flat_map(|label| of_label[label.at].iter().map(move |&at| (label, at)))
                 {
                     let (stream, rows) = &mut streams[at];
-                    let parts = self.parts(stream, std::mem::take(rows), label, columns, id)?;
+                    let parts = self.parts(stream, std::mem::take(rows), (label, &labels[terms[0].at]), columns, id)?;
                     meters.entry(stream.meter.clone()).or_default().extend(parts);
                 }
                 meters.values().for_each(|parts| self.describe(parts));
@@ -309,12 +354,12 @@ impl Reader<'_> {
         Ok((sites, are_tags))
     }
 
-    /// The parts that one stream gives, one for each column of values.
+    /// The parts that one stream gives, one for each column of values. `first_label` is that of the load's first part.
     fn parts(
         &self,
         stream: &mut Stream,
         rows: Rows,
-        label: &Term,
+        (label, first_label): (&Term, &Column),
         columns: &[Term],
         site: &str,
     ) -> Result<Vec<Series>> {
@@ -328,6 +373,7 @@ impl Reader<'_> {
             headings.drain(..usize::from(!is_labelled && heading.unit.is_none()));
             // Unless a column says otherwise, `Generation` is in the unit that `Consumption` implies.
             headings.extend((term.is_export && first.metered().1.is_none()).then_some(first));
+            headings.extend((label.is_export && first_label.metered().1.is_none()).then_some(first_label));
             parts.push(Series {
                 name: if is_labelled && columns.len() == 1 { &stream.label } else { &column.name }.clone(),
                 term: Term {
@@ -352,7 +398,10 @@ impl Reader<'_> {
         let is_lacking = match self.keys.tags[..] {
             [] if self.options.site_per_column => false,
             [] => {
-                unit.is_none() && (self.needs_unit || metering::needs_unit(headings)) && self.options.reading.is_none()
+                let says_power =
+                    self.keys.site.is_some() && headings.first().is_some_and(|one| one.words.has(&[Meaning::Power]));
+                let needs_unit = self.needs_unit && !says_power || metering::needs_unit(headings);
+                unit.is_none() && needs_unit && self.options.reading.is_none()
             }
             _ => !is_stated,
         };

@@ -56,7 +56,7 @@ impl RowTimes {
 
     /// The columns that tell the time.
     pub fn columns(&self) -> impl Iterator<Item = usize> + use<> {
-        [self.clock.column].into_iter().chain(self.clock.time_of_day).chain(self.clock.count.map(|count| count.column))
+        self.clock.columns()
     }
 
     /// Adds the time of the table's current row.

@@ -121,6 +121,8 @@ impl Entry {
 
 impl Feed {
     pub fn read(source: &Source) -> Result<Self> {
+        let most = limits::UNPACKED_BYTES;
+        ensure!(source.unpacks_within(most)?, "it is past the limit of {most} bytes");
         let bytes = source.bytes(Bar::new(&format!("reading {}", source.name)));
         let mut xml = Reader::from_reader(BufReader::with_capacity(1 << 16, bytes).take(0));
         let (entries, entry, blocks) = Default::default();
@@ -137,11 +139,6 @@ impl Feed {
                 xml.get_ref().limit() > 0,
                 "a tag or a text is past the limit of {} bytes",
                 limits::XML_TOKEN_BYTES
-            );
-            ensure!(
-                xml.buffer_position() <= limits::UNPACKED_BYTES,
-                "it is past the limit of {} bytes",
-                limits::UNPACKED_BYTES
             );
             let line = parser.line;
             let place = || format!("line {line}");
