@@ -1,7 +1,8 @@
 """Reading tables: the tool beside pandas.read_csv, on simulated files.
 
 No command only reads. So reading is timed on a copy whose last row is faulty: the command parses and stores every row
-before it, and stops there. The whole command, analysis and output included, is timed too.
+before it, and stops there. The whole command, analysis and output included, is timed too. Tags and Green Button XML are
+converted after their last row, so they are timed through `gridlens inspect`.
 """
 
 import re
@@ -9,7 +10,8 @@ import resource
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +76,20 @@ def growth(work: str, words: list[object], table: pd.DataFrame, path: Path) -> R
     return Row(f"{work}, ten times the rows", peaks[1] / peaks[0], "times the memory", most=1.5, detail=detail)
 
 
+def inspected(path: Path, *words: object) -> Callable[[], None]:
+    return lambda: run("inspect", path, *words)
+
+
+def scaling(work: str, words: list[object], paths: list[Path]) -> Iterator[Row]:
+    """A streaming command on two files, of which the second has ten times the rows."""
+    runs = [partial(run, *words, path, "-o", "/dev/null") for path in paths]
+    few, many = seconds(*runs, turns=3, clock=fine_cpu_seconds)
+    yield Row(f"{work}, ten times the rows", many / few, "times the time", most=12)
+    peaks = [peak_bytes(*words, path, "-o", "/dev/null") for path in paths]
+    detail = f"{peaks[1] / 1e6:.0f} MB for a file of {paths[1].stat().st_size / 1e6:.0f} MB"
+    yield Row(f"{work}, ten times the rows", peaks[1] / peaks[0], "times the memory", most=1.5, detail=detail)
+
+
 def features(folder: Path, random: np.random.Generator) -> Iterator[Row]:
     path, fit = folder / "rows.csv", ["iforest", "fit", "--trees", 1]
     table = pd.DataFrame(random.normal(50, 20, (400_000, 10)).round(4)).add_prefix("x")
@@ -112,7 +128,69 @@ def sites(folder: Path, random: np.random.Generator) -> Iterator[Row]:
     yield beside_pandas("Reading site loads, long", path, judge, parse_dates=["timestamp"])
 
 
+def tags(folder: Path, random: np.random.Generator) -> Iterator[Row]:
+    times = pd.date_range("2024-01-01", periods=250_000, freq="min", name="DateTime")
+    wide = pd.DataFrame(random.normal(50, 20, (len(times), 8)).round(2), times).add_prefix("TX1.SIGNAL_")
+    paths = [folder / "few tags.csv", folder / "tags.csv"]
+    for path, part in zip(paths, (wide[: len(wide) // 10], wide), strict=True):
+        long = part.melt(var_name="TagName", value_name="Value", ignore_index=False)
+        long.assign(Quality=random.choice(["Good", "Bad"], len(long), p=[0.99, 0.01])).to_csv(path)
+    ours, theirs = seconds(
+        inspected(paths[1], "--as", "features"),
+        lambda: pd.read_csv(paths[1], parse_dates=["DateTime"]),
+        clock=fine_cpu_seconds,
+    )
+    yield Row("Reading a long table of tags", theirs / ours, "times pandas", least=1, detail="pandas leaves it long")
+    run("iforest", "fit", paths[0], "--trees", 10, "-o", folder / "forest")
+    yield from scaling("Scoring tags", ["iforest", "score", folder / "forest"], paths)
+
+
+def feed(watt_hours: list[int]) -> str:
+    """Green Button XML with a reading every five minutes, and a block for each day."""
+
+    def entry(own: str, related: list[str], resource: str) -> str:
+        links = "".join(f'<link rel="related" href="{link}"/>' for link in related)
+        return f'<entry><link rel="self" href="{own}"/>{links}<content>{resource}</content></entry>\n'
+
+    def block(first: int) -> str:
+        readings = (
+            f"<IntervalReading><timePeriod><duration>300</duration><start>{1_704_067_200 + 300 * at}</start>"
+            f"</timePeriod><value>{value}</value></IntervalReading>\n"
+            for at, value in enumerate(watt_hours[first : first + 288], first)
+        )
+        own = f"UsagePoint/1/MeterReading/1/IntervalBlock/{first}"
+        return entry(own, [], f"<IntervalBlock>{''.join(readings)}</IntervalBlock>")
+
+    about = [
+        entry("UsagePoint/1", [], "<UsagePoint/>"),
+        entry("UsagePoint/1/MeterReading/1", ["ReadingType/1"], "<MeterReading/>"),
+        entry("ReadingType/1", [], "<ReadingType><flowDirection>1</flowDirection><uom>72</uom></ReadingType>"),
+    ]
+    return f"<feed>{''.join([*about, *map(block, range(0, len(watt_hours), 288))])}</feed>\n"
+
+
+def green_button(folder: Path, random: np.random.Generator) -> Iterator[Row]:
+    times = pd.date_range("2024-01-01", periods=1_000_000, freq="5min", name="timestamp")
+    fridge = 10 * (np.arange(len(times)) % 144 < 48)
+    table = pd.DataFrame({"mains_wh": fridge + random.integers(15, 18, len(times)), "fridge_wh": fridge}, times)
+    paths = [folder / "few.xml", folder / "feed.xml"]
+    for path, n_rows in zip(paths, (len(table) // 10, len(table)), strict=True):
+        path.write_text(feed(table["mains_wh"][:n_rows].tolist()))
+    # `read_csv` cannot read XML. This is the quickest way that pandas has.
+    ours, theirs = seconds(
+        inspected(paths[0], "--as", "sites"),
+        lambda: pd.read_xml(paths[0], iterparse={"IntervalReading": ["start", "value"]}),
+        turns=3,
+        clock=fine_cpu_seconds,
+    )
+    yield Row("Reading Green Button XML", theirs / ours, "times pandas", least=1, detail="beside read_xml, with lxml")
+    table[:5000].to_csv(folder / "home.csv")
+    # The decoder takes up to 70 MB at once. Hourly samples keep that from hiding what the reader holds.
+    run("fhmm", "fit", folder / "home.csv", "--method", "edges", "--period", "1h", "-o", folder / "home")
+    yield from scaling("Decoding Green Button XML", ["fhmm", "decode", folder / "home"], paths)
+
+
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        for part in (features, meter, sites):
+        for part in (features, meter, sites, tags, green_button):
             yield from part(Path(folder), np.random.default_rng(0))

@@ -14,7 +14,7 @@ for target; do
     # stderr would flood the log.
     seeds=(tests/golden --)
     [ "$target" != diagnosis_import ] || seeds=(tests/golden/diagnosis/peers -- -max_len=20000)
-    [ "$target" != table ] || seeds=(fuzz/seeds -- -max_len=1024 -close_fd_mask=2)
+    [ "$target" != table ] || seeds=(fuzz/seeds -- -max_len=2048 -close_fd_mask=2)
     # What is fuzzed is safe Rust, so a sanitizer would only slow it down.
     cargo fuzz run --sanitizer none --features table "$target" "fuzz/corpus/$target" "${seeds[@]}" \
         -max_total_time="$seconds" -timeout=30 -malloc_limit_mb=1024 -print_final_stats=1

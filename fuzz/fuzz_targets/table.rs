@@ -2,25 +2,47 @@
 
 #![no_main]
 
+use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
 use gridlens::base::Names;
-use gridlens_table::{Channels, FeatureOptions, FeatureStream, Features, Meter, MeterOptions, Table};
+use gridlens_table::{Channels, FeatureOptions, FeatureStream, Features, Meter, MeterOptions, Purpose, Table};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut file = tempfile::NamedTempFile::new().unwrap();
-    file.write_all(input).unwrap();
+    // No mutation keeps a zip file's checksums, so the target zips an input that starts with `Z` itself.
+    match input {
+        [b'Z', members @ ..] => zip_members(members, file.as_file()),
+        _ => file.write_all(input).unwrap(),
+    }
     let mut options = MeterOptions::default();
     if input.len() % 2 == 1 {
         options.table.timezone = jiff::tz::TimeZone::posix("EST5EDT,M3.2.0,M11.1.0").ok();
     }
+    if input.len() % 3 == 1 {
+        options.unit = gridlens::base::units::Unit::named("kWh");
+    }
     if let Ok(table) = Table::open(file.path(), &options.table) {
         cells(table);
-        let _ = (features(file.path()), meter(file.path(), &options), loads(file.path(), &options));
+        let _ = (features(file.path()), meter(file.path(), &options));
     }
+    let _ = (loads(file.path(), &options), Purpose::guess(file.path(), &options));
 });
+
+/// A form feed parts the members.
+fn zip_members(members: &[u8], file: &File) {
+    let mut zip = ZipWriter::new(file);
+    for (at, member) in members.split(|&byte| byte == 0x0c).take(3).enumerate() {
+        let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+        zip.start_file(format!("{at}.csv"), stored).unwrap();
+        zip.write_all(member).unwrap();
+    }
+    zip.finish().unwrap();
+}
 
 fn cells(mut table: Table) {
     while table.advance().unwrap_or(false) {
