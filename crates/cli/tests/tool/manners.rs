@@ -111,8 +111,9 @@ fn kilowatts_without_a_unit_are_not_taken_for_watts() {
             format!("{},{},{}\n", 60 * minute, (250.0 + kettle) / per_unit, kettle / per_unit)
         };
         desk.write(file, format!("timestamp,mains,kettle\n{}", (0..3000).map(row).collect::<String>()));
-        desk.succeeds(&format!("gridlens fhmm fit {file} --method edges -o {file}.model"));
+        desk.succeeds(&format!("gridlens fhmm fit {file} --unit W --method edges -o {file}.model"));
     }
+    desk.fails("gridlens fhmm fit kw.csv --method edges -o model", 1, "give its unit");
     desk.fails("gridlens fhmm decode w.csv.model kw.csv", 1, "give its unit");
     desk.fails("gridlens fhmm decode kw.csv.model w.csv", 1, "fit with --unit kW");
     let decoded = desk.succeeds("gridlens fhmm decode w.csv.model kw.csv --unit kW");
