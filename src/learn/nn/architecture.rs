@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::series::{SERIES_CHANNELS, SERIES_TAPS};
+
 /// A convolution looks at the 3×3 positions around each one.
 pub(super) const TAPS: usize = 9;
 
@@ -62,6 +64,10 @@ pub enum Layer {
     Convolution(usize, Activation),
     /// The largest of each 2×2 positions. An odd last row or column is left out.
     MaxPool,
+    /// A residual layer for examples that are the rows of one series. It adds to each row the ReLU of a sum over that
+    /// row and the two that lie this far before and after it. The layer before it must have
+    /// [`SERIES_CHANNELS`] outputs.
+    Dilated(usize),
 }
 
 /// The layers of a network. It comes from code, never from a file, so it is not checked.
@@ -130,6 +136,13 @@ impl Layout {
                     (Shape { channels, ..input }, TAPS * input.channels, TAPS * input.values())
                 }
                 Layer::MaxPool => (Shape { height: input.height / 2, width: input.width / 2, ..input }, 0, 0),
+                Layer::Dilated(_) => {
+                    assert!(
+                        input == Shape::flat(SERIES_CHANNELS) && !stages.is_empty(),
+                        "a dilated layer has no input"
+                    );
+                    (input, SERIES_TAPS * SERIES_CHANNELS, 0)
+                }
             };
             stages.push(Stage {
                 layer,

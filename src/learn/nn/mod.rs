@@ -1,4 +1,5 @@
-//! Small neural networks: dense layers, 3×3 convolutions and max pooling, with one backpropagation.
+//! Small neural networks: dense layers, 3×3 convolutions, max pooling and dilated convolutions along a series, with
+//! one backpropagation.
 //!
 //! A [`Network`] is an [`Architecture`] and one flat list of weights. A [`Trainer`] improves it a batch at a
 //! time; the loss is the caller's, who gives its gradient with respect to the outputs.
@@ -32,9 +33,11 @@ mod architecture;
 mod image;
 mod network;
 mod product;
+mod series;
 mod trainer;
 
 pub use architecture::{Activation, Architecture, Layer, Shape};
 pub use network::Network;
 pub use product::{add_product, add_transposed_product};
+pub use series::SERIES_CHANNELS;
 pub use trainer::{Optimizer, Trainer};

@@ -1,11 +1,11 @@
-//! Backpropagation, and the two rules that turn a gradient into a step.
+//! Backpropagation, and the rules that turn a gradient into a step.
 
 use fearless_simd::Level;
 
 use super::architecture::{Layer, for_rows};
-use super::image;
 use super::network::Network;
 use super::product::{add_product, add_transposed_product, transpose};
+use super::{image, series};
 use crate::base::{Result, memory};
 
 /// Adam's decay rates and its guard against division by zero, as Kingma and Ba give them.
@@ -21,6 +21,9 @@ const NEGLIGIBLE: f32 = 1e-30;
 pub enum Optimizer {
     /// Each weight moves by its gradient's running mean over its running root mean square.
     Adam,
+    /// Adam on a gradient that is first cut to a length of 1. Each step also shrinks every weight by this share of the
+    /// rate.
+    AdamW(f32),
     /// Stochastic gradient descent with this momentum.
     Momentum(f32),
 }
@@ -31,7 +34,9 @@ pub struct Trainer {
     network: Network,
     optimizer: Optimizer,
     l2: f32,
+    /// The sum of the gradients of the `rows` examples since the last step.
     gradient: Vec<f32>,
+    rows: usize,
     means: Vec<f32>,
     squares: Vec<f32>,
     /// Adam's decay rates to the power of the number of steps.
@@ -50,6 +55,7 @@ impl Trainer {
             optimizer,
             l2,
             gradient: zeros()?,
+            rows: 0,
             means: zeros()?,
             squares: zeros()?,
             decayed: (1.0, 1.0),
@@ -76,10 +82,22 @@ impl Trainer {
     /// respect to them into a zeroed slice of the same shape.
     pub fn step(&mut self, inputs: &[f32], rate: f32, loss: impl FnOnce(&[f32], &mut [f32])) -> Result<()> {
         self.backpropagate(inputs, loss)?;
-        let flush = |value: f32| if value.abs() < NEGLIGIBLE { 0.0 } else { value };
+        self.descend(rate);
+        Ok(())
+    }
+
+    /// Takes one step down the mean loss of all the examples that were [backpropagated](Self::backpropagate) since the
+    /// last.
+    pub fn descend(&mut self, rate: f32) {
+        self.average_gradient();
+        if let Optimizer::AdamW(decay) = self.optimizer {
+            let length = self.gradient.iter().map(|slope| slope * slope).sum::<f32>().sqrt().max(1.0);
+            self.gradient.iter_mut().for_each(|slope| *slope /= length);
+            self.network.weights.iter_mut().for_each(|weight| *weight = flush(*weight * (1.0 - rate * decay)));
+        }
         let state = self.network.weights.iter_mut().zip(&self.gradient).zip(&mut self.means);
         match self.optimizer {
-            Optimizer::Adam => {
+            Optimizer::Adam | Optimizer::AdamW(_) => {
                 self.decayed = (flush(self.decayed.0 * MEAN_DECAY), flush(self.decayed.1 * SQUARE_DECAY));
                 let rate = rate * (1.0 - self.decayed.1).sqrt() / (1.0 - self.decayed.0);
                 for (((weight, gradient), mean), square) in state.zip(&mut self.squares) {
@@ -95,7 +113,8 @@ impl Trainer {
                 }
             }
         }
-        Ok(())
+        self.gradient.fill(0.0);
+        self.rows = 0;
     }
 
     /// Keeps every weight within `±limit`, for a network that will run in fixed point.
@@ -105,17 +124,17 @@ impl Trainer {
         }
     }
 
-    /// Sets `self.gradient` to that of the batch's mean loss.
-    fn backpropagate(&mut self, inputs: &[f32], loss: impl FnOnce(&[f32], &mut [f32])) -> Result<()> {
+    /// Adds some examples to the next step, as [`step`](Self::step) takes them. For dilated layers they are one series.
+    pub fn backpropagate(&mut self, inputs: &[f32], loss: impl FnOnce(&[f32], &mut [f32])) -> Result<()> {
         let Self { network, gradient, values, deltas, transposed, .. } = self;
         let Network { layout, weights } = &*network;
         let (level, rows) = (Level::new(), inputs.len() / network.inputs());
         memory::resize(values, network.scratch_len(rows), 0.0)?;
-        deltas.clear();
         memory::resize(deltas, values.len(), 0.0)?;
-        gradient.fill(0.0);
+        self.rows += rows;
 
         let output_deltas = &mut deltas[for_rows(&layout.last().values, rows)];
+        output_deltas.fill(0.0);
         loss(network.forward(inputs, values), output_deltas);
         if !layout.skip.is_empty() {
             add_transposed_product(level, inputs, output_deltas, network.outputs(), &mut gradient[layout.skip.clone()]);
@@ -129,7 +148,11 @@ impl Trainer {
             // The first layer has no one to hand a gradient to.
             let below = index.checked_sub(1).map(|below| for_rows(&layout.stages[below].values, rows));
             let source = below.clone().map_or(inputs, |range| &values[range]);
-            let below = below.map(|range| &mut earlier[range]);
+            let mut below = below.map(|range| &mut earlier[range]);
+            if !matches!(stage.layer, Layer::Dilated(_)) {
+                below.iter_mut().for_each(|below| below.fill(0.0));
+                patch_deltas.fill(0.0);
+            }
 
             let (source, activation) = match stage.layer {
                 Layer::Dense(_, activation) => (source, activation),
@@ -138,6 +161,12 @@ impl Trainer {
                     if let Some(below) = below {
                         image::unpool(stage.input, source, outputs, own, below);
                     }
+                    continue;
+                }
+                Layer::Dilated(distance) => {
+                    let (matrix, below) = (&weights[stage.matrix.clone()], below.expect("it is never the first layer"));
+                    let gradient = &mut gradient[stage.matrix.start..stage.biases.end];
+                    series::backward(level, distance, matrix, [source, outputs], [own, below], gradient);
                     continue;
                 }
             };
@@ -160,16 +189,24 @@ impl Trainer {
                 image::fold(stage.input, patch_deltas, below);
             }
         }
+        Ok(())
+    }
 
-        let share = 1.0 / rows as f32;
+    /// Turns the sum of the examples' gradients into that of their mean loss.
+    fn average_gradient(&mut self) {
+        let Self { network: Network { layout, weights }, gradient, .. } = self;
+        let share = 1.0 / self.rows.max(1) as f32;
         gradient.iter_mut().for_each(|sum| *sum *= share);
         for matrix in layout.stages.iter().map(|stage| &stage.matrix).chain([&layout.skip]) {
             for (gradient, weight) in gradient[matrix.clone()].iter_mut().zip(&weights[matrix.clone()]) {
                 *gradient += self.l2 * weight;
             }
         }
-        Ok(())
     }
+}
+
+fn flush(value: f32) -> f32 {
+    if value.abs() < NEGLIGIBLE { 0.0 } else { value }
 }
 
 #[cfg(test)]
@@ -179,15 +216,16 @@ mod tests {
     use crate::base::Rng;
 
     /// Compares backpropagation with central differences of the mean of half the squared outputs.
-    fn check_gradient(architecture: &Architecture) {
+    fn check_gradient(architecture: &Architecture, spread: f64) {
         const ROWS: usize = 3;
         const NUDGE: f32 = 1e-3;
         let mut rng = Rng::new(5);
         let mut network = Network::random(architecture, &mut rng).unwrap();
-        network.weights.iter_mut().for_each(|weight| *weight = rng.between(-0.5, 0.7) as f32);
+        network.weights.iter_mut().for_each(|weight| *weight = (spread * rng.between(-0.5, 0.7)) as f32);
         let inputs: Vec<f32> = (0..ROWS * network.inputs()).map(|_| 2.0 * rng.unit() as f32 - 1.0).collect();
         let mut trainer = Trainer::new(network.clone(), Optimizer::Adam, 0.0).unwrap();
         trainer.backpropagate(&inputs, |outputs, gradient| gradient.copy_from_slice(outputs)).unwrap();
+        trainer.average_gradient();
 
         let mut scratch = vec![0.0; network.scratch_len(ROWS)];
         let mut loss_with = |index: usize, nudge: f32| {
@@ -211,14 +249,14 @@ mod tests {
 
     #[test]
     fn a_perceptron_has_the_numerical_gradient() {
-        check_gradient(&Architecture::mlp(3, &[6, 16], 2));
+        check_gradient(&Architecture::mlp(3, &[6, 16], 2), 1.0);
     }
 
     #[test]
     fn capped_layers_with_a_skip_have_the_numerical_gradient() {
         let capped = Layer::Dense(12, Activation::CappedRelu(0.6));
         let layers = vec![capped, capped, Layer::Dense(4, Activation::Linear)];
-        check_gradient(&Architecture { input: Shape::flat(7), layers, skip: true });
+        check_gradient(&Architecture { input: Shape::flat(7), layers, skip: true }, 1.0);
     }
 
     #[test]
@@ -226,7 +264,14 @@ mod tests {
         let convolution = Layer::Convolution(5, Activation::Relu);
         let layers =
             vec![convolution, Layer::MaxPool, convolution, Layer::MaxPool, Layer::Dense(2, Activation::Linear)];
-        check_gradient(&Architecture { input: Shape { height: 5, width: 8, channels: 2 }, layers, skip: false });
+        check_gradient(&Architecture { input: Shape { height: 5, width: 8, channels: 2 }, layers, skip: false }, 1.0);
+    }
+
+    #[test]
+    fn dilated_layers_have_the_numerical_gradient() {
+        let dense = |outputs| Layer::Dense(outputs, Activation::Linear);
+        let layers = vec![dense(24), Layer::Dilated(1), Layer::Dilated(2), dense(3)];
+        check_gradient(&Architecture { input: Shape::flat(2), layers, skip: false }, 0.3);
     }
 
     /// The weight and bias of `y = 2x + 1` after some steps on `x = 3`, with an output gradient of 1.
@@ -243,6 +288,12 @@ mod tests {
     fn momentum_and_l2_take_the_steps_worked_by_hand() {
         assert_eq!(after(2, Optimizer::Momentum(0.5), 0.0), [2.0 - 0.375 * 2.5, 1.0 - 0.125 * 2.5]);
         assert_eq!(after(1, Optimizer::Momentum(0.5), 0.5), [2.0 - 0.125 * (3.0 + 1.0), 1.0 - 0.125]);
+    }
+
+    #[test]
+    fn adamw_shrinks_each_weight_and_then_moves_it_as_adam_does() {
+        let weights = after(1, Optimizer::AdamW(2.0), 0.0);
+        assert!((weights[0] - 1.375).abs() < 1e-4 && (weights[1] - 0.625).abs() < 1e-4, "{weights:?}");
     }
 
     #[test]
