@@ -18,6 +18,7 @@ profile() {
 
 gridlens fhmm fit "$sample/fhmm/train.csv" -o "$out/home.model"
 gridlens fhmm evaluate "$out/home.model" "$sample/fhmm/test.csv" --report "$out/fhmm.html"
+gridlens fhmm energy "$out/home.model" "$sample/fhmm/mains.csv" --per day -o "$out/bill.csv" --report "$out/bill.html"
 
 gridlens monitor fit "$sample/monitor/healthy.csv" --false-alarms 1/week -o "$out/pump.model"
 gridlens monitor evaluate "$out/pump.model" "$sample/monitor/week.csv" --incidents "$sample/monitor/incidents.csv" \

@@ -242,8 +242,7 @@ void gridlens_fhmm_free(gridlens_fhmm *model);
 // Disaggregation: making a model
 // =====================================================================================================================
 
-// Whichever of the edge model and the level model does better on the last 30 % of the training data. The edge model is
-// then refined.
+// Whichever of the refined model and the level model does better on training days that it has not seen.
 #define GRIDLENS_FHMM_METHOD_AUTO 0
 
 // Explain the steps of mains. It suits real homes, and is the smallest and quickest choice for them.
@@ -252,7 +251,7 @@ void gridlens_fhmm_free(gridlens_fhmm *model);
 // Explain the level of mains. It suits circuits whose appliances are the whole load, or switch together.
 #define GRIDLENS_FHMM_METHOD_LEVELS 2
 
-// The edge model, corrected by boosted trees.
+// The edge model, corrected by boosted trees and, given four days of data, by neural networks.
 #define GRIDLENS_FHMM_METHOD_REFINED 3
 
 // How to fit a disaggregation model.
@@ -261,12 +260,13 @@ typedef struct gridlens_fhmm_options {
     uint32_t struct_size;
     // A `GRIDLENS_FHMM_METHOD_` constant; auto by default.
     uint32_t method;
-    // Seeds the boosted trees.
+    // Seeds the boosted trees and the networks.
     uint64_t seed;
     // 1 learns from error codes and spikes too. By default they are impossible, and so missing.
     uint32_t keep_readings;
-    // Must be 0.
-    uint32_t reserved;
+    // The training steps of each network. Fitting takes time in proportion. 0 gives 1,200, or 700 from a period of
+    // five minutes.
+    uint32_t steps;
 } gridlens_fhmm_options;
 
 // Fills `options` with the defaults. Pass `sizeof *options` as `size`.
@@ -287,6 +287,21 @@ gridlens_status gridlens_fhmm_fit(const double *mains, const double *appliances,
                                   size_t n_homes, const uint32_t *states, const double *on_watts,
                                   const gridlens_fhmm_options *options, gridlens_fhmm **out, gridlens_control *control,
                                   gridlens_error *error);
+
+// As `gridlens_fhmm_fit`, with what else each meter knows. Only the networks use it.
+//
+// `inputs` has `n` rows, and a column for each of `input_names`, such as reactive power or the outdoor temperature.
+// NaN is missing. They take the method auto or refined and four days of data, and the model then needs them in every
+// batch and stream. For none, pass NULL, 0 and NULL.
+//
+// `starts_ms` has the time of each home's first sample, or `INT64_MIN` if it is not known; it has one even if
+// `n_homes` is 0. The model then uses the time of day where it is given. It may be NULL.
+gridlens_status gridlens_fhmm_fit_inputs(const double *mains, const double *appliances, const double *inputs, size_t n,
+                                         size_t n_appliances, const char *const *names, size_t n_inputs,
+                                         const char *const *input_names, int64_t period_ms, const size_t *home_lengths,
+                                         size_t n_homes, const int64_t *starts_ms, const uint32_t *states,
+                                         const double *on_watts, const gridlens_fhmm_options *options,
+                                         gridlens_fhmm **out, gridlens_control *control, gridlens_error *error);
 
 // Makes a level model from hidden Markov chains that were trained elsewhere, such as by hmmlearn.
 //
@@ -316,6 +331,18 @@ gridlens_status gridlens_fhmm_from_chains(const char *const *names, size_t n_app
 // It never switched, so it is a constant load.
 #define GRIDLENS_FHMM_FINDING_CONSTANT 3
 
+// The model held no trial in this home.
+#define GRIDLENS_FHMM_VISIBILITY_UNTRIED 0
+
+// In the trial, the appliance's error was at most half that of a constant guess, such as zero or its mean.
+#define GRIDLENS_FHMM_VISIBILITY_CLEAR 1
+
+// Its error was at most 80 % of that.
+#define GRIDLENS_FHMM_VISIBILITY_ROUGH 2
+
+// At this period its power is little better than a guess, and its energy is mostly its usual one.
+#define GRIDLENS_FHMM_VISIBILITY_UNSEEN 3
+
 // One appliance of a model, with what its training data showed.
 typedef struct gridlens_fhmm_appliance {
     // The power from which it counts as on.
@@ -328,6 +355,15 @@ typedef struct gridlens_fhmm_appliance {
     uint32_t n_states;
     // A `GRIDLENS_FHMM_FINDING_` constant.
     uint32_t finding;
+    // The absolute error of its power over its true energy, on training days that the model had not seen. It is NaN if
+    // there was no such trial.
+    double trial_nmae;
+    // The same for the energy of whole days.
+    double trial_day_error;
+    // A `GRIDLENS_FHMM_VISIBILITY_` constant.
+    uint32_t visibility;
+    // Always 0.
+    uint32_t reserved;
 } gridlens_fhmm_appliance;
 
 // The `GRIDLENS_FHMM_METHOD_` constant of the method in use, which is never auto; 0 for NULL.
@@ -341,6 +377,16 @@ size_t gridlens_fhmm_appliance_count(const gridlens_fhmm *model);
 
 // An appliance's name, which lives as long as `model`; NULL past the last.
 const char *gridlens_fhmm_appliance_name(const gridlens_fhmm *model, size_t appliance);
+
+// The number of inputs that the model needs beside mains; 0 for NULL.
+size_t gridlens_fhmm_input_count(const gridlens_fhmm *model);
+
+// An input's name, which lives as long as `model`; NULL past the last.
+const char *gridlens_fhmm_input_name(const gridlens_fhmm *model, size_t input);
+
+// 1 if the model was trained on mains that exports, which is below -50 W in over 1 % of its samples; 0 if not, and for
+// NULL. The appliances of such a model may add up to more than mains.
+uint32_t gridlens_fhmm_exports(const gridlens_fhmm *model);
 
 // Describes every appliance. Pass `sizeof *appliances` as `appliance_size`.
 gridlens_status gridlens_fhmm_appliances(const gridlens_fhmm *model, gridlens_fhmm_appliance *appliances,
@@ -364,7 +410,8 @@ gridlens_status gridlens_fhmm_state_watts(const gridlens_fhmm *model, size_t app
 // `n` rows with a column for each appliance, NaN where mains is NaN. Threads share a series of several days or more.
 //
 // Samples that `gridlens_fhmm_screen` finds impossible are missing too. In no row do the appliances add up to more
-// than mains. Mains that is clearly in kW for a model in W, or the reverse, is `GRIDLENS_ERROR_BAD_DATA`.
+// than mains. Mains that is clearly in kW for a model in W, or the reverse, is `GRIDLENS_ERROR_BAD_DATA`. So is
+// mains that exports, unless the model does (see `gridlens_fhmm_exports`).
 gridlens_status gridlens_fhmm_decode(const gridlens_fhmm *model, const double *mains, size_t n, int64_t period_ms,
                                      double *watts, size_t watts_len, gridlens_control *control, gridlens_error *error);
 
@@ -377,6 +424,16 @@ gridlens_status gridlens_fhmm_decode_details(const gridlens_fhmm *model, const d
                                              int64_t period_ms, double *watts, size_t watts_len, uint8_t *states,
                                              size_t states_len, double *on_probability, size_t on_probability_len,
                                              double *log_likelihood, gridlens_control *control, gridlens_error *error);
+
+// As `gridlens_fhmm_decode_details`, with what else the meter knows.
+//
+// `inputs` has `n` rows, and a column for each of the model's inputs (see `gridlens_fhmm_input_name`). NaN is missing.
+// `start_ms` is the time of the first sample, or `INT64_MIN` if it is not known.
+gridlens_status gridlens_fhmm_decode_inputs(const gridlens_fhmm *model, const double *mains, const double *inputs,
+                                            size_t n, size_t n_inputs, int64_t start_ms, int64_t period_ms,
+                                            double *watts, size_t watts_len, uint8_t *states, size_t states_len,
+                                            double *on_probability, size_t on_probability_len, double *log_likelihood,
+                                            gridlens_control *control, gridlens_error *error);
 
 // Decodes many meters side by side, each as `gridlens_fhmm_decode` would alone.
 //
@@ -495,6 +552,53 @@ gridlens_status gridlens_fhmm_breakdown(const gridlens_fhmm *model, const double
                                         gridlens_error *error);
 
 // =====================================================================================================================
+// Disaggregation: energy for a bill
+// =====================================================================================================================
+
+// One appliance's energy in one period. The truth lies from `low_kwh` to `high_kwh` nine times in ten.
+typedef struct gridlens_fhmm_kwh {
+    // The estimate; NaN in an extra column of a bound model.
+    double kwh;
+    // The lower end of the interval. It is never negative.
+    double low_kwh;
+    // The upper end.
+    double high_kwh;
+} gridlens_fhmm_kwh;
+
+// One period of a bill. Every energy is for the part of it that has readings, and is not scaled up.
+typedef struct gridlens_fhmm_bill {
+    // When the period starts, in Unix milliseconds.
+    int64_t start_ms;
+    // When it ends.
+    int64_t end_ms;
+    // The share of it that has readings.
+    double coverage;
+    // The energy of mains.
+    double mains_kwh;
+    // The energy of mains that no appliance accounts for. It is NaN for a model that exports.
+    double other_kwh;
+    // The lower end of its 90 % interval.
+    double other_low_kwh;
+    // The upper end.
+    double other_high_kwh;
+} gridlens_fhmm_bill;
+
+// Gives each appliance's energy in each of `n_periods` periods, with a 90 % interval.
+//
+// The series is that of `gridlens_fhmm_decode_inputs`, in watts, and `start_ms` must be known. `periods_ms` has a
+// start and an end for each period, in any order; they must not overlap. A sample that lies in two is shared between
+// them. `bills` gets one for each period, and `energies` a row for each with a column for each appliance. Pass
+// `sizeof *bills` and `sizeof *energies` as the sizes.
+//
+// This is not the sum of decoded power, which is too low for a load that is mostly off. A model that was fitted to
+// under four days is `GRIDLENS_ERROR_BAD_DATA`. One that held no trial in this home gives wide intervals.
+gridlens_status gridlens_fhmm_energy(const gridlens_fhmm *model, const double *mains, const double *inputs, size_t n,
+                                     size_t n_inputs, int64_t start_ms, int64_t period_ms, const int64_t *periods_ms,
+                                     size_t n_periods, gridlens_fhmm_bill *bills, size_t bills_len, size_t bill_size,
+                                     gridlens_fhmm_kwh *energies, size_t energies_len, size_t energy_size,
+                                     gridlens_control *control, gridlens_error *error);
+
+// =====================================================================================================================
 // Disaggregation: impossible readings
 // =====================================================================================================================
 
@@ -519,9 +623,9 @@ gridlens_status gridlens_fhmm_keep_readings(const gridlens_fhmm *model, gridlens
 
 // The decoding of one meter so far. It gives two answers for each sample.
 //
-// The live one comes at once, from the readings so far. The settled one comes some 450 samples later at most, and is
-// what `gridlens_fhmm_decode` gives for the resampled readings. (A level model settles after a fixed lag, which all
-// but always gives the same.)
+// The live one comes at once, from the readings so far. The settled one comes some 580 samples later at most, and is
+// what `gridlens_fhmm_decode_inputs` gives for the resampled readings and their time. (A level model settles after a
+// fixed lag, which all but always gives the same.) `delay_ms` in its options brings that answer sooner.
 //
 // It belongs to one thread at a time, and keeps its model alive. End it with `gridlens_fhmm_stream_free`.
 typedef struct gridlens_fhmm_stream gridlens_fhmm_stream;
@@ -532,6 +636,10 @@ typedef struct gridlens_fhmm_stream_options {
     uint32_t struct_size;
     // 1 keeps no settled values. The stream is then far smaller and quicker, and takes no late readings.
     uint32_t live_only;
+    // Settle each sample within this time of its end, by the readings' clock, or within two samples if that is longer.
+    // It is then decided on fewer later samples than in a batch, and a reading may be late by a quarter of this at
+    // most. 0, the default, waits for all that a batch would see.
+    int64_t delay_ms;
 } gridlens_fhmm_stream_options;
 
 // Fills `options` with the defaults. Pass `sizeof *options` as `size`.
@@ -556,6 +664,11 @@ gridlens_status gridlens_fhmm_stream_new(const gridlens_fhmm *model, const gridl
 // see `gridlens_fhmm_stream_restart_count`.
 gridlens_status gridlens_fhmm_stream_push(gridlens_fhmm_stream *stream, int64_t time_ms, double value,
                                           gridlens_error *error);
+
+// As `gridlens_fhmm_stream_push`, with a value for each of the model's inputs, NaN if it is missing. A sample gets the
+// mean of its readings' inputs.
+gridlens_status gridlens_fhmm_stream_push_inputs(gridlens_fhmm_stream *stream, int64_t time_ms, double value,
+                                                 const double *inputs, size_t n_inputs, gridlens_error *error);
 
 // Gives the best guess at the sample of the newest reading: one row, as `gridlens_fhmm_decode_details` would write it.
 //
@@ -596,10 +709,11 @@ double gridlens_fhmm_stream_log_likelihood(const gridlens_fhmm_stream *stream);
 // Settles every sample now, as at the end of a batch. Later readings may follow.
 gridlens_status gridlens_fhmm_stream_flush(gridlens_fhmm_stream *stream, gridlens_error *error);
 
-// Forgets every reading and every waiting row, and starts its counts again.
+// Forgets every reading and every waiting row, and starts its counts and totals again.
 gridlens_status gridlens_fhmm_stream_reset(gridlens_fhmm_stream *stream, gridlens_error *error);
 
-// Writes all that a stream needs to go on after a restart: about 25 kB, and its waiting rows.
+// Writes all that a stream needs to go on after a restart: about 25 kB, or 90 kB with networks, and its
+// waiting rows.
 gridlens_status gridlens_fhmm_stream_save(const gridlens_fhmm_stream *stream, gridlens_buffer *out,
                                           gridlens_error *error);
 
@@ -610,6 +724,29 @@ gridlens_status gridlens_fhmm_stream_load(const gridlens_fhmm *model, const uint
 
 // Frees a stream.
 void gridlens_fhmm_stream_free(gridlens_fhmm_stream *stream);
+
+// =====================================================================================================================
+// Disaggregation: a stream's running totals of energy
+// =====================================================================================================================
+
+// The samples that have settled since the stream began, or since its last period ended.
+#define GRIDLENS_FHMM_PERIOD_RUNNING 0
+
+// The last period that has ended: see `gridlens_fhmm_stream_end_period`.
+#define GRIDLENS_FHMM_PERIOD_ENDED 1
+
+// Gives a stream's totals for a `GRIDLENS_FHMM_PERIOD_` constant, as `gridlens_fhmm_energy` gives one period.
+//
+// While there is no such period, both its times are `INT64_MIN` and every figure is 0. The totals are saved with the
+// stream. A stream that is live only has none.
+gridlens_status gridlens_fhmm_stream_energy(const gridlens_fhmm_stream *stream, uint32_t period,
+                                            gridlens_fhmm_bill *bill, size_t bill_size, gridlens_fhmm_kwh *energies,
+                                            size_t energies_len, size_t energy_size, gridlens_error *error);
+
+// Has the running period end at `end_ms`, in place of any other time that was set. Once a sample that reaches it has
+// settled, that period is the ended one, and the running totals start again. A time that the totals have already
+// passed is out of order.
+gridlens_status gridlens_fhmm_stream_end_period(gridlens_fhmm_stream *stream, int64_t end_ms, gridlens_error *error);
 
 // =====================================================================================================================
 // Disaggregation: homes that have no sub-meters

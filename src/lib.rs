@@ -38,6 +38,7 @@ pub use base::{Control, Error, ErrorKind, Result};
 /// Runs the Rust blocks of the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/fhmm.md")]
+#[doc = include_str!("../docs/energy.md")]
 #[doc = include_str!("../docs/adaptation.md")]
 #[doc = include_str!("../docs/iforest.md")]
 #[doc = include_str!("../docs/profile.md")]

@@ -19,6 +19,9 @@ git archive $release examples include | tar -x -C "$work"
 # The Go examples find the binding by a relative path.
 ln -s "$root/bindings" "$work/bindings"
 cd "$work"
+# Four programs fit the home with default options. Under four days, that trains no networks and takes a moment.
+cp -R "$sample" sample && sample=$work/sample
+sed -i '5001,$d' sample/fhmm/train.csv
 cmp include/gridlens.h "$root/tests/golden/abi/gridlens-1.0.0.h"
 
 link=(-L"$stage/lib" -lgridlens -lm -pthread)

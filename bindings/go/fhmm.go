@@ -14,6 +14,8 @@ type FHMM struct {
 	method     FHMMMethod
 	period     time.Duration
 	appliances []string
+	inputs     []string
+	exports    bool
 	impossible int
 }
 
@@ -22,6 +24,8 @@ func wrapFHMM(model *C.gridlens_fhmm) *FHMM {
 		method:     FHMMMethod(C.gridlens_fhmm_method(model)),
 		period:     time.Duration(C.gridlens_fhmm_period_ms(model)) * time.Millisecond,
 		appliances: namesOf(C.gridlens_fhmm_appliance_count(model), func(i size) *C.char { return C.gridlens_fhmm_appliance_name(model, i) }),
+		inputs:     namesOf(C.gridlens_fhmm_input_count(model), func(i size) *C.char { return C.gridlens_fhmm_input_name(model, i) }),
+		exports:    C.gridlens_fhmm_exports(model) != 0,
 		impossible: int(C.gridlens_fhmm_impossible_count(model)),
 		handle:     own(model, func(p *C.gridlens_fhmm) { C.gridlens_fhmm_free(p) }),
 	}
@@ -79,6 +83,12 @@ func (m *FHMM) Period() time.Duration { return m.period }
 // Appliances names the columns of every result.
 func (m *FHMM) Appliances() []string { return clone(m.appliances) }
 
+// Inputs names what the model needs beside mains, in the order of their columns.
+func (m *FHMM) Inputs() []string { return clone(m.inputs) }
+
+// Exports says whether the model was trained on mains that exports. Any other refuses such mains.
+func (m *FHMM) Exports() bool { return m.exports }
+
 // ImpossibleReadings counts the readings that FitFHMM or Adapt left out. It is 0 for a model that was loaded.
 func (m *FHMM) ImpossibleReadings() int { return m.impossible }
 
@@ -94,6 +104,18 @@ const (
 
 func (f Finding) String() string { return spell(f, "sound", "thin", "faint", "constant") }
 
+// A Visibility says how well mains showed an appliance, on training days that the model had not seen.
+type Visibility uint32
+
+const (
+	VisibilityUntried Visibility = C.GRIDLENS_FHMM_VISIBILITY_UNTRIED // The model held no such trial in this home.
+	VisibilityClear   Visibility = C.GRIDLENS_FHMM_VISIBILITY_CLEAR   // Its error was at most half that of a constant guess.
+	VisibilityRough   Visibility = C.GRIDLENS_FHMM_VISIBILITY_ROUGH   // It was at most 80 % of that.
+	VisibilityUnseen  Visibility = C.GRIDLENS_FHMM_VISIBILITY_UNSEEN  // Its power is little better than a guess.
+)
+
+func (v Visibility) String() string { return spell(v, "untried", "clear", "rough", "unseen") }
+
 // An Appliance is one of a model's, with what its training data showed.
 type Appliance struct {
 	Name         string
@@ -102,6 +124,9 @@ type Appliance struct {
 	MissingShare float64   // The share of the training samples that its sub-meter lacked.
 	Runs         int       // The runs seen in training.
 	Finding      Finding
+	Visibility   Visibility
+	// The absolute errors of its power and of whole days in the trial, over its true energy; NaN with no trial.
+	TrialNMAE, TrialDayError float64
 }
 
 // Describe describes every appliance.
@@ -122,6 +147,7 @@ func (m *FHMM) Describe() ([]Appliance, error) {
 		appliances[i] = Appliance{
 			Name: m.appliances[i], OnWatts: float64(a.on_watts), StateWatts: watts,
 			MissingShare: float64(a.missing_share), Runs: int(a.n_runs), Finding: Finding(a.finding),
+			Visibility: Visibility(a.visibility), TrialNMAE: float64(a.trial_nmae), TrialDayError: float64(a.trial_day_error),
 		}
 	}
 	return result(c, appliances)

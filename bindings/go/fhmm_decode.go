@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"context"
+	"math"
 	"time"
 )
 
@@ -49,6 +50,44 @@ func (m *FHMM) DecodeDetails(ctx context.Context, mains []float64, period time.D
 		n := sizeOf(d.Watts.Values)
 		return C.gridlens_fhmm_decode_details(model, doubles(mains), sizeOf(mains), periodMs, doubles(d.Watts.Values), n,
 			octets(d.States.Values), n, doubles(d.OnProbability.Values), n, &logLikelihood, control, e)
+	})
+	d.LogLikelihood = float64(logLikelihood)
+	return result(c, d)
+}
+
+// Inputs are what a meter knows beside its mains.
+type Inputs struct {
+	Start  time.Time // When the first sample starts; zero if that is not known.
+	Values Matrix    // A row for each sample, and a column for each of [FHMM.Inputs]. NaN is missing.
+}
+
+// inputsOf checks the shape of a series' inputs, and gives their values.
+func (c *call) inputsOf(inputs Inputs, samples, cols int) *C.double {
+	if cols > 0 || len(inputs.Values.Values) > 0 {
+		c.length("a column of the inputs", c.rowsOf("the inputs", inputs.Values, cols), samples)
+	}
+	return doubles(inputs.Values.Values)
+}
+
+func (c *call) startOf(inputs Inputs) C.int64_t {
+	if inputs.Start.IsZero() {
+		return math.MinInt64
+	}
+	return c.instant("the inputs' Start", inputs.Start)
+}
+
+// DecodeInputs is DecodeDetails with what else the meter knows.
+func (m *FHMM) DecodeInputs(ctx context.Context, mains []float64, inputs Inputs, period time.Duration, how ...CallOption) (Details, error) {
+	c := begin()
+	defer c.end()
+	model, periodMs := m.handle.read(c), c.millis("period", period)
+	values, startMs := c.inputsOf(inputs, len(mains), len(m.inputs)), c.startOf(inputs)
+	d := newDetails(len(mains), len(m.appliances))
+	var logLikelihood C.double
+	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
+		n := sizeOf(d.Watts.Values)
+		return C.gridlens_fhmm_decode_inputs(model, doubles(mains), values, sizeOf(mains), sizeOf(m.inputs), startMs, periodMs,
+			doubles(d.Watts.Values), n, octets(d.States.Values), n, doubles(d.OnProbability.Values), n, &logLikelihood, control, e)
 	})
 	d.LogLikelihood = float64(logLikelihood)
 	return result(c, d)

@@ -9,10 +9,11 @@ import (
 )
 
 // A Stream decodes one meter's readings as they come, and gives two answers for each sample. The live one comes at
-// once, from the readings so far. The settled one comes some 450 samples later at most, and is what Decode would give.
+// once, from the readings so far. The settled one comes some 580 samples later at most, and is what DecodeInputs
+// would give. A Delay brings it sooner.
 type Stream struct {
-	handle handle[*C.gridlens_fhmm_stream]
-	cols   int
+	handle     handle[*C.gridlens_fhmm_stream]
+	appliances []string
 }
 
 // StreamOptions say what a stream is given and what it keeps.
@@ -22,10 +23,13 @@ type StreamOptions struct {
 	Readings ResampleOptions
 	// LiveOnly keeps no settled samples. The stream is then far smaller and quicker, and takes no late readings.
 	LiveOnly bool
+	// Delay settles each sample within this time of its end, or within two samples if that is longer. It is then decided on
+	// fewer later samples than in a batch, and a reading may be late by a quarter of this at most.
+	Delay time.Duration
 }
 
 func (m *FHMM) wrapStream(stream *C.gridlens_fhmm_stream) *Stream {
-	return &Stream{own(stream, func(p *C.gridlens_fhmm_stream) { C.gridlens_fhmm_stream_free(p) }), len(m.appliances)}
+	return &Stream{own(stream, func(p *C.gridlens_fhmm_stream) { C.gridlens_fhmm_stream_free(p) }), m.appliances}
 }
 
 // NewStream starts a stream, whose grid will begin at its first reading.
@@ -34,7 +38,7 @@ func (m *FHMM) NewStream(options *StreamOptions) (*Stream, error) {
 	defer c.end()
 	o, raw := orZero(options), new(C.gridlens_fhmm_stream_options)
 	c.initialized(C.gridlens_fhmm_stream_options_init(raw, bytesOf(raw)))
-	raw.live_only = flag(o.LiveOnly)
+	raw.live_only, raw.delay_ms = flag(o.LiveOnly), c.millis("Delay", o.Delay)
 	var out *C.gridlens_fhmm_stream
 	model, readings := m.handle.read(c), c.resampleOptions(&o.Readings)
 	c.do(func(e errorPointer) status { return C.gridlens_fhmm_stream_new(model, readings, raw, &out, e) })
@@ -53,7 +57,8 @@ func (m *FHMM) LoadStream(r io.Reader) (*Stream, error) {
 	return built(c, out, m.wrapStream)
 }
 
-// Save writes all that the stream needs to go on after a restart: about 25 kB, and its waiting samples.
+// Save writes all that the stream needs to go on after a restart: about 25 kB, or 90 kB with networks, and its
+// waiting samples.
 func (s *Stream) Save(w io.Writer) error {
 	return save(w, s.handle, func(stream *C.gridlens_fhmm_stream, out *C.gridlens_buffer, e errorPointer) status {
 		return C.gridlens_fhmm_stream_save(stream, out, e)
@@ -75,6 +80,16 @@ func (s *Stream) Push(at time.Time, value float64) error {
 	})
 }
 
+// PushInputs is Push with a value for each of the model's inputs, NaN if it is missing.
+func (s *Stream) PushInputs(at time.Time, value float64, inputs []float64) error {
+	c := begin()
+	defer c.end()
+	stream, timeMs := s.handle.change(c), c.instant("the reading's time", at)
+	return c.do(func(e errorPointer) status {
+		return C.gridlens_fhmm_stream_push_inputs(stream, timeMs, C.double(value), doubles(inputs), sizeOf(inputs), e)
+	})
+}
+
 // A Sample is one row of [Details], with the time at which it starts.
 type Sample struct {
 	Time          time.Time
@@ -92,7 +107,7 @@ func (s *Stream) Live() (Sample, error) {
 	c := begin()
 	defer c.end()
 	var timeMs C.int64_t
-	stream, d, n := s.handle.change(c), newDetails(1, s.cols), size(s.cols)
+	stream, d, n := s.handle.change(c), newDetails(1, len(s.appliances)), sizeOf(s.appliances)
 	c.do(func(e errorPointer) status {
 		return C.gridlens_fhmm_stream_live(stream, &timeMs, doubles(d.Watts.Values), n, octets(d.States.Values), n, doubles(d.OnProbability.Values), n, e)
 	})
@@ -108,7 +123,7 @@ func (s *Stream) Take() ([]Sample, error) {
 		return nil, c.err
 	}
 	timesMs := make([]C.int64_t, C.gridlens_fhmm_stream_waiting_count(stream))
-	d := newDetails(len(timesMs), s.cols)
+	d := newDetails(len(timesMs), len(s.appliances))
 	var rows size
 	c.do(func(e errorPointer) status {
 		n := sizeOf(d.Watts.Values)
@@ -158,7 +173,7 @@ func (s *Stream) Flush() error {
 	return c.do(func(e errorPointer) status { return C.gridlens_fhmm_stream_flush(stream, e) })
 }
 
-// Reset forgets every reading and every waiting sample.
+// Reset forgets every reading, every waiting sample and the totals.
 func (s *Stream) Reset() error {
 	c := begin()
 	defer c.end()

@@ -107,3 +107,38 @@ func TestAStreamSettlesAsTheBatchDoesAcrossARestart(t *testing.T) {
 	check(stream.Reset())
 	check(stream.Push(minute(0), 1))
 }
+
+func TestABatchAndAStreamBillEachPeriodWithAnInput(t *testing.T) {
+	const day = 1440
+	trained := home(4*day, 2000)
+	trained.Inputs = gridlens.Inputs{Start: start, Values: gridlens.Matrix{Values: trained.Appliances.Column(0), Cols: 1}}
+	options := &gridlens.FHMMOptions{Inputs: []string{"var"}, Steps: 2}
+	model := must(gridlens.FitFHMM(ctx, []gridlens.Home{trained}, appliances, time.Minute, options))
+	same(t, []any{model.Inputs(), model.Exports(), must(model.Describe())[1].Visibility}, "[[var] false clear]")
+	fails(t, errorOf(model.Decode(ctx, trained.Mains, time.Minute)), gridlens.ErrInvalidArgument)
+
+	mains, inputs := trained.Mains[:830], gridlens.Inputs{Start: start, Values: trained.Inputs.Values.Slice(0, 830)}
+	periods := []gridlens.BillingPeriod{{Start: start, End: minute(415)}, {Start: minute(415), End: minute(830)}}
+	bills := must(model.Energy(ctx, mains, inputs, time.Minute, periods))
+	kettle := bills[1].Appliances[1]
+	same(t, []any{kettle.Appliance, bills[1].Coverage, kettle.LowKWh <= kettle.KWh && kettle.KWh <= kettle.HighKWh}, "[kettle 1 true]")
+	near(t, kettle.KWh, 2.0*20/60, 0.03)
+
+	stream := must(model.NewStream(nil))
+	check(stream.EndPeriod(minute(415)))
+	same(t, must(stream.EndedEnergy()).Start.IsZero(), true)
+	for i, watts := range mains {
+		check(stream.PushInputs(minute(i), watts, inputs.Values.Row(i)))
+	}
+	check(stream.Flush())
+	same(t, []gridlens.Bill{must(stream.EndedEnergy()), must(stream.Energy())}, bills)
+	same(t, must(stream.Take())[500].Watts, must(model.DecodeInputs(ctx, mains, inputs, time.Minute)).Watts.Row(500))
+}
+
+func TestADelayBringsSettledSamplesSooner(t *testing.T) {
+	stream := must(fhmm().NewStream(&gridlens.StreamOptions{Delay: 20 * time.Minute}))
+	for i, watts := range home(101, 2000).Mains {
+		check(stream.Push(minute(i), watts))
+	}
+	same(t, must(stream.Status()).SettledUntil.Before(minute(80)), false)
+}

@@ -9,9 +9,13 @@ static gridlens_fhmm *fit(const char *folder) {
     table train = read_table(folder, "fhmm/train.csv");
     size_t n_appliances = train.n_cols - 2;
     double *mains = numbers(&train, 1, 1), *appliances = numbers(&train, 2, n_appliances);
+    /* A simulated home is quickly learned. Leave the steps at their default for a real one. */
+    gridlens_fhmm_options options;
+    gridlens_fhmm_options_init(&options, sizeof options);
+    options.steps = 50;
     gridlens_fhmm *model;
     CHECK(gridlens_fhmm_fit(mains, appliances, train.n_rows, n_appliances, train.names + 2, PERIOD_MS, NULL, 0, NULL,
-                            NULL, NULL, &model, NULL, &error));
+                            NULL, &options, &model, NULL, &error));
     free(mains), free(appliances), free_table(&train);
     return model;
 }

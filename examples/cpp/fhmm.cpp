@@ -26,7 +26,10 @@ static void example(const std::string& folder) {
     // The tables have a timestamp, mains, and then the appliances.
     Table train(folder + "/fhmm/train.csv"), test(folder + "/fhmm/test.csv");
     auto learned = train.names_after(2), names = test.names_after(2);
-    auto model = gridlens::Fhmm::fit(train.column("mains"), train.numbers(learned), learned, 1min).bind(names);
+    // A simulated home is quickly learned. Leave the steps at their default for a real one.
+    gridlens::FhmmOptions options;
+    options.steps = 50;
+    auto model = gridlens::Fhmm::fit(train.column("mains"), train.numbers(learned), learned, 1min, options).bind(names);
 
     auto mains = test.column("mains");
     auto scores = model.evaluate(test.numbers(names), model.decode(mains, 1min));

@@ -39,6 +39,12 @@ pub const THREADS: Limit = Limit { most: 256, of: "threads" };
 
 /// The appliances of one model. A joint state then fits in 128 bits.
 pub const APPLIANCES: Limit = Limit { most: 32, of: "appliances" };
+/// The inputs of one model, beside mains.
+pub const INPUTS: Limit = Limit { most: 8, of: "inputs" };
+/// The training steps of one network: about an hour's work.
+pub const NETWORK_STEPS: Limit = Limit { most: 1_000_000, of: "training steps of a network" };
+/// The periods of one call for energy: every hour of a century.
+pub const BILLING_PERIODS: Limit = Limit { most: 1 << 20, of: "billing periods" };
 /// The power levels that can be asked of one appliance, off included.
 pub const APPLIANCE_STATES: Limit = Limit { most: 11, of: "states asked of an appliance" };
 /// The settled rows that a stream holds for its caller: twelve days at 1 Hz.

@@ -53,15 +53,19 @@ impl Adaptation {
 impl Model {
     /// Fits the model to another home, or to its own after a change, from mains alone.
     ///
-    /// `mains` is `period_ms` apart and NaN where missing. It takes two days and 1,000 samples, and two weeks are much
-    /// better. A model that is already adapted starts again from the trained one, so errors do not build up.
+    /// `mains` is `period_ms` apart and NaN where missing. It takes two days and 1,000 samples, or a week of hours,
+    /// and two weeks are much better. An appliance that five training homes had is never dropped. Any other is, if this
+    /// home shows under an eighth of its trained use.
+    ///
+    /// A model that is already adapted starts again from the trained one, so errors do not build up.
     /// Readings that are impossible by the span of `mains` are left out, and [counted](Model::impossible).
     pub fn adapt(&self, mains: &[f64], period_ms: i64, control: &Control) -> Result<Self> {
         let control = &control.pooled();
         self.check_period(period_ms)?;
         let ScreenedMains { watts, impossible, learned } = ScreenedMains::new(mains, self.keeps_readings, control)?;
         self.check_unit(&watts, control)?;
-        let changes = Changes::learn(self.trained().0, &watts, period_ms, control)?;
+        self.export_watch().after(&watts, control)?.check()?;
+        let changes = Changes::learn(self.trained().0, self.experience.as_deref(), &watts, period_ms, control)?;
         Ok(Self { impossible, ..self.with_changes(Arc::new(changes), learned)? })
     }
 

@@ -1,21 +1,43 @@
-//! The three methods behind one face: fitting each, and turning what it infers into estimates.
+//! The methods behind one face: what each knows of its appliances, and running it over a series.
 
 use std::sync::Arc;
 
-use super::edge::{self, BLOCK, Block, EdgeModel};
-use super::estimate::{Estimate, fit_under_mains};
-use super::home::Home;
+use super::edge::EdgeModel;
+use super::estimate::Estimate;
+use super::finish::Finisher;
+use super::inputs::{InputRow, Inputs};
 use super::level::LevelModel;
-use super::options::Options;
-use super::refine::{Refiner, Workspace};
-use super::survey::{Appliance, Survey};
+use super::likelihood::Likelihood;
+use super::long_runs::LongRuns;
+use super::opinion::{Mix, Opinion, Sample};
+use super::readout::{Corrections, Pace, Readout};
+use super::survey::Appliance;
 use crate::base::{Control, Result, memory};
+
+/// The most that each thread holds of decoded samples that wait for their turn.
+const BYTES_PER_THREAD: usize = 32 << 20;
+/// With so many segments each, threads seldom wait long for the last one of a round.
+const SEGMENTS_PER_THREAD: usize = 8;
 
 /// Cheap to clone.
 #[derive(Clone)]
 pub(super) enum Engine {
-    Edges(EdgeModel, Option<Arc<Refiner>>),
+    Edges(EdgeModel, Corrections),
     Levels(Arc<LevelModel>),
+}
+
+/// A series with all that is known of it. It has been screened.
+#[derive(Clone, Copy)]
+pub(super) struct Series<'a, 'b> {
+    pub mains: &'a [f64],
+    pub inputs: &'a Inputs<'b>,
+}
+
+/// The samples of one segment, which a thread has decoded.
+struct Segment {
+    samples: Vec<(u64, f64, InputRow)>,
+    opinions: Vec<Opinion>,
+    likelihood: Likelihood,
 }
 
 impl Engine {
@@ -40,84 +62,155 @@ impl Engine {
             Self::Levels(model) => model.appliances()[appliance].means.iter().copied().fold(0.0, f64::max),
         }
     }
-}
 
-/// What every method is fitted with.
-#[derive(Clone, Copy)]
-pub(super) struct Training<'a, 'data> {
-    pub homes: &'a [Home<'data>],
-    pub survey: &'a Survey,
-    pub period_ms: i64,
-    pub options: &'a Options,
-}
-
-impl Training<'_, '_> {
-    pub fn edges(&self, control: &Control) -> Result<Engine> {
-        Ok(Engine::Edges(self.edge_model(control)?, None))
-    }
-
-    pub fn refined(&self, control: &Control) -> Result<Engine> {
-        let model = self.edge_model(&control.part(0.0, 0.05))?;
-        let refiner =
-            Refiner::fit(&model, &self.survey.appliances, self.homes, self.options, &control.part(0.05, 1.0))?;
-        Ok(Engine::Edges(model, Some(Arc::new(refiner))))
-    }
-
-    pub fn levels(&self, control: &Control) -> Result<Engine> {
-        let model = LevelModel::fit(self.homes, &self.options.states, control)?;
-        Ok(Engine::Levels(Arc::new(model.learning_daily_low(self.homes, self.period_ms, control)?)))
-    }
-
-    fn edge_model(&self, control: &Control) -> Result<EdgeModel> {
-        let parameters = edge::fit(self.homes, &self.options.states, self.survey.scale, self.period_ms, control)?;
-        EdgeModel::new(parameters, self.period_ms)
-    }
-}
-
-/// Turns the edge model's settled blocks into estimates. After it is made, it allocates nothing.
-pub(super) struct Readout {
-    refining: Option<(Arc<Refiner>, Workspace)>,
-    estimates: Vec<Estimate>,
-}
-
-impl Readout {
-    pub fn new(refiner: Option<&Arc<Refiner>>, appliances: usize) -> Result<Self> {
-        let refining = refiner.map(|refiner| refiner.workspace().map(|workspace| (refiner.clone(), workspace)));
-        Ok(Self { refining: refining.transpose()?, estimates: memory::filled(Estimate::MISSING, BLOCK * appliances)? })
-    }
-
-    /// The place on the grid and the estimates of each sample of the block that is present.
-    pub fn read<'a>(
-        &'a mut self,
-        model: &EdgeModel,
-        appliances: &[Appliance],
-        block: &'a Block,
-    ) -> impl Iterator<Item = (u64, &'a [Estimate])> + use<'a> {
-        let estimates = model.read_block(block, appliances, &mut self.estimates);
-        if let Some((refiner, workspace)) = &mut self.refining {
-            refiner.refine(model, appliances, block, workspace, estimates);
+    /// An appliance's mean power in training. The level model keeps no counts, and gives the mean of its levels.
+    pub fn usual_watts(&self, appliance: usize) -> f64 {
+        match self {
+            Self::Edges(model, _) => model.parameters.chains[appliance].mean_watts() / model.parameters.scale,
+            Self::Levels(model) => {
+                let means = &model.appliances()[appliance].means;
+                means.iter().sum::<f64>() / means.len() as f64
+            }
         }
-        let width = appliances.len();
-        for (seen, row) in block.window[block.rows.clone()].iter().zip(estimates.chunks_mut(width)) {
-            fit_under_mains(row, f64::from(seen.mains) / model.parameters.scale);
+    }
+
+    pub fn corrections(&self) -> Option<&Corrections> {
+        match self {
+            Self::Edges(_, corrections) => Some(corrections),
+            Self::Levels(_) => None,
         }
-        let estimates = &*estimates;
-        block.present().map(move |row| (block.first + row as u64, &estimates[row * width..][..width]))
+    }
+
+    /// What watches for long runs. The level model tells them from the base load by itself.
+    pub fn long_runs(&self) -> Result<Option<LongRuns>> {
+        let Self::Edges(EdgeModel { parameters, tables }, _) = self else { return Ok(None) };
+        LongRuns::new(parameters.chains.len(), tables.period_ms, tables.scale)
+    }
+
+    /// The same, going on from a saved state if there is one.
+    pub fn long_runs_from(&self, stored: Option<LongRuns>) -> Result<Option<LongRuns>> {
+        match (self.long_runs()?, stored) {
+            (Some(own), Some(stored)) => own.restored(stored, |index| self.state_watts(index).len()).map(Some),
+            (own, _) => Ok(own),
+        }
+    }
+
+    pub fn finisher(&self, appliances: &Arc<[Appliance]>, mixes: Arc<[Mix]>, exports: bool) -> Result<Finisher> {
+        let has_networks = self.corrections().is_some_and(|own| own.networks.is_some());
+        Finisher::new(appliances, mixes, [!exports, has_networks], self.long_runs()?)
+    }
+
+    /// Hands each sample in which mains is present to `give`, and returns how well the model fits. The edge model
+    /// gives them in order, and the level model in no set order.
+    pub fn run(
+        &self,
+        appliances: &Arc<[Appliance]>,
+        series: Series,
+        control: &Control,
+        give: &mut dyn FnMut(Sample),
+    ) -> Result<Likelihood> {
+        match self {
+            Self::Edges(model, corrections) => EdgeRun { model, corrections, appliances, series }.all(control, give),
+            Self::Levels(model) => {
+                let mut opinions = vec![Opinion::of(Estimate::MISSING); appliances.len()];
+                model.decode(series.mains, control, |row, states| {
+                    give(level_sample(model, appliances, states, (row as u64, series.mains[row]), &mut opinions));
+                })?;
+                Ok(Likelihood::default())
+            }
+        }
     }
 }
 
-/// Turns the level model's states at a sample of `mains_watts` into estimates.
-pub(super) fn read_levels(
+struct EdgeRun<'a, 'b> {
+    model: &'a EdgeModel,
+    corrections: &'a Corrections,
+    appliances: &'a Arc<[Appliance]>,
+    series: Series<'a, 'b>,
+}
+
+impl EdgeRun<'_, '_> {
+    /// Threads decode a round of segments side by side, and their samples are then given out in order.
+    fn all(&self, control: &Control, give: &mut dyn FnMut(Sample)) -> Result<Likelihood> {
+        let (len, segment, count) = (self.series.mains.len(), self.model.segment_samples(), self.appliances.len());
+        let (segments, threads, mut likelihood) = (len.div_ceil(segment), control.threads(), Likelihood::default());
+        let bytes = segment.saturating_mul(size_of::<(u64, f64, InputRow)>() + count * size_of::<Opinion>());
+        let round = (threads * SEGMENTS_PER_THREAD).min(threads.saturating_mul(BYTES_PER_THREAD) / bytes);
+        if threads.min(round).min(segments) < 2 {
+            for number in 0..segments {
+                likelihood = likelihood.and(self.segment(number * segment, &control.stage(number, segments), give)?);
+            }
+            return control.step(1, 1).map(|()| likelihood);
+        }
+        let control = control.pooled();
+        for first in (0..segments).step_by(round) {
+            let numbers = first..segments.min(first + round);
+            let control = control.part(first as f64 / segments as f64, numbers.end as f64 / segments as f64);
+            let decoded = control.map(numbers, |number, control| {
+                let most = (len - number * segment).min(segment + self.corrections.reach());
+                let (mut samples, mut opinions) = (memory::with_capacity(most)?, memory::with_capacity(most * count)?);
+                let likelihood = self.segment(number * segment, control, &mut |sample| {
+                    samples.push((sample.cell, sample.mains_watts, sample.inputs));
+                    opinions.extend_from_slice(sample.opinions);
+                })?;
+                Ok(Segment { samples, opinions, likelihood })
+            })?;
+            for mut part in decoded {
+                control.walk(
+                    part.samples.into_iter().zip(part.opinions.chunks_exact_mut(count)),
+                    |(own, opinions)| {
+                        give(Sample { cell: own.0, mains_watts: own.1, inputs: own.2, opinions });
+                    },
+                )?;
+                likelihood = likelihood.and(part.likelihood);
+            }
+        }
+        Ok(likelihood)
+    }
+
+    /// Decodes the segment from `start`. The networks need the samples before their own, so the rows that it gives are
+    /// moved along by their reach.
+    fn segment(&self, start: usize, control: &Control, give: &mut dyn FnMut(Sample)) -> Result<Likelihood> {
+        let (reach, end) = (self.corrections.reach(), start.saturating_add(self.model.segment_samples()));
+        let own = if start == 0 { 0 } else { (start + reach) as u64 }..(end + reach) as u64;
+        let give = &mut |sample: Sample| {
+            if own.contains(&sample.cell) {
+                give(sample);
+            }
+        };
+        let mut readout = Readout::new(self.model, self.corrections, self.appliances, Pace::Batch)?;
+        let mut likelihood = Likelihood::default();
+        self.model.smooth(self.series.mains, start..end + 2 * reach, control, |block| {
+            if block.first < end as u64 {
+                likelihood.count(block);
+            }
+            readout.take(block, self.series.inputs, give);
+        })?;
+        readout.finish(give);
+        Ok(likelihood)
+    }
+}
+
+/// The level model's states at a place on the grid, with the mains there, as a sample.
+pub(super) fn level_sample<'a>(
     model: &LevelModel,
     appliances: &[Appliance],
     states: &[u8],
-    mains_watts: f64,
-    estimates: &mut [Estimate],
-) {
-    let chains = model.appliances().iter().zip(appliances);
-    for (((chain, appliance), &state), estimate) in chains.zip(states).zip(&mut *estimates) {
+    (cell, mains_watts): (u64, f64),
+    opinions: &'a mut [Opinion],
+) -> Sample<'a> {
+    let estimates = level_estimates(model, appliances, states);
+    opinions.iter_mut().zip(estimates).for_each(|(opinion, estimate)| *opinion = Opinion::of(estimate));
+    Sample { cell, mains_watts, inputs: InputRow::default(), opinions }
+}
+
+pub(super) fn level_estimates(
+    model: &LevelModel,
+    appliances: &[Appliance],
+    states: &[u8],
+) -> impl Iterator<Item = Estimate> {
+    model.appliances().iter().zip(appliances).zip(states).map(|((chain, appliance), &state)| {
         let watts = chain.means[usize::from(state)];
-        *estimate = Estimate { watts, on_probability: f32::from(watts >= appliance.on_watts), state };
-    }
-    fit_under_mains(estimates, mains_watts);
+        Estimate { watts, on_probability: f32::from(watts >= appliance.on_watts), state }
+    })
 }

@@ -25,13 +25,17 @@ impl Estimate {
 
 /// Scales the power of all appliances down to `mains_watts`, or to zero, if they add up to more. NaN changes nothing.
 pub(super) fn fit_under_mains(estimates: &mut [Estimate], mains_watts: f64) {
+    if let Some(share) = share_under_mains(estimates.iter().map(|estimate| estimate.watts).sum(), mains_watts) {
+        estimates.iter_mut().for_each(|estimate| estimate.watts *= share);
+    }
+}
+
+/// The share of `total_watts` that mains has room for, if that is not all of it.
+pub(super) fn share_under_mains(total_watts: f64, mains_watts: f64) -> Option<f64> {
     /// The edge model holds mains in single precision.
     const ROUNDING: f64 = 1.0 + f32::EPSILON as f64;
-    let (room, total) =
-        (mains_watts.clamp(0.0, f64::MAX), estimates.iter().map(|estimate| estimate.watts).sum::<f64>());
-    if total > room * ROUNDING {
-        estimates.iter_mut().for_each(|estimate| estimate.watts *= room / total);
-    }
+    let room = mains_watts.clamp(0.0, f64::MAX);
+    (total_watts > room * ROUNDING).then(|| room / total_watts)
 }
 
 /// Where a batch is decoded to. Each array has a row for each sample and a column for each appliance, row after row.

@@ -5,6 +5,7 @@ use ndarray::{ArrayView2, CowArray, Ix2};
 use super::decode::table;
 use super::estimate::Outputs;
 use super::home::{Home, check_columns};
+use super::inputs::Inputs;
 use super::metrics::Score;
 use super::model::Model;
 use super::runs::{Run, runs};
@@ -15,11 +16,22 @@ use crate::base::{Control, Result, ensure, memory};
 impl Model {
     /// Decodes a home's mains, and scores each appliance against its sub-meter, which is in the same column.
     pub fn evaluate(&self, home: &Home, period_ms: i64, control: &Control) -> Result<Vec<Score>> {
+        self.evaluate_with_inputs(home, &Inputs::default(), period_ms, control)
+    }
+
+    /// As [`evaluate`](Self::evaluate), with what else the meter knows.
+    pub fn evaluate_with_inputs(
+        &self,
+        home: &Home,
+        inputs: &Inputs,
+        period_ms: i64,
+        control: &Control,
+    ) -> Result<Vec<Score>> {
         let shape = (home.mains.len(), self.columns.len());
         home.check_rows(control)?;
         self.check_columns(home.appliances, control)?;
         let mut watts = memory::filled(0.0, shape.0.saturating_mul(shape.1))?;
-        self.decode_into(home.mains, period_ms, Outputs::watts(&mut watts), control)?;
+        self.decode_with_inputs_into(home.mains, inputs, period_ms, Outputs::watts(&mut watts), control)?;
         self.score_checked(home.appliances, table(shape, watts).view(), control)
     }
 

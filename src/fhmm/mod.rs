@@ -1,8 +1,8 @@
 //! Load disaggregation: from one mains meter to the power of each appliance.
 //!
 //! Each appliance is a Markov chain over a few power levels, learned from a sub-meter. Mains is their sum plus load
-//! that nobody metered. [`Model::fit`] learns, [`Model::decode`] splits a whole series, and a [`Stream`] splits
-//! readings as they come. [`Method`] says how mains is explained. All three take [impossible
+//! that nobody metered. [`Model::fit`] learns, [`Model::decode`] splits a whole series, [`Model::energy`] bills
+//! it, and a [`Stream`] splits readings as they come. [`Method`] says how mains is explained. All of them take [impossible
 //! readings](crate::base::screen) for missing ones.
 //!
 //! ```
@@ -26,34 +26,50 @@
 mod adapt;
 mod adaptation;
 mod breakdown;
+mod correct;
 mod decode;
 mod edge;
+mod energy;
 mod engine;
 mod estimate;
+mod experience;
+mod export;
+mod finish;
 mod fit;
 mod fleet;
+mod folds;
 mod home;
+mod inputs;
+mod interval;
 mod judge;
 mod level;
 mod likelihood;
+mod long_runs;
 mod lows;
 mod metrics;
 mod model;
+mod opinion;
 mod options;
+mod readout;
 mod refine;
 mod runs;
 mod screening;
 mod stored;
 mod stream;
 mod survey;
+mod training;
+mod trial;
 mod unit;
 
 pub use adaptation::Adaptation;
 pub use breakdown::{Breakdown, POWER_BINS, Portion, PowerHistogram};
 pub use decode::Decoded;
+pub use energy::{Bill, Energy};
 pub use estimate::{Estimate, MISSING_STATE, Outputs};
+pub use export::ExportWatch;
 pub use fleet::FleetMeter;
 pub use home::Home;
+pub use inputs::Inputs;
 pub use level::Chain;
 pub use metrics::{MeanScores, Score};
 pub use model::{Model, check_interval};
@@ -61,3 +77,4 @@ pub use options::{Method, Options};
 pub use runs::{Run, RunFinder, kwh, runs};
 pub use stream::{LATE_READINGS, Row, Stream, StreamOptions};
 pub use survey::{Appliance, Finding};
+pub use trial::{TrialScore, Visibility};

@@ -7,11 +7,17 @@ use std::sync::{Arc, OnceLock};
 use super::adapt::Changes;
 use super::engine::Engine;
 use super::estimate::Estimate;
+use super::experience::Experience;
+use super::export::ExportWatch;
+use super::finish::Finisher;
 use super::home::check_mains;
 use super::level::{Chain, LevelModel};
+use super::opinion::Mix;
 use super::options::Method;
+use super::readout::Corrections;
 use super::survey::{Appliance, Finding};
-use super::unit::UnitWatch;
+use super::trial::{Trial, TrialScore};
+use super::unit::{UnitWatch, unit_watts};
 use crate::base::resample::check_period;
 use crate::base::screen::{Impossible, Screen, Span};
 use crate::base::{Columns, Control, Names, Result, ensure, limits};
@@ -21,6 +27,10 @@ const NO_APPLIANCE: Appliance = Appliance { on_watts: f64::NAN, runs: 0, missing
 
 /// What a home's connection carries. A model that has stored no span of mains takes this for it.
 const USUAL_SPAN_WATTS: f64 = 12_000.0;
+
+/// In a new home, a common appliance's power is this share of the adapted hidden Markov model's. The rest comes from the
+/// trees and networks, which know it from many homes. The two err in different homes, so their average is the safest.
+const COMMON_PLAIN_SHARE: f64 = 0.5;
 
 /// Splits mains into appliances. It never changes, so any number of threads may use it, and a clone shares its tables.
 #[derive(Clone)]
@@ -33,6 +43,10 @@ pub struct Model {
     pub(super) columns: Arc<[Option<usize>]>,
     pub(super) appliances: Arc<[Appliance]>,
     pub(super) engine: Engine,
+    pub(super) input_names: Names,
+    pub(super) experience: Option<Arc<Experience>>,
+    /// That of the trained model.
+    pub(super) trial: Option<Arc<Trial>>,
     /// Worked out when first asked for, since that takes a pass over the stored form.
     pub(super) id: Arc<OnceLock<u64>>,
     /// The same, and shared with every model that is bound or adapted from this one.
@@ -63,6 +77,9 @@ impl Model {
             columns,
             appliances: appliances.into(),
             engine,
+            input_names: Names::default(),
+            experience: None,
+            trial: None,
             id: Arc::default(),
             family: Arc::default(),
             origin: None,
@@ -153,8 +170,8 @@ impl Model {
     /// The method in use; never [`Method::Auto`].
     pub fn method(&self) -> Method {
         match self.engine {
-            Engine::Edges(_, None) => Method::Edges,
-            Engine::Edges(_, Some(_)) => Method::Refined,
+            Engine::Edges(_, Corrections { trees: None, networks: None }) => Method::Edges,
+            Engine::Edges(..) => Method::Refined,
             Engine::Levels(_) => Method::Levels,
         }
     }
@@ -184,6 +201,83 @@ impl Model {
     /// An appliance that pauses within its runs has a state for that, after off and of about the same power.
     pub fn state_watts(&self, column: usize) -> Vec<f64> {
         self.columns.get(column).copied().flatten().map_or_else(Vec::new, |index| self.engine.state_watts(index))
+    }
+
+    /// The inputs that it needs beside mains, in the order of their columns.
+    pub fn input_names(&self) -> &Names {
+        &self.input_names
+    }
+
+    /// The training days that it was tried on. It is 0 if there were under four, for the methods `Edges` and `Levels`
+    /// when they are asked for by name, for a model from release 1.0, and for one that is adapted to a new home.
+    pub fn trial_days(&self) -> f64 {
+        self.own_trial().map_or(0.0, |trial| trial.days)
+    }
+
+    /// How it did on the appliance in a column in its [trial](Self::trial_days), if it held one.
+    pub fn trial_score(&self, column: usize) -> Option<TrialScore> {
+        Some(self.own_trial()?.outcomes[(*self.columns.get(column)?)?].score)
+    }
+
+    /// Refuses a model that was fitted to too few days for a trial, as [`energy`](Self::energy) does.
+    pub fn check_trial_days(&self) -> Result<()> {
+        self.experience.as_ref().map_or(Ok(()), |experience| experience.check_days())
+    }
+
+    /// Whether its training mains stayed under 50, as a home's does in kilowatts and never in watts.
+    pub fn seems_in_kilowatts(&self) -> bool {
+        unit_watts(self.trained_screen.map_or_else(|| self.top_watts().sum(), |screen| screen.reach())) > 1.0
+    }
+
+    /// Whether it was trained on mains that exports, with no generation added back. Its appliances may then add up to
+    /// more than mains.
+    pub fn exports(&self) -> bool {
+        self.experience.as_ref().is_some_and(|experience| experience.exports)
+    }
+
+    /// What refuses mains that exports, for a caller who decodes it in parts. It refuses nothing if the model
+    /// [exports](Self::exports), or does not know, as one from release 1.0 does not.
+    pub fn export_watch(&self) -> ExportWatch {
+        match self.experience.as_deref() {
+            Some(Experience { exports: false, .. }) => {
+                ExportWatch::new(if self.seems_in_kilowatts() { 1000.0 } else { 1.0 })
+            }
+            _ => ExportWatch::default(),
+        }
+    }
+
+    /// The trial, if it was held in the home that the model is for.
+    pub(super) fn own_trial(&self) -> Option<&Trial> {
+        self.trial.as_deref().filter(|_| !self.is_in_new_home())
+    }
+
+    /// An adapted model of many homes is taken to be in none of them.
+    fn is_in_new_home(&self) -> bool {
+        let of_many = self.experience.as_ref().is_some_and(|experience| experience.homes > 1);
+        self.changes().is_some_and(|changes| of_many || changes.is_new_home())
+    }
+
+    /// Whether adapting found that the home lacks an appliance.
+    pub(super) fn lacks(&self, appliance: usize) -> bool {
+        self.changes().is_some_and(|changes| changes.scales()[appliance] == 0.0)
+    }
+
+    /// What takes its samples through the last step of decoding.
+    pub(super) fn finisher(&self) -> Result<Finisher> {
+        let has_corrections = self.method() == Method::Refined;
+        let is_relearned = self.changes().is_some_and(|changes| changes.is_new_home());
+        let mix = |index: usize| {
+            let trained = self.trial.as_ref().filter(|_| has_corrections || !self.is_in_new_home());
+            let trained = trained.map_or(Mix::UNTRIED, |trial| trial.outcomes[index].mix);
+            let is_common = self.experience.as_ref().is_some_and(|experience| experience.is_common(index));
+            let plain_share = match has_corrections && (is_relearned || self.lacks(index)) {
+                false => 0.0,
+                true if is_common && !self.lacks(index) => COMMON_PLAIN_SHARE,
+                true => 1.0,
+            };
+            Mix { plain_share, ..trained }
+        };
+        self.engine.finisher(&self.appliances, (0..self.appliances.len()).map(mix).collect(), self.exports())
     }
 
     /// The engine and the appliances as they were before any adaptation.
@@ -220,7 +314,7 @@ impl Model {
             if !watch.is_watching() {
                 break;
             }
-            control.walk(part, |&watts| watch.add(watts))?;
+            control.walk(part, |&watts| watch.add(watts, 0.0))?;
         }
         watch.check()
     }
@@ -233,7 +327,7 @@ impl Model {
     pub(super) fn with_changes(&self, changes: Arc<Changes>, screen: Option<Screen>) -> Result<Self> {
         let (engine, appliances) = self.trained();
         let origin = Origin { engine: engine.clone(), appliances: appliances.clone(), changes, screen };
-        let (engine, appliances) = origin.changes.apply(engine, appliances)?;
+        let (engine, appliances) = origin.changes.apply(engine, appliances, self.experience.as_deref())?;
         Ok(Self {
             engine,
             appliances: appliances.into(),

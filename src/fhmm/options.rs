@@ -5,8 +5,8 @@ use crate::base::{Result, ensure, limits};
 /// How mains is explained.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Method {
-    /// Whichever of the edge model and the level model does better on the last 30 % of the training data. The edge
-    /// model is then refined. A level model that wins narrowly must win with more base load too.
+    /// Whichever of the refined model and the level model does better on training days that it has not seen. A level
+    /// model that wins narrowly must win with more base load too.
     #[default]
     Auto,
     /// Explain the steps of mains. It suits real homes, where most load has no sub-meter, and is the smallest and
@@ -14,7 +14,7 @@ pub enum Method {
     Edges,
     /// Explain the level of mains. It suits circuits whose appliances are the whole load, or switch together.
     Levels,
-    /// The edge model, corrected by boosted trees.
+    /// The edge model, corrected by boosted trees and, given four days of data, by neural networks.
     Refined,
 }
 
@@ -39,8 +39,11 @@ pub struct Options {
     pub states: Vec<usize>,
     /// The power from which each appliance counts as on. Empty, or NaN for one appliance, lets the data decide.
     pub on_watts: Vec<f64>,
-    /// Seeds the boosted trees.
+    /// Seeds the boosted trees and the networks.
     pub seed: u64,
+    /// The training steps of each network. Fitting takes time in proportion. 0 gives 1,200, or 700 from a period of five
+    /// minutes.
+    pub steps: usize,
     /// Learns from error codes and spikes too. By default they are [impossible](crate::base::screen), and missing.
     pub keep_readings: bool,
 }
@@ -54,6 +57,7 @@ impl Options {
                 "{name} has {len} values for {appliances} appliances"
             );
         }
+        limits::NETWORK_STEPS.check(self.steps)?;
         for &states in &self.states {
             limits::APPLIANCE_STATES.check(states)?;
             ensure!(states != 1, InvalidArgument, "an appliance needs at least 2 states, off and on");

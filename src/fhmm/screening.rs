@@ -54,6 +54,12 @@ impl<'a> ScreenedHome<'a> {
     }
 }
 
+/// A meter's inputs, each judged by its own values.
+pub(super) fn screened_inputs<'a>(values: ArrayView2<'a, f64>, control: &Control) -> Result<CowArray<'a, f64, Ix2>> {
+    let screen_of = |_, own: ArrayView1<f64>, control: &Control| Screen::for_column(own, control).map(Some);
+    Ok(cleaned_columns(values, &control.part(0.0, 0.0), screen_of)?.0)
+}
+
 /// The sub-meters behind a mains meter whose screen is `mains`. Without one, their readings are kept.
 pub(super) fn screened_submeters<'a>(
     watts: ArrayView2<'a, f64>,

@@ -4,12 +4,16 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::correct::Networks;
 use super::edge::{EdgeModel, Parameters};
 use super::engine::Engine;
+use super::experience::Experience;
 use super::level::LevelModel;
 use super::model::{Model, appliance_names};
+use super::readout::Corrections;
 use super::refine::Refiner;
 use super::survey::Appliance;
+use super::trial::Trial;
 use crate::base::envelope::{self, Kind, Reader, Tag, Writer, at_most};
 use crate::base::resample::check_period;
 use crate::base::screen::Screen;
@@ -18,6 +22,9 @@ use crate::base::{Columns, Error, IGNORED_COLUMNS, Result, ensure, fail, limits}
 const HEAD: Tag = *b"head";
 const EDGES: Tag = *b"edge";
 const TREES: Tag = *b"tree";
+const NETWORKS: Tag = *b"nets";
+const TRIAL: Tag = *b"tril";
+const EXPERIENCE: Tag = *b"home";
 const LEVELS: Tag = *b"levl";
 const CHANGES: Tag = *b"adpt";
 const DAILY_LOW: Tag = *b"dlow";
@@ -46,6 +53,7 @@ impl Model {
         if let Engine::Levels(model) = self.trained().0 {
             model.daily_low().iter().try_for_each(|(watts, _)| file.optional(DAILY_LOW, watts))?;
         }
+        self.experience.iter().try_for_each(|experience| file.optional(EXPERIENCE, &**experience))?;
         self.names.save_ignored(&mut file)?;
         Ok(file.finish())
     }
@@ -55,18 +63,21 @@ impl Model {
         let mut file = Writer::new(Kind::Fhmm);
         file.required(HEAD, &Head { period_ms: self.period_ms, appliances: appliances.to_vec(), columns })?;
         match engine {
-            Engine::Edges(model, refiner) => {
+            Engine::Edges(model, Corrections { trees, networks }) => {
                 file.required(EDGES, &*model.parameters)?;
-                refiner.iter().try_for_each(|refiner| file.required(TREES, &refiner.to_stored()?))?;
+                trees.iter().try_for_each(|trees| file.required(TREES, &trees.to_stored()?))?;
+                networks.iter().try_for_each(|networks| file.required(NETWORKS, &networks.to_stored()?))?;
             }
             Engine::Levels(model) => file.required(LEVELS, &model.to_stored())?,
         }
+        self.trial.iter().try_for_each(|trial| file.required(TRIAL, &**trial))?;
         Ok(file)
     }
 
     /// Loads what [`save`](Self::save) gave. Damaged or hostile bytes give an error.
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        let file = Reader::open(bytes, Kind::Fhmm, &[HEAD, EDGES, TREES, LEVELS, CHANGES, IGNORED_COLUMNS])?;
+        let file =
+            Reader::open(bytes, Kind::Fhmm, &[HEAD, EDGES, TREES, NETWORKS, TRIAL, LEVELS, CHANGES, IGNORED_COLUMNS])?;
         let Head { period_ms, appliances, columns } = file.required(HEAD)?;
         check_period(period_ms).map_err(Error::into_corrupt)?;
         let count = limits::APPLIANCES.check(appliances.len())?;
@@ -77,6 +88,16 @@ impl Model {
         let sound = appliances.iter().all(fits) && columns.iter().all(|&index| index < count);
         ensure!(sound, Corrupt, "the list of appliances is damaged");
 
+        let networks = file.optional(NETWORKS)?.map(|stored| Networks::from_stored(stored, count)).transpose()?;
+        let input_names = networks.as_ref().map(|networks| networks.input_names.clone()).unwrap_or_default();
+        let (trial, experience) = (file.optional::<Trial>(TRIAL)?, file.optional::<Experience>(EXPERIENCE)?);
+        ensure!(
+            trial.as_ref().map_or(networks.is_none(), |trial| trial.is_sound(count)),
+            Corrupt,
+            "the trial is damaged"
+        );
+        let fits = experience.as_ref().is_none_or(|experience| experience.homes_with.len() == count);
+        ensure!(fits, Corrupt, "the record of the training homes is damaged");
         let engine = match (file.optional::<Parameters>(EDGES)?, file.optional(TREES)?, file.optional(LEVELS)?) {
             (Some(parameters), trees, None) => {
                 ensure!(
@@ -84,10 +105,13 @@ impl Model {
                     Corrupt,
                     "the edge model is damaged"
                 );
-                let refiner = trees.map(|trees| Refiner::from_stored(trees, count)).transpose()?;
-                Engine::Edges(EdgeModel::new(parameters, period_ms)?, refiner.map(Arc::new))
+                let trees = trees.map(|trees| Refiner::from_stored(trees, count)).transpose()?.map(Arc::new);
+                Engine::Edges(
+                    EdgeModel::new(parameters, period_ms)?,
+                    Corrections { trees, networks: networks.map(Arc::new) },
+                )
             }
-            (None, None, Some(levels)) => {
+            (None, None, Some(levels)) if networks.is_none() => {
                 let mut model = LevelModel::from_stored(levels)?;
                 if let Some(watts) = file.optional(DAILY_LOW)? {
                     model = model.with_daily_low(watts, period_ms).map_err(Error::into_corrupt)?;
@@ -105,6 +129,9 @@ impl Model {
             columns: columns.collect(),
             names: row.into(),
             trained_screen: screen(SCREEN)?,
+            input_names,
+            trial: trial.map(Arc::new),
+            experience: experience.map(Arc::new),
             ..Self::new(period_ms, names, &appliances, engine)
         };
         match file.optional(CHANGES)? {

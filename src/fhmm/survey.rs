@@ -22,6 +22,8 @@ const HIGHEST_THRESHOLD_WATTS: f64 = 200.0;
 const IDLE_ENERGY_SHARE: f64 = 0.02;
 /// With fewer runs, the spread of an appliance's edges is a guess.
 pub(super) const FEWEST_RUNS: u64 = 30;
+/// Longer than any appliance's programme. A load that hardly rests shows something new this often.
+pub(super) const LONGEST_RUN_MS: f64 = 3.0 * 3_600_000.0;
 /// A step stands out from the noise from this many standard deviations.
 const CLEAR_STEP_SIGMAS: f64 = 3.0;
 
@@ -67,6 +69,8 @@ pub(super) struct Survey {
     /// Multiplies the data's power to give that of a usual home.
     pub scale: f64,
     pub appliances: Vec<Appliance>,
+    /// Each appliance's mean power.
+    pub usual_watts: Vec<f64>,
 }
 
 impl Survey {
@@ -99,13 +103,15 @@ impl Survey {
             };
             Ok(Appliance { on_watts, runs, missing_share: 1.0 - usage.samples as f64 / samples as f64, finding })
         };
-        Ok(Self { scale, appliances: usage.iter().enumerate().map(describe).collect::<Result<_>>()? })
+        let usual_watts = usage.iter().map(|own| own.mean_watts).collect();
+        Ok(Self { scale, usual_watts, appliances: usage.iter().enumerate().map(describe).collect::<Result<_>>()? })
     }
 }
 
 /// The power that one appliance drew.
 struct Usage {
     samples: usize,
+    mean_watts: f64,
     off_watts: f64,
     /// How far the samples that passed `off_watts` did so, ascending.
     above_off: Vec<f64>,
@@ -121,14 +127,15 @@ impl Usage {
         ensure!(watts.len() > 1, BadData, "no usable rows: mains and {name:?} are not known at the same times");
         let columns = homes.iter().map(|home| home.appliances.column(index));
         let (samples, off_watts) = (watts.len(), off_watts(columns, &mut watts, period_ms, control)?);
-        let mut above = 0;
+        let (mut above, mut total_watts) = (0, 0.0);
         control.walk(0..samples, |at| {
+            total_watts += watts[at];
             watts[above] = watts[at] - off_watts;
             above += usize::from(watts[above] > 0.0);
         })?;
         watts.truncate(above);
         sort(&mut watts, control)?;
-        Ok(Self { samples, off_watts, above_off: watts })
+        Ok(Self { samples, mean_watts: total_watts / samples as f64, off_watts, above_off: watts })
     }
 
     /// The top of its working power, past glitches and standby; 0 if it never works.

@@ -12,6 +12,8 @@ use crate::base::{Result, ensure};
 const BETWEEN_UNITS: f64 = 50.0;
 /// In kilowatts, a step up to this is the restlessness of a home. A meter of watts seldom resolves it.
 const QUIET_STEP: f64 = 0.05;
+/// A meter of energy may not resolve that. Its smallest step then counts, up to this size.
+const COARSEST_QUIET_STEP: f64 = 0.25;
 /// In kilowatts, a step from this is a heater that switches.
 const SWITCH_STEP: f64 = 0.5;
 /// Mains that reached this many watts in training is no home in kilowatts, and no small circuit.
@@ -23,6 +25,11 @@ const FEWEST_TELLING: u32 = 100;
 const FEWEST_SWITCHES: u32 = 4;
 /// Noise makes a rarer large step by chance.
 const MOST_STEPS_PER_SWITCH: u32 = 5000;
+
+/// The watts in the unit that a home seems to be read in, if its mains reaches `reach`.
+pub(super) fn unit_watts(reach: f64) -> f64 {
+    if reach < BETWEEN_UNITS { 1000.0 } else { 1.0 }
+}
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Suspicion {
@@ -59,13 +66,13 @@ impl UnitWatch {
         self.suspicion.is_some()
     }
 
-    /// Takes the next reading of power.
-    pub fn add(&mut self, watts: f64) {
+    /// Takes the next reading of power. A meter of energy gives it only to within `resolution`.
+    pub fn add(&mut self, watts: f64, resolution: f64) {
         let Some(suspicion) = self.suspicion.filter(|_| !watts.is_nan() && !is_code(watts)) else { return };
         let step = (watts - self.last.replace(watts).unwrap_or(watts)).abs();
         let is_telling = match suspicion {
             Suspicion::Kilowatts if watts.abs() >= BETWEEN_UNITS => return self.suspicion = None,
-            Suspicion::Kilowatts => step <= QUIET_STEP,
+            Suspicion::Kilowatts => step <= (1.5 * resolution).clamp(QUIET_STEP, COARSEST_QUIET_STEP),
             Suspicion::Watts(too_large) => watts >= too_large,
         };
         let counters = [(&mut self.telling, is_telling), (&mut self.switches, step >= SWITCH_STEP)];
@@ -88,8 +95,8 @@ impl UnitWatch {
     }
 
     /// Takes a stream's reading. Once the meter is put right, its readings are taken again at once.
-    pub fn check_next(&mut self, watts: f64) -> Result<()> {
-        self.add(watts);
+    pub fn check_next(&mut self, watts: f64, resolution: f64) -> Result<()> {
+        self.add(watts, resolution);
         match self.suspicion {
             Some(Suspicion::Watts(_)) if watts < BETWEEN_UNITS => Ok(()),
             _ => self.check(),

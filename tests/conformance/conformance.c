@@ -15,6 +15,7 @@ void check_every_job(gridlens_control *control) {
     check_resample(control);
     check_fhmm(control);
     check_adaptation(control);
+    check_energy(control);
 
     check_monitor(control);
 

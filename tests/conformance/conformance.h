@@ -40,6 +40,7 @@ void check_resample(gridlens_control *control);
 void check_fhmm(gridlens_control *control);
 void check_adaptation(gridlens_control *control);
 void check_monitor(gridlens_control *control);
+void check_energy(gridlens_control *control);
 void check_iforest(gridlens_control *control);
 void check_profile(gridlens_control *control);
 void check_orders(gridlens_control *control);

@@ -112,6 +112,43 @@ TEST(a_stream_outlives_its_model_and_a_restart) {
     EXPECT(stream.live().value().times_ms[0] == -60000);
 }
 
+TEST(a_batch_and_a_stream_bill_each_period) {
+    auto bills = home().energy(mains, {0}, 1min, {{0, 180000}, {180000, 420000}});
+    EXPECT(bills.size() == 2 && bills[0].coverage == 1 && bills[1].coverage == 0.5 && bills[1].start_ms == 180000);
+    EXPECT(near(bills[0].appliances.at(0).kwh, 0.2 / 60, 1e-9) && near(bills[1].appliances.at(1).kwh, 2.0 / 60, 1e-9));
+    EXPECT_REFUSED("overlap", home().energy(mains, {0}, 1min, {{0, 2}, {1, 3}}));
+    EXPECT_REFUSED("time", home().energy(mains, {}, 1min, {{0, 2}}));
+
+    FhmmStream stream(home());
+    stream.end_period(180000);
+    EXPECT(!stream.energy() && !stream.ended_energy());
+    for (unsigned minute = 0; minute < mains.size(); minute++) stream.push(minute * 60000LL, mains[minute]);
+    stream.flush();
+    EXPECT(stream.ended_energy().value().appliances.at(0).kwh == bills[0].appliances[0].kwh);
+    EXPECT(stream.energy().value().mains_kwh == bills[1].mains_kwh);
+}
+
+TEST(a_model_with_an_input_needs_it) {
+    Numbers heater, total, celsius;
+    for (int hour = 0; hour < 120; hour++) {
+        heater.push_back(hour % 7 < 2 ? 1000 : 0);
+        total.push_back(heater.back() + 90 + hour % 5);
+        celsius.push_back(hour % 24);
+    }
+    FhmmOptions options;
+    options.steps = 2;
+    options.starts_ms = {0};
+    Fhmm model = Fhmm::fit_inputs(total, {heater, 1}, {"heater"}, {celsius, 1}, {"celsius"}, 1h, options);
+    EXPECT(model.input_names() == Strings{"celsius"} && !model.exports());
+    EXPECT_REFUSED("celsius", model.decode(total, 1h));
+    EXPECT_REFUSED("inputs", model.decode_inputs(total, {0}, 1h));
+
+    FhmmStream stream(model);
+    for (unsigned hour = 0; hour < total.size(); hour++) stream.push(hour * 3600000LL, total[hour], {celsius[hour]});
+    stream.flush();
+    EXPECT(stream.take().watts.values == model.decode_inputs(total, {0, celsius}, 1h).watts.values);
+}
+
 TEST(a_reading_allocates_nothing) {
     FhmmStream stream(home());
     std::int64_t times_ms[1];

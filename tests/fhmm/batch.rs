@@ -107,7 +107,9 @@ fn bad_input_is_refused_with_its_cause() {
 
 #[test]
 fn wild_mains_gives_finite_answers() {
-    let mains: Vec<f64> = (0..900).map(|t| [0.0, 1e15, -1e15, 1e-300, 5e4, -0.0, 3.0][t * t % 7]).collect();
+    let mut mains: Vec<f64> = (0..900).map(|t| [0.0, 1e15, -49.0, 1e-300, 5e4, -0.0, 3.0][t * t % 7]).collect();
+    // Any more of these would be an export.
+    mains.iter_mut().step_by(101).for_each(|watts| *watts = -1e15);
     for model in [&*EDGES, &*REFINED, &*LEVELS] {
         let decoded = model.keeping_readings().decode(&mains, MINUTE_MS, Control::NONE).unwrap();
         assert!(decoded.watts.iter().all(|watts| watts.is_finite()));

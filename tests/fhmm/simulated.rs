@@ -9,6 +9,8 @@ use ndarray::Array2;
 
 pub const MINUTE_MS: i64 = 60_000;
 pub const NAMES: [&str; 3] = ["fridge", "kettle", "dishwasher"];
+/// Enough for the networks to run, and too few to teach them much.
+pub const FEW_STEPS: usize = 10;
 
 #[derive(Clone)]
 pub struct Meters {
@@ -25,6 +27,16 @@ impl Meters {
         Self { mains: self.mains.iter().map(|watts| watts * factor).collect(), appliances: &self.appliances * factor }
     }
 
+    /// The means of every so many samples.
+    pub fn averaged(&self, samples: usize) -> Self {
+        let mains: Vec<f64> =
+            self.mains.chunks_exact(samples).map(|own| own.iter().sum::<f64>() / samples as f64).collect();
+        let mean = |(row, column)| {
+            (0..samples).map(|at| self.appliances[(row * samples + at, column)]).sum::<f64>() / samples as f64
+        };
+        Self { appliances: Array2::from_shape_fn((mains.len(), self.appliances.ncols()), mean), mains }
+    }
+
     /// With `watts` more in mains from a row on.
     pub fn with_base_load(mut self, from: usize, watts: f64) -> Self {
         self.mains[from..].iter_mut().for_each(|mains| *mains += watts);
@@ -33,7 +45,7 @@ impl Meters {
 
     pub fn fit(&self, method: Method) -> Result<Model> {
         let names = (0..self.appliances.ncols()).map(|n| NAMES.get(n).map_or(format!("load {n}"), |&name| name.into()));
-        let options = Options { method, ..Options::default() };
+        let options = Options { method, steps: FEW_STEPS, ..Options::default() };
         Model::fit(&[self.home()], &names.collect::<Vec<_>>(), MINUTE_MS, &options, Control::NONE)
     }
 

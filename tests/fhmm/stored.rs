@@ -1,6 +1,7 @@
 //! Models and streams as files.
 
 use gridlens::base::envelope::{Kind, Writer};
+use gridlens::base::time::HOUR_MS;
 use gridlens::fhmm::{Model, Stream, StreamOptions};
 use gridlens::{Control, ErrorKind::*};
 
@@ -50,15 +51,23 @@ fn a_long_list_of_small_items_is_refused_before_it_fills_memory() {
 fn a_hostile_stream_is_refused_or_goes_on() {
     let mains = home(2, 700).mains;
     let push = |stream: &mut Stream, minute: usize| stream.push(minute as i64 * MINUTE_MS, mains[minute]);
-    for model in [&*EDGES, &*LEVELS] {
-        let mut stream = Stream::new(model, &StreamOptions::default()).unwrap();
+    for (model, delay_ms, copies) in
+        [(&*EDGES, None, 500), (&*LEVELS, Some(HOUR_MS), 500), (&*REFINED, Some(8 * HOUR_MS), 60)]
+    {
+        let mut stream = Stream::new(model, &StreamOptions { delay_ms, ..StreamOptions::default() }).unwrap();
         (0..500).try_for_each(|minute| push(&mut stream, minute)).unwrap();
         let (bytes, mut restored) = (stream.save().unwrap(), 0);
-        for mut stream in hostile_copies(&bytes, 500).filter_map(|copy| Stream::restore(model, &copy).ok()) {
+        for mut stream in hostile_copies(&bytes, copies).filter_map(|copy| Stream::restore(model, &copy).ok()) {
             (500..700).for_each(|minute| _ = push(&mut stream, minute));
-            _ = (stream.flush(), stream.live().is_some(), stream.next_settled().is_some(), stream.save());
+            _ = (
+                stream.flush(),
+                stream.live().is_some(),
+                stream.next_settled().is_some(),
+                stream.save(),
+                stream.energy(),
+            );
             restored += 1;
         }
-        assert!((1..500).contains(&restored));
+        assert!((1..=copies).contains(&restored));
     }
 }

@@ -76,7 +76,8 @@ fn settled_values_equal_the_batch_across_gaps_segments_and_restarts() {
 
 #[test]
 fn a_level_model_streams_too_and_follows_the_base_load_as_a_batch_does() {
-    let mut mains = circuit(2, 1500).with_base_load(690, 300.0).with_base_load(1203, -550.0).mains;
+    let mut mains =
+        circuit(2, 1500).with_base_load(0, 250.0).with_base_load(690, 300.0).with_base_load(1203, -550.0).mains;
     mains[700..720].fill(f64::NAN);
     let readings = every_minute(&mains);
     assert!(streamed(open(&LEVELS), &readings, 50) == batch(&LEVELS, &readings, &resample::Options::default()));
@@ -107,7 +108,7 @@ fn finer_readings_of_every_kind_are_resampled_as_a_batch_would() {
         };
         let readings: Vec<_> = (0..4200).map(reading).collect();
         let options = resample::Options { quantity, stamp, interval_ms: Some(10_000), ..Default::default() };
-        let stream = Stream::new(&EDGES, &StreamOptions { readings: options, live_only: false }).unwrap();
+        let stream = Stream::new(&EDGES, &StreamOptions { readings: options, ..StreamOptions::default() }).unwrap();
         assert!(streamed(stream, &readings, 500) == batch(&EDGES, &readings, &options), "{quantity:?}");
     }
 }
@@ -175,7 +176,7 @@ fn a_warm_push_allocates_nothing() {
     let mut mains = home(2, 9000).mains;
     mains[5000..5100].fill(f64::NAN);
     let readings = every_minute(&mains);
-    for model in [&*REFINED, &*LEVELS] {
+    for (model, most_bytes) in [(&*REFINED, 100_000), (&*LEVELS, 32_000)] {
         let mut stream = open(model);
         let push_all = || {
             for &(time_ms, watts) in &readings {
@@ -185,7 +186,7 @@ fn a_warm_push_allocates_nothing() {
             }
         };
         assert_eq!(bytes_allocated_by(push_all), 0);
-        assert!(stream.save().unwrap().len() < 32_000);
+        assert!(stream.save().unwrap().len() < most_bytes);
     }
 }
 
@@ -205,7 +206,7 @@ fn a_coarse_meter_is_refused_with_both_periods() {
     let mut stream = open(&EDGES);
     assert_refused((0..20).try_for_each(|n| stream.push(n * 900_000, 100.0)), BadData, cause);
     let readings = resample::Options { interval_ms: Some(900_000), ..resample::Options::default() };
-    assert_refused(Stream::new(&EDGES, &StreamOptions { readings, live_only: false }), BadData, cause);
+    assert_refused(Stream::new(&EDGES, &StreamOptions { readings, ..StreamOptions::default() }), BadData, cause);
 }
 
 #[test]

@@ -62,10 +62,11 @@ fn more_base_load_changes_next_to_nothing() {
 
 #[test]
 fn trees_do_not_spoil_an_appliance_that_hardly_ran_in_training() {
+    // Under four days, so the trees alone correct the edge model.
     let with_dishwasher = |seed, rest| {
         let rng = &mut Rng::new(seed);
         let loads =
-            [load(rng, 6000, 40, &[(130.0, 20)]), load(rng, 6000, rest, &[(220.0, 10), (750.0, 15), (220.0, 20)])];
+            [load(rng, 5700, 40, &[(130.0, 20)]), load(rng, 5700, rest, &[(220.0, 10), (750.0, 15), (220.0, 20)])];
         house(rng, &loads)
     };
     let (training, unseen) = (with_dishwasher(1, 1800), with_dishwasher(2, 400));
@@ -123,7 +124,8 @@ fn state_counts_and_thresholds_can_be_given() {
 
 #[test]
 fn the_model_is_the_same_on_any_number_of_threads() {
-    let threaded = Model::fit(&[TRAINING.home()], &NAMES, MINUTE_MS, &Options::default(), &Control::new(3)).unwrap();
+    let options = Options { steps: FEW_STEPS, ..Options::default() };
+    let threaded = Model::fit(&[TRAINING.home()], &NAMES, MINUTE_MS, &options, &Control::new(3)).unwrap();
     assert!(threaded.save().unwrap() == REFINED.save().unwrap());
 }
 

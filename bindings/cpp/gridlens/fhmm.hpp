@@ -4,6 +4,7 @@
 #define GRIDLENS_FHMM_HPP
 
 #include <chrono>
+#include <optional>
 
 #include "control.hpp"
 #include "resample.hpp"
@@ -18,6 +19,21 @@ struct FhmmOptions : Options<gridlens_fhmm_options, gridlens_fhmm_options_init> 
     std::vector<std::uint32_t> states;
     /// The power from which each appliance counts as on; NaN lets the data decide.
     std::vector<double> on_watts;
+    /// When each home's first sample starts, in Unix milliseconds. The model then uses the time of day.
+    std::vector<std::int64_t> starts_ms;
+};
+
+/// What a meter knows beside its mains. It does not copy the values.
+struct MeterInputs {
+    /// When the first sample starts, in Unix milliseconds.
+    std::optional<std::int64_t> start_ms;
+    /// For each sample in turn, a value for each of the model's inputs.
+    Span<const double> values = {};
+};
+
+/// One period of a bill, with the energy of each appliance in it.
+struct Bill : gridlens_fhmm_bill {
+    std::vector<gridlens_fhmm_kwh> appliances;
 };
 
 /// A row for each sample and a column for each appliance.
@@ -39,6 +55,11 @@ public:
     using Score = gridlens_fhmm_scores;
     using Means = gridlens_fhmm_means;
     using Usage = gridlens_fhmm_usage;
+
+    /// A billing period, in Unix milliseconds.
+    struct Period {
+        std::int64_t start_ms, end_ms;
+    };
 
     struct Breakdown {
         gridlens_fhmm_mains_usage mains;
@@ -67,14 +88,16 @@ public:
     /// Learns from sub-meters: a row for each sample of `mains`, and a column for each of `names`.
     static Fhmm fit(Span<const double> mains, Rows submeters, const Names& names, std::chrono::milliseconds period,
                     const FhmmOptions& options = {}, Control* control = nullptr) {
-        detail::require_count("rows of sub-meters, one for each sample of mains", submeters.rows(), mains.size());
-        detail::require_count("names, one for each sub-meter", names.size(), submeters.columns());
-        return detail::make<Fhmm>(gridlens_fhmm_fit, mains.data(), submeters.data(), mains.size(), names.size(),
-                                  names.data(), period.count(), options.home_lengths.data(),
-                                  options.home_lengths.size(),
-                                  detail::or_null("states, one for each appliance", options.states, names.size()),
-                                  detail::or_null("on_watts, one for each appliance", options.on_watts, names.size()),
-                                  &options, detail::out, detail::native(control));
+        return fitted(mains, submeters, names, nullptr, {}, period, options, control);
+    }
+
+    /// As `fit`, with what else the meter knows: a row for each sample, and a column for each of `input_names`.
+    static Fhmm fit_inputs(Span<const double> mains, Rows submeters, const Names& names, Rows inputs,
+                           const Names& input_names, std::chrono::milliseconds period, const FhmmOptions& options = {},
+                           Control* control = nullptr) {
+        detail::require_count("rows of inputs, one for each sample of mains", inputs.rows(), mains.size());
+        detail::require_count("names, one for each input", input_names.size(), inputs.columns());
+        return fitted(mains, submeters, names, inputs.data(), input_names, period, options, control);
     }
 
     /// A level model from a chain for each of `names`, and perhaps one more for the load that has no sub-meter.
@@ -157,6 +180,12 @@ public:
     std::size_t appliance_count() const { return gridlens_fhmm_appliance_count(native()); }
     std::vector<std::string> appliance_names() const { return detail::names(gridlens_fhmm_appliance_name, native()); }
 
+    /// The inputs that it needs beside mains.
+    std::vector<std::string> input_names() const { return detail::names(gridlens_fhmm_input_name, native()); }
+    std::size_t input_count() const { return gridlens_fhmm_input_count(native()); }
+    /// Whether it was trained on mains that exports.
+    bool exports() const { return gridlens_fhmm_exports(native()) != 0; }
+
     std::vector<Appliance> appliances() const {
         return detail::records<Appliance>(appliance_count(), gridlens_fhmm_appliances, native());
     }
@@ -192,6 +221,38 @@ public:
                      details.watts.values.data(), cells, details.states.values.data(), cells,
                      details.on_probability.values.data(), cells, &details.log_likelihood, detail::native(control));
         return details;
+    }
+
+    /// As `decode_details`, with what else the meter knows.
+    Details decode_inputs(Span<const double> mains, const MeterInputs& inputs, std::chrono::milliseconds period,
+                          Control* control = nullptr) const {
+        Details details(mains.size(), appliance_count());
+        std::size_t cells = details.watts.values.size();
+        detail::call(gridlens_fhmm_decode_inputs, native(), mains.data(), values_of(inputs, mains.size()), mains.size(),
+                     input_count(), inputs.start_ms.value_or(INT64_MIN), period.count(), details.watts.values.data(),
+                     cells, details.states.values.data(), cells, details.on_probability.values.data(), cells,
+                     &details.log_likelihood, detail::native(control));
+        return details;
+    }
+
+    /// Each appliance's energy in each of `periods`, with a 90 % interval. `inputs` must give the time.
+    std::vector<Bill> energy(Span<const double> mains, const MeterInputs& inputs, std::chrono::milliseconds period,
+                             Span<const Period> periods, Control* control = nullptr) const {
+        std::vector<std::int64_t> edges;
+        for (const Period& own : periods) edges.insert(edges.end(), {own.start_ms, own.end_ms});
+        std::vector<gridlens_fhmm_bill> heads(periods.size());
+        Matrix<gridlens_fhmm_kwh> energies(periods.size(), appliance_count());
+        detail::call(gridlens_fhmm_energy, native(), mains.data(), values_of(inputs, mains.size()), mains.size(),
+                     input_count(), inputs.start_ms.value_or(INT64_MIN), period.count(), edges.data(), periods.size(),
+                     heads.data(), heads.size(), sizeof(gridlens_fhmm_bill), energies.values.data(),
+                     energies.values.size(), sizeof(gridlens_fhmm_kwh), detail::native(control));
+        std::vector<Bill> bills;
+        bills.reserve(heads.size());
+        for (std::size_t row = 0; row < heads.size(); row++) {
+            const gridlens_fhmm_kwh* first = &energies(row, 0);
+            bills.push_back({heads[row], {first, first + energies.columns}});
+        }
+        return bills;
     }
 
     /// Decodes many meters, whose samples lie one after another in `mains`.
@@ -245,6 +306,32 @@ public:
         found.appliances = detail::records<Usage>(appliance_count(), gridlens_fhmm_breakdown, native(), mains.data(),
                                                   watts.data(), mains.size(), &found.mains, sizeof found.mains);
         return found;
+    }
+
+private:
+    static Fhmm fitted(Span<const double> mains, Rows submeters, const Names& names, const double* inputs,
+                       const Names& input_names, std::chrono::milliseconds period, const FhmmOptions& options,
+                       Control* control) {
+        detail::require_count("rows of sub-meters, one for each sample of mains", submeters.rows(), mains.size());
+        detail::require_count("names, one for each sub-meter", names.size(), submeters.columns());
+        const auto& lengths = options.home_lengths;
+        auto starts_ms =
+            detail::or_null("starts_ms, one for each home", options.starts_ms, lengths.empty() ? 1 : lengths.size());
+        auto states = detail::or_null("states, one for each appliance", options.states, names.size());
+        auto on_watts = detail::or_null("on_watts, one for each appliance", options.on_watts, names.size());
+        if (!inputs && !starts_ms)
+            return detail::make<Fhmm>(gridlens_fhmm_fit, mains.data(), submeters.data(), mains.size(), names.size(),
+                                      names.data(), period.count(), lengths.data(), lengths.size(), states, on_watts,
+                                      &options, detail::out, detail::native(control));
+        return detail::make<Fhmm>(gridlens_fhmm_fit_inputs, mains.data(), submeters.data(), inputs, mains.size(),
+                                  names.size(), names.data(), input_names.size(), input_names.data(), period.count(),
+                                  lengths.data(), lengths.size(), starts_ms, states, on_watts, &options, detail::out,
+                                  detail::native(control));
+    }
+
+    const double* values_of(const MeterInputs& inputs, std::size_t n_samples) const {
+        detail::require_count("values of the model's inputs", inputs.values.size(), n_samples * input_count());
+        return inputs.values.data();
     }
 };
 

@@ -39,6 +39,11 @@ public:
     /// Takes one reading, NaN if the meter gave none.
     void push(std::int64_t time_ms, double value) { detail::call(gridlens_fhmm_stream_push, native(), time_ms, value); }
 
+    /// The same, with a value for each of the model's inputs.
+    void push(std::int64_t time_ms, double value, Span<const double> inputs) {
+        detail::call(gridlens_fhmm_stream_push_inputs, native(), time_ms, value, inputs.data(), inputs.size());
+    }
+
     /// The best guess at the newest sample, as one row; nothing while there is no reading to go by.
     std::optional<Samples> live() {
         Samples now(1, n_appliances_);
@@ -85,10 +90,19 @@ public:
     /// How well the model fits the samples settled so far.
     double log_likelihood() const { return gridlens_fhmm_stream_log_likelihood(native()); }
 
+    /// The energy of the samples that have settled in the running period; nothing until one has.
+    std::optional<Bill> energy() const { return bill(GRIDLENS_FHMM_PERIOD_RUNNING); }
+
+    /// Has the running period end at a time that is not yet settled. The totals then start again.
+    void end_period(std::int64_t end_ms) { detail::call(gridlens_fhmm_stream_end_period, native(), end_ms); }
+
+    /// The energy of the last period that has ended, if any has.
+    std::optional<Bill> ended_energy() const { return bill(GRIDLENS_FHMM_PERIOD_ENDED); }
+
     /// Settles every sample now. Later readings may follow.
     void flush() { detail::call(gridlens_fhmm_stream_flush, native()); }
 
-    /// Forgets every reading and every waiting row.
+    /// Forgets every reading, every waiting row and the totals.
     void reset() { detail::call(gridlens_fhmm_stream_reset, native()); }
 
 private:
@@ -96,6 +110,14 @@ private:
 
     static std::optional<std::int64_t> known(std::int64_t time_ms) noexcept {
         return time_ms == INT64_MIN ? std::nullopt : std::optional(time_ms);
+    }
+
+    std::optional<Bill> bill(std::uint32_t period) const {
+        gridlens_fhmm_bill head{};
+        auto energies = detail::records<gridlens_fhmm_kwh>(n_appliances_, gridlens_fhmm_stream_energy, native(), period,
+                                                           &head, sizeof head);
+        if (!known(head.start_ms)) return std::nullopt;
+        return Bill{head, std::move(energies)};
     }
 
     std::size_t n_appliances_;

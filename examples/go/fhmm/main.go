@@ -16,7 +16,9 @@ func main() {
 	train, test := sample.Read("fhmm/train.csv"), sample.Read("fhmm/test.csv")
 	mainsName, appliances := train.Header[1], train.Header[2:]
 	home := gridlens.Home{Mains: train.Numbers(mainsName).Values, Appliances: train.Numbers(appliances...)}
-	model := sample.Must(gridlens.FitFHMM(ctx, []gridlens.Home{home}, appliances, time.Minute, nil, gridlens.Threads(0)))
+	// A simulated home is quickly learned. Leave the steps at their default for a real one.
+	options := &gridlens.FHMMOptions{Steps: 50}
+	model := sample.Must(gridlens.FitFHMM(ctx, []gridlens.Home{home}, appliances, time.Minute, options, gridlens.Threads(0)))
 	defer model.Close()
 
 	mains := test.Numbers(mainsName).Values

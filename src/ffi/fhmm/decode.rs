@@ -1,10 +1,10 @@
 //! Disaggregation: decoding a series.
 
 use std::ops::Range;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 
-use super::fit::spans;
 use super::model::gridlens_fhmm;
+use super::series::spans;
 use crate::base::{Result, memory};
 use crate::ffi::args::Args;
 use crate::ffi::control::gridlens_control;
@@ -42,7 +42,8 @@ impl Args {
 /// `n` rows with a column for each appliance, NaN where mains is NaN. Threads share a series of several days or more.
 ///
 /// Samples that `gridlens_fhmm_screen` finds impossible are missing too. In no row do the appliances add up to more
-/// than mains. Mains that is clearly in kW for a model in W, or the reverse, is `GRIDLENS_ERROR_BAD_DATA`.
+/// than mains. Mains that is clearly in kW for a model in W, or the reverse, is `GRIDLENS_ERROR_BAD_DATA`. So is
+/// mains that exports, unless the model does (see `gridlens_fhmm_exports`).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_decode(
     model: *const gridlens_fhmm,
@@ -84,15 +85,62 @@ pub unsafe extern "C" fn gridlens_fhmm_decode_details(
     control: *mut gridlens_control,
     error: *mut gridlens_error,
 ) -> gridlens_status {
+    // SAFETY: the same contract, with no inputs and no time.
+    unsafe {
+        gridlens_fhmm_decode_inputs(
+            model,
+            mains,
+            null(),
+            n,
+            0,
+            i64::MIN,
+            period_ms,
+            watts,
+            watts_len,
+            states,
+            states_len,
+            on_probability,
+            on_probability_len,
+            log_likelihood,
+            control,
+            error,
+        )
+    }
+}
+
+/// As `gridlens_fhmm_decode_details`, with what else the meter knows.
+///
+/// `inputs` has `n` rows, and a column for each of the model's inputs (see `gridlens_fhmm_input_name`). NaN is missing.
+/// `start_ms` is the time of the first sample, or `INT64_MIN` if it is not known.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_fhmm_decode_inputs(
+    model: *const gridlens_fhmm,
+    mains: *const f64,
+    inputs: *const f64,
+    n: usize,
+    n_inputs: usize,
+    start_ms: i64,
+    period_ms: i64,
+    watts: *mut f64,
+    watts_len: usize,
+    states: *mut u8,
+    states_len: usize,
+    on_probability: *mut f64,
+    on_probability_len: usize,
+    log_likelihood: *mut f64,
+    control: *mut gridlens_control,
+    error: *mut gridlens_error,
+) -> gridlens_status {
     // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
     guard(error, |args| unsafe {
         let model = &args.handle(model, "model")?.0;
         let mains = args.input(mains, n, "mains")?;
+        let inputs = args.meter_inputs(inputs, n, n_inputs, start_ms)?;
         let cells = n.saturating_mul(model.names().len());
         let outputs =
             args.estimates(cells, (watts, watts_len), (states, states_len), (on_probability, on_probability_len))?;
         let log_likelihood = args.optional_value(log_likelihood, f64::NAN, "log_likelihood")?;
-        let fit = model.decode_into(mains, period_ms, outputs, args.control(control)?)?;
+        let fit = model.decode_with_inputs_into(mains, &inputs, period_ms, outputs, args.control(control)?)?;
         log_likelihood.into_iter().for_each(|place| *place = fit);
         Ok(())
     })

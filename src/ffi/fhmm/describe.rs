@@ -7,7 +7,7 @@ use super::model::gridlens_fhmm;
 use crate::base::ensure;
 use crate::ffi::guard::{guard, peek, peek_text};
 use crate::ffi::status::{gridlens_error, gridlens_status};
-use crate::fhmm::Finding;
+use crate::fhmm::{Finding, Visibility};
 
 /// Nothing stood in the way of learning the appliance.
 pub const GRIDLENS_FHMM_FINDING_SOUND: u32 = 0;
@@ -17,6 +17,15 @@ pub const GRIDLENS_FHMM_FINDING_THIN: u32 = 1;
 pub const GRIDLENS_FHMM_FINDING_FAINT: u32 = 2;
 /// It never switched, so it is a constant load.
 pub const GRIDLENS_FHMM_FINDING_CONSTANT: u32 = 3;
+
+/// The model held no trial in this home.
+pub const GRIDLENS_FHMM_VISIBILITY_UNTRIED: u32 = 0;
+/// In the trial, the appliance's error was at most half that of a constant guess, such as zero or its mean.
+pub const GRIDLENS_FHMM_VISIBILITY_CLEAR: u32 = 1;
+/// Its error was at most 80 % of that.
+pub const GRIDLENS_FHMM_VISIBILITY_ROUGH: u32 = 2;
+/// At this period its power is little better than a guess, and its energy is mostly its usual one.
+pub const GRIDLENS_FHMM_VISIBILITY_UNSEEN: u32 = 3;
 
 /// One appliance of a model, with what its training data showed.
 #[repr(C)]
@@ -32,6 +41,15 @@ pub struct gridlens_fhmm_appliance {
     pub n_states: u32,
     /// A `GRIDLENS_FHMM_FINDING_` constant.
     pub finding: u32,
+    /// The absolute error of its power over its true energy, on training days that the model had not seen. It is NaN if
+    /// there was no such trial.
+    pub trial_nmae: f64,
+    /// The same for the energy of whole days.
+    pub trial_day_error: f64,
+    /// A `GRIDLENS_FHMM_VISIBILITY_` constant.
+    pub visibility: u32,
+    /// Always 0.
+    pub reserved: u32,
 }
 
 /// The `GRIDLENS_FHMM_METHOD_` constant of the method in use, which is never auto; 0 for NULL.
@@ -62,6 +80,28 @@ pub unsafe extern "C" fn gridlens_fhmm_appliance_name(model: *const gridlens_fhm
     unsafe { peek_text(model, |model| model.0.names().c_str(appliance)) }
 }
 
+/// The number of inputs that the model needs beside mains; 0 for NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_fhmm_input_count(model: *const gridlens_fhmm) -> usize {
+    // SAFETY: the header's contract covers the pointer.
+    unsafe { peek(model, 0, |model| model.0.input_names().len()) }
+}
+
+/// An input's name, which lives as long as `model`; NULL past the last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_fhmm_input_name(model: *const gridlens_fhmm, input: usize) -> *const c_char {
+    // SAFETY: the header's contract covers the pointer.
+    unsafe { peek_text(model, |model| model.0.input_names().c_str(input)) }
+}
+
+/// 1 if the model was trained on mains that exports, which is below -50 W in over 1 % of its samples; 0 if not, and for
+/// NULL. The appliances of such a model may add up to more than mains.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_fhmm_exports(model: *const gridlens_fhmm) -> u32 {
+    // SAFETY: the header's contract covers the pointer.
+    unsafe { peek(model, 0, |model| model.0.exports().into()) }
+}
+
 /// Describes every appliance. Pass `sizeof *appliances` as `appliance_size`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_appliances(
@@ -77,7 +117,17 @@ pub unsafe extern "C" fn gridlens_fhmm_appliances(
         let mut records =
             args.records(appliances, appliances_len, appliance_size, model.names().len(), "appliances")?;
         for (column, appliance) in model.appliances().enumerate() {
+            let trial = model.trial_score(column);
             let record = gridlens_fhmm_appliance {
+                trial_nmae: trial.map_or(f64::NAN, |trial| trial.nmae),
+                trial_day_error: trial.map_or(f64::NAN, |trial| trial.day_error),
+                visibility: match trial.map(|trial| trial.visibility) {
+                    None => GRIDLENS_FHMM_VISIBILITY_UNTRIED,
+                    Some(Visibility::Clear) => GRIDLENS_FHMM_VISIBILITY_CLEAR,
+                    Some(Visibility::Rough) => GRIDLENS_FHMM_VISIBILITY_ROUGH,
+                    Some(Visibility::Unseen) => GRIDLENS_FHMM_VISIBILITY_UNSEEN,
+                },
+                reserved: 0,
                 on_watts: appliance.on_watts,
                 missing_share: appliance.missing_share,
                 n_runs: appliance.runs,

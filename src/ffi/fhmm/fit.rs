@@ -1,24 +1,25 @@
 //! Disaggregation: making a model.
 
 use std::ffi::c_char;
+use std::ptr::null;
 
 use super::model::gridlens_fhmm;
+use super::series::{known_start, spans};
 use crate::base::{Result, ensure, fail, limits, memory};
 use crate::ffi::control::gridlens_control;
 use crate::ffi::guard::guard;
 use crate::ffi::options::{self, Options};
 use crate::ffi::resample::keeps_readings;
 use crate::ffi::status::{gridlens_error, gridlens_status};
-use crate::fhmm::{self, Chain, Home, Method, Model};
+use crate::fhmm::{self, Chain, Home, Inputs, Method, Model};
 
-/// Whichever of the edge model and the level model does better on the last 30 % of the training data. The edge model is
-/// then refined.
+/// Whichever of the refined model and the level model does better on training days that it has not seen.
 pub const GRIDLENS_FHMM_METHOD_AUTO: u32 = 0;
 /// Explain the steps of mains. It suits real homes, and is the smallest and quickest choice for them.
 pub const GRIDLENS_FHMM_METHOD_EDGES: u32 = 1;
 /// Explain the level of mains. It suits circuits whose appliances are the whole load, or switch together.
 pub const GRIDLENS_FHMM_METHOD_LEVELS: u32 = 2;
-/// The edge model, corrected by boosted trees.
+/// The edge model, corrected by boosted trees and, given four days of data, by neural networks.
 pub const GRIDLENS_FHMM_METHOD_REFINED: u32 = 3;
 
 /// How to fit a disaggregation model.
@@ -29,12 +30,13 @@ pub struct gridlens_fhmm_options {
     pub struct_size: u32,
     /// A `GRIDLENS_FHMM_METHOD_` constant; auto by default.
     pub method: u32,
-    /// Seeds the boosted trees.
+    /// Seeds the boosted trees and the networks.
     pub seed: u64,
     /// 1 learns from error codes and spikes too. By default they are impossible, and so missing.
     pub keep_readings: u32,
-    /// Must be 0.
-    pub reserved: u32,
+    /// The training steps of each network. Fitting takes time in proportion. 0 gives 1,200, or 700 from a period of
+    /// five minutes.
+    pub steps: u32,
 }
 
 // SAFETY: two `u32`s, the size first, then a `u64` and two more `u32`s.
@@ -57,14 +59,6 @@ pub(super) fn method_code(method: Method) -> u32 {
         Method::Levels => GRIDLENS_FHMM_METHOD_LEVELS,
         Method::Refined => GRIDLENS_FHMM_METHOD_REFINED,
     }
-}
-
-/// The rows of each of several series that lie one after another in `n` rows.
-pub(super) fn spans(lengths: &[usize], n: usize, name: &str) -> Result<Vec<std::ops::Range<usize>>> {
-    let total = lengths.iter().fold(0usize, |total, &length| total.saturating_add(length));
-    ensure!(total == n, InvalidArgument, "{name} adds up to {total}, not {n}");
-    let ends = lengths.iter().scan(0, |end, &length| Some(std::mem::replace(end, *end + length)..*end));
-    memory::collect(ends)
 }
 
 /// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
@@ -104,29 +98,97 @@ pub unsafe extern "C" fn gridlens_fhmm_fit(
     control: *mut gridlens_control,
     error: *mut gridlens_error,
 ) -> gridlens_status {
+    // SAFETY: the same contract, with no inputs and no times.
+    unsafe {
+        gridlens_fhmm_fit_inputs(
+            mains,
+            appliances,
+            null(),
+            n,
+            n_appliances,
+            names,
+            0,
+            null(),
+            period_ms,
+            home_lengths,
+            n_homes,
+            null(),
+            states,
+            on_watts,
+            options,
+            out,
+            control,
+            error,
+        )
+    }
+}
+
+/// As `gridlens_fhmm_fit`, with what else each meter knows. Only the networks use it.
+///
+/// `inputs` has `n` rows, and a column for each of `input_names`, such as reactive power or the outdoor temperature.
+/// NaN is missing. They take the method auto or refined and four days of data, and the model then needs them in every
+/// batch and stream. For none, pass NULL, 0 and NULL.
+///
+/// `starts_ms` has the time of each home's first sample, or `INT64_MIN` if it is not known; it has one even if
+/// `n_homes` is 0. The model then uses the time of day where it is given. It may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_fhmm_fit_inputs(
+    mains: *const f64,
+    appliances: *const f64,
+    inputs: *const f64,
+    n: usize,
+    n_appliances: usize,
+    names: *const *const c_char,
+    n_inputs: usize,
+    input_names: *const *const c_char,
+    period_ms: i64,
+    home_lengths: *const usize,
+    n_homes: usize,
+    starts_ms: *const i64,
+    states: *const u32,
+    on_watts: *const f64,
+    options: *const gridlens_fhmm_options,
+    out: *mut *mut gridlens_fhmm,
+    control: *mut gridlens_control,
+    error: *mut gridlens_error,
+) -> gridlens_status {
     // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
     guard(error, |args| unsafe {
         let out = args.new_handle(out, "out")?;
         let names = args.texts(names, limits::APPLIANCES.check(n_appliances)?, "names")?;
+        let input_names = args.texts(input_names, limits::INPUTS.check(n_inputs)?, "input_names")?;
         let all = Home {
             mains: args.input(mains, n, "mains")?,
             appliances: args.matrix(appliances, n, n_appliances, "appliances")?,
         };
-        let homes = match args.input(home_lengths, n_homes, "home_lengths")? {
-            [] => vec![all],
-            lengths => memory::collect(spans(lengths, n, "home_lengths")?.into_iter().map(|rows| all.rows(rows)))?,
-        };
+        let known = Inputs { start_ms: None, values: args.matrix(inputs, n, n_inputs, "inputs")? };
+        let lengths = args.input(home_lengths, n_homes, "home_lengths")?;
+        let rows = spans(if n_homes == 0 { std::slice::from_ref(&n) } else { lengths }, n, "home_lengths")?;
+        let starts_ms = args.optional_input(starts_ms, rows.len(), "starts_ms")?.unwrap_or_default();
+        let homes = memory::collect(rows.iter().map(|rows| all.rows(rows.clone())))?;
+        let inputs = memory::collect(rows.into_iter().enumerate().map(|(home, rows)| Inputs {
+            start_ms: starts_ms.get(home).copied().and_then(known_start),
+            ..known.rows(rows, period_ms)
+        }))?;
         let given = args.options(options, "options")?;
-        options::check_reserved(given.reserved)?;
         let states = args.optional_input(states, n_appliances, "states")?.unwrap_or_default();
         let options = fhmm::Options {
             method: method_of(given.method)?,
             states: states.iter().map(|&count| count as usize).collect(),
             on_watts: args.optional_input(on_watts, n_appliances, "on_watts")?.unwrap_or_default().to_vec(),
             seed: given.seed,
+            steps: given.steps as usize,
             keep_readings: keeps_readings(given.keep_readings)?,
         };
-        out.put(gridlens_fhmm(Model::fit(&homes, &names, period_ms, &options, args.control(control)?)?))
+        out.put(gridlens_fhmm(Model::fit_with_inputs(
+            &homes,
+            &names,
+            &inputs,
+            &input_names,
+            period_ms,
+            &options,
+            args.control(control)?,
+        )?))
     })
 }
 

@@ -3,6 +3,7 @@
 pub(super) mod model;
 
 mod fit;
+mod series;
 
 mod describe;
 
@@ -10,9 +11,11 @@ mod decode;
 mod judge;
 
 mod breakdown;
+mod energy;
 
 mod screen;
 
 mod stream;
+mod totals;
 
 mod adapt;

@@ -1,7 +1,7 @@
 //! Disaggregation: decoding readings as they come.
 
 use super::model::gridlens_fhmm;
-use crate::base::ensure;
+use crate::base::{ensure, limits};
 use crate::ffi::buffer::gridlens_buffer;
 use crate::ffi::guard::{free, guard, peek};
 use crate::ffi::options::{self, Options};
@@ -11,12 +11,12 @@ use crate::fhmm::{Estimate, Stream, StreamOptions};
 
 /// The decoding of one meter so far. It gives two answers for each sample.
 ///
-/// The live one comes at once, from the readings so far. The settled one comes some 450 samples later at most, and is
-/// what `gridlens_fhmm_decode` gives for the resampled readings. (A level model settles after a fixed lag, which all
-/// but always gives the same.)
+/// The live one comes at once, from the readings so far. The settled one comes some 580 samples later at most, and is
+/// what `gridlens_fhmm_decode_inputs` gives for the resampled readings and their time. (A level model settles after a
+/// fixed lag, which all but always gives the same.) `delay_ms` in its options brings that answer sooner.
 ///
 /// It belongs to one thread at a time, and keeps its model alive. End it with `gridlens_fhmm_stream_free`.
-pub struct gridlens_fhmm_stream(Stream);
+pub struct gridlens_fhmm_stream(pub(super) Stream);
 
 /// What a stream keeps.
 #[repr(C)]
@@ -26,9 +26,13 @@ pub struct gridlens_fhmm_stream_options {
     pub struct_size: u32,
     /// 1 keeps no settled values. The stream is then far smaller and quicker, and takes no late readings.
     pub live_only: u32,
+    /// Settle each sample within this time of its end, by the readings' clock, or within two samples if that is longer.
+    /// It is then decided on fewer later samples than in a batch, and a reading may be late by a quarter of this at
+    /// most. 0, the default, waits for all that a batch would see.
+    pub delay_ms: i64,
 }
 
-// SAFETY: two `u32`s, the size first.
+// SAFETY: two `u32`s, the size first, then an `i64`.
 unsafe impl Options for gridlens_fhmm_stream_options {}
 
 /// Fills `options` with the defaults. Pass `sizeof *options` as `size`.
@@ -57,9 +61,9 @@ pub unsafe extern "C" fn gridlens_fhmm_stream_new(
     guard(error, |args| unsafe {
         let out = args.new_handle(out, "out")?;
         let readings = args.options(readings, "readings")?.parse()?;
-        let live_only = args.options(options, "options")?.live_only;
+        let gridlens_fhmm_stream_options { live_only, delay_ms, .. } = args.options(options, "options")?;
         ensure!(live_only <= 1, InvalidArgument, "live_only is {live_only}, not 0 or 1");
-        let options = StreamOptions { readings, live_only: live_only == 1 };
+        let options = StreamOptions { readings, live_only: live_only == 1, delay_ms: options::stated(delay_ms) };
         out.put(gridlens_fhmm_stream(Stream::new(&args.handle(model, "model")?.0, &options)?))
     })
 }
@@ -82,6 +86,24 @@ pub unsafe extern "C" fn gridlens_fhmm_stream_push(
 ) -> gridlens_status {
     // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
     guard(error, |args| unsafe { args.handle_mut(stream, "stream")?.0.push(time_ms, value) })
+}
+
+/// As `gridlens_fhmm_stream_push`, with a value for each of the model's inputs, NaN if it is missing. A sample gets the
+/// mean of its readings' inputs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridlens_fhmm_stream_push_inputs(
+    stream: *mut gridlens_fhmm_stream,
+    time_ms: i64,
+    value: f64,
+    inputs: *const f64,
+    n_inputs: usize,
+    error: *mut gridlens_error,
+) -> gridlens_status {
+    // SAFETY: the header's contract covers each pointer; `args` checks null, size and overlap.
+    guard(error, |args| unsafe {
+        let stream = &mut args.handle_mut(stream, "stream")?.0;
+        stream.push_with_inputs(time_ms, value, args.input(inputs, limits::INPUTS.check(n_inputs)?, "inputs")?)
+    })
 }
 
 /// Gives the best guess at the sample of the newest reading: one row, as `gridlens_fhmm_decode_details` would write it.
@@ -203,7 +225,7 @@ pub unsafe extern "C" fn gridlens_fhmm_stream_flush(
     guard(error, |args| unsafe { args.handle_mut(stream, "stream")?.0.flush() })
 }
 
-/// Forgets every reading and every waiting row, and starts its counts again.
+/// Forgets every reading and every waiting row, and starts its counts and totals again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_stream_reset(
     stream: *mut gridlens_fhmm_stream,
@@ -213,7 +235,8 @@ pub unsafe extern "C" fn gridlens_fhmm_stream_reset(
     guard(error, |args| unsafe { args.handle_mut(stream, "stream")?.0.reset() })
 }
 
-/// Writes all that a stream needs to go on after a restart: about 25 kB, and its waiting rows.
+/// Writes all that a stream needs to go on after a restart: about 25 kB, or 90 kB with networks, and its
+/// waiting rows.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlens_fhmm_stream_save(
     stream: *const gridlens_fhmm_stream,

@@ -8,12 +8,16 @@ use super::edges::EdgeChanges;
 use super::levels::LevelChanges;
 use crate::base::{Control, Error, Result, ensure, fail};
 use crate::fhmm::engine::Engine;
+use crate::fhmm::experience::Experience;
+use crate::fhmm::readout::Corrections;
 use crate::fhmm::survey::Appliance;
 
 /// Less cannot tell an appliance that is absent from one that had a day off.
 const LEAST_DAYS: f64 = 2.0;
-/// Fewer samples do not show what is usual, however long they took.
+/// Fewer samples do not show what is usual, unless they are a smart meter's week.
 const FEWEST_SAMPLES: usize = 1000;
+const WEEK_DAYS: f64 = 7.0;
+const FEWEST_WEEK_SAMPLES: usize = 7 * 24;
 /// Only the latest samples are used: 24 days at 1 Hz, or four years by the minute.
 const MOST_SAMPLES: usize = 1 << 21;
 /// Far outside what is ever learned.
@@ -29,10 +33,16 @@ pub(in crate::fhmm) enum Changes {
 
 impl Changes {
     /// Learns from mains that has been screened.
-    pub fn learn(trained: &Engine, mains: &[f64], period_ms: i64, control: &Control) -> Result<Self> {
+    pub fn learn(
+        trained: &Engine,
+        experience: Option<&Experience>,
+        mains: &[f64],
+        period_ms: i64,
+        control: &Control,
+    ) -> Result<Self> {
         let mains = latest(mains, period_ms)?;
         let changes = match trained {
-            Engine::Edges(model, _) => Self::Edges(EdgeChanges::learn(model, mains, control)?),
+            Engine::Edges(model, _) => Self::Edges(EdgeChanges::learn(model, experience, mains, control)?),
             Engine::Levels(model) => Self::Levels(LevelChanges::learn(model, mains, period_ms, control)?),
         };
         ensure!(
@@ -52,16 +62,35 @@ impl Changes {
         }
     }
 
+    /// Whether mains was unlike that of the home of training.
+    pub fn is_new_home(&self) -> bool {
+        match self {
+            Self::Edges(changes) => changes.is_new_home(),
+            Self::Levels(changes) => changes.scales.iter().any(|&scale| scale != 1.0),
+        }
+    }
+
     /// The adapted engine and appliances. Changes that do not fit the trained ones are refused as corrupt.
-    pub fn apply(&self, trained: &Engine, appliances: &[Appliance]) -> Result<(Engine, Vec<Appliance>)> {
+    pub fn apply(
+        &self,
+        trained: &Engine,
+        appliances: &[Appliance],
+        experience: Option<&Experience>,
+    ) -> Result<(Engine, Vec<Appliance>)> {
         ensure!(
             self.scales().len() == appliances.len() && self.scales_are_sound(),
             Corrupt,
             "the adaptation is damaged"
         );
         let engine = match (self, trained) {
-            (Self::Edges(changes), Engine::Edges(model, refiner)) if changes.is_sound(&model.parameters) => {
-                Engine::Edges(changes.apply(model)?, refiner.clone().filter(|_| !changes.is_new_home()))
+            (Self::Edges(changes), Engine::Edges(model, corrections)) if changes.is_sound(&model.parameters) => {
+                // Trees and networks carry over to a new home only what they learned in many.
+                let has_common = experience.is_some_and(|own| (0..appliances.len()).any(|index| own.is_common(index)));
+                let are_kept = has_common || !changes.is_new_home();
+                Engine::Edges(
+                    changes.apply(model)?,
+                    if are_kept { corrections.clone() } else { Corrections::default() },
+                )
             }
             (Self::Levels(changes), Engine::Levels(model)) => {
                 Engine::Levels(Arc::new(changes.apply(model).map_err(Error::into_corrupt)?))
@@ -90,10 +119,10 @@ fn latest(mains: &[f64], period_ms: i64) -> Result<&[f64]> {
     let samples = steps().count() + usize::from(steps().next().is_some());
     let days = samples as f64 * period_ms as f64 / DAY_MS;
     ensure!(
-        days >= LEAST_DAYS && samples >= FEWEST_SAMPLES,
+        days >= LEAST_DAYS && samples >= if days >= WEEK_DAYS { FEWEST_WEEK_SAMPLES } else { FEWEST_SAMPLES },
         BadData,
         "there is too little mains to adapt to: {samples} usable samples, or {days:.2} days, \
-         where it takes {FEWEST_SAMPLES} and {LEAST_DAYS} days"
+         where it takes {FEWEST_SAMPLES} and {LEAST_DAYS} days, or {FEWEST_WEEK_SAMPLES} and {WEEK_DAYS} days"
     );
     ensure!(steps().any(|step| step != 0.0), BadData, "mains never changes, so there is nothing to adapt to");
     Ok(mains)

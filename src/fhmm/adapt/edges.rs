@@ -6,11 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::counts::HomeCounts;
 use super::expect::Expectation;
-use super::matching::PulseCounts;
+use super::matching::{LEAST_USE, PulseCounts};
 use super::{background, chains};
 use crate::base::envelope::list;
 use crate::base::{Control, Result, ensure, memory};
+use crate::fhmm::correct::COARSE_PERIOD_MS;
 use crate::fhmm::edge::{Chain, EdgeModel, Parameters, Tables};
+use crate::fhmm::experience::Experience;
 use crate::fhmm::survey::FEWEST_RUNS;
 
 /// Further rounds raise the likelihood by handing unmetered loads to the appliances.
@@ -36,12 +38,20 @@ pub struct EdgeChanges {
 }
 
 impl EdgeChanges {
-    pub fn learn(trained: &EdgeModel, mains: &[f64], control: &Control) -> Result<Self> {
+    pub fn learn(
+        trained: &EdgeModel,
+        experience: Option<&Experience>,
+        mains: &[f64],
+        control: &Control,
+    ) -> Result<Self> {
         let Parameters { scale, chains, .. } = &*trained.parameters;
         check_unit(mains, *scale)?;
         let pulses = PulseCounts::of(mains, *scale, trained.tables.period_ms, control)?;
         let scale_of = |chain| Ok(pulses.scale_of(&chains::behaviour(chain), control)?.unwrap_or(0.0) as f32);
         let scales = chains.iter().map(scale_of).collect::<Result<Vec<f32>>>()?;
+        if let Some(experience) = experience.filter(|own| own.homes > 1) {
+            return Self::for_fleet(trained, experience, scales, mains, control);
+        }
         let unchanged = Expectation::of(trained, mains, &control.part(0.0, 0.25))?;
         let control = &control.part(0.25, 1.0);
         let other_make = chains.iter().zip(&scales).any(|(chain, &scale)| is_other_make(chain, scale));
@@ -51,6 +61,61 @@ impl EdgeChanges {
         } else {
             Self::for_new_home(trained, scales, mains, control)
         }
+    }
+
+    /// A model of many homes takes any mains for a new home's. It never loses a common appliance, and keeps a rare one
+    /// only if the home uses it.
+    fn for_fleet(
+        trained: &EdgeModel,
+        experience: &Experience,
+        mut scales: Vec<f32>,
+        mains: &[f64],
+        control: &Control,
+    ) -> Result<Self> {
+        let is_coarse = trained.tables.period_ms >= COARSE_PERIOD_MS;
+        for (index, scale) in scales.iter_mut().enumerate() {
+            if experience.is_common(index) && (*scale == 0.0 || is_coarse) {
+                *scale = 1.0;
+            }
+        }
+        // Coarse readings show too few steps to learn from. Many homes have taught the networks more.
+        let changes = if is_coarse && (0..scales.len()).any(|index| experience.is_common(index)) {
+            Self { scales, home: None }
+        } else {
+            Self::for_new_home(trained, scales, mains, &control.part(0.0, 0.75))?
+        };
+        changes.without_unused(trained, |index| !experience.is_common(index), mains, &control.part(0.75, 1.0))
+    }
+
+    /// Drops each appliance that `may_go`, if decoding `mains` finds too little of its trained use.
+    fn without_unused(
+        mut self,
+        trained: &EdgeModel,
+        may_go: impl Fn(usize) -> bool,
+        mains: &[f64],
+        control: &Control,
+    ) -> Result<Self> {
+        if !self.scales.iter().enumerate().any(|(index, &scale)| scale > 0.0 && may_go(index)) {
+            return Ok(self);
+        }
+        let model = self.apply(trained)?;
+        let behaviours: Vec<_> = trained.parameters.chains.iter().map(chains::behaviour).collect();
+        let (mut working, mut samples) = (vec![0.0; behaviours.len()], 0.0);
+        model.smooth(mains, 0..mains.len(), control, |block| {
+            for row in block.present() {
+                samples += 1.0;
+                for ((count, own), states) in working.iter_mut().zip(&behaviours).zip(&model.tables.chains) {
+                    *count += f64::from(own.at_work(&block.marginals(row)[states.clone()]) > 0.5);
+                }
+            }
+        })?;
+        for (index, (own, count)) in behaviours.iter().zip(working).enumerate() {
+            let trained_share = own.at_work(&own.dwelling) / own.dwelling.iter().sum::<f64>();
+            if may_go(index) && count < LEAST_USE * trained_share * samples {
+                self.scales[index] = 0.0;
+            }
+        }
+        Ok(self)
     }
 
     fn for_new_home(trained: &EdgeModel, scales: Vec<f32>, mains: &[f64], control: &Control) -> Result<Self> {

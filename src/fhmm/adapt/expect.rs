@@ -35,7 +35,7 @@ impl Expectation {
             let parts = control.stage(done, total).map(starts, |&start, control| {
                 let mut part = Self::nothing()?;
                 let mut outcome = Ok(());
-                model.smooth(mains, start, control, |block| {
+                model.smooth(mains, start..start + model.segment_samples(), control, |block| {
                     if outcome.is_ok() {
                         outcome = part.count(tables, block);
                     }

@@ -26,7 +26,7 @@ const CHANCE_REACH: usize = 20;
 /// Pulses under this share of the main level are pumps and part samples, which any home has plenty of.
 const LEAST_SHARE_OF_MAIN: f64 = 0.6;
 /// Few homes use an appliance less than an eighth as often as another.
-const LEAST_USE: f64 = 0.125;
+pub(super) const LEAST_USE: f64 = 0.125;
 /// When chance explains well over half of the overlap, reporting the appliance would be wrong more often than right.
 const MOST_CHANCE_SHARE: f64 = 0.6;
 /// With fewer pulses expected, finding none says nothing.
@@ -116,6 +116,13 @@ fn plausibility(log_scale: f64, main_watts: f64) -> f64 {
 }
 
 impl Behaviour {
+    /// The sum of a value for each state over those near the main level or above it. Other loads are easily taken for the
+    /// lower ones.
+    pub(super) fn at_work<T: Copy + Into<f64>>(&self, values: &[T]) -> f64 {
+        let least_watts = self.watts[0] + LEAST_SHARE_OF_MAIN * self.main_watts();
+        self.watts.iter().zip(values).filter(|(watts, _)| **watts >= least_watts).map(|(_, &value)| value.into()).sum()
+    }
+
     /// The power, above off, of the state that takes most of the energy.
     fn main_watts(&self) -> f64 {
         let above_off = self.watts.iter().map(|watts| watts - self.watts[0]).zip(&self.dwelling);

@@ -46,6 +46,17 @@ impl Filter {
         self.observer.skip(samples - singly);
     }
 
+    /// The place on the grid of the next sample.
+    pub fn next(&self) -> u64 {
+        self.observer.index()
+    }
+
+    /// The probability of each appliance's each state at the last sample that was present.
+    pub fn last_marginals(&mut self) -> &[f32] {
+        self.marginals.iter_mut().zip(self.beam.marginals()).for_each(|(cell, marginal)| *cell = marginal as f32);
+        &self.marginals
+    }
+
     /// The probability of each appliance's each state if the next sample were `mains_watts`, or, given NaN, at the
     /// last sample that was present.
     pub fn marginals(&mut self, tables: &Tables, mains_watts: f64) -> &[f32] {

@@ -36,8 +36,9 @@ impl Lattice {
     }
 
     /// Writes a row of state probabilities for each of the oldest steps, given all the steps that
-    /// led to `beam`. The `share` of those steps' links becomes the probability of that change.
-    pub fn smooth(&mut self, tables: &Tables, beam: &Beam, rows: &mut [f32]) {
+    /// led to `beam`. If they are being `settled`, the `share` of their links becomes the
+    /// probability of that change.
+    pub fn smooth(&mut self, tables: &Tables, beam: &Beam, rows: &mut [f32], settled: bool) {
         let marginals = &mut self.marginals;
         marginals.iter_mut().zip(beam.marginals()).for_each(|(cell, marginal)| *cell = marginal);
         let mut weights = *beam.weights();
@@ -51,7 +52,9 @@ impl Lattice {
             }
             if let Some(row) = rows.get_mut(index * marginals.len()..(index + 1) * marginals.len()) {
                 row.iter_mut().zip(&*marginals).for_each(|(cell, &marginal)| *cell = marginal as f32);
-                links.iter_mut().zip(&flows).for_each(|(link, &flow)| link.share = flow as f32);
+                if settled {
+                    links.iter_mut().zip(&flows).for_each(|(link, &flow)| link.share = flow as f32);
+                }
             }
             for (&flow, link) in flows.iter().zip(&*links) {
                 // Most changes lead to a state that later samples rule out.

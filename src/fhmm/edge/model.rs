@@ -1,5 +1,6 @@
 //! The edge model's parameters with their tables, and reading power off its probabilities.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::parameters::Parameters;
@@ -30,18 +31,48 @@ impl EdgeModel {
         segment_samples(&self.tables) as usize
     }
 
-    /// Hands the blocks of the segment of `mains` that begins at `start` to `settle`, in order. No block holds a gap.
-    pub fn smooth(&self, mains: &[f64], start: usize, control: &Control, mut settle: impl FnMut(&Block)) -> Result<()> {
-        let end = mains.len().min(start + self.segment_samples());
+    /// Hands the blocks of `mains` that begin in `rows` to `settle`, in order. No block holds a gap. They are those of
+    /// the whole series if `rows` starts at a multiple of [`segment_samples`](Self::segment_samples).
+    pub fn smooth(
+        &self,
+        mains: &[f64],
+        rows: Range<usize>,
+        control: &Control,
+        settle: impl FnMut(&Block),
+    ) -> Result<()> {
+        let smoother = Smoother::at_segment(&self.tables, mains, rows.start, control)?;
+        self.go_on(smoother, mains, rows, control, settle)
+    }
+
+    /// Hands all the blocks of `mains` from `start` on to `settle`. What comes before only gives the base load.
+    pub fn smooth_after(
+        &self,
+        mains: &[f64],
+        start: usize,
+        control: &Control,
+        settle: impl FnMut(&Block),
+    ) -> Result<()> {
+        let smoother = Smoother::after(&self.tables, mains, start, control)?;
+        self.go_on(smoother, mains, start..mains.len(), control, settle)
+    }
+
+    fn go_on(
+        &self,
+        mut smoother: Smoother,
+        mains: &[f64],
+        rows: Range<usize>,
+        control: &Control,
+        mut settle: impl FnMut(&Block),
+    ) -> Result<()> {
+        let end = rows.end.min(mains.len());
         let mut within = |block: &Block| {
             if block.first < end as u64 {
                 settle(block);
             }
         };
-        let mut smoother = Smoother::at_segment(&self.tables, mains, start, control)?;
-        for (done, &watts) in mains[start..].iter().enumerate() {
+        for (done, &watts) in mains[rows.start..].iter().enumerate() {
             if done.is_multiple_of(SAMPLES_PER_POLL) {
-                control.step(done, end - start)?;
+                control.step(done, end - rows.start)?;
             }
             smoother.push(&self.tables, watts, &mut within);
             if smoother.settled() >= end as u64 {

@@ -94,6 +94,12 @@ impl Parameters {
 }
 
 impl Chain {
+    /// Its mean power in training.
+    pub fn mean_watts(&self) -> f64 {
+        let total = |of: fn(&State) -> f64| self.states.iter().map(of).sum::<f64>();
+        total(|state| state.samples * state.mean_watts) / total(|state| state.samples).max(1.0)
+    }
+
     fn is_sound(&self) -> bool {
         let count = self.states.len();
         let fits = |&Transition { from, to, ref steps }: &Transition| {

@@ -37,6 +37,8 @@ pub struct Block<'a> {
     pub window: &'a [Observation],
     /// Where in `window` the rows are.
     pub rows: Range<usize>,
+    /// Whether a gap, a flush or the end of the series follows the rows.
+    pub is_last: bool,
     marginals: &'a [f32],
     lattice: &'a Lattice,
 }
@@ -115,6 +117,13 @@ impl Smoother {
         })
     }
 
+    /// A smoother that starts afresh at `start`, with the base load of `mains` before that.
+    pub fn after(tables: &Tables, mains: &[f64], start: usize, control: &Control) -> Result<Self> {
+        let mut this = Self::new(tables)?;
+        this.observer.wind_to(mains, start, control)?;
+        Ok(this)
+    }
+
     /// A smoother as it would be after all of `mains` before `start`, where a segment begins.
     pub fn at_segment(tables: &Tables, mains: &[f64], start: usize, control: &Control) -> Result<Self> {
         let mut this = Self::new(tables)?;
@@ -181,6 +190,27 @@ impl Smoother {
         }
     }
 
+    /// Hands `look` the blocks that a flush would settle now, and leaves them unsettled. They have no
+    /// [`changes`](Block::changes) and no log-likelihoods. `marginals` has a row for each of [`MOST_PENDING`] samples.
+    pub fn preview(&mut self, tables: &Tables, marginals: &mut [f32], mut look: impl FnMut(&Block)) {
+        let (settled, pending, states) = (self.settled(), self.lattice.steps.len(), tables.levels.len());
+        self.lattice.smooth(tables, &self.beam, &mut marginals[..pending * states], false);
+        let mut done = 0;
+        while done < pending {
+            let (first, start) = (settled + done as u64, self.window.len() - pending + done);
+            let (rows, before) = ((pending - done).min(BLOCK - (first % BLOCK as u64) as usize), start.min(LOOKAHEAD));
+            look(&Block {
+                first,
+                window: &self.window[start - before..],
+                rows: before..before + rows,
+                is_last: done + rows == pending,
+                marginals: &marginals[done * states..][..rows * states],
+                lattice: &self.lattice,
+            });
+            done += rows;
+        }
+    }
+
     fn segment(&self) -> u64 {
         self.lead * LEADS_PER_SEGMENT
     }
@@ -210,9 +240,10 @@ impl Smoother {
         let (first, pending) = (self.settled(), self.lattice.steps.len());
         let rows = pending.min(BLOCK - (first % BLOCK as u64) as usize);
         let marginals = &mut self.marginals[..rows * tables.levels.len()];
-        self.lattice.smooth(tables, &self.beam, marginals);
+        self.lattice.smooth(tables, &self.beam, marginals, true);
         let start = self.window.len() - pending;
-        settle(&Block { first, window: &self.window, rows: start..start + rows, marginals, lattice: &self.lattice });
+        let (window, lattice) = (&self.window, &self.lattice);
+        settle(&Block { first, window, rows: start..start + rows, is_last: rows == pending, marginals, lattice });
         self.lattice.forget(rows);
         self.window.drain(..(start + rows).saturating_sub(LOOKAHEAD));
         if self.settled().is_multiple_of(self.segment()) {

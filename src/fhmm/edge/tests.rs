@@ -93,7 +93,7 @@ fn the_beam_gives_what_forward_backward_over_all_joint_states_gives() {
         }
         block.changes().for_each(|(_, edge, probability)| counted[edge] += f64::from(probability));
     };
-    model.smooth(mains, 0, Control::NONE, compare).unwrap();
+    model.smooth(mains, 0..mains.len(), Control::NONE, compare).unwrap();
     assert_eq!(errors.len(), 600 * model.tables.levels.len());
     let worst = errors.iter().copied().fold(0.0, f64::max);
     assert!(worst < 0.02, "{worst}");

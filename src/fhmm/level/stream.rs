@@ -96,6 +96,11 @@ impl LevelStream {
         if self.open.is_empty() { Ok(()) } else { self.settle(model, self.open.len(), settle) }
     }
 
+    /// Gives `look` each open sample as a flush would now decide it, and leaves them open.
+    pub(crate) fn preview(&mut self, model: &LevelModel, look: impl FnMut(Option<(&[u8], f64)>)) -> Result<()> {
+        if self.open.is_empty() { Ok(()) } else { self.decide(model, self.open.len(), look) }
+    }
+
     /// The number of samples that are pushed and not yet settled. It stays under 400.
     pub(crate) fn open_samples(&self) -> usize {
         self.open.len()
@@ -138,14 +143,19 @@ impl LevelStream {
         self.open.push(watts);
     }
 
-    fn settle(&mut self, model: &LevelModel, count: usize, mut settle: impl FnMut(Option<(&[u8], f64)>)) -> Result<()> {
+    fn settle(&mut self, model: &LevelModel, count: usize, settle: impl FnMut(Option<(&[u8], f64)>)) -> Result<()> {
+        self.decide(model, count, settle)?;
+        self.open.drain(..count);
+        Ok(())
+    }
+
+    fn decide(&mut self, model: &LevelModel, count: usize, mut settle: impl FnMut(Option<(&[u8], f64)>)) -> Result<()> {
         self.path.clear();
         let mut keep = |_, slot| self.path.push(slot);
         let added_watts = self.base.added_watts;
         self.checkpoints.solve(&model.trellis, &self.oldest, &self.open, added_watts, Control::NONE, &mut keep)?;
         let decided = self.path.iter().rev().zip(&self.open).take(count);
         decided.for_each(|(&slot, &watts)| settle(Some((model.states(slot), watts))));
-        self.open.drain(..count);
         Ok(())
     }
 }

@@ -6,59 +6,39 @@ use ndarray::{Array2, s};
 use super::features::{Features, MAINS_FEATURES, width};
 use super::refiner::Refiner;
 use crate::base::{Control, Result, memory, values};
-use crate::fhmm::edge::{self, BLOCK, EdgeModel};
+use crate::fhmm::edge::{BLOCK, EdgeModel};
 use crate::fhmm::estimate::Estimate;
 use crate::fhmm::home::Home;
-use crate::fhmm::options::Options;
 use crate::fhmm::survey::Appliance;
 use crate::learn::boost::{self, Binned, Binning, Ensemble, Size, Target, Task};
 
-const FOLDS: usize = 4;
 /// Rows are thinned to between this many and twice as many; neighbouring samples say much the same.
 const ENOUGH_ROWS: usize = 55_000;
 const FEATURE_BINS: usize = 63;
 
-/// Training rows, one after another.
+/// The training rows of one fold, one after another.
 #[derive(Default)]
-struct Examples {
+pub struct Examples {
     features: Vec<f32>,
     /// Each appliance's scaled watts, or NaN.
     truth: Vec<f64>,
 }
 
 impl Refiner {
-    /// Fits trees to the homes that `model` was fitted to.
-    pub fn fit(
-        model: &EdgeModel,
-        appliances: &[Appliance],
-        homes: &[Home],
-        options: &Options,
-        control: &Control,
-    ) -> Result<Self> {
-        let present = homes.iter().flat_map(|home| home.mains).filter(|watts| !watts.is_nan()).count();
-        let stride = (present / ENOUGH_ROWS).max(1);
-        let folds = control.part(0.0, 0.25).map(0..FOLDS, |fold, control| {
-            let span =
-                |home: &Home| [fold, fold + 1].map(|n| (home.mains.len() as u64 * n as u64 / FOLDS as u64) as usize);
-            let rest = |home: &_| [Home::rows(home, 0..span(home)[0]), home.rows(span(home)[1]..home.mains.len())];
-            let (rest, tables): (Vec<Home>, _) = (memory::collect(homes.iter().flat_map(rest))?, &model.tables);
-            let parameters = edge::fit(&rest, &options.states, tables.scale, tables.period_ms, control)?;
-            let held_out = homes.iter().map(|home| home.rows(span(home)[0]..span(home)[1]));
-            examples(&EdgeModel::new(parameters, tables.period_ms)?, appliances, held_out, stride, control)
-        })?;
-
-        let count = appliances.len();
+    /// Fits trees that correct `model`.
+    pub fn fit(model: &EdgeModel, folds: &[&Examples], seed: u64, control: &Control) -> Result<Self> {
+        let count = model.parameters.chains.len();
         let rows = folds.iter().map(|fold| fold.truth.len() / count).sum();
         let mut features = memory::with_capacity(rows * width(count))?;
         folds.iter().for_each(|fold| features.extend_from_slice(&fold.features));
         let mut features = Array2::from_shape_vec((rows, width(count)), features).expect("each row is whole");
-        let binning = Binning::fit(features.view(), FEATURE_BINS, &control.part(0.25, 0.3))?;
+        let binning = Binning::fit(features.view(), FEATURE_BINS, &control.part(0.0, 0.07))?;
         let stacked = binning.bin(features.view(), control)?;
         // No tree splits on a constant, so both ensembles can later score the same binned rows.
         features.slice_mut(s![.., MAINS_FEATURES..]).fill(0.0);
         let plain = binning.bin(features.view(), control)?;
 
-        let mut fitted = control.part(0.3, 1.0).map(0..2 * count, |job, control| {
+        let mut fitted = control.part(0.07, 1.0).map(0..2 * count, |job, control| {
             let truth = folds.iter().flat_map(|fold| fold.truth.iter().skip(job / 2).step_by(count));
             let states = &model.parameters.chains[job / 2].states;
             let root = |watts: f64| if watts < states[0].watts { 0.0 } else { (watts - states[0].watts).sqrt() };
@@ -66,30 +46,30 @@ impl Refiner {
             if states.len() == 1 || truth.iter().all(|watts| watts.is_nan()) {
                 return Ok(None);
             }
-            grow([&plain, &stacked][job % 2], &truth, options.seed.wrapping_add(job as u64), control).map(Some)
+            grow([&plain, &stacked][job % 2], &truth, seed.wrapping_add(job as u64), control).map(Some)
         })?;
         let pairs = fitted.as_chunks_mut().0.iter_mut();
         Ok(Self { binning, trees: pairs.map(|[plain, stacked]| Some([plain.take()?, stacked.take()?])).collect() })
     }
 }
 
-/// Decodes the homes, and keeps every `stride`th sample's features.
-fn examples<'a>(
-    model: &EdgeModel,
-    appliances: &[Appliance],
-    homes: impl Iterator<Item = Home<'a>>,
-    stride: usize,
-    control: &Control,
-) -> Result<Examples> {
-    let (mut examples, mut features) = (Examples::default(), Features::new(appliances.len())?);
-    let mut estimates = memory::filled(Estimate::MISSING, BLOCK * appliances.len())?;
-    let mut passed = 0usize;
-    for home in homes {
-        let most = home.mains.iter().filter(|watts| !watts.is_nan()).count() / stride + 1;
-        memory::reserve(&mut examples.features, most * features.width)?;
-        memory::reserve(&mut examples.truth, most * appliances.len())?;
-        for start in (0..home.mains.len()).step_by(model.segment_samples()) {
-            model.smooth(home.mains, start, control, |block| {
+impl Examples {
+    /// Decodes `held_out`, which `model` was not fitted to. `samples` is the number that all folds have together.
+    pub fn new(
+        model: &EdgeModel,
+        appliances: &[Appliance],
+        held_out: &[Home],
+        samples: usize,
+        control: &Control,
+    ) -> Result<Self> {
+        let (mut examples, mut features) = (Self::default(), Features::new(appliances.len())?);
+        let mut estimates = memory::filled(Estimate::MISSING, BLOCK * appliances.len())?;
+        let (stride, mut passed) = ((samples / ENOUGH_ROWS).max(1), 0usize);
+        for (index, home) in held_out.iter().enumerate() {
+            let most = home.mains.iter().filter(|watts| !watts.is_nan()).count() / stride + 1;
+            memory::reserve(&mut examples.features, most * features.width)?;
+            memory::reserve(&mut examples.truth, most * appliances.len())?;
+            model.smooth(home.mains, 0..home.mains.len(), &control.stage(index, held_out.len()), |block| {
                 let estimates = model.read_block(block, appliances, &mut estimates);
                 features.fill(model, block, estimates);
                 for row in block.present() {
@@ -102,8 +82,8 @@ fn examples<'a>(
                 }
             })?;
         }
+        Ok(examples)
     }
-    Ok(examples)
 }
 
 fn grow(data: &Binned, truth: &[f64], seed: u64, control: &Control) -> Result<Ensemble> {

@@ -9,4 +9,5 @@ mod features;
 mod fit;
 mod refiner;
 
+pub use fit::Examples;
 pub use refiner::{Refiner, Workspace};

@@ -8,11 +8,8 @@ use crate::base::envelope::at_most;
 use crate::base::{Result, ensure, limits, memory};
 use crate::fhmm::edge::{BLOCK, Block, Chain, EdgeModel};
 use crate::fhmm::estimate::Estimate;
-use crate::fhmm::survey::{Appliance, FEWEST_RUNS};
+use crate::fhmm::survey::{Appliance, FEWEST_RUNS, LONGEST_RUN_MS};
 use crate::learn::boost::{Binned, Binning, Ensemble, StoredBinning, StoredEnsemble};
-
-/// Longer than any appliance's programme. A load that hardly rests shows the trees something new this often.
-const LONGEST_RUN_MS: f64 = 3.0 * 3_600_000.0;
 
 /// The trees of all appliances.
 pub struct Refiner {

@@ -1,7 +1,7 @@
 //! How both halves of a stream put its readings on a grid.
 
 use crate::base::Result;
-use crate::base::resample::{self, Grid, Resampler, Run};
+use crate::base::resample::{self, Grid, Quantity, Resampler, Run, Stamp};
 use crate::base::screen::Screen;
 
 /// A time in Unix milliseconds, and a value.
@@ -22,6 +22,12 @@ impl Intake {
     pub fn grid_from(&self, time_ms: i64) -> Result<Resampler> {
         let start_ms = Grid::covering(&[time_ms], self.period_ms, &self.readings)?.start_ms;
         Ok(Resampler::new(start_ms, self.period_ms, &self.readings)?.screened_by(self.screen))
+    }
+
+    /// The cell that a reading at `time_ms` tells of, on the grid from `origin_ms`.
+    pub fn cell_of(&self, time_ms: i64, origin_ms: i64) -> i64 {
+        let looks_back = self.readings.stamp == Stamp::End || self.readings.quantity == Quantity::Register;
+        (time_ms - origin_ms - i64::from(looks_back)).div_euclid(self.period_ms)
     }
 
     /// The most that two readings may lie apart without a gap between them.

@@ -7,16 +7,29 @@ use serde::{Deserialize, Serialize};
 use crate::base::resample::Run;
 use crate::base::{Result, ensure, fail};
 use crate::fhmm::edge::{Block, EdgeModel, Smoother, StoredSmoother};
-use crate::fhmm::engine::{Engine, Readout, read_levels};
+use crate::fhmm::engine::{Engine, level_sample};
 use crate::fhmm::estimate::Estimate;
+use crate::fhmm::inputs::Known;
 use crate::fhmm::level::{LevelModel, LevelStream, StoredLastDay, StoredLevelStream};
 use crate::fhmm::likelihood::Likelihood;
 use crate::fhmm::model::Model;
+use crate::fhmm::opinion::{Opinion, Sample};
+use crate::fhmm::readout::{Pace, Readout, Waiting};
 use crate::fhmm::survey::Appliance;
 
 pub(super) enum LaggedDecoder {
-    Edges { model: EdgeModel, smoother: Box<Smoother>, readout: Box<Readout> },
-    Levels { model: Arc<LevelModel>, stream: Box<LevelStream>, estimates: Vec<Estimate> },
+    Edges {
+        model: EdgeModel,
+        smoother: Box<Smoother>,
+        readout: Box<Readout>,
+    },
+    Levels {
+        model: Arc<LevelModel>,
+        stream: Box<LevelStream>,
+        opinions: Vec<Opinion>,
+        /// The cells before this one were given out early.
+        hurried: i64,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -25,18 +38,41 @@ pub(super) enum StoredLaggedDecoder {
     Levels(StoredLevelStream),
 }
 
+/// The state that is saved apart from [`StoredLaggedDecoder`].
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Undecided {
+    waiting: Waiting,
+    hurried: i64,
+}
+
+/// What a decoder is asked to do.
+#[derive(Clone, Copy)]
+pub(super) enum Step {
+    Take(Run),
+    /// Decide every pending cell, as at the end of a batch.
+    Flush,
+    /// Decide the cells before this one as a flush would, and go on as if they were still open.
+    Hurry(i64),
+}
+
 impl LaggedDecoder {
     /// A new decoder, or one that goes on from a saved state, with `next` as its next cell.
-    pub fn new(owner: &Model, stored: Option<&StoredLaggedDecoder>, day: &StoredLastDay, next: i64) -> Result<Self> {
-        let appliances = owner.appliances.len();
+    pub fn new(
+        owner: &Model,
+        pace: Pace,
+        stored: Option<&StoredLaggedDecoder>,
+        (day, undecided): (&StoredLastDay, &Undecided),
+        next: i64,
+    ) -> Result<Self> {
         let lagged = match (&owner.engine, stored) {
-            (Engine::Edges(model, refiner), None | Some(StoredLaggedDecoder::Edges(_))) => {
+            (Engine::Edges(model, corrections), None | Some(StoredLaggedDecoder::Edges(_))) => {
                 let smoother = match stored {
                     Some(StoredLaggedDecoder::Edges(stored)) => Smoother::from_stored(&model.tables, stored),
                     _ => Smoother::new(&model.tables),
                 }?;
                 ensure!(smoother.next() == next as u64, Corrupt, "the stream's samples are not where its readings are");
-                let readout = Box::new(Readout::new(refiner.as_ref(), appliances)?);
+                let mut readout = Box::new(Readout::new(model, corrections, &owner.appliances, pace)?);
+                readout.restore(&undecided.waiting, &smoother)?;
                 Self::Edges { model: model.clone(), smoother: Box::new(smoother), readout }
             }
             (Engine::Levels(model), None | Some(StoredLaggedDecoder::Levels(_))) => {
@@ -44,61 +80,72 @@ impl LaggedDecoder {
                     Some(StoredLaggedDecoder::Levels(stored)) => LevelStream::from_stored(model, stored, day),
                     _ => LevelStream::new(model),
                 }?;
-                let estimates = vec![Estimate::MISSING; appliances];
-                Self::Levels { model: model.clone(), stream: Box::new(stream), estimates }
+                let is_sound = stream.open_samples() as i64 <= next && undecided.hurried <= next;
+                ensure!(is_sound, Corrupt, "the stream has more unsettled samples than samples");
+                let opinions = vec![Opinion::of(Estimate::MISSING); owner.appliances.len()];
+                Self::Levels { model: model.clone(), stream: Box::new(stream), opinions, hurried: undecided.hurried }
             }
             _ => fail!(Corrupt, "the stream's unsettled samples are of another method than its model"),
         };
-        ensure!(lagged.pending() as i64 <= next, Corrupt, "the stream has more unsettled samples than samples");
         Ok(lagged)
     }
 
-    /// The cells that are taken and not yet decided.
-    pub fn pending(&self) -> usize {
+    /// The cells before `next` that are taken and not yet decided.
+    pub fn pending(&self, next: i64) -> usize {
         match self {
-            Self::Edges { smoother, .. } => (smoother.next() - smoother.settled()) as usize,
-            Self::Levels { stream, .. } => stream.open_samples(),
+            Self::Edges { smoother, readout, .. } => (smoother.next() - readout.given(smoother.settled())) as usize,
+            Self::Levels { stream, hurried, .. } => stream.open_samples().min(next.saturating_sub(*hurried) as usize),
         }
     }
 
-    /// Takes the cells from `next` on, or, given none, decides all that are pending. `settle` gets the number and the
-    /// estimates of each decided cell that has a value.
-    pub fn take(
+    /// Does a step, with `next` as the next cell. `give` gets each cell that this decides, if it has a value.
+    pub fn step(
         &mut self,
         next: i64,
-        run: Option<Run>,
-        appliances: &[Appliance],
+        step: Step,
+        (appliances, known): (&[Appliance], &dyn Known),
         likelihood: &mut Likelihood,
-        mut settle: impl FnMut(i64, &[Estimate]),
+        give: &mut dyn FnMut(Sample),
     ) -> Result<()> {
-        let mut cell = next - self.pending() as i64;
         match self {
             Self::Edges { model, smoother, readout } => {
                 let settle = &mut |block: &Block| {
                     likelihood.count(block);
-                    readout.read(model, appliances, block).for_each(|(cell, estimates)| settle(cell as i64, estimates));
+                    readout.take(block, known, give);
                 };
-                match run {
-                    None => smoother.flush(&model.tables, settle),
-                    Some(run) if run.power.is_nan() => smoother.skip(&model.tables, run.count as u64, settle),
-                    Some(run) => (0..run.count).for_each(|_| smoother.push(&model.tables, run.power, settle)),
+                match step {
+                    Step::Flush => smoother.flush(&model.tables, settle),
+                    Step::Take(run) if run.power.is_nan() => smoother.skip(&model.tables, run.count as u64, settle),
+                    Step::Take(run) => (0..run.count).for_each(|_| smoother.push(&model.tables, run.power, settle)),
+                    Step::Hurry(until) => readout.hurry(smoother, until as u64, known, give),
                 }
                 Ok(())
             }
-            Self::Levels { model, stream, estimates } => {
+            Self::Levels { model, stream, opinions, hurried } => {
+                let mut cell = next - stream.open_samples() as i64;
+                let wanted = *hurried..if let Step::Hurry(until) = step { until } else { i64::MAX };
                 let mut settle = |sample: Option<(&[u8], f64)>| {
-                    if let Some((states, mains_watts)) = sample {
-                        read_levels(model, appliances, states, mains_watts, estimates);
-                        settle(cell, estimates);
+                    if let Some((states, mains_watts)) = sample.filter(|_| wanted.contains(&cell)) {
+                        give(level_sample(model, appliances, states, (cell as u64, mains_watts), opinions));
                     }
                     cell += 1;
                 };
-                match run.filter(|run| !run.power.is_nan()) {
-                    None => stream.flush(model, settle),
-                    Some(run) => (0..run.count).try_for_each(|_| stream.push(model, run.power, &mut settle)),
+                match step {
+                    Step::Take(run) if !run.power.is_nan() => {
+                        (0..run.count).try_for_each(|_| stream.push(model, run.power, &mut settle))
+                    }
+                    Step::Take(_) | Step::Flush => stream.flush(model, settle),
+                    Step::Hurry(until) => stream.preview(model, settle).map(|()| *hurried = until.max(*hurried)),
                 }
             }
         }
+    }
+
+    pub fn undecided(&self) -> Result<Undecided> {
+        Ok(match self {
+            Self::Edges { readout, .. } => Undecided { waiting: readout.to_stored()?, hurried: 0 },
+            Self::Levels { hurried, .. } => Undecided { waiting: Waiting::default(), hurried: *hurried },
+        })
     }
 
     pub fn last_day(&self) -> Result<StoredLastDay> {

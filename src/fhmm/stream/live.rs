@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use crate::base::resample::{Resampler, Run};
 use crate::base::{Result, fail};
 use crate::fhmm::edge::{EdgeModel, Filter, StoredFilter};
-use crate::fhmm::engine::{Engine, read_levels};
+use crate::fhmm::engine::{Engine, level_estimates};
 use crate::fhmm::estimate::{Estimate, fit_under_mains};
 use crate::fhmm::level::{LevelFilter, LevelModel, StoredLastDay, StoredLevelFilter};
-use crate::fhmm::survey::Appliance;
+use crate::fhmm::long_runs::LongRuns;
+use crate::fhmm::model::Model;
 
 enum LiveFilter {
     Edges(EdgeModel, Box<Filter>),
@@ -29,6 +30,9 @@ pub(super) struct Live {
     present: bool,
     /// That value. It is NaN also in a stream that release 1.0 saved, until the next cell.
     last_watts: f64,
+    pub long_runs: Option<LongRuns>,
+    /// Those of all appliances.
+    estimates: Vec<Estimate>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,32 +49,37 @@ pub(super) struct LiveRecord {
 }
 
 impl Live {
-    pub fn new(engine: &Engine) -> Result<Self> {
-        let filter = match engine {
+    pub fn new(owner: &Model) -> Result<Self> {
+        let filter = match &owner.engine {
             Engine::Edges(model, _) => LiveFilter::Edges(model.clone(), Box::new(Filter::new(&model.tables))),
             Engine::Levels(model) => LiveFilter::Levels(model.clone(), Box::new(LevelFilter::new(model)?)),
         };
-        Ok(Self { filter, present: false, last_watts: f64::NAN })
+        let estimates = vec![Estimate::MISSING; owner.appliances.len()];
+        Ok(Self { filter, present: false, last_watts: f64::NAN, long_runs: owner.engine.long_runs()?, estimates })
     }
 
-    pub fn take(&mut self, Run { count, power, .. }: Run) {
+    pub fn take(&mut self, owner: &Model, Run { count, power, .. }: Run) {
         (self.present, self.last_watts) = (!power.is_nan(), power);
         match &mut self.filter {
             LiveFilter::Edges(model, filter) if !self.present => filter.skip(&model.tables, count as u64),
-            LiveFilter::Edges(model, filter) => (0..count).for_each(|_| filter.push(&model.tables, power)),
+            LiveFilter::Edges(model, filter) => {
+                for _ in 0..count {
+                    filter.push(&model.tables, power);
+                    if let Some(long_runs) = &mut self.long_runs {
+                        model.read(filter.last_marginals(), &owner.appliances, &mut self.estimates);
+                        long_runs.add(filter.next() - 1, power, &owner.appliances, &self.estimates);
+                    }
+                }
+            }
             LiveFilter::Levels(model, filter) if !self.present => filter.push(model, power),
             LiveFilter::Levels(model, filter) => (0..count).for_each(|_| filter.push(model, power)),
         }
     }
 
     /// Estimates the open cell if its readings so far give it a value, or else the last finished one. Returns that
-    /// cell's number.
-    pub fn estimate(
-        &mut self,
-        mut grid: Resampler,
-        appliances: &[Appliance],
-        estimates: &mut [Estimate],
-    ) -> Option<i64> {
+    /// cell's number, and the estimates of all appliances.
+    pub fn estimate(&mut self, owner: &Model, mut grid: Resampler) -> Option<(i64, &[Estimate])> {
+        let (appliances, estimates) = (&owner.appliances, &mut self.estimates);
         let (open, mut power) = (grid.open_cell(), f64::NAN);
         grid.finish(|run| power = if run.first == open { run.power } else { power });
         if power.is_nan() && !self.present {
@@ -80,13 +89,17 @@ impl Live {
         match &mut self.filter {
             LiveFilter::Edges(model, filter) => {
                 model.read(filter.marginals(&model.tables, power), appliances, estimates);
-                fit_under_mains(estimates, mains_watts);
+                self.long_runs.iter().for_each(|long_runs| long_runs.carry(mains_watts, estimates, |_, _| {}));
             }
             LiveFilter::Levels(model, filter) => {
-                read_levels(model, appliances, filter.states(model, power)?, mains_watts, estimates)
+                let found = level_estimates(model, appliances, filter.states(model, power)?);
+                estimates.iter_mut().zip(found).for_each(|(estimate, found)| *estimate = found);
             }
         }
-        Some(open - i64::from(power.is_nan()))
+        if !owner.exports() {
+            fit_under_mains(estimates, mains_watts);
+        }
+        Some((open - i64::from(power.is_nan()), estimates))
     }
 
     pub fn to_stored(&self) -> Result<StoredLive> {
@@ -105,8 +118,13 @@ impl Live {
         Ok(LiveRecord { last_watts: Some(self.last_watts).filter(|watts| !watts.is_nan()), day })
     }
 
-    pub fn from_stored(engine: &Engine, stored: &StoredLive, record: &LiveRecord) -> Result<Self> {
-        let filter = match (engine, &stored.filter) {
+    pub fn from_stored(
+        owner: &Model,
+        stored: &StoredLive,
+        record: &LiveRecord,
+        long_runs: Option<LongRuns>,
+    ) -> Result<Self> {
+        let filter = match (&owner.engine, &stored.filter) {
             (Engine::Edges(model, _), StoredLiveFilter::Edges(filter)) => {
                 LiveFilter::Edges(model.clone(), Box::new(Filter::from_stored(&model.tables, filter)?))
             }
@@ -115,6 +133,12 @@ impl Live {
             }
             _ => fail!(Corrupt, "the stream's live state is of another method than its model"),
         };
-        Ok(Self { filter, present: stored.present, last_watts: record.last_watts.unwrap_or(f64::NAN) })
+        Ok(Self {
+            filter,
+            present: stored.present,
+            last_watts: record.last_watts.unwrap_or(f64::NAN),
+            long_runs: owner.engine.long_runs_from(long_runs)?,
+            estimates: vec![Estimate::MISSING; owner.appliances.len()],
+        })
     }
 }

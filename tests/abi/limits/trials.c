@@ -128,6 +128,19 @@ static gridlens_status fit_and_decode(size_t n_appliances, size_t n_states) {
 static gridlens_status appliances(size_t n) { return fit_and_decode(n, 0); }
 static gridlens_status states_asked(size_t n) { return fit_and_decode(2, n); }
 
+static gridlens_status fit_networks(size_t n_inputs, size_t steps) {
+    enum { HOURS = 200 };
+    OPTIONS(fhmm);
+    options.steps = (uint32_t)steps;
+    double *mains = noise(HOURS), *watts = ZEROS(double, HOURS), *values = noise(HOURS * n_inputs);
+    for (size_t hour = 0; hour < HOURS; hour++) mains[hour] += 100 + (watts[hour] = hour % 7 < 2 ? 900 : 0);
+    const char **list = names(1 + n_inputs);
+    return TRY(gridlens_fhmm_fit_inputs(mains, watts, values, HOURS, 1, list, n_inputs, list + 1, INT64_C(60) * MINUTE_MS,
+                                        NULL, 0, NULL, NULL, NULL, &options, &fhmm, control, &error));
+}
+static gridlens_status inputs(size_t n) { return fit_networks(n, 10); }
+static gridlens_status network_steps(size_t n) { return fit_networks(1, n); }
+
 static gridlens_status make_chains(size_t n_chains, size_t n_states) {
     const size_t total = n_chains * n_states;
     uint32_t *counts = ZEROS(uint32_t, n_chains);
@@ -150,6 +163,17 @@ static gridlens_status joint_states(size_t n) {
     size_t n_chains = 0;
     while ((size_t)1 << n_chains < n) n_chains++;
     return decode_chains(n_chains, 2);
+}
+
+static gridlens_status billing_periods(size_t n) {
+    MUST(make_chains(1, 2));
+    double *mains = noise(SAMPLES);
+    int64_t *periods_ms = ZEROS(int64_t, 2 * n);
+    for (size_t at = 0; at < 2 * n; at++) periods_ms[at] = (int64_t)((at + 1) / 2) * MINUTE_MS;
+    gridlens_fhmm_bill *bills = ZEROS(gridlens_fhmm_bill, n);
+    gridlens_fhmm_kwh *energies = ZEROS(gridlens_fhmm_kwh, n);
+    return TRY(gridlens_fhmm_energy(fhmm, mains, NULL, SAMPLES, 0, 0, MINUTE_MS, periods_ms, n, bills, n, sizeof *bills,
+                                    energies, n, sizeof *energies, control, &error));
 }
 
 static gridlens_status held_samples(size_t n) {
@@ -361,6 +385,9 @@ const trial trials[] = {
     {"threads", threads},
     {"appliances", appliances},
     {"states asked of an appliance", states_asked},
+    {"inputs", inputs},
+    {"training steps of a network", network_steps},
+    {"billing periods", billing_periods},
     {"settled rows that wait to be taken", waiting_rows},
     {"samples in a stream's longest gap", held_samples},
     {"states of one appliance", chain_states},

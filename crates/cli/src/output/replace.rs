@@ -13,7 +13,7 @@ const HEAD_BYTES: u64 = 1 << 20;
 /// The first bytes of every packet, and so of an archive.
 const PACKET_SYNC: [u8; 2] = [0xF7, 0xC1];
 /// Runs of columns that only the tool's results have, so that a table is known after its options have changed.
-const RESULT_COLUMNS: [&str; 10] = [
+const RESULT_COLUMNS: [&str; 11] = [
     ",score,anomaly,reason,",
     ",score,alarm,tag,reason,",
     ",from,to,rows,peak,tags,",
@@ -23,6 +23,7 @@ const RESULT_COLUMNS: [&str; 10] = [
     ",days,days_full,",
     ",days,days_abnormal,",
     ",appliance,start,end,kwh,",
+    ",appliance,kwh,low_kwh,high_kwh,",
     "_on_probability,",
 ];
 

@@ -161,6 +161,66 @@ fn bad_input_is_refused_with_its_cause_and_writes_nothing() {
     desk.json("gridlens fhmm evaluate model lacking.csv --appliances fridge");
 }
 
+/// The cells of each row of a table that the tool wrote, after its header.
+fn cells(text: &str) -> Vec<Vec<&str>> {
+    text.lines().skip(1).map(|line| line.split(',').collect()).collect()
+}
+
+#[test]
+fn energy_follows_the_days_of_the_time_zone_and_a_file_of_periods() {
+    let (desk, mains) = (Desk::with_model(), home(2, 4 * 1440).mains);
+    // From midnight on 30 March 2024 in Berlin. The next day has 23 hours.
+    let rows = mains.iter().zip(0..).map(|(watts, minute)| format!("{},{watts}\n", 1_711_753_200 + 60 * minute));
+    desk.write("mains.csv", format!("timestamp,mains\n{}", rows.collect::<String>()));
+    let energy = |options: &str| {
+        desk.json(&format!("gridlens fhmm energy model mains.csv --timezone Europe/Berlin -o out.csv {options}"));
+        desk.read("out.csv")
+    };
+    let kwh = |rows: &[Vec<&str>]| rows.iter().map(|row| row[2].parse::<f64>().unwrap()).sum::<f64>();
+    let (days, months) = (energy("--per day --other --report bill.html"), energy("--other"));
+    assert!(days.starts_with("from,appliance,kwh,low_kwh,high_kwh,coverage\n"));
+    let (days, months) = (cells(&days), cells(&months));
+    let heads =
+        |rows: &[Vec<&str>]| rows.iter().step_by(4).map(|row| format!("{} {}", row[0], row[5])).collect::<Vec<_>>();
+    assert_eq!(heads(&days), ["1711753200 1", "1711839600 1", "1711922400 1", "1712008800 1", "1712095200 0.0417"]);
+    assert_eq!(heads(&months), ["1709247600 0.0633", "1711922400 0.0681"]);
+    assert!(
+        (kwh(&days) - mains.iter().sum::<f64>() / 60_000.0).abs() < 0.002
+            && (kwh(&days[..8]) - kwh(&months[..4])).abs() < 0.002
+    );
+    assert!(desk.read("bill.html").contains("31 Mar 2024") && desk.read("bill.html").contains("everything else"));
+
+    for periods in [
+        "from,to\n2024-04-01,2024-05-01\n2024-03-01,2024-04-01\n",
+        "from,to\n2024-03-01,2024-03-31\n2024-04-01,2024-04-30\n",
+        "First day;Last day\n01.03.2024;31.03.2024\n01.04.2024;30.04.2024\n",
+    ] {
+        desk.write("periods.csv", periods);
+        assert_eq!(cells(&energy("--other --periods periods.csv")), months, "{periods}");
+    }
+    desk.write("periods.csv", "from,to\n2024-03-01,2024-04-02\n2024-04-01,2024-05-01\n");
+    desk.fails("gridlens fhmm energy model mains.csv --periods periods.csv", 1, "lines 2 and 3 overlap on 2024-04-01");
+}
+
+#[test]
+fn an_input_is_no_appliance_and_a_table_that_lacks_it_is_refused() {
+    let (desk, meters) = (Desk::new(), TRAINING.averaged(15));
+    let row = |row: usize| vec![meters.mains[row], (row % 96) as f64 / 4.0 - 5.0, meters.appliances[(row, 2)]];
+    desk.table("train.csv", "mains,temperature (°C),dishwasher", 900, (0..600).map(row));
+    desk.table("short.csv", "mains,temperature (°C),dishwasher", 900, (0..200).map(row));
+    desk.table("alone.csv", "mains", 900, (0..600).map(|row| vec![meters.mains[row]]));
+    let fitted = desk.json("gridlens fhmm fit train.csv --input temperature --steps 2 -o model --holdout 0.2");
+    assert!(fitted["inputs"][0] == "temperature (°C)" && fitted["trial"][0]["appliance"] == "dishwasher", "{fitted}");
+    desk.json("gridlens fhmm decode model train.csv -o out.csv");
+    assert!(desk.read("out.csv").starts_with("timestamp,dishwasher\n"));
+    desk.fails("gridlens fhmm decode model alone.csv", 1, "the input \"temperature (°C)\"");
+    desk.fails("gridlens fhmm energy model alone.csv", 1, "the input \"temperature (°C)\"");
+    desk.fails("gridlens fhmm fit train.csv --input mains -o other", 1, "cannot be an input");
+
+    desk.says("gridlens fhmm fit short.csv -o brief", 0, "temperature");
+    desk.fails("gridlens fhmm energy brief alone.csv", 1, "too few days for a trial");
+}
+
 #[test]
 fn adapt_writes_a_whole_model_and_a_small_difference_or_else_nothing() {
     let (desk, meters) = (Desk::with_model(), home(7, 9000).times(1.1));

@@ -9,9 +9,10 @@ use crate::desk::Desk;
 const BROWSERS: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
 
 /// Each report's name, and the command that writes it.
-const REPORTS: [(&str, &str); 13] = [
+const REPORTS: [(&str, &str); 14] = [
     ("fit", "fhmm fit fhmm/test.csv --method edges -o home.model"),
     ("decode", "fhmm decode home.model fhmm/mains.csv -o watts.csv"),
+    ("energy", "fhmm energy home.model fhmm/mains.csv --per day -o bill.csv"),
     ("evaluate", "fhmm evaluate home.model fhmm/test.csv"),
     ("alarms", "monitor run pump.model monitor/week.csv -o rows.csv --events events.csv"),
     ("incidents", "monitor evaluate pump.model monitor/week.csv --incidents monitor/incidents.csv"),

@@ -25,6 +25,8 @@ pub struct Roles {
     pub mains: Vec<Term>,
     pub generation: Vec<usize>,
     pub appliances: Vec<usize>,
+    /// What else the meter knows, such as a temperature.
+    pub inputs: Vec<usize>,
     /// The columns that are none of these.
     pub left_out: LeftOut,
     /// Columns of names that must not part the rows into several series.
@@ -32,7 +34,7 @@ pub struct Roles {
 }
 
 /// The table with a column for each channel.
-pub fn open(path: &Path, options: &MeterOptions) -> Result<(Table, Clock)> {
+pub fn open(path: &Path, options: &MeterOptions, inputs: &[String]) -> Result<(Table, Clock)> {
     let table = Table::open_meters(path, &options.table)?;
     let clock = Clock::find(&table)?;
     let named: Vec<usize> = options.named_columns(&table)?.into_iter().flatten().map(|term| term.at).collect();
@@ -50,6 +52,8 @@ pub fn open(path: &Path, options: &MeterOptions) -> Result<(Table, Clock)> {
         (None, Some(value)) => vec![value],
         (None, None) => {
             let mut found = candidates::find(&table, &clock, &keys, &mut left_out)?;
+            let inputs = inputs.iter().map(|name| table.find(&[name])).collect::<Result<Vec<_>>>()?;
+            let named: Vec<usize> = named.into_iter().chain(inputs.into_iter().flatten()).collect();
             left_out.extend(
                 found
                     .extract_if(.., |at| table.columns()[*at].flow() == Flow::NotLoad && !named.contains(at))
@@ -68,9 +72,14 @@ pub fn open(path: &Path, options: &MeterOptions) -> Result<(Table, Clock)> {
 }
 
 impl Roles {
-    pub fn find(table: &Table, clock: &Clock, options: &MeterOptions) -> Result<Self> {
+    pub fn find(table: &Table, clock: &Clock, options: &MeterOptions, inputs: &[String]) -> Result<Self> {
         let (columns, keys, mut left_out) = (table.columns(), Keys::default(), LeftOut::new());
-        let found = candidates::find(table, clock, &keys, &mut left_out)?;
+        let input = |name: &String| {
+            table.find(&[name])?.ok_or_else(|| table.lacks(format_args!("column for the input {name:?}")))
+        };
+        let inputs = inputs.iter().map(input).collect::<Result<Vec<usize>>>()?;
+        let mut found = candidates::find(table, clock, &keys, &mut left_out)?;
+        found.retain(|at| !inputs.contains(at));
         let setting = Setting {
             are_kinds: table.woven.as_ref().is_some_and(|woven| woven.strands == Strands::Kinds),
             is_home: true,
@@ -106,7 +115,10 @@ impl Roles {
         }
 
         let is_mains = |at: usize| mains.iter().any(|term| term.at == at);
-        left_out.retain(|&(at, _)| !is_mains(at));
+        if let Some(&at) = inputs.iter().find(|&&at| is_mains(at) || clock.is_time(table, at)) {
+            bail!("{}: {:?} is the mains or the time, and cannot be an input", table.name(), columns[at].name);
+        }
+        left_out.retain(|&(at, _)| !is_mains(at) && !inputs.contains(&at));
         let told: HashSet<usize> = left_out.iter().map(|&(at, _)| at).collect();
         let mut appliances: Vec<usize> = found.into_iter().filter(|&at| !is_mains(at) && !told.contains(&at)).collect();
         let generation = generation::take(table, &mut appliances, !is_by_name)?;
@@ -121,7 +133,7 @@ impl Roles {
         let is_id = |at: usize| names::is_identifier(&columns[at].name) || columns[at].names_a_supply();
         let is_called_mains = columns[mains[0].at].is_one_of(names::MAINS);
         suspects.retain(|&at| !is_mains(at) && !table.is_quality(at) && (is_id(at) || !is_called_mains));
-        Ok(Self { mains, generation, appliances, left_out, suspects })
+        Ok(Self { mains, generation, appliances, inputs, left_out, suspects })
     }
 }
 

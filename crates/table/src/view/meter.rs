@@ -53,12 +53,13 @@ pub struct Meter {
     readings: Readings,
 
     survey: Survey,
-    /// The mains, the appliances, any further parts of the mains, and then any generation behind the meter.
+    /// The mains, the appliances, any further parts of the mains, any generation behind the meter, and the inputs.
     channels: Vec<Channel>,
     appliances: Range<usize>,
     /// The parts of the mains, each with its channel.
     mains: Vec<Term>,
     generation: Range<usize>,
+    inputs: Range<usize>,
     /// The span of each channel in its own unit, once it is needed.
     spans: Vec<Span>,
     /// What the mains is judged by, if not by its own span.
@@ -72,6 +73,8 @@ pub struct Gridded {
     pub mains: Vec<f64>,
     /// A row for each sample and a column for each of [`Meter::appliances`].
     pub appliances: Array2<f64>,
+    /// The same for each of [`Meter::inputs`], in its own unit.
+    pub inputs: Array2<f64>,
 }
 
 struct Channel {
@@ -90,8 +93,14 @@ struct Channel {
 impl Meter {
     /// Reads the table once, and says what it took the readings for.
     pub fn open(path: &Path, options: &MeterOptions, wanted: Channels) -> Result<Self> {
-        let (table, clock) = mains::open(path, options)?;
-        let Roles { mut mains, generation, mut appliances, left_out, suspects } = Roles::find(&table, &clock, options)?;
+        Self::open_with_inputs(path, options, wanted, &[])
+    }
+
+    /// As [`Meter::open`], with the columns `inputs` for what else the meter knows. They are averaged as they stand.
+    pub fn open_with_inputs(path: &Path, options: &MeterOptions, wanted: Channels, inputs: &[String]) -> Result<Self> {
+        let (table, clock) = mains::open(path, options, inputs)?;
+        let Roles { mut mains, generation, mut appliances, inputs, left_out, suspects } =
+            Roles::find(&table, &clock, options, inputs)?;
         match wanted {
             Channels::Mains => appliances.clear(),
             Channels::MainsAndAppliances => candidates::note_left_out(&table, &left_out),
@@ -109,6 +118,8 @@ impl Meter {
         }
         columns.extend(generation);
         let generation = appliances.end + mains.len() - 1..columns.len();
+        columns.extend(inputs);
+        let inputs = generation.end..columns.len();
 
         let mut readings = Readings::read(table, clock, columns, &suspects)?;
         let mut survey = Survey::new(readings.columns.len());
@@ -116,11 +127,11 @@ impl Meter {
             survey.add(time_ms, line, values);
             Ok(())
         })?;
-        let channels = settle_channels(&mut readings, &survey, &mains, options)?;
+        let channels = settle_channels(&mut readings, &survey, &mains, inputs.start, options)?;
         readings.clock.note_rows(readings.table.name(), channels[0].options.stamp);
 
         let mut meanings: Vec<_> =
-            channels.iter().map(|channel| metering::describe(channel.unit, &channel.options)).collect();
+            channels[..inputs.start].iter().map(|channel| metering::describe(channel.unit, &channel.options)).collect();
         meanings.dedup();
         let (spans, mains_screen, impossible_readings) = Default::default();
         let mut meter = Self {
@@ -130,6 +141,7 @@ impl Meter {
             appliances,
             mains,
             generation,
+            inputs,
             spans,
             mains_screen,
             impossible_readings,
@@ -157,6 +169,11 @@ impl Meter {
     /// The appliances' names, without their units.
     pub fn appliances(&self) -> Vec<String> {
         self.channels[self.appliances.clone()].iter().map(|channel| channel.name.clone()).collect()
+    }
+
+    /// The inputs' names, with any units, so that a table in another unit is not taken for the same.
+    pub fn inputs(&self) -> Vec<String> {
+        self.channels[self.inputs.clone()].iter().map(|channel| channel.name.clone()).collect()
     }
 
     /// The mean size of the mains in watts, if it was read as power, and whether its unit was stated or assumed.
@@ -196,20 +213,25 @@ impl Meter {
     pub fn read(&mut self, period_ms: i64) -> Result<Gridded> {
         let timestamps = self.timestamps(period_ms)?;
         let (samples, width) = (timestamps.grid.len, self.appliances().len());
-        let [mut mains, mut appliances] = [Vec::new(), Vec::new()];
-        for (values, len) in [(&mut mains, samples), (&mut appliances, samples.saturating_mul(width))] {
+        let ([mut mains, mut appliances, mut inputs], of_inputs) = (<[Vec<f64>; 3]>::default(), self.inputs.clone());
+        for (values, columns) in [(&mut mains, 1), (&mut appliances, width), (&mut inputs, of_inputs.len())] {
+            let len = samples.saturating_mul(columns);
             limits::reserve(values, len)?;
             values.resize(len, f64::NAN);
         }
         self.resample(timestamps.grid, |channel, cells, watts| {
             match channel.checked_sub(1) {
                 None => mains[cells].fill(watts),
+                _ if of_inputs.contains(&channel) => {
+                    cells.for_each(|cell| inputs[cell * of_inputs.len() + channel - of_inputs.start] = watts);
+                }
                 Some(appliance) => cells.for_each(|cell| appliances[cell * width + appliance] = watts),
             }
             Ok(())
         })?;
         let appliances = Array2::from_shape_vec((samples, width), appliances).expect("rows are whole");
-        Ok(Gridded { timestamps, mains, appliances })
+        let inputs = Array2::from_shape_vec((samples, of_inputs.len()), inputs).expect("rows are whole");
+        Ok(Gridded { timestamps, mains, appliances, inputs })
     }
 
     /// Hands the mains to `take` a chunk at a time, a sample for every cell of [`Meter::timestamps`].
@@ -242,8 +264,9 @@ impl Meter {
             holds.push(is_log.then(|| Hold::new(options.longest_gap_ms, options.quantity == Quantity::Register)));
         }
         let (name, mut adder) = (self.readings.table.name().to_owned(), self.adder(grid));
+        let is_drawn = |at: usize| !self.appliances.contains(&at) && !self.inputs.contains(&at);
         let mut hand_on = |at: usize, cells: Range<usize>, watts: f64| match &mut adder {
-            Some(adder) if !self.appliances.contains(&at) => {
+            Some(adder) if is_drawn(at) => {
                 let part = if at == 0 { 0 } else { at + 1 - self.appliances.end };
                 adder.push(part, cells.end, watts, |cells, watts| emit(0, cells, watts))
             }
@@ -264,7 +287,7 @@ impl Meter {
             if is_last {
                 nights[at].iter_mut().try_for_each(|nights| nights.finish(grid.len, &mut hand_on))?;
                 // A part whose readings have ended is missing from there on.
-                if !self.appliances.contains(&at) {
+                if is_drawn(at) {
                     hand_on(grid.len..grid.len, f64::NAN)?;
                 }
             }
@@ -362,6 +385,8 @@ impl Meter {
         let scale = self.channels[at].unit.scale;
         if self.channels[at].options.keep_readings {
             return Ok(Screen::NONE);
+        } else if self.inputs.contains(&at) {
+            return Ok(Screen::for_power(self.span(at)?, None));
         }
         let generated_watts = self.peak_watts(self.generation.clone())?;
         let is_import = self.mains.iter().any(|part| part.at == at && !part.is_export);
@@ -426,6 +451,7 @@ fn settle_channels(
     readings: &mut Readings,
     survey: &Survey,
     mains: &[Term],
+    first_input: usize,
     options: &MeterOptions,
 ) -> Result<Vec<Channel>> {
     let table = &readings.table;
@@ -434,7 +460,8 @@ fn settle_channels(
         column if is_mains(place) => options.unit_under(table, &[column]),
         column => Ok(column.metered().1.or(options.unit).or(table.layout.details.unit())),
     };
-    let units = readings.columns.iter().enumerate().map(stated).collect::<Result<Vec<Option<Unit>>>>()?;
+    let units =
+        readings.columns[..first_input].iter().enumerate().map(stated).collect::<Result<Vec<Option<Unit>>>>()?;
     let (first, strands) = (&table.columns()[readings.columns[0]], table.woven.as_ref().map(|woven| woven.strands));
     let needs_unit = strands == Some(Strands::Days) || strands != Some(Strands::Tags) && metering::needs_unit(&[first]);
     if units[0].is_none() && needs_unit && options.reading.is_none() {
@@ -458,16 +485,17 @@ fn settle_channels(
     let mut channels = Vec::new();
     for (place, (&at, own)) in readings.columns.iter().zip(&survey.channels).enumerate() {
         let what = format!("{}: column {:?}", table.name(), table.columns()[at].name);
+        let own_interval_ms =
+            own.times.usual_ms().filter(|&ms| ms > row_interval_ms && own.times.count >= READINGS_TO_TELL_A_CLOCK);
+        let is_input = place >= first_input;
         // An appliance shares the unit of its mains, unless it would then draw more than the whole home.
-        let stated = units[place]
-            .or_else(|| mains_unit.filter(|unit| unit.is_energy || is_mains(place) || means[place] <= 2.0 * means[0]));
+        let shared = || mains_unit.filter(|unit| unit.is_energy || is_mains(place) || means[place] <= 2.0 * means[0]);
+        let stated = units.get(place).and_then(|unit| unit.or_else(shared));
         // An appliance that seldom ran shows little trend of its own.
         let is_alike = stated.map(|unit| unit.is_energy) == mains_unit.map(|unit| unit.is_energy);
         let trend = if is_alike && own.trend.is_faint() { mains_trend } else { own.trend };
-        let quantity = options.quantity(&what, stated, trend)?;
+        let quantity = if is_input { Quantity::Power } else { options.quantity(&what, stated, trend)? };
         ensure!(stated.is_some() || quantity == Quantity::Power, "{what} has no unit of energy; give one with --unit");
-        let own_interval_ms =
-            own.times.usual_ms().filter(|&ms| ms > row_interval_ms && own.times.count >= READINGS_TO_TELL_A_CLOCK);
         let is_log = quantity != Quantity::Energy && table.woven.as_ref().is_some_and(|woven| woven.is_log[at]);
         let mut resampling = options.resampling(quantity, stamp, own_interval_ms.unwrap_or(row_interval_ms));
         if is_log {
@@ -476,9 +504,9 @@ fn settle_channels(
                 resample::Options { longest_gap_ms, ..options.resampling(quantity, Stamp::Start, row_interval_ms) };
         }
         channels.push(Channel {
-            name: table.columns()[at].metered().0.to_owned(),
+            name: if is_input { &table.columns()[at].name } else { table.columns()[at].metered().0 }.to_owned(),
             unit: stated.unwrap_or(WATT),
-            unit_is_stated: units[place].is_some(),
+            unit_is_stated: units.get(place).is_some_and(Option::is_some),
             stretches: (!is_log).then(|| Stretches::find(&own.times, &mut resampling)).flatten(),
             options: resampling,
             // A woven table tells a cell that is absent from one that is missing.

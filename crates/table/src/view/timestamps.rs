@@ -1,7 +1,9 @@
 //! The times of a grid, written as the input spelled its own.
 
 use gridlens::base::resample::Grid;
+use jiff::civil::Date;
 
+use crate::cell::datetime::{self, DAY_MS};
 use crate::layout::clock::Notation;
 pub use crate::layout::spelling::Spelling;
 
@@ -32,7 +34,11 @@ impl Timestamps {
 
     /// The time of the grid's `cell`.
     pub fn spell(&mut self, cell: usize) -> Spelled<'_> {
-        let unix_ms = self.grid.time_ms(cell + self.shift);
+        self.spell_time(self.grid.time_ms(cell + self.shift))
+    }
+
+    /// Any time, such as the start of a month.
+    pub fn spell_time(&mut self, unix_ms: i64) -> Spelled<'_> {
         if self.spelling.notation == (Notation::Unix { digits: 0 }) {
             return Spelled::UnixSeconds { unix_ms };
         }
@@ -41,6 +47,22 @@ impl Timestamps {
         self.text.clear();
         self.spelling.write(&mut self.text, unix_ms, finest_ms).expect("a String takes any text");
         Spelled::Text(&self.text)
+    }
+
+    /// The date on the meter's clock at a time.
+    pub fn date(&self, unix_ms: i64) -> Option<Date> {
+        datetime::civil(self.spelling.moment(unix_ms).wall_ms()).map(|time| time.date())
+    }
+
+    /// The first instant of a date on the meter's clock. Some zones skip or repeat their midnight.
+    pub fn start_of(&self, date: Date) -> i64 {
+        let wall_ms = datetime::midnight_ms(date);
+        let by_offset_at = |unix_ms: i64| wall_ms - i64::from(self.spelling.moment(unix_ms).offset_s) * 1000;
+        let tried = [wall_ms - DAY_MS, wall_ms + DAY_MS].map(by_offset_at).into_iter();
+        tried
+            .filter(|&unix_ms| self.spelling.moment(unix_ms).wall_ms() >= wall_ms)
+            .min()
+            .unwrap_or(by_offset_at(wall_ms))
     }
 
     /// What the meter's clock showed at the start of `cell`, in ms from 1970, for a chart's axis.

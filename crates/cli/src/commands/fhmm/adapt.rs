@@ -37,7 +37,7 @@ impl Adapt {
         let (output, difference) = (create(&self.output)?, self.adaptation.as_ref().map(create).transpose()?);
         let trained = homes::load_model(&self.model, &[])?;
         let period_ms = trained.period_ms();
-        let mut meter = homes::open_for(&trained, &self.mains, &self.meter, Channels::Mains)?;
+        let mut meter = homes::open_for(&trained, &self.mains, &self.meter, Channels::Mains, &[])?;
         // The table is screened ahead of its resampling, and need not be again.
         let (mains, trained) = (meter.read(period_ms)?.mains, trained.keeping_readings());
         let adapted = context.with_progress("adapting", |control| trained.adapt(&mains, period_ms, control));

@@ -15,7 +15,8 @@ use crate::context::Context;
 use crate::output::{Cell, CsvWriter, Listing, Output, Summary, row};
 use crate::report::Page;
 
-/// Up to this many estimates, about 70 MB, are decoded in one batch on all threads. A longer series is streamed.
+/// Up to this many estimates, about 70 MB, are decoded in one batch on all threads. A longer series is streamed,
+/// unless it has inputs.
 const MOST_BATCH_CELLS: usize = 1 << 22;
 
 #[derive(Args)]
@@ -23,7 +24,7 @@ pub struct Decode {
     /// A model from `gridlens fhmm fit` or `adapt`
     model: PathBuf,
 
-    /// A time and `mains`. A column of generation, such as `solar` or `pv_power`, is added to mains
+    /// A time, `mains` and the model's inputs. A column of generation, such as `solar` or `pv_power`, is added to mains
     #[arg(value_name = "MAINS.csv")]
     mains: PathBuf,
 
@@ -65,7 +66,7 @@ impl Decode {
         let mut results = Results::new(&model, timestamps, output, runs, self.details);
         results.figures = report.is_some().then(|| Figures::new(&model));
         let log_likelihood = context.with_progress("decoding", |control| {
-            if samples.saturating_mul(model.names().len()) <= MOST_BATCH_CELLS {
+            if samples.saturating_mul(model.names().len()) <= MOST_BATCH_CELLS || !model.input_names().is_empty() {
                 in_one_batch(&model, &mut meter, &mut results, control)
             } else {
                 streamed(&model, &mut meter, &mut results, control)
@@ -94,10 +95,10 @@ impl Decode {
 }
 
 fn in_one_batch(model: &Model, meter: &mut Meter, results: &mut Results, control: &gridlens::Control) -> Result<f64> {
-    let mains = meter.read(model.period_ms())?.mains;
-    let decoded = model.decode(&mains, model.period_ms(), control)?;
+    let table = meter.read(model.period_ms())?;
+    let decoded = model.decode_with_inputs(&table.mains, &homes::inputs(&table), model.period_ms(), control)?;
     let mut estimates = vec![Estimate::MISSING; model.names().len()];
-    for (row, &watts) in mains.iter().enumerate() {
+    for (row, &watts) in table.mains.iter().enumerate() {
         for (column, estimate) in estimates.iter_mut().enumerate() {
             let cell = (row, column);
             let on_probability = decoded.on_probability[cell] as f32;
@@ -112,15 +113,17 @@ fn streamed(model: &Model, meter: &mut Meter, results: &mut Results, control: &g
     let (period_ms, samples) = (model.period_ms(), results.timestamps.grid.len);
     let (interval_ms, longest_gap_ms) = (Some(period_ms), Some(period_ms));
     let readings = resample::Options { interval_ms, longest_gap_ms, ..resample::Options::default() };
-    let mut stream = Stream::new(model, &StreamOptions { readings, live_only: false })?;
+    let mut stream = Stream::new(model, &StreamOptions { readings, ..StreamOptions::default() })?;
     let (mut unsettled, missing) = (VecDeque::new(), vec![Estimate::MISSING; model.names().len()]);
-    let mut pushed = 0;
+    let (mut pushed, mut exports, grid) = (0, model.export_watch(), results.timestamps.grid);
     meter.stream_mains(period_ms, |chunk| {
         for &watts in chunk {
-            stream.push(pushed as i64 * period_ms, watts)?;
+            stream.push(grid.time_ms(pushed), watts)?;
+            exports.add(watts);
             pushed += 1;
         }
         if pushed == samples {
+            exports.check()?;
             stream.flush()?;
         }
         unsettled.extend(chunk);

@@ -1,14 +1,15 @@
 //! What a model holds, for `fit`, `adapt` and `inspect`.
 
-use gridlens::fhmm::{Adaptation, Model};
+use gridlens::fhmm::{Adaptation, Model, Visibility};
 use gridlens_table::duration_text;
+use gridlens_table::terminal::note;
 
 use crate::output::{Cell, Listing, Summary, row};
 
 pub fn describe(bytes: &[u8], summary: Summary) -> gridlens::Result<Summary> {
     let model = Model::load(bytes)?;
     let summary = facts(&model, summary).fact("family", format!("{:016x}", model.family()?));
-    let summary = summary.listing("appliances", appliances(&model));
+    let summary = with_trial(&model, summary.listing("appliances", appliances(&model)));
     Ok(if model.adaptation()?.is_some() { summary.listing("adapted", adapted(&model)) } else { summary })
 }
 
@@ -17,7 +18,53 @@ pub fn describe_adaptation(bytes: &[u8], summary: Summary) -> gridlens::Result<S
 }
 
 pub fn facts(model: &Model, summary: Summary) -> Summary {
-    summary.fact("method", model.method().name()).fact("period", duration_text(model.period_ms()))
+    let summary = summary.fact("method", model.method().name()).fact("period", duration_text(model.period_ms()));
+    if model.input_names().is_empty() { summary } else { summary.fact("inputs", model.input_names().to_vec()) }
+}
+
+/// How the model did on training days that it had not seen, if it held such a trial.
+pub fn trial(model: &Model) -> Option<Listing> {
+    let mut listing = Listing::new(["appliance", "nmae", "day_error", "seen"]);
+    for (column, name) in model.names().iter().enumerate() {
+        let Some(score) = model.trial_score(column) else { continue };
+        listing.push(row![
+            name,
+            Cell::number(score.nmae, 3),
+            Cell::number(score.day_error, 3),
+            score.visibility.describe()
+        ]);
+    }
+    (!listing.rows().is_empty()).then_some(listing)
+}
+
+pub fn with_trial(model: &Model, summary: Summary) -> Summary {
+    match trial(model) {
+        Some(trial) => summary.fact("trial_days", Cell::number(model.trial_days(), 1)).listing("trial", trial),
+        None => summary,
+    }
+}
+
+/// The appliances that mains does not show at the model's period.
+pub fn unseen(model: &Model) -> Vec<&str> {
+    let is_unseen =
+        |column: usize| model.trial_score(column).is_some_and(|score| score.visibility == Visibility::Unseen);
+    model.names().iter().enumerate().filter(|&(column, _)| is_unseen(column)).map(|(_, name)| name).collect()
+}
+
+/// Says what a model that was just fitted cannot do.
+pub fn note_limits(model: &Model) {
+    if let Err(error) = model.check_trial_days() {
+        note(format_args!("{error}; this model can decode, but `energy` will refuse it"));
+    }
+    if model.exports() {
+        note(format_args!("mains exports, so the model learned to allow for generation that has no column"));
+    }
+    for name in unseen(model) {
+        let period = duration_text(model.period_ms());
+        note(format_args!(
+            "{name:?} cannot be seen in mains at a period of {period}: its estimate is little better than a guess"
+        ));
+    }
 }
 
 /// The training report.

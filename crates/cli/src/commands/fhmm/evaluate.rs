@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use clap::Args;
 use gridlens::base::names;
 use gridlens::fhmm::{MeanScores, Model, Score};
@@ -76,8 +76,10 @@ impl<'a> Evaluation<'a> {
         let home = homes::home(table).rows(first..table.mains.len());
         let known = home.mains.iter().any(|watts| !watts.is_nan());
         ensure!(known, "{}: no usable rows: mains is missing wherever it is to be scored", path.display());
-        let decode = |control: &_| self.model.decode(home.mains, self.model.period_ms(), control);
-        let watts = context.with_progress("decoding", decode)?.watts;
+        let period_ms = self.model.period_ms();
+        let inputs = homes::inputs(table).rows(first..table.mains.len(), period_ms);
+        let decode = |control: &_| self.model.decode_with_inputs(home.mains, &inputs, period_ms, control);
+        let watts = context.with_progress("decoding", decode).with_context(|| path.display().to_string())?.watts;
         if let Some(figures) = self.figures.as_mut().filter(|_| self.homes.is_empty()) {
             for (row, &mains) in home.mains.iter().enumerate() {
                 let wall_ms = table.timestamps.wall_ms(first + row);

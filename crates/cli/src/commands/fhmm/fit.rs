@@ -1,5 +1,6 @@
 //! `gridlens fhmm fit`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -7,7 +8,7 @@ use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gridlens::base::{Names, names};
-use gridlens::fhmm::{self, Home, Method, Model, Options};
+use gridlens::fhmm::{self, Home, Inputs, Method, Model, Options};
 use gridlens_table::{Channels, Meter, MeterOptions, duration_ms};
 
 use super::evaluate::Evaluation;
@@ -29,8 +30,8 @@ pub struct Fit {
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
 
-    /// `edges` suits real homes, and `refined` adds boosted trees to it; `levels` suits circuits whose appliances are
-    /// the whole load; `auto` tries on the end of the data
+    /// `edges` suits real homes, and `refined` adds boosted trees and neural networks to it; `levels` suits circuits
+    /// whose appliances are the whole load; `auto` tries the last two on days that they have not seen
     #[arg(long, default_value = "auto", value_parser = method())]
     method: Method,
 
@@ -41,6 +42,10 @@ pub struct Fit {
     /// Learn only these columns; the others count as load with no sub-meter
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     appliances: Vec<String>,
+
+    /// A column that the meter also knows when decoding, such as reactive power or a temperature; may be repeated
+    #[arg(long = "input", value_name = "COLUMN")]
+    inputs: Vec<String>,
 
     /// An appliance's number of power levels, off included, such as fridge=3
     #[arg(long, value_name = "NAME=N", value_parser = setting::<usize>)]
@@ -54,7 +59,11 @@ pub struct Fit {
     #[arg(long, value_name = "SHARE", value_parser = share)]
     holdout: Option<f64>,
 
-    /// Seed of the boosted trees
+    /// Training steps of each network; fitting takes time in proportion [default: 1200, or 700 from a period of 5m]
+    #[arg(long, value_name = "N")]
+    steps: Option<NonZeroUsize>,
+
+    /// Seed of the boosted trees and the networks
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
 
@@ -70,7 +79,8 @@ impl Fit {
     pub fn run(self, context: &Context) -> Result<()> {
         let output = context.output(&self.output, &self.homes)?;
         let report = self.report.as_ref().map(|path| context.output(path, &self.homes)).transpose()?;
-        let open = |path: &PathBuf| Meter::open(path, &self.meter, Channels::MainsAndAppliances);
+        let open =
+            |path: &PathBuf| Meter::open_with_inputs(path, &self.meter, Channels::MainsAndAppliances, &self.inputs);
         let mut meters = self.homes.iter().map(open).collect::<Result<Vec<_>>>()?;
         let names = self.names(&meters)?;
         let period_ms = self.period.or(meters.iter().map(Meter::interval_ms).max()).context("there are no tables")?;
@@ -80,6 +90,7 @@ impl Fit {
             tables.push(homes::read(meter, path, &names, period_ms)?);
         }
         let impossible_readings: usize = meters.iter().map(Meter::impossible_readings).sum();
+        let input_names = meters[0].inputs();
         drop(meters);
 
         let options = Options {
@@ -87,20 +98,27 @@ impl Fit {
             states: by_appliance(&self.states, &names, 0).context("--states")?,
             on_watts: by_appliance(&self.on_watts, &names, f64::NAN).context("--on-watts")?,
             seed: self.seed,
+            steps: self.steps.map_or(0, NonZeroUsize::get),
             // The tables were screened ahead of their resampling.
             keep_readings: true,
         };
         // With no holdout, a home is both learned from and drawn whole.
         let split = |home| self.holdout.map_or((home, home), |share| Home::split(&home, share, period_ms));
         let (training, ends): (Vec<Home>, Vec<Home>) = tables.iter().map(homes::home).map(split).unzip();
-        let model =
-            context.with_progress("fitting", |control| Model::fit(&training, &names, period_ms, &options, control))?;
-        let model = model.keeping_readings();
+        let known =
+            tables.iter().zip(&training).map(|(table, home)| homes::inputs(table).rows(0..home.mains.len(), period_ms));
+        let inputs: Vec<Inputs> = known.collect();
+        let fit = |control: &_| {
+            Model::fit_with_inputs(&training, &names, &inputs, &input_names, period_ms, &options, control)
+        };
+        let model = context.with_progress("fitting", fit)?.keeping_readings();
+        describe::note_limits(&model);
 
         let samples: usize = training.iter().map(|home| home.mains.len()).sum();
         let summary = describe::facts(&model, Summary::new()).fact("homes", tables.len()).fact("samples", samples);
         let summary = summary.fact("impossible_readings", impossible_readings);
         let mut summary = summary.listing("appliances", describe::appliances(&model));
+        summary = describe::with_trial(&model, summary);
         let mut evaluation = Evaluation::new(&model, report.is_some());
         let tried = if self.holdout.is_some() { tables.len() } else { usize::from(report.is_some()) };
         for ((table, path), end) in tables.iter().zip(&self.homes).zip(&ends).take(tried) {
@@ -112,6 +130,9 @@ impl Fit {
         if let Some(report) = report {
             let mut page = Page::new("Disaggregation model", self.homes[0].display());
             page.facts(&summary).heading("Training").table(&describe::appliances(&model));
+            if let Some(trial) = describe::trial(&model) {
+                page.heading("Trial").text("The errors on training days that the model had not seen.").table(&trial);
+            }
             if self.holdout.is_none() {
                 page.text("What follows is on the training data, which flatters the model. Use --holdout to judge it.");
             }

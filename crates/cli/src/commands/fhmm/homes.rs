@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
 use gridlens::base::{Names, memory, names};
-use gridlens::fhmm::{self, Home, Model};
+use gridlens::fhmm::{self, Home, Inputs, Model};
 use gridlens_table::{Channels, Gridded, Meter, MeterOptions};
 use ndarray::Array2;
 
@@ -26,14 +26,20 @@ pub fn load_model(path: &Path, chosen: &[String]) -> Result<Model> {
 /// Opens a table to decode, whose mains `model` judges. The table is screened ahead of its resampling, so the model
 /// that comes with it keeps every sample.
 pub fn open_to_decode(model: &Model, path: &Path, options: &MeterOptions, wanted: Channels) -> Result<(Model, Meter)> {
-    let mut meter = open_for(model, path, options, wanted)?;
+    let mut meter = open_for(model, path, options, wanted, &model.input_names().to_vec())?;
     meter.screen_mains_by(model.screen());
     Ok((model.keeping_readings(), meter))
 }
 
 /// Opens a table whose readings are fine enough for `model`.
-pub fn open_for(model: &Model, path: &Path, options: &MeterOptions, wanted: Channels) -> Result<Meter> {
-    let mut meter = Meter::open(path, options, wanted)?;
+pub fn open_for(
+    model: &Model,
+    path: &Path,
+    options: &MeterOptions,
+    wanted: Channels,
+    inputs: &[String],
+) -> Result<Meter> {
+    let mut meter = Meter::open_with_inputs(path, options, wanted, inputs)?;
     fhmm::check_interval(meter.interval_ms(), model.period_ms()).with_context(|| path.display().to_string())?;
     check_scale(model, &mut meter).with_context(|| path.display().to_string())?;
     Ok(meter)
@@ -76,6 +82,10 @@ pub fn read(meter: &mut Meter, path: &Path, names: &[String], period_ms: i64) ->
         gridded.appliances = ordered;
     }
     Ok(gridded)
+}
+
+pub fn inputs(gridded: &Gridded) -> Inputs<'_> {
+    Inputs { start_ms: Some(gridded.timestamps.grid.start_ms), values: gridded.inputs.view() }
 }
 
 pub fn home(gridded: &Gridded) -> Home<'_> {

@@ -3,10 +3,13 @@
 mod adapt;
 mod decode;
 mod describe;
+mod energy;
 mod evaluate;
 mod fit;
 mod homes;
+mod periods;
 mod report;
+mod statement;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -26,6 +29,12 @@ pub enum Command {
     )]
     Decode(decode::Decode),
 
+    /// Give each appliance's kWh by day, month or billing period, with a 90 % interval
+    #[command(
+        after_help = "Example:\n  gridlens fhmm energy home.model demo/fhmm/mains.csv --per month --report bill.html"
+    )]
+    Energy(energy::Energy),
+
     /// Fit a model to a home that has no sub-meters, from its mains alone
     #[command(after_help = "Example:\n  gridlens fhmm adapt home.model demo/fhmm/mains.csv -o adapted.model")]
     Adapt(adapt::Adapt),
@@ -40,6 +49,7 @@ impl Command {
         match self {
             Self::Fit(command) => command.run(context),
             Self::Decode(command) => command.run(context),
+            Self::Energy(command) => command.run(context),
             Self::Adapt(command) => command.run(context),
             Self::Evaluate(command) => command.run(context),
         }
