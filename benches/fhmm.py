@@ -24,7 +24,13 @@ PEER_SAMPLES = 10_000
 
 
 class Options(ctypes.Structure):
-    _fields_ = (("struct_size", ctypes.c_uint32), ("method", ctypes.c_uint32), ("seed", ctypes.c_uint64))
+    _fields_ = (
+        ("struct_size", ctypes.c_uint32),
+        ("method", ctypes.c_uint32),
+        ("seed", ctypes.c_uint64),
+        ("keep_readings", ctypes.c_uint32),
+        ("steps", ctypes.c_uint32),
+    )
 
 
 class StreamOptions(ctypes.Structure):
@@ -38,15 +44,15 @@ class Home:
         self.mains, self.appliances = np.ascontiguousarray(mains), np.ascontiguousarray(appliances)
         self.period_ms, self.width, self.cut = period_ms, appliances.shape[1], len(mains) * 7 // 10
 
-    def fit(self, method: int, samples: int | None = None) -> Handle:
+    def fit(self, method: int, samples: int | None = None, steps: int = 0) -> Handle:
         model, names = Handle(), [f"load {n}" for n in range(self.width)]
-        options = Options(ctypes.sizeof(Options), method)
+        options = Options(ctypes.sizeof(Options), method, steps=steps)
         given = (self.mains, self.appliances, samples or self.cut, self.width, names, self.period_ms)
         call("fhmm_fit", *given, None, 0, None, None, options, ctypes.byref(model), None)
         return model
 
-    def fitting(self, method: int, samples: int | None = None) -> Callable[[], None]:
-        return lambda: LIBRARY.gridlens_fhmm_free(self.fit(method, samples))
+    def fitting(self, method: int, samples: int | None = None, steps: int = 0) -> Callable[[], None]:
+        return lambda: LIBRARY.gridlens_fhmm_free(self.fit(method, samples, steps))
 
     def decoding(self, model: Handle, mains: Floats, threads: int = 1) -> Callable[[], None]:
         watts, workers = np.ones((len(mains), self.width)), control(threads)

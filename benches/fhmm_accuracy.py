@@ -1,4 +1,4 @@
-"""Prints the accuracy tables of docs/fhmm.md, from the staged library and the homes under GRIDLENS_DATA."""
+"""Prints the first accuracy table of docs/fhmm.md, from the staged library and the homes under GRIDLENS_DATA."""
 
 import numpy as np
 import pandas as pd
@@ -17,15 +17,6 @@ def averaged(home: Home, period_ms: int) -> Home:
     table = np.c_[home.mains, home.appliances][: len(home.mains) // rows * rows]
     means = table.reshape(-1, rows, 1 + home.width).mean(axis=1)
     return Home(means[:, 0], means[:, 1:], rows * home.period_ms)
-
-
-def with_solar(home: Home) -> Home:
-    """Takes a simulated 3 kW array off mains, under clouds that change every ten minutes."""
-    minutes = np.arange(len(home.mains)) * home.period_ms / 60_000
-    knots = np.arange(0, minutes[-1] + 10, 10)
-    clouds = np.interp(minutes, knots, np.random.default_rng(0).uniform(0.3, 1, len(knots)))
-    sun = np.maximum(0, -np.cos(2 * np.pi * minutes / 1440))
-    return Home(home.mains - 3000 * sun * clouds, home.appliances, home.period_ms)
 
 
 def scores(name: str, home: Home, method: int) -> tuple[float, float]:
@@ -55,12 +46,6 @@ def line(label: str, homes: tuple[str, ...], period_ms: int = 0) -> None:
 def main() -> None:
     for name in HOMES:
         line(name, (name,))
-    for period_s in (20, 60, 300, 900):
-        line(f"REDD at {period_s} s", HOMES[:2], 1000 * period_s)
-    for period_s in (120, 300, 900):
-        line(f"the others at {period_s} s", HOMES[2:], 1000 * period_s)
-    nmae, f1 = np.mean([scores(name, with_solar(real(name)), EDGES) for name in HOMES], axis=0)
-    print(f"The edge model, with solar that is not added back: {nmae:.2f} / {f1:.2f}")
 
 
 if __name__ == "__main__":
