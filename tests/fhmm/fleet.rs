@@ -44,6 +44,9 @@ fn a_common_appliance_is_kept_and_a_rare_one_only_where_it_runs() {
 fn a_week_of_quarter_hours_is_enough_to_adapt_to() {
     let (model, home) = (shared(15), pilot(9, (130.0, 20), false).averaged(15));
     let week = [&home.mains[..], &home.mains[..2 * 96 + 1]].concat();
-    let scales: Vec<f64> = model.adapt(&week, 15 * MINUTE_MS, Control::NONE).unwrap().scales().collect();
-    assert!(scales[0] > 0.0 && scales[1] == 0.0, "{scales:?}");
+    let adapted = model.adapt(&week, 15 * MINUTE_MS, Control::NONE).unwrap();
+    let said = adapted.decode(&home.mains, 15 * MINUTE_MS, Control::NONE).unwrap().watts;
+    let (fridge, car) = (said.column(0).sum(), said.column(1).sum());
+    assert!(fridge > 0.5 * home.appliances.column(0).sum(), "{fridge}");
+    assert!(car < 0.01 * home.mains.iter().sum::<f64>(), "{car}");
 }
