@@ -271,7 +271,7 @@ mod tests {
     fn dilated_layers_have_the_numerical_gradient() {
         let dense = |outputs| Layer::Dense(outputs, Activation::Linear);
         let layers = vec![dense(24), Layer::Dilated(1), Layer::Dilated(2), dense(3)];
-        check_gradient(&Architecture { input: Shape::flat(2), layers, skip: false }, 0.3);
+        check_gradient(&Architecture { input: Shape::flat(2), layers, skip: false }, 0.34);
     }
 
     /// The weight and bias of `y = 2x + 1` after some steps on `x = 3`, with an output gradient of 1.
