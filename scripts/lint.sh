@@ -20,7 +20,7 @@ python3 scripts/floors.py
 
 $venv/bin/ruff check .
 $venv/bin/ruff format --check --exclude '*.md' .
-$venv/bin/mypy benches packaging scripts
+$venv/bin/mypy benches packaging scripts bindings/python/build_hook.py bindings/python/src
 
 find packaging scripts tests examples -name '*.sh' -exec shellcheck .ci/run {} +
 scripts/tidy.sh

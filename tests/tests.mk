@@ -1,6 +1,6 @@
 # The parts of `make test`, each of which also runs alone.
 
-TESTS := rust table conformance host memory limits reload panic symbols examples docs cpp go released modbus install scripts
+TESTS := rust table conformance host memory limits reload panic symbols examples docs cpp go python released modbus install scripts
 CHECKS := $(filter-out %/main.c,$(wildcard tests/conformance/*.c))
 VALGRIND := valgrind --quiet --leak-check=full --errors-for-leak-kinds=definite --error-exitcode=1
 
@@ -95,6 +95,9 @@ test-cpp test-go: build/sample build/tests/numbers
 
 test-scada: stage
 	tests/scada/run.sh "$(STAGE)"
+
+test-python: stage
+	tests/python.sh "$(STAGE)"
 
 test-released: build/sample
 	tests/released.sh "$(STAGE)" "$(CURDIR)/build/sample"
