@@ -177,6 +177,13 @@ fn parse_unsigned(cell: &str, mark: Mark) -> Option<f64> {
     fast_float2::parse(&plain[..length]).ok()
 }
 
+/// A multiplier, written as `40` or as a transformer's `200/5`.
+pub fn ratio(text: &str) -> Option<f64> {
+    let (primary, secondary) = text.split_once(['/', ':']).unwrap_or((text, "1"));
+    let [primary, secondary] = [primary, secondary].map(|part| part.trim().parse::<f64>().ok());
+    Some(primary? / secondary?).filter(|ratio| ratio.is_finite() && *ratio > 0.0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -52,6 +52,48 @@ pub fn has_foreign_brackets(name: &str) -> bool {
     })
 }
 
+/// Whether `text` can only be a unit, and is one that the reader does not convert, such as `hp`, `MVA` or `BTU/h`.
+pub fn is_unconverted(text: &str) -> bool {
+    const UNITS: [&str; 16] = [
+        "bhp",
+        "horsepower",
+        "mva",
+        "gva",
+        "tw",
+        "twh",
+        "mvah",
+        "vah",
+        "dbm",
+        "dbw",
+        "kcal",
+        "gcal",
+        "mbh",
+        "btuh",
+        "ton",
+        "tons",
+    ];
+
+    let lower = text.to_lowercase();
+    let is_per_time = lower.split_once('/').is_some_and(|(amount, time)| {
+        let is_amount =
+            amount == "j" || amount == "t" || UNITS.contains(&amount) || is_known(amount) && amount.len() > 1;
+        is_amount && ["h", "hr", "hour", "min", "s"].contains(&time) && named(amount).is_none()
+    });
+    text == "hp" || UNITS.contains(&&*lower) || is_per_time
+}
+
+/// Whether a name gives a unit that [`is_unconverted`], in brackets or after a word of power.
+pub fn states_unconverted(name: &str, says_power: bool) -> bool {
+    /// Horsepower and tons of cooling in several languages. Elsewhere they are initials, or a French tariff.
+    const INITIALS: [&str; 7] = ["hp", "ps", "cv", "pk", "ch", "rt", "tr"];
+
+    let is_unit = |text: &str| is_unconverted(text) || says_power && INITIALS.contains(&&*text.to_lowercase());
+    match split_brackets(name) {
+        Some((_, inside)) => is_unit(inside),
+        None => says_power && name.rsplit_once([' ', '_']).is_some_and(|(_, last)| is_unconverted(last)),
+    }
+}
+
 /// Whether `text` is a unit of anything that an export holds.
 pub fn is_known(text: &str) -> bool {
     is_unit(text) || named(text).is_some() || OTHER_UNITS.contains(&text.to_lowercase().as_str())

@@ -121,6 +121,7 @@ impl Words {
         let stem = found.stem();
         is_unsure |=
             if units.is_empty() { stem == ["w"] && found.has(&[Power, Total]) } else { is_factor(&stem, &name) };
+        is_unsure |= units.is_empty() && super::units::states_unconverted(&name, found.has(&[Power, Demand, Mains]));
         match units[..] {
             _ if is_unsure => found.all |= set(&[UnsureUnit]),
             [] => {}

@@ -63,6 +63,9 @@ pub struct Clock {
     /// Set where plain numbers give the date, or the time of day.
     pub(super) date_parts: Option<DateParts>,
     pub(super) time_parts: Option<TimeParts>,
+    /// A column of UTC offsets, and whether each row's time is read with its own.
+    pub(super) offsets: Option<usize>,
+    pub(super) takes_offsets: bool,
     pub notation: Notation,
     /// The zone of the local day.
     pub zone: Option<TimeZone>,
@@ -121,6 +124,7 @@ impl Clock {
             date_parts: None,
             time_parts: None,
             end: None,
+            offsets: None,
             ..self.clone()
         }
     }

@@ -92,7 +92,7 @@ impl Column {
         };
         let below = units::split_brackets(unit_below).map_or(unit_below, |(_, inside)| inside);
         let (bare, unit) = units::split_unit(&name);
-        let unit = unit.or(Some(below).filter(|unit| units::is_known(unit)));
+        let unit = unit.or(Some(below).filter(|unit| units::is_known(unit) || units::is_unconverted(unit)));
         Self {
             key: names::key(bare),
             bare: bare.to_owned(),

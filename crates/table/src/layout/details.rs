@@ -1,11 +1,16 @@
-//! What the titles and details above a table say of its unit and its zone.
+//! What the titles and details above a table say of its unit, its zone, its multiplier and its direction.
 
 use jiff::tz::{Offset, TimeZone};
 
-use crate::cell::datetime;
+use super::names;
 use crate::cell::units::{self, Unit};
-use crate::cell::words::{Meaning, Words};
+use crate::cell::words::{Flow, Meaning, Words};
+use crate::cell::{datetime, number};
 use crate::source::records::Row;
+
+/// Details are short, and a row that is wider is data.
+const MOST_CELLS: usize = 64;
+const AFTER_KEY: [char; 3] = [':', '：', '='];
 
 #[derive(Clone, Default)]
 pub struct Details {
@@ -18,6 +23,10 @@ pub struct Details {
     /// Whether each follows a figure, as in `Total: 5000 kWh`.
     pub gives_only_figures: bool,
     pub zone: Option<TimeZone>,
+    /// A multiplier other than 1, as it is written. The readings may or may not have it applied.
+    pub multiplier: Option<String>,
+    /// The words by which they call the readings an export.
+    pub export: Option<String>,
 }
 
 impl Details {
@@ -29,7 +38,10 @@ impl Details {
             values(rows, Meaning::Unit, &[Meaning::Value, Meaning::Energy, Meaning::Use]).filter_map(|value| {
                 let other = Some(value)
                     .filter(|value| value.len() > 1 && units::is_known(value) && units::factor(value, "s").is_none());
-                units::named(value).map(|unit| unit.symbol).or(other.filter(|&unit| unit != "min"))
+                units::named(value)
+                    .map(|unit| unit.symbol)
+                    .or(other.filter(|&unit| unit != "min"))
+                    .or(units::is_unconverted(value).then_some(value))
             });
         // "All times are in UTC" counts, and "Exported at 10:00 UTC" does not.
         let sentences = rows.iter().flat_map(Row::cells).filter(|cell| {
@@ -45,6 +57,8 @@ impl Details {
             // An offset here is often the zone's standard one, while the times follow summer time.
             zone: (values(rows, Meaning::Zone, &[Meaning::Time]).chain(sentences).filter_map(zone_in))
                 .find(|zone| zone.iana_name().is_some()),
+            multiplier: cells(rows).find_map(|(number, at)| multiplier_at(rows, number, at)).map(String::from),
+            export: export(rows).map(String::from),
         }
     }
 
@@ -55,17 +69,94 @@ impl Details {
 
 /// What follows each key of this meaning: after its colon, in the next cell, or in the cell below.
 fn values<'a>(rows: &'a [Row], key: Meaning, beside: &'a [Meaning]) -> impl Iterator<Item = &'a str> {
-    /// Details are short, and a row that is wider is data.
-    const MOST_CELLS: usize = 64;
-
     rows.iter().enumerate().flat_map(move |(number, row)| {
         let keyed = row.cells().take(MOST_CELLS).enumerate().filter_map(move |(at, cell)| {
-            let (name, own) = cell.split_once([':', '：', '=']).unwrap_or((cell, ""));
+            let (name, own) = cell.split_once(AFTER_KEY).unwrap_or((cell, ""));
             let below = rows.get(number + 1).map_or("", |below| below.cell(at));
             Words::of(name).is(&[key], beside).then_some([own.trim(), row.cell(at + 1), below])
         });
         keyed.flatten()
     })
+}
+
+/// The row and the place of each cell.
+fn cells(rows: &[Row]) -> impl Iterator<Item = (usize, usize)> {
+    rows.iter().enumerate().flat_map(|(number, row)| (0..row.len().min(MOST_CELLS)).map(move |at| (number, at)))
+}
+
+/// The multiplier that a cell names, unless that is 1. It follows its key, in that cell, the next, or the one below.
+fn multiplier_at(rows: &[Row], number: usize, at: usize) -> Option<&str> {
+    const ENDINGS: [&str; 10] = [
+        "multiplier",
+        "ctratio",
+        "ptratio",
+        "vtratio",
+        "scalefactor",
+        "scalingfactor",
+        "multiplicationfactor",
+        "wandlerfaktor",
+        "倍率",
+        "变比",
+    ];
+
+    let is_gap = |letter: char| letter.is_whitespace() || AFTER_KEY.contains(&letter) || "();，".contains(letter);
+    let tokens: Vec<&str> =
+        rows[number].cell(at).split(is_gap).filter(|token| !token.is_empty()).take(MOST_CELLS).collect();
+    (0..tokens.len()).find_map(|place| {
+        let key = names::key(&tokens[place.saturating_sub(1)..=place].concat());
+        let is_sure = ENDINGS.iter().any(|ending| key.ends_with(ending));
+        // `CT` is also a state, before its postal code.
+        if !is_sure && !names::is_one_of(tokens[place], &["ct", "pt", "vt"]) {
+            return None;
+        }
+        let beside = [rows[number].cell(at + 1), rows.get(number + 1).map_or("", |below| below.cell(at))];
+        let values = tokens.get(place + 1).map_or(beside, |&own| [own, ""]);
+        let (value, ratio) = values.into_iter().find_map(|value| {
+            let figure = value.trim_start_matches(['x', '×']).trim_end_matches([',', '.']).replace(',', ".");
+            Some((value, number::ratio(&figure.replace('A', ""))?))
+        })?;
+        (ratio != 1.0 && (is_sure || value.contains('/'))).then_some(value)
+    })
+}
+
+/// The words that call the readings an export, unless others speak of an import too.
+fn export(rows: &[Row]) -> Option<&str> {
+    /// Keys whose value says what was metered.
+    const KEYS: [&str; 9] =
+        ["direction", "richtung", "richting", "flow", "register", "channel", "obis", "metier", "方向"];
+    /// These are also said of a file, as in `Data export` or `Received`, or are words of other languages.
+    const VAGUE: [&str; 6] = ["exp", "eksport", "as", "re", "sold", "surplus"];
+
+    let found = cells(rows).find_map(|(number, at)| {
+        let (row, cell) = (&rows[number], rows[number].cell(at));
+        let (own_key, value) = cell
+            .split_once(AFTER_KEY)
+            .filter(|(key, _)| !key.ends_with(|last: char| last.is_ascii_digit()))
+            .unwrap_or(("", cell));
+        let (value, words) = (value.trim(), Words::of(value));
+        let is_known = words.stem().iter().all(|word| word.bytes().all(|byte| byte.is_ascii_digit()));
+        let before = at.checked_sub(1).map_or("", |before| row.cell(before));
+        let above = number.checked_sub(1).map_or("", |above| rows[above].cell(at));
+        let is_keyed =
+            || [own_key, before, above].map(names::key).iter().any(|key| KEYS.iter().any(|word| key.contains(word)));
+        // `Feed-in, 12 kWh` is a total beside the readings.
+        let is_title = !row.cell(at + 1).starts_with(|first: char| first.is_ascii_digit());
+        let is_sure = |word: &&str| !VAGUE.iter().any(|vague| word.starts_with(vague));
+        let is_export = match words.flow() {
+            Flow::Export
+                if is_title && ["to grid", "to the grid"].iter().any(|end| value.to_lowercase().contains(end)) =>
+            {
+                true
+            }
+            Flow::Export => is_known && is_title && (is_keyed() || words.with(&[Meaning::Export]).iter().any(is_sure)),
+            Flow::Generation => is_known && is_title && is_keyed(),
+            _ => false,
+        };
+        is_export.then_some(value)
+    })?;
+    let has_import =
+        cells(rows).any(|(number, at)| Words::of(rows[number].cell(at)).has(&[Meaning::Import, Meaning::Net]));
+    (!has_import).then_some(found)
 }
 
 /// The zone that a name such as `Time (UTC)`, `time_utc+1` or `Time Bucket (America/New_York)` holds.

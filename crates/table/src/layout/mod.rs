@@ -6,6 +6,7 @@ pub mod daily;
 pub mod details;
 pub mod header;
 pub mod names;
+mod offsets;
 pub mod options;
 pub mod quality;
 pub mod reader;

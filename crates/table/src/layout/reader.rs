@@ -53,6 +53,8 @@ pub struct Table {
     pub(crate) is_quiet: bool,
     /// A column whose cells may each have a unit of their own, which the caller reads.
     pub(crate) column_of_any_unit: Option<usize>,
+    /// What the user multiplies every reading of a meter by.
+    pub(crate) multiplier: f64,
     qualities: Vec<Quality>,
     /// Whether a number as it is written may not be the cell's value.
     is_screened: bool,
@@ -92,6 +94,7 @@ impl Table {
             rows: Rows::new(Records::new(&source, layout.delimiter)),
             allows_short_rows: source.format == Format::Sheet,
             keeps_rows_without_values: false,
+            multiplier: 1.0,
             marks: first_marks(&layout).map(|mark| Cell::new(options.decimal.or(mark))).collect(),
             date_order: Cell::new(options.date_order),
             totals_are_last: OnceCell::new(),

@@ -116,8 +116,15 @@ impl Rows {
             }
             if layout.header.as_ref().is_some_and(|header| header::repeats(header, &next, layout.columns.len())) {
                 self.ahead.push_front(self.row.clone());
-                let unit = Details::of(self.ahead.make_contiguous()).unit();
-                let is_same = unit.zip(layout.details.unit()).is_none_or(|(now, before)| now == before);
+                let titles = Details::of(self.ahead.make_contiguous());
+                let is_new = |now: &Option<String>, before: &Option<String>| now.is_some() && now != before;
+                ensure!(
+                    !is_new(&titles.multiplier, &layout.details.multiplier)
+                        && !is_new(&titles.export, &layout.details.export),
+                    "{}: the titles give another multiplier or direction here; split the file",
+                    self.records.lines.place(self.row.line)
+                );
+                let is_same = titles.unit().zip(layout.details.unit()).is_none_or(|(now, before)| now == before);
                 ensure!(
                     is_same,
                     "{}: the titles give another unit here; split the file",

@@ -55,6 +55,7 @@ impl Clock {
                 None => clock.count = clock.find_count(table)?,
             }
         }
+        clock.find_offsets(table);
         clock.check_against_instants(table, &head_ms)?;
         clock.find_stamp(table, &head_ms);
         clock.tell(table);

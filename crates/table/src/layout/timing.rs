@@ -10,6 +10,7 @@ use super::clock::{Clock, Count, LONGEST_FOLD_MS, Moment, Notation, Passage, Ski
 use super::column::Kind;
 use super::details;
 use super::names;
+use super::offsets;
 use super::reader::Table;
 use super::spelling::{OffsetStyle, Spelling};
 use crate::cell::datetime::{self, DAY_MS, DateOrder, WrittenTime};
@@ -40,7 +41,9 @@ impl Clock {
         // `Day` is also a tariff, and a wide table may well have a site called T.
         let is_fraction = |row: &Row| row.cell(column).contains(['.', ',']);
         let named = named && !(about.words.has(&[Meaning::Tariff]) && table.layout.head.iter().any(is_fraction));
-        self.columns().any(|own| own == column) || about.kind > Kind::Number || named && about.bare.len() > 2
+        self.columns().chain(self.offsets).any(|own| own == column)
+            || about.kind > Kind::Number
+            || named && about.bare.len() > 2
     }
 
     /// The time of the table's current row.
@@ -65,6 +68,10 @@ impl Clock {
             day_ms + if ms_of_day == 0 && self.ends_days_at_zero { DAY_MS } else { ms_of_day + self.early_ms };
         if let Some(abbreviation) = abbreviation {
             offset_s = Some(self.offset_called(table, abbreviation, wall_ms)?);
+        }
+        if let Some(at) = self.offsets.filter(|_| self.takes_offsets && offset_s.is_none()) {
+            let unreadable = || table.error(at, "is no UTC offset such as +02:00; correct it, or give --timezone");
+            offset_s = Some(offsets::written_s(table.cell(at)).ok_or_else(unreadable)?);
         }
         if self.has_offsets.replace(Some(offset_s.is_some())) == Some(offset_s.is_none())
             && self.placing_zone().is_none()

@@ -214,7 +214,8 @@ fn unit_columns(table: &Table) -> Vec<usize> {
             || column.is_one_of(&["measurement"])
         {
             // A unit may also be a machine or a flat.
-            return cells().any(|cell| cell.len() > 1 && units::is_known(cell) || Words::of(cell).unit.is_some())
+            let is_unit = |cell: &str| cell.len() > 1 && units::is_known(cell) || units::is_unconverted(cell);
+            return cells().any(|cell| is_unit(cell) || Words::of(cell).unit.is_some())
                 || column.is_one_of(names::UNIT) && cells().next().is_none();
         }
         cells().all(units::is_known)

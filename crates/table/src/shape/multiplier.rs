@@ -9,6 +9,8 @@ use crate::layout::reader::Table;
 /// The columns whose product turns a meter's reading into the primary side's.
 pub struct Multiplier {
     pub columns: Vec<usize>,
+    /// The user's own, which applies beside them.
+    given: f64,
 }
 
 impl Multiplier {
@@ -22,7 +24,13 @@ impl Multiplier {
                 .filter_map(|names| table.find(names).transpose())
                 .collect::<Result<_>>()?,
         };
-        Ok(Self { columns })
+        Ok(Self { columns, given: if table.woven.is_some() { 1.0 } else { table.multiplier } })
+    }
+
+    /// Whether readings stay as they are written.
+    #[inline]
+    pub fn is_none(&self) -> bool {
+        self.columns.is_empty() && self.given == 1.0
     }
 
     /// Reads some cells of the current row, times its multiplier. A row without values needs none.
@@ -41,7 +49,7 @@ impl Multiplier {
                 f64::NAN
             });
         }
-        if !self.columns.is_empty() && values.iter().any(|value| !value.is_nan()) {
+        if !self.is_none() && values.iter().any(|value| !value.is_nan()) {
             let factor = self.read(table)?;
             values.iter_mut().for_each(|value| *value = rescale(*value, factor));
         }
@@ -50,7 +58,7 @@ impl Multiplier {
 
     /// The current row's multiplier. A ratio may be written `200/5`.
     fn read(&self, table: &Table) -> Result<f64> {
-        self.columns.iter().try_fold(1.0, |product, &at| {
+        self.columns.iter().try_fold(self.given, |product, &at| {
             let ratio = match table
                 .cell(at)
                 .split_once(['/', ':'])

@@ -1,12 +1,12 @@
 //! A repeated time needs a reason. This module finds the column that gives it, so that a refusal can name it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result, anyhow, bail};
 
 use super::changes::Steps;
 use super::keys::{self, Keys};
-use crate::cell::words::Meaning;
+use crate::cell::words::{Meaning, Words};
 use crate::layout::clock::Clock;
 use crate::layout::column::Kind;
 use crate::layout::names;
@@ -86,6 +86,51 @@ pub fn advice(table: &Table, at: usize, values: &[String]) -> String {
         listed(values.iter().map(String::as_str)),
         format!("{name}={first}")
     )
+}
+
+/// Refuses a row for each phase or channel. Where their readings are equal, they would pass for repeats of one row.
+pub fn check_phases(table: &Table, clock: &Clock, keys: &Keys) -> Result<()> {
+    const NAMES: [&str; 11] =
+        ["phase", "fase", "leg", "line", "channel", "circuit", "feeder", "kanal", "相", "相别", "相位"];
+
+    let gives_phases = |&at: &usize| {
+        let column = &table.columns()[at];
+        let stem =
+            ["id", "no", "number", "name"].iter().find_map(|end| column.key.strip_suffix(end)).unwrap_or(&column.key);
+        // A lone letter is more often a code of quality.
+        let is_phase = |cell: &str| cell.len() > 1 && Words::of(cell).is(&[Meaning::Phase], &[]);
+        let has_phases = || column.kind == Kind::Text && table.layout.head.iter().all(|row| is_phase(row.cell(at)));
+        !keys.has(at) && (NAMES.contains(&stem) && keys::holds_names(table, at) || has_phases())
+    };
+    for at in (0..table.columns().len()).filter(gives_phases).take(MOST_SUSPECTS) {
+        // The first row of each series, until another has its time.
+        let (mut firsts, mut found, mut n_rows) = (HashMap::<String, Row>::new(), None, 0);
+        let (mut series, mut values) = (String::new(), HashSet::new());
+        table.look_through(|row| {
+            series.clear();
+            keys.columns().for_each(|key| series.extend([row.cell(key), "\0"]));
+            n_rows += 1;
+            if values.len() < MOST_VALUES && !values.contains(row.cell(at)) {
+                values.insert(row.cell(at).to_owned());
+            }
+            match firsts.get(&series) {
+                None => drop(firsts.insert(series.clone(), row.clone())),
+                Some(first)
+                    if first.cell(at) != row.cell(at)
+                        && clock.columns().all(|time| first.cell(time) == row.cell(time)) =>
+                {
+                    found.get_or_insert_with(|| [first, row].map(|row| row.cell(at).to_owned()));
+                }
+                Some(_) => {}
+            }
+            true
+        })?;
+        // A `line` may also number the rows.
+        if let Some(found) = found.filter(|_| values.len() < MOST_VALUES && 2 * values.len() <= n_rows) {
+            bail!("{}: {}", table.name(), advice(table, at, &found));
+        }
+    }
+    Ok(())
 }
 
 /// The columns of names that no rule has explained, and that may hide several series whose times never meet.

@@ -89,7 +89,7 @@ impl<'a> Streams<'a> {
     /// The one column that tells the streams apart, if [`Streams::known`] needs no more than its cell.
     pub fn only_key(&self) -> Option<usize> {
         let mut keys = self.keys.columns();
-        let is_plain = self.daily.is_none() && self.multiplier.columns.is_empty() && self.suspects.is_empty();
+        let is_plain = self.daily.is_none() && self.multiplier.is_none() && self.suspects.is_empty();
         keys.next().filter(|_| is_plain && keys.next().is_none() && self.keys.units.is_empty())
     }
 

@@ -9,6 +9,7 @@ use gridlens::base::time::HOUR_MS;
 
 use super::metering::{self, MeterOptions, Trend};
 use super::panel::Entry;
+use super::resets::Resets;
 use super::sites::{Series, Sites};
 use super::stretches::Stretches;
 use super::sum::{Part, Sum};
@@ -158,7 +159,9 @@ fn meanings(table: &Table, sites: &Sites, options: &MeterOptions) -> Result<Vec<
     for ((series, trend), is_log) in all_series(sites).zip(trends).zip(are_logs) {
         let what = format!("{}: {:?}", table.name(), series.name);
         let all = pooled.iter().find(|(unit, _)| *unit == series.unit).expect("every unit was pooled").1;
-        let quantity = options.quantity(&what, series.unit, if trend.is_clear() { trend } else { all })?;
+        // Without a unit, one site's register must not hide among the others' power.
+        let is_own = trend.is_clear() || series.unit.is_none() && trend.mostly_rises();
+        let quantity = options.quantity(&what, &series.name, series.unit, if is_own { trend } else { all })?;
         ensure!(
             !has_tags || quantity != Quantity::Power || !trend.only_rises() || options.reading.is_some(),
             "{what} only rises, as a register does; keep tags of one unit with --where, or give --reading power"
@@ -202,6 +205,13 @@ impl Readings {
             }
         }
         readings.dedup_by_key(|(entry, _)| entry.unix_ms);
+        if meaning.quantity == Quantity::Register && !meaning.is_log && meaning.trend.has_falls() {
+            let [mut seen, mut resets] = [Resets::default(); 2];
+            readings.iter().for_each(|(entry, value)| _ = seen.join(entry.wall_ms(), *value));
+            if seen.are_daily() {
+                readings.iter_mut().for_each(|(entry, value)| *value = resets.join(entry.wall_ms(), *value));
+            }
+        }
         let (entries, values) = readings.into_iter().unzip();
         Ok(Self { entries, values, term: series.term, meaning, first_ms })
     }

@@ -35,10 +35,11 @@ pub struct Roles {
 
 /// The table with a column for each channel.
 pub fn open(path: &Path, options: &MeterOptions, inputs: &[String]) -> Result<(Table, Clock)> {
-    let table = Table::open_meters(path, &options.table)?;
+    let mut table = Table::open_meters(path, &options.table)?;
     let clock = Clock::find(&table)?;
     let named: Vec<usize> = options.named_columns(&table)?.into_iter().flatten().map(|term| term.at).collect();
     let mut keys = Keys::of_meters(&table, &clock, options.site_column.as_deref(), &named)?;
+    options.prepare(&mut table, &clock, &keys)?;
     // A meter that is replaced goes on with the same series.
     keys.meter = None;
     keys.site.take_if(|&mut at| options.site_column.is_none() && table.columns()[at].words.has(&[Meaning::Meter]));

@@ -128,6 +128,11 @@ impl Meter {
             Ok(())
         })?;
         let channels = settle_channels(&mut readings, &survey, &mains, inputs.start, options)?;
+        let may_reset = |at: &usize| {
+            let Channel { options, is_log, .. } = channels[*at];
+            options.quantity == Quantity::Register && !is_log && survey.channels[*at].trend.has_falls()
+        };
+        readings.join_days((0..channels.len()).filter(may_reset).collect())?;
         readings.clock.note_rows(readings.table.name(), channels[0].options.stamp);
 
         let mut meanings: Vec<_> =
@@ -458,6 +463,13 @@ fn settle_channels(
     let is_mains = |place: usize| mains.iter().any(|part| part.at == place);
     let stated = |(place, &at): (usize, &usize)| match &table.columns()[at] {
         column if is_mains(place) => options.unit_under(table, &[column]),
+        column
+            if options.unit.is_none()
+                && column.metered().1.is_none()
+                && units::states_unconverted(&column.name, false) =>
+        {
+            Err(metering::unit_in_doubt(table, column))
+        }
         column => Ok(column.metered().1.or(options.unit).or(table.layout.details.unit())),
     };
     let units =
@@ -494,7 +506,8 @@ fn settle_channels(
         // An appliance that seldom ran shows little trend of its own.
         let is_alike = stated.map(|unit| unit.is_energy) == mains_unit.map(|unit| unit.is_energy);
         let trend = if is_alike && own.trend.is_faint() { mains_trend } else { own.trend };
-        let quantity = if is_input { Quantity::Power } else { options.quantity(&what, stated, trend)? };
+        let name = &table.columns()[at].name;
+        let quantity = if is_input { Quantity::Power } else { options.quantity(&what, name, stated, trend)? };
         ensure!(stated.is_some() || quantity == Quantity::Power, "{what} has no unit of energy; give one with --unit");
         let is_log = quantity != Quantity::Energy && table.woven.as_ref().is_some_and(|woven| woven.is_log[at]);
         let mut resampling = options.resampling(quantity, stamp, own_interval_ms.unwrap_or(row_interval_ms));

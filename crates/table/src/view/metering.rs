@@ -1,16 +1,20 @@
 //! What a meter's numbers mean: their unit, whether they are power, energy or a register, and what their times mark.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Error, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use gridlens::base::resample::{self, Quantity, Stamp};
 
+use crate::cell::number;
 use crate::cell::units::{KILOWATT_HOUR, Unit};
-use crate::cell::words::{Flow, Meaning};
+use crate::cell::words::{Flow, Meaning, Words};
 use crate::layout::clock::Clock;
-use crate::layout::column::Column;
+use crate::layout::column::{Column, Kind};
 use crate::layout::options::TableOptions;
 use crate::layout::reader::Table;
+use crate::shape::keys::Keys;
 use crate::shape::load::Term;
+use crate::shape::multiplier::Multiplier;
+use crate::shape::repeats;
 
 /// A grid this much longer than its readings comes from a stray time, such as a clock reset to 1970.
 const MOST_CELLS_PER_READING: usize = 200;
@@ -43,6 +47,14 @@ pub struct MeterOptions {
     #[arg(long, value_parser = unit)]
     pub unit: Option<Unit>,
 
+    /// Number by which every reading is multiplied; 1 if the file's own multiplier is applied already
+    #[arg(long, value_name = "FACTOR", value_parser = multiplier)]
+    pub multiplier: Option<f64>,
+
+    /// Read the file as load, though its titles call it an export
+    #[arg(long)]
+    pub as_load: bool,
+
     /// What a reading measures
     #[arg(long, value_name = "KIND")]
     pub reading: Option<Reading>,
@@ -71,6 +83,10 @@ pub enum StampedAt {
 
 fn unit(name: &str) -> Result<Unit, &'static str> {
     Unit::named(name).ok_or("give W, kW, MW, Wh, kWh or MWh")
+}
+
+fn multiplier(text: &str) -> Result<f64, &'static str> {
+    number::ratio(text).ok_or("give a number above 0, or a ratio such as 200/5")
 }
 
 /// How a channel's readings move from one time to the next. A register falls only when it is reset.
@@ -120,6 +136,11 @@ impl Trend {
         self.rises >= 50 && self.falls * 100 < self.rises
     }
 
+    /// Whether it falls as seldom as a register that is reset each day, or is short.
+    pub fn mostly_rises(self) -> bool {
+        !self.is_faint() && self.falls * 10 <= self.rises
+    }
+
     /// Whether it wanders far in steps that are small beside its level, as a register does that counts both ways.
     fn creeps(self) -> bool {
         let n_steps = (self.rises + self.falls) as f64;
@@ -129,6 +150,10 @@ impl Trend {
     /// The sum of the readings.
     pub fn total(self) -> f64 {
         self.total
+    }
+
+    pub fn has_falls(self) -> bool {
+        self.falls > 0
     }
 
     pub fn has_zeros(self) -> bool {
@@ -141,8 +166,8 @@ impl Trend {
 }
 
 impl MeterOptions {
-    /// What the readings of `what` measure. `stated` is their unit, if the file or `--unit` gives one.
-    pub(super) fn quantity(&self, what: &str, stated: Option<Unit>, trend: Trend) -> Result<Quantity> {
+    /// What the readings of `what`, under the heading `name`, measure. `stated` is their unit, if anything gives one.
+    pub(super) fn quantity(&self, what: &str, name: &str, stated: Option<Unit>, trend: Trend) -> Result<Quantity> {
         let Trend { rises, falls, .. } = trend;
         if let (Some(reading), Some(unit)) = (self.reading, stated) {
             let fits = unit.is_energy == (reading != Reading::Power);
@@ -155,6 +180,9 @@ impl MeterOptions {
             (None, None) if trend.only_rises() => bail!(
                 "{what} only rises, as a register does; give its unit, such as --unit kWh, or else --reading power"
             ),
+            (None, None) if trend.mostly_rises() && is_bare_value(name) => bail!(
+                "{what} hardly ever falls, like a register; give its unit, such as --unit kWh, or else --reading power"
+            ),
             (None, None | Some(Unit { is_energy: false, .. })) => Quantity::Power,
             (None, Some(_)) if falls * 2 >= rises && !trend.creeps() => Quantity::Energy,
             (None, Some(_)) if rises >= 3 && falls * 10 <= rises => Quantity::Register,
@@ -162,6 +190,30 @@ impl MeterOptions {
                 "{what} may be energy per interval or a running register; give --reading energy or --reading register"
             ),
         })
+    }
+
+    /// Gives the table the user's multiplier, and refuses it if what stands above or beside its readings leaves a doubt.
+    pub(super) fn prepare(&self, table: &mut Table, clock: &Clock, keys: &Keys) -> Result<()> {
+        table.multiplier = self.multiplier.unwrap_or(1.0);
+        let (table, details) = (&*table, &table.layout.details);
+        if let (Some(stated), None) = (&details.multiplier, self.multiplier) {
+            ensure!(
+                !Multiplier::find(table)?.is_none(),
+                "{}: the titles give a multiplier of {stated}; give --multiplier 1 if the readings have it applied, or else --multiplier with the whole factor",
+                table.name()
+            );
+        }
+        if let Some(words) = details.export.as_ref().filter(|_| !self.as_load && self.power_column.is_empty()) {
+            let has_direction = |column: &Column| matches!(column.flow(), Flow::Import | Flow::Export | Flow::Net);
+            ensure!(
+                !keys.kinds.is_empty()
+                    || table.columns().iter().any(|column| column.kind == Kind::Number && has_direction(column)),
+                "{}: the titles say {words:?}, so the readings may be what the site gave to the grid; use the file of its import, or give --as-load",
+                table.name()
+            );
+        }
+        clock.check_offsets(table)?;
+        repeats::check_phases(table, clock, keys)
     }
 
     /// Which end the times mark, given the first and the last by the local clock.
@@ -216,7 +268,7 @@ impl MeterOptions {
             heading.words.has(&[Meaning::UnsureUnit]) || details.mentions_units && is_open
         };
         if let Some(heading) = headings.iter().find(is_unsure).filter(|_| self.unit.is_none()) {
-            bail!("{}: the unit of {:?} is in doubt; give it, such as --unit kWh", table.name(), heading.name);
+            return Err(unit_in_doubt(table, heading));
         }
         let means_energy = |heading: &&Column| {
             let words = &heading.words;
@@ -243,6 +295,15 @@ impl MeterOptions {
     }
 }
 
+/// The error for a heading whose unit cannot be taken at its word.
+pub fn unit_in_doubt(table: &Table, heading: &Column) -> Error {
+    anyhow!(
+        "{}: the unit of {:?} is in doubt; give it, such as --unit kWh, with --multiplier if the readings must be scaled to it",
+        table.name(),
+        heading.name
+    )
+}
+
 /// How readings were taken, for a note: `kWh per interval, stamped at the end`.
 pub fn describe(unit: Unit, options: &resample::Options) -> String {
     let end = if options.stamp == Stamp::End { ", stamped at the end" } else { "" };
@@ -262,6 +323,11 @@ pub fn needs_unit(headings: &[&Column]) -> bool {
             || heading.flow() == Flow::Load && heading.words.has(&[Meaning::Amount, Meaning::Electricity])
     };
     !headings.iter().copied().any(says_power) && headings.iter().any(is_doubtful)
+}
+
+/// Whether a name such as `reading` or `Meter value` says nothing of what was read.
+fn is_bare_value(name: &str) -> bool {
+    Words::of(name).is(&[Meaning::Value], &[Meaning::Meter, Meaning::Total])
 }
 
 pub fn says_power(heading: &Column) -> bool {

@@ -11,6 +11,7 @@ pub mod metering;
 pub mod panel;
 pub mod preview;
 pub mod readings;
+pub mod resets;
 pub mod scoring;
 pub mod screening;
 pub mod sites;

@@ -53,11 +53,7 @@ pub fn gather(
     columns: &[usize],
     suspects: Vec<usize>,
 ) -> Result<Vec<(Stream, Rows)>> {
-    if keys.columns().next().is_none()
-        && daily.is_none()
-        && suspects.is_empty()
-        && Multiplier::find(table)?.columns.is_empty()
-    {
+    if keys.columns().next().is_none() && daily.is_none() && suspects.is_empty() && Multiplier::find(table)?.is_none() {
         return Ok(vec![(Stream::plain(columns.len()), wide(table, clock, columns)?)]);
     }
     let mut streams = Streams::new(table, clock, keys, daily, columns, suspects)?;

@@ -8,6 +8,7 @@ use std::io::{Read, Seek, Write};
 use anyhow::{Context, Result};
 use tempfile::SpooledTempFile;
 
+use super::resets::Resets;
 use super::timestamps::Spelling;
 use crate::layout::clock::{Clock, Passage};
 use crate::layout::reader::Table;
@@ -32,6 +33,8 @@ pub struct Readings {
     pub spelling: Spelling,
     records: SpooledTempFile,
     n_words: usize,
+    /// The places in `columns` of the registers that count each day from zero.
+    daily: Vec<usize>,
 }
 
 impl Readings {
@@ -44,7 +47,7 @@ impl Readings {
         let mut sweep = Sweep::new(&table, Some(&clock), suspects.first().copied()).filter(|_| suspects.len() < 2);
         loop {
             // The first row shows how times are spelled, and a multiplier needs its row's cells.
-            let may_sweep = spelling.is_some() && multiplier.columns.is_empty();
+            let may_sweep = spelling.is_some() && multiplier.is_none();
             let moment = match sweep
                 .as_mut()
                 .filter(|_| may_sweep)
@@ -82,15 +85,45 @@ impl Readings {
         n_words += spill(&mut block, &mut records)?;
         watch.check(&table, suspects)?;
         let spelling = spelling.with_context(|| format!("{} has no readings", table.name()))?;
-        let mut readings = Self { table, clock, columns, spelling, records, n_words };
+        let mut readings = Self { table, clock, columns, spelling, records, n_words, daily: Vec::new() };
         if !in_order {
             readings.sort()?;
         }
         Ok(readings)
     }
 
+    /// Makes later passes give a running total for each of these registers that counts each day from zero.
+    pub fn join_days(&mut self, registers: Vec<usize>) -> Result<()> {
+        if registers.is_empty() {
+            return Ok(());
+        }
+        let (spelling, mut all) = (self.spelling.clone(), vec![Resets::default(); registers.len()]);
+        self.pass_as_written(|time_ms, _, values| {
+            let wall_ms = spelling.moment(time_ms).wall_ms();
+            all.iter_mut().zip(&registers).for_each(|(resets, &at)| _ = resets.join(wall_ms, values[at]));
+            Ok(())
+        })?;
+        self.daily =
+            registers.into_iter().zip(all).filter(|(_, resets)| resets.are_daily()).map(|(at, _)| at).collect();
+        Ok(())
+    }
+
     /// Shows `visit` each time, with its line and its values.
     pub fn pass(&mut self, mut visit: impl FnMut(i64, u64, &[f64]) -> Result<()>) -> Result<()> {
+        if self.daily.is_empty() {
+            return self.pass_as_written(visit);
+        }
+        let mut daily: Vec<(usize, Resets)> = self.daily.iter().map(|&at| (at, Resets::default())).collect();
+        let (spelling, mut joined) = (self.spelling.clone(), vec![0.0; self.columns.len()]);
+        self.pass_as_written(|time_ms, line, values| {
+            let wall_ms = spelling.moment(time_ms).wall_ms();
+            joined.copy_from_slice(values);
+            daily.iter_mut().for_each(|(at, resets)| joined[*at] = resets.join(wall_ms, values[*at]));
+            visit(time_ms, line, &joined)
+        })
+    }
+
+    fn pass_as_written(&mut self, mut visit: impl FnMut(i64, u64, &[f64]) -> Result<()>) -> Result<()> {
         let width = self.columns.len() + 2;
         let mut block = vec![Word::default(); BLOCK_WORDS.next_multiple_of(width)];
         // The row that later rows with the same time may still fill in.

@@ -77,6 +77,7 @@ impl Sites {
             true => Keys::default(),
             false => Keys::of_meters(table, clock, options.site_column.as_deref(), &named_at)?,
         };
+        options.prepare(table, clock, &keys)?;
         let is_labelled = keys.labels().next().is_some();
         if named.is_none() && !is_labelled {
             options.load_names().try_for_each(|(name, _)| table.column(&[name]).map(drop))?;
