@@ -15,7 +15,7 @@ MINUTE_MS = 60_000
 def home():
     draw, times = np.random.default_rng(4), pd.date_range("2025-03-01", periods=6 * 1440, freq="min", tz="UTC")
     minutes = np.arange(len(times))
-    table = pd.DataFrame({"fridge": 120.0 * (minutes % 47 < 18), "kettle": 2000.0 * (minutes % 211 < 4)}, times)
+    table = pd.DataFrame({"fridge": 120.0 * (minutes % 47 < 18), "kettle": 2000.0 * (minutes % 211 > 206)}, times)
     return table.sum(axis=1) + draw.normal(60, 2, len(times)), table
 
 
@@ -31,7 +31,7 @@ def test_a_series_is_split_into_its_appliances(home, model):
     scores = model.evaluate(truth[["kettle", "fridge"]], watts)
     assert scores["nmae"] == pytest.approx((watts - truth).abs().sum() / truth.sum())
     assert model.mean_scores(scores)["nmae"] < 0.1
-    assert np.sum(model.runs(watts)["appliance"] == 1) == -(-len(mains) // 211)
+    assert np.sum(model.runs(watts)["appliance"] == 1) == len(mains) // 211
     assert model.breakdown(mains, watts)[0]["kwh"] == pytest.approx(mains.sum() / 60_000)
     assert np.array_equal(model.decode_fleet([mains[:100], mains], MINUTE_MS)[1], watts)
     assert np.array_equal(model.bind(["kettle"]).decode_details(mains).watts[:, 0], watts["kettle"])
