@@ -5,6 +5,8 @@
 /// `fearless_simd`'s own macro compiles each kernel five times on x86-64. Two keep the library small, and are all that
 /// `make cross` can prove equal. Unit tests get the scalar kernel too, to hold the others against.
 ///
+/// `dispatch!(large level, ...)` leaves the scalar kernel out of unit tests, where it would take a minute to compile.
+///
 /// `dispatch!(widest level, ...)` adds AVX-512, for kernels whose vectors are 512 bits wide. Each form of those is slow
 /// to compile, so test builds go without AVX-512 and the scalar one. The conformance program covers both: the first on a
 /// CPU that has it, and the second on armv7 in `make cross`.
@@ -16,20 +18,10 @@ macro_rules! dispatch {
             if let Some(token) = level.as_avx512() {
                 break 'widest $crate::base::dispatch!(@with token, $simd => $body);
             }
-            break 'widest $crate::base::dispatch!(@native level, $simd => $body);
+            break 'widest $crate::base::dispatch!(large level, $simd => $body);
         }
     }};
-    ($level:expr, $simd:pat => $body:expr) => {{
-        let level: fearless_simd::Level = $level;
-        'scalar: {
-            #[cfg(test)]
-            if level.is_fallback() {
-                break 'scalar $crate::base::dispatch!(@with fearless_simd::Fallback::new(), $simd => $body);
-            }
-            break 'scalar $crate::base::dispatch!(@native level, $simd => $body);
-        }
-    }};
-    (@native $level:expr, $simd:pat => $body:expr) => {{
+    (large $level:expr, $simd:pat => $body:expr) => {{
         let level: fearless_simd::Level = $level;
         'chosen: {
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -44,6 +36,16 @@ macro_rules! dispatch {
             let baseline = fearless_simd::Fallback::new();
             let _ = level;
             break 'chosen $crate::base::dispatch!(@with baseline, $simd => $body);
+        }
+    }};
+    ($level:expr, $simd:pat => $body:expr) => {{
+        let level: fearless_simd::Level = $level;
+        'scalar: {
+            #[cfg(test)]
+            if level.is_fallback() {
+                break 'scalar $crate::base::dispatch!(@with fearless_simd::Fallback::new(), $simd => $body);
+            }
+            break 'scalar $crate::base::dispatch!(large level, $simd => $body);
         }
     }};
     (@with $token:expr, $simd:pat => $body:expr) => {{

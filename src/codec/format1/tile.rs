@@ -71,7 +71,7 @@ impl TileDecoder {
         self.blocks.code(&mut channel, grid, &[], &self.samples, self.age > 0, peak);
         scratch.kept.set(grid, &self.blocks.modes);
         if let Channel::Read(reader) = &mut channel {
-            dispatch!(Level::new(), simd => self.decode_planes(simd, predictor, reader, means, scratch));
+            dispatch!(large Level::new(), simd => self.decode_planes(simd, predictor, reader, means, scratch));
         }
         self.age = OLDEST.min(self.age + 1);
         ensure!(channel.ended_exactly(), Corrupt, "the packet's samples do not fit its length");

@@ -316,7 +316,7 @@ mod tests {
         // No straight line comes within 0.5 of the values on average. The huge weights overflow the sums.
         for (reach, steps, most) in [(0.2, 500, 0.1), (8.0, 4000, 0.6)] {
             let start: Vec<i16> = (0..SHAPE.weights()).map(|_| (rng.between(-reach, reach) * 4096.0) as i16).collect();
-            let miss = dispatch!(Level::new(), simd => miss_after_learning(simd, &start, steps));
+            let miss = dispatch!(large Level::new(), simd => miss_after_learning(simd, &start, steps));
             assert!(miss < most, "{miss} from weights of up to {reach}");
         }
     }

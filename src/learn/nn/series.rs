@@ -28,7 +28,7 @@ type Kernel<S> = [[Vectors<S>; SERIES_CHANNELS]; SERIES_TAPS];
 /// `outputs = inputs + max(convolution + biases, 0)`.
 pub(super) fn forward(level: Level, distance: usize, matrix: &[f32], biases: &[f32], inputs: &[f32], out: &mut [f32]) {
     let (matrix, inputs, out) = (matrix.as_chunks().0, inputs.as_chunks().0, out.as_chunks_mut().0);
-    dispatch!(level, simd => {
+    dispatch!(large level, simd => {
         let mut kernel = [[zeros(simd); SERIES_CHANNELS]; SERIES_TAPS];
         for (vectors, row) in kernel.as_flattened_mut().iter_mut().zip(matrix) {
             *vectors = load(simd, row);
@@ -52,7 +52,7 @@ pub(super) fn backward(
         (matrix.as_chunks().0, inputs.as_chunks().0, outputs.as_chunks().0);
     let (own, below): (&mut [Row], &mut [Row]) = (own.as_chunks_mut().0, below.as_chunks_mut().0);
     let (of_matrix, of_biases) = gradient.as_chunks_mut().0.split_at_mut(SERIES_TAPS * SERIES_CHANNELS);
-    dispatch!(level, simd => {
+    dispatch!(large level, simd => {
         // The skip passes the gradient on unchanged. The ReLU was open wherever the layer added something.
         let mut bias_sums = load(simd, &of_biases[0]);
         for ((own, below), (input, output)) in own.iter_mut().zip(&mut *below).zip(inputs.iter().zip(outputs)) {
@@ -209,7 +209,7 @@ mod tests {
             };
             let expected: Vec<f32> = (0..rows * C).map(plain).collect();
             let mut gradients = Vec::new();
-            for level in [Level::new(), Level::baseline(), Level::fallback()] {
+            for level in [Level::new(), Level::baseline()] {
                 let mut outputs = vec![0.0; rows * C];
                 forward(level, distance, &matrix, &biases, &inputs, &mut outputs);
                 assert_eq!(outputs, expected);
