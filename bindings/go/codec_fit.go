@@ -73,7 +73,7 @@ func FitCodec(ctx context.Context, footage *Footage, options *CodecOptions, how 
 	raw.preset = c.count("Preset", int(o.Preset))
 
 	var out *C.gridlens_codec
-	clips := footage.handle.read(c)
+	clips := orClosed(footage).handle.read(c)
 	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
 		return C.gridlens_codec_fit(clips, raw, &out, control, e)
 	})
@@ -98,7 +98,7 @@ type CodecEvaluation struct {
 func (m *Codec) Evaluate(ctx context.Context, footage *Footage, options *EncoderOptions, how ...CallOption) (CodecEvaluation, error) {
 	c := begin()
 	defer c.end()
-	model, clips, raw, r := m.handle.read(c), footage.handle.read(c), c.encoderOptions(options), new(C.gridlens_codec_evaluation)
+	model, clips, raw, r := m.handle.read(c), orClosed(footage).handle.read(c), c.encoderOptions(options), new(C.gridlens_codec_evaluation)
 	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
 		return C.gridlens_codec_evaluate(model, clips, raw, r, bytesOf(r), control, e)
 	})
@@ -123,7 +123,7 @@ type GateTrial struct {
 func (m *Codec) TryGate(ctx context.Context, footage *Footage, thresholds []float64, how ...CallOption) ([]GateTrial, error) {
 	c := begin()
 	defer c.end()
-	model, clips, raw := m.handle.read(c), footage.handle.read(c), make([]C.gridlens_gate_trial, len(thresholds))
+	model, clips, raw := m.handle.read(c), orClosed(footage).handle.read(c), make([]C.gridlens_gate_trial, len(thresholds))
 	c.run(ctx, how, func(control controlPointer, e errorPointer) status {
 		return C.gridlens_codec_try_gate(model, clips, doubles(thresholds), sizeOf(thresholds), first(raw), sizeOf(raw), bytesOf(first(raw)), control, e)
 	})

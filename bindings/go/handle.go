@@ -51,6 +51,14 @@ func own[P any](pointer P, free func(P)) handle[P] {
 	return handle[P]{l, pointer}
 }
 
+// orClosed takes a nil argument for a closed one, so that it is an error and no panic.
+func orClosed[T any](argument *T) *T {
+	if argument == nil {
+		return new(T)
+	}
+	return argument
+}
+
 // read lends the pointer to a call that leaves the object as it is.
 func (h handle[P]) read(c *call) P {
 	c.hold(h.lifetime, false)

@@ -72,7 +72,7 @@ type ResponsePoint struct {
 func (r *Response) Curve(from *Panel, row int) ([]ResponsePoint, error) {
 	c := begin()
 	defer c.end()
-	position, response, panel := size(c.count("row", row)), r.handle.read(c), from.handle.read(c)
+	position, response, panel := size(c.count("row", row)), r.handle.read(c), orClosed(from).handle.read(c)
 	raw := list(c, func(points *C.gridlens_response_point, room size, n *size, e errorPointer) status {
 		return C.gridlens_response_curve(response, panel, position, points, room, bytesOf(points), n, e)
 	})
@@ -96,7 +96,7 @@ type ReferenceDay struct {
 func (r *Response) ReferenceDays(from *Panel, row int) ([]ReferenceDay, error) {
 	c := begin()
 	defer c.end()
-	position, response, panel := size(c.count("row", row)), r.handle.read(c), from.handle.read(c)
+	position, response, panel := size(c.count("row", row)), r.handle.read(c), orClosed(from).handle.read(c)
 	raw := list(c, func(days *C.gridlens_response_reference_day, room size, n *size, e errorPointer) status {
 		return C.gridlens_response_reference_days(response, panel, position, days, room, bytesOf(days), n, e)
 	})
