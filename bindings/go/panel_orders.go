@@ -34,11 +34,11 @@ type TimedOrder struct {
 func (p *Panel) AddTimedOrder(site string, order TimedOrder) error {
 	c := begin()
 	defer c.end()
+	panel, id := p.handle.change(c), c.siteOrEvery(site)
 	from, to, notice := c.edge("From", order.From), c.edge("To", order.To), C.int64_t(0)
 	if !order.Notice.IsZero() {
 		notice = c.wallTime("Notice", order.Notice)
 	}
-	panel, id := p.handle.change(c), c.siteOrEvery(site)
 	return c.do(func(e errorPointer) status {
 		return C.gridlens_panel_add_timed_order(panel, id, from, to, notice, C.double(order.RequiredCut), e)
 	})
