@@ -8,13 +8,16 @@ if [ ! -x $venv/bin/mypy ]; then
     $venv/bin/pip install --quiet 'mypy==2.5.*' 'numpy==2.4.*' 'ruff==0.17.*'
 fi
 
+# With a folder of its own, the linter need not wait for a build that is running.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-target}/lint
+
 set -x
 cargo fmt --check --all
 cargo fmt --check --manifest-path fuzz/Cargo.toml
 cargo clippy --locked --all-targets --all-features -- -D warnings
 # Nothing is linked, so libFuzzer itself need not be built.
 CUSTOM_LIBFUZZER_PATH=build/libfuzzer.a cargo clippy --locked --manifest-path fuzz/Cargo.toml --all-features \
-    --target-dir target -- -D warnings
+    -- -D warnings
 RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps
 python3 scripts/floors.py
 
