@@ -56,3 +56,15 @@ macro_rules! dispatch {
 }
 
 pub(crate) use dispatch;
+
+/// Whether the kernel that [`dispatch`] picks for `level` shuffles bytes in one instruction.
+#[inline(always)]
+pub fn shuffles_bytes(level: fearless_simd::Level) -> bool {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    return level.as_avx2().is_some();
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    {
+        let _ = level;
+        cfg!(target_arch = "aarch64")
+    }
+}

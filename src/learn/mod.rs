@@ -2,8 +2,10 @@
 //! metrics.
 
 pub mod boost;
+pub(crate) mod fast_math;
 pub mod isolation;
 pub mod kmeans;
 pub mod linear;
 pub mod metrics;
 pub mod nn;
+mod rank;

@@ -9,9 +9,12 @@ use std::ops::Range;
 
 use fearless_simd::{Level, i8x32, prelude::*, u8x16, u8x32};
 
-use super::sweep::{LANES, MOST_LEAVES, SIGN};
+use super::sweep::{MOST_LEAVES, SIGN};
 use super::tree::Tree;
 use crate::base::{Result, dispatch, memory};
+
+/// Bytes to a vector.
+const LANES: usize = 32;
 
 /// A shuffle reaches this many bytes.
 const FEATURES_PER_SHUFFLE: usize = 16;
@@ -50,14 +53,6 @@ pub(super) struct Across {
 }
 
 impl Across {
-    /// Whether this CPU shuffles bytes in one instruction.
-    pub fn is_quick() -> bool {
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        return Level::new().as_avx2().is_some();
-        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-        cfg!(target_arch = "aarch64")
-    }
-
     /// `None` if the rows are too wide, or a tree has more leaves than a byte can number.
     pub fn new(trees: &[Tree<i32>], features: usize) -> Result<Option<Self>> {
         if features > MOST_FEATURES || trees.iter().any(|tree| tree.values.len() > MOST_LEAVES) {

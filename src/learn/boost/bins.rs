@@ -5,13 +5,15 @@
 
 use std::hint::select_unpredictable;
 
+use fearless_simd::{Level, Simd};
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 use super::cuts::{find_cuts, find_cuts_for_rare, sorted_sample};
 use super::tree::MISSING;
 use crate::base::envelope::AtMost;
-use crate::base::{Control, Result, ensure, limits, memory};
+use crate::base::{Control, Result, dispatch, ensure, limits, memory};
+use crate::learn::rank::Ranker;
 
 /// Rows are scored this many at a time; batches are best made a multiple of it.
 pub const BLOCK_ROWS: usize = 256;
@@ -22,9 +24,6 @@ pub const MOST_BINS: usize = MISSING as usize;
 /// Columns lie this much further apart than they are long, or their blocks would all compete for
 /// the same few lines of the cache.
 const COLUMN_GAP: usize = 64;
-
-/// A step of a binary search waits for the one before, so this many searches go in step.
-const SEARCHES: usize = 8;
 
 /// Rows that are read a column at a time, so that they need not lie in one table.
 pub trait Source: Sync {
@@ -49,7 +48,8 @@ impl<T: Copy + Into<f64> + Sync> Source for ArrayView2<'_, T> {
 /// The cuts between the bins of each feature.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Binning {
-    pub(super) cuts: Vec<Vec<f64>>,
+    cuts: Vec<Vec<f64>>,
+    rankers: Vec<Ranker>,
 }
 
 /// A [`Binning`] as it is kept in a file: each feature's cuts, rising.
@@ -57,6 +57,11 @@ pub struct Binning {
 pub struct StoredBinning(AtMost<AtMost<f64, MOST_BINS>, { limits::BOOST_FEATURES.most }>);
 
 impl Binning {
+    /// Each feature has fewer than [`MOST_BINS`] cuts, which rise.
+    pub(super) fn new(cuts: Vec<Vec<f64>>) -> Result<Self> {
+        Ok(Self { rankers: memory::try_collect(cuts.iter().map(|cuts| Ranker::new(cuts)))?, cuts })
+    }
+
     /// Finds at most `bins` bins for each column of `rows`. NaN is missing.
     pub fn fit(rows: impl Source, bins: usize, control: &Control) -> Result<Self> {
         Self::fit_by(find_cuts, rows, bins, control)
@@ -79,7 +84,7 @@ impl Binning {
         ensure!(features > 0, InvalidArgument, "there are no columns");
         ensure!((2..=MOST_BINS).contains(&bins), InvalidArgument, "bins must be from 2 to {MOST_BINS}");
         let cuts = control.map(0..features, |feature, _| find(&sorted_sample(rows, source.feature(feature))?, bins))?;
-        Ok(Self { cuts })
+        Self::new(cuts)
     }
 
     /// The number of features.
@@ -101,9 +106,11 @@ impl Binning {
 
     /// Bins one row into `bins`, which has a byte for each feature. Allocates nothing.
     pub fn bin_row(&self, row: impl IntoIterator<Item = f64>, bins: &mut [u8]) {
-        for ((bin, value), cuts) in bins.iter_mut().zip(row).zip(&self.cuts) {
-            [*bin] = bins_of(cuts, [value]);
-        }
+        dispatch!(large Level::new(), simd => {
+            for ((bin, value), ranker) in bins.iter_mut().zip(row).zip(&self.rankers) {
+                find_bins::<_, 1>(simd, ranker, &[value], std::slice::from_mut(bin));
+            }
+        });
     }
 
     fn fill(&self, source: impl Source, binned: &mut Binned, poll: impl Fn() -> Result<()>) -> Result<()> {
@@ -118,13 +125,10 @@ impl Binning {
         for first in (0..rows).step_by(BLOCK_ROWS) {
             poll()?;
             let end = rows.min(first + BLOCK_ROWS);
-            for (feature, (bins, cuts)) in binned.bytes.chunks_exact_mut(stride).zip(&self.cuts).enumerate() {
-                let value = source.feature(feature);
-                let groups = bins[first..].as_chunks_mut::<SEARCHES>().0;
-                for (bins, row) in groups.iter_mut().zip((first..end).step_by(SEARCHES)) {
-                    // The last searches may run into the padding, on the last row again.
-                    *bins = bins_of(cuts, std::array::from_fn(|index| value((row + index).min(end - 1))));
-                }
+            for (feature, (bins, ranker)) in binned.bytes.chunks_exact_mut(stride).zip(&self.rankers).enumerate() {
+                let (value, mut values) = (source.feature(feature), [0.0; BLOCK_ROWS]);
+                values.iter_mut().zip(first..end).for_each(|(own, row)| *own = value(row));
+                bin_block(ranker, &values[..end - first], &mut bins[first..]);
             }
         }
         Ok(())
@@ -133,7 +137,7 @@ impl Binning {
     /// A copy for scoring. A feature on which no tree splits loses its cuts, which would only cost room and time.
     pub fn pruned(&self, is_used: &[bool]) -> Result<Self> {
         let kept = |(cuts, &is_used): (&Vec<f64>, &bool)| memory::copy(if is_used { cuts } else { &[] });
-        Ok(Self { cuts: memory::try_collect(self.cuts.iter().zip(is_used).map(kept))? })
+        Self::new(memory::try_collect(self.cuts.iter().zip(is_used).map(kept))?)
     }
 
     /// The form to keep in a file.
@@ -151,22 +155,22 @@ impl Binning {
         };
         let whole = features > 0 && cuts.len() == features && cuts.iter().all(sound);
         ensure!(whole, Corrupt, "the bins of the boosted trees are damaged");
-        Ok(Self { cuts })
+        Self::new(cuts)
     }
 }
 
-/// The number of cuts below each value, by binary searches that go in step.
+/// Bins at most `N` values.
 #[inline(always)]
-fn bins_of<const N: usize>(cuts: &[f64], values: [f64; N]) -> [u8; N] {
-    let (mut firsts, mut span) = ([0; N], cuts.len() + 1);
-    while span > 1 {
-        let half = span / 2;
-        for (first, &value) in firsts.iter_mut().zip(&values) {
-            *first = select_unpredictable(cuts[*first + half - 1] < value, *first + half, *first);
-        }
-        span -= half;
+fn find_bins<S: Simd, const N: usize>(simd: S, ranker: &Ranker, values: &[f64], bins: &mut [u8]) {
+    let ranks = &mut [0; N][..values.len()];
+    ranker.rank(simd, values, ranks);
+    for (bin, (value, &rank)) in bins.iter_mut().zip(values.iter().zip(&*ranks)) {
+        *bin = select_unpredictable(value.is_nan(), MISSING, rank as u8);
     }
-    std::array::from_fn(|index| select_unpredictable(values[index].is_nan(), MISSING, firsts[index] as u8))
+}
+
+fn bin_block(ranker: &Ranker, values: &[f64], bins: &mut [u8]) {
+    dispatch!(large Level::new(), simd => find_bins::<_, BLOCK_ROWS>(simd, ranker, values, bins));
 }
 
 /// Rows as bins: one byte for each value, a column after another.

@@ -100,8 +100,9 @@ impl<'a> Booster<'a> {
         dispatch!(level, simd => self.draw_rows(simd));
         let runs = self.scores.chunks_exact_mut(data.padded_rows()).zip(self.fitted.chunks_exact(data.padded_rows()));
         for (output, (scores, fitted)) in runs.enumerate() {
-            let cells = self.grower.root_cells();
-            let (root, units) = dispatch!(level, simd => loss.gradients(simd, output, fitted, &self.drawn, cells));
+            let (slopes, rows) = self.grower.root();
+            let (root, units) =
+                dispatch!(level, simd => loss.gradients(simd, output, fitted, &self.drawn, slopes, rows));
             let (judge, largest_step) = (Judge::new(options, units), loss.largest_step());
             let plot = Plot { level, data, features: &self.features, options, judge, largest_step, control };
             let tree = self.grower.grow(&plot, root, &mut self.rng, &mut self.gains)?;
@@ -175,10 +176,12 @@ impl<'a> Booster<'a> {
 fn add_tree(level: Level, tree: &Tree<f32>, data: &Binned, scores: &mut [f32], control: &Control) -> Result<()> {
     let mut nodes = Nodes::default();
     let large = (tree.values.len() > sweep::MOST_LEAVES).then(|| nodes.push(&tree.splits, &tree.values)).transpose()?;
+    let mut table = [0.0; sweep::MOST_LEAVES];
+    table.iter_mut().zip(&tree.values).for_each(|(own, &value)| *own = value);
     control.for_each(scores.chunks_mut(ROWS_WORTH_A_THREAD).enumerate(), |(chunk, scores), _| {
         match large {
             Some(root) => nodes.add_tree(root, data, chunk * ROWS_WORTH_A_THREAD, scores),
-            None => sweep::add_trees(level, std::slice::from_ref(tree), data, chunk * ROWS_WORTH_A_THREAD, scores),
+            None => sweep::add_trees(level, [(&tree.splits, &table)], data, chunk * ROWS_WORTH_A_THREAD, scores),
         }
         Ok(())
     })

@@ -22,7 +22,7 @@ pub(super) fn sorted_sample(rows: usize, column: impl Fn(usize) -> f64) -> Resul
             values.push(value);
         }
     }
-    values.sort_unstable_by(f64::total_cmp);
+    values.sort_unstable_by(|one, other| one.partial_cmp(other).expect("the values are finite"));
     Ok(values)
 }
 

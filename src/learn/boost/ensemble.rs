@@ -8,14 +8,17 @@ use fearless_simd::Level;
 
 use super::across::Across;
 use super::bins::{BLOCK_ROWS, Binned};
-use super::sweep;
+use super::sweep::{self, MOST_LEAVES};
 use super::tree::Tree;
 use super::walk::Walks;
-use crate::base::{Control, Result, memory};
+use crate::base::{Control, Result, memory, shuffles_bytes};
 
 /// The sizes of the trees' largest leaves add up to this many steps. A step is then a millionth of
 /// a typical leaf or less, and rounding every leaf cannot carry the sum past `i32::MAX`.
 pub(super) const STEPS: f64 = (1 << 30) as f64;
+
+/// The trees whose values are added in one pass over the scores.
+const SWEPT_TOGETHER: usize = 5;
 
 /// The rows that a thread takes at a time.
 const ROWS_PER_ITEM: usize = 4 * BLOCK_ROWS;
@@ -51,17 +54,27 @@ pub(super) struct Sum {
     pub constant: f64,
     pub step: f64,
     pub trees: Vec<Tree<i32>>,
+    /// The number of each tree that can be swept, and where its values start in `values`.
+    swept: Vec<(usize, usize)>,
+    /// They end with a whole table of zeros.
+    values: Vec<i32>,
     alone: Alone,
 }
 
 impl Sum {
     pub fn new(constant: f64, step: f64, trees: Vec<Tree<i32>>, features: usize) -> Result<Self> {
-        let across = if Across::is_quick() { Across::new(&trees, features)? } else { None };
+        let across = if shuffles_bytes(Level::new()) { Across::new(&trees, features)? } else { None };
         let alone = match across {
             Some(across) => Alone::Across(across),
             None => Alone::Walks(Walks::new(&trees)?),
         };
-        Ok(Self { constant, step, trees, alone })
+        let (mut swept, mut values) = (Vec::new(), Vec::new());
+        for (number, tree) in trees.iter().enumerate().filter(|(_, tree)| tree.values.len() <= MOST_LEAVES) {
+            memory::push(&mut swept, (number, values.len()))?;
+            memory::extend(&mut values, tree.values.iter().copied())?;
+        }
+        memory::extend(&mut values, [0; MOST_LEAVES])?;
+        Ok(Self { constant, step, trees, swept, values, alone })
     }
 
     /// Rounds trees, whose values are in units of `scale`, to whole steps.
@@ -81,7 +94,7 @@ impl Sum {
     pub fn of_block(&self, level: Level, data: &Binned, first_row: usize, rows: usize) -> impl Iterator<Item = f64> {
         let mut steps = [0; BLOCK_ROWS];
         if rows >= self.alone.fewest_swept_rows() {
-            sweep::add_trees(level, &self.trees, data, first_row, &mut steps);
+            self.sweep(level, data, first_row, &mut steps);
             if let Alone::Walks(walks) = &self.alone {
                 walks.add_large_trees(data, first_row, &mut steps);
             }
@@ -91,6 +104,17 @@ impl Sum {
             }
         }
         (0..rows).map(move |row| self.score(steps[row]))
+    }
+
+    fn sweep(&self, level: Level, data: &Binned, first_row: usize, steps: &mut [i32; BLOCK_ROWS]) {
+        let table = |start: usize| self.values[start..].first_chunk().expect("the values end with a whole table");
+        for swept in self.swept.chunks(SWEPT_TOGETHER) {
+            let tree = |place: usize| match swept.get(place) {
+                Some(&(number, start)) => (&self.trees[number].splits[..], table(start)),
+                None => (&[][..], &[0; MOST_LEAVES]),
+            };
+            sweep::add_trees::<_, SWEPT_TOGETHER>(level, std::array::from_fn(tree), data, first_row, steps);
+        }
     }
 
     /// The score of one row.

@@ -8,10 +8,10 @@ use std::ops::Range;
 use fearless_simd::Level;
 
 use super::bins::Binned;
-use super::histogram::{self, Cell, FEATURES_PER_PASS, Feature, LANES, Octet, Sums, Table, Tables};
+use super::histogram::{self, Cell, FEATURES_PER_PASS, Feature, LANES, Octet, Rows, Slope, Sums, Table, Tables};
 use super::options::{Options, Size};
 use super::split::{Candidate, Judge};
-use super::tree::{Split, Test, Tree};
+use super::tree::{Split, Tree};
 use crate::base::{Control, Result, Rng, dispatch, memory};
 
 /// A histogram of this many values takes some 200 µs, which pays for waking threads.
@@ -23,9 +23,10 @@ const KEPT_HISTOGRAM_BYTES: usize = 2 << 20;
 
 /// Buffers that one tree after another reuses.
 pub(super) struct Grower {
-    /// The rows of each leaf lie together. A split moves them to the other buffer, so a leaf's
-    /// depth says where they are.
-    cells: [Vec<Cell>; 2],
+    slopes: Vec<Slope>,
+    /// The rows of each leaf lie together.
+    rows: Vec<u32>,
+    spare_rows: Vec<u32>,
     tables: Vec<Table>,
     spare_histograms: Vec<Vec<Octet>>,
 }
@@ -46,7 +47,7 @@ pub(super) struct Plot<'a> {
 struct Leaf {
     number: u16,
     depth: usize,
-    cells: Range<usize>,
+    rows: Range<usize>,
     sums: Sums,
 }
 
@@ -59,13 +60,13 @@ struct Bud {
 
 impl Grower {
     pub fn new(data: &Binned) -> Result<Self> {
-        let cells = || memory::filled(Cell::default(), data.padded_rows());
-        Ok(Self { cells: [cells()?, cells()?], tables: Vec::new(), spare_histograms: Vec::new() })
+        let (slopes, rows) = (memory::filled([0; 2], data.padded_rows())?, || memory::filled(0, data.padded_rows()));
+        Ok(Self { slopes, rows: rows()?, spare_rows: rows()?, tables: Vec::new(), spare_histograms: Vec::new() })
     }
 
-    /// Where the caller puts the rows of the root.
-    pub fn root_cells(&mut self) -> &mut [Cell] {
-        &mut self.cells[0]
+    /// Where the caller puts the slopes of all rows, and lists those of the root.
+    pub fn root(&mut self) -> (&mut [Slope], &mut [u32]) {
+        (&mut self.slopes, &mut self.rows)
     }
 
     /// Frees the histograms if they are large, so that models which take turns do not all hold theirs.
@@ -76,7 +77,7 @@ impl Grower {
         }
     }
 
-    /// Grows a tree on the root's cells, whose sums are `root`, and adds each split's gain to that
+    /// Grows a tree on the root's rows, whose sums are `root`, and adds each split's gain to that
     /// of its feature.
     pub fn grow(&mut self, plot: &Plot, root: Sums, rng: &mut Rng, gains: &mut [f64]) -> Result<Tree<f32>> {
         let (most_leaves, most_depth) = match plot.options.size {
@@ -92,7 +93,7 @@ impl Grower {
         let mut tree = Tree { splits: Vec::new(), values: vec![value(root)] };
         let mut buds = Vec::new();
         if plot.judge.can_split(root) {
-            let root = Leaf { number: 0, depth: 0, cells: 0..root.rows as usize, sums: root };
+            let root = Leaf { number: 0, depth: 0, rows: 0..root.rows as usize, sums: root };
             let histogram = self.histogram(plot, &features, &root)?;
             buds.extend(self.bud(plot, &features, root, histogram, rng));
         }
@@ -112,8 +113,10 @@ impl Grower {
                 }
                 continue;
             }
-            self.part(plot, &leaf, candidate.test, left.cells.len());
-            let (small, large) = if left.cells.len() < right.cells.len() { (left, right) } else { (right, left) };
+            let (column, rows) = (plot.data.column(usize::from(candidate.test.feature)), &mut self.rows[leaf.rows]);
+            let is_right_first = left.rows.len() < right.rows.len();
+            dispatch!(plot.level, simd => histogram::part(simd, candidate.test, is_right_first, column, rows, &mut self.spare_rows));
+            let (small, large) = if is_right_first { (left, right) } else { (right, left) };
             let of_small = self.histogram(plot, &features, &small)?;
             let of_large = match histogram {
                 Some(mut of_both) => {
@@ -133,7 +136,7 @@ impl Grower {
     /// Takes the histogram from the smallest bud that has one, if too many have. Sums are exact, so no tree changes.
     fn keep_histograms(&mut self, buds: &mut [Bud], most: usize) {
         while buds.len() > most && buds.iter().filter(|bud| bud.histogram.is_some()).count() > most {
-            let smallest = buds.iter_mut().filter(|bud| bud.histogram.is_some()).min_by_key(|bud| bud.leaf.cells.len());
+            let smallest = buds.iter_mut().filter(|bud| bud.histogram.is_some()).min_by_key(|bud| bud.leaf.rows.len());
             self.spare_histograms.extend(smallest.and_then(|bud| bud.histogram.take()));
         }
     }
@@ -156,19 +159,10 @@ impl Grower {
         None
     }
 
-    /// Moves a leaf's rows to the other buffer, the left ones first.
-    fn part(&mut self, plot: &Plot, leaf: &Leaf, test: Test, left_rows: usize) {
-        let [even, odd] = &mut self.cells;
-        let (from, to) = if leaf.depth.is_multiple_of(2) { (even, odd) } else { (odd, even) };
-        let (from, to) = (&from[leaf.cells.clone()], &mut to[leaf.cells.clone()]);
-        let column = plot.data.column(usize::from(test.feature));
-        dispatch!(plot.level, simd => histogram::part(simd, test, column, from, to, left_rows));
-    }
-
     fn histogram(&mut self, plot: &Plot, features: &[Feature], leaf: &Leaf) -> Result<Vec<Octet>> {
         let mut histogram = self.spare_histograms.pop().unwrap_or_default();
         memory::resize(&mut histogram, features.last().map_or(0, |last| last.octets.end), Octet::default())?;
-        let cells = &self.cells[leaf.depth % 2][leaf.cells.clone()];
+        let rows = Rows { listed: &self.rows[leaf.rows.clone()], slopes: &self.slopes };
         let mut rest = histogram.as_mut_slice();
         let passes = features.chunks(FEATURES_PER_PASS).map(|pass| {
             let octets;
@@ -176,11 +170,12 @@ impl Grower {
             (pass, octets)
         });
         let build = |(pass, octets): (&[Feature], &mut [Octet]), tables: &mut Tables| {
-            dispatch!(plot.level, simd => histogram::build(simd, pass, cells, tables, octets));
+            dispatch!(plot.level, simd => histogram::build(simd, pass, rows, tables, octets));
             plot.control.check()
         };
 
-        let threaded = plot.control.threads() > 1 && cells.len().saturating_mul(features.len()) >= VALUES_WORTH_THREADS;
+        let threaded =
+            plot.control.threads() > 1 && rows.listed.len().saturating_mul(features.len()) >= VALUES_WORTH_THREADS;
         let tables = FEATURES_PER_PASS * if threaded { passes.len() } else { 1 };
         if self.tables.len() < tables {
             self.tables = memory::filled([Cell::default(); 256], tables)?;
@@ -198,11 +193,15 @@ impl Grower {
 }
 
 impl Leaf {
+    /// The rows of the larger child come first.
     fn children(&self, left: Sums, right_number: u16) -> [Self; 2] {
-        let (depth, middle) = (self.depth + 1, self.cells.start + left.rows as usize);
+        let (depth, right, Range { start, end }) = (self.depth + 1, self.sums - left, self.rows.clone());
+        let middle = start + left.rows.max(right.rows) as usize;
+        let [of_left, of_right] =
+            if left.rows < right.rows { [middle..end, start..middle] } else { [start..middle, middle..end] };
         [
-            Self { number: self.number, depth, cells: self.cells.start..middle, sums: left },
-            Self { number: right_number, depth, cells: middle..self.cells.end, sums: self.sums - left },
+            Self { number: self.number, depth, rows: of_left, sums: left },
+            Self { number: right_number, depth, rows: of_right, sums: right },
         ]
     }
 }

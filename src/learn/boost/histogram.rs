@@ -5,35 +5,32 @@
 //! kept as running totals, which subtract just as well and give the left side of every threshold
 //! directly. Building one costs a 16-byte add for each row and feature.
 
-use std::hint::select_unpredictable;
 use std::ops::{Add, Range, Sub};
 
-use fearless_simd::{i32x4, i32x8, prelude::*};
+use fearless_simd::{i32x4, i32x8, mask32x8, prelude::*, u8x16, u32x8, u64x2};
 
 use super::tree::{MISSING, Test};
 
-/// How many features share one pass over the rows. Four tables of cells fill half of the
-/// first-level cache, and their adds do not wait for one another.
-pub(super) const FEATURES_PER_PASS: usize = 4;
+/// How many features share one pass over the rows. Their tables fit the first-level cache,
+/// and their adds do not wait for one another.
+pub(super) const FEATURES_PER_PASS: usize = 6;
 
 /// Bins to an [`Octet`].
 pub(super) const LANES: usize = 8;
 
-/// A row's gradient, its hessian, a count of 1 and its number. Added up by bin, the same four lanes
-/// hold a bin's sums, and the last has no meaning.
+/// A row's gradient and its hessian.
+pub(super) type Slope = [i32; 2];
+
+/// A bin's gradient, hessian and count. The last lane has no meaning.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(16))]
 pub(super) struct Cell([i32; 4]);
 
-impl Cell {
-    pub fn new(gradient: i32, hessian: i32, row: u32) -> Self {
-        Self([gradient, hessian, 1, row.cast_signed()])
-    }
-
-    #[inline(always)]
-    pub fn row(&self) -> usize {
-        self.0[3].cast_unsigned() as usize
-    }
+/// Some rows, and the slopes of all.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a> {
+    pub listed: &'a [u32],
+    pub slopes: &'a [Slope],
 }
 
 /// The gradient, hessian and count of some rows.
@@ -42,12 +39,6 @@ pub(super) struct Sums {
     pub gradient: i32,
     pub hessian: i32,
     pub rows: i32,
-}
-
-impl From<Cell> for Sums {
-    fn from(Cell([gradient, hessian, rows, _]): Cell) -> Self {
-        Self { gradient, hessian, rows }
-    }
 }
 
 impl Add for Sums {
@@ -104,15 +95,17 @@ pub(super) type Table = [Cell; 256];
 /// A table for each feature of a pass.
 pub(super) type Tables = [Table; FEATURES_PER_PASS];
 
-/// Fills `octets`, which starts at the first feature's totals, from the rows in `cells`.
+/// Fills `octets`, which starts at the first feature's totals, from some rows.
 #[inline(always)]
-pub(super) fn build<S: Simd>(simd: S, features: &[Feature], cells: &[Cell], tables: &mut Tables, octets: &mut [Octet]) {
+pub(super) fn build<S: Simd>(simd: S, features: &[Feature], rows: Rows, tables: &mut Tables, octets: &mut [Octet]) {
     match features {
-        [a] => count(simd, [a.column], cells, tables),
-        [a, b] => count(simd, [a.column, b.column], cells, tables),
-        [a, b, c] => count(simd, [a.column, b.column, c.column], cells, tables),
-        [a, b, c, d] => count(simd, [a.column, b.column, c.column, d.column], cells, tables),
-        _ => unreachable!("a pass has one to four features"),
+        [a] => count(simd, [a.column], rows, tables),
+        [a, b] => count(simd, [a.column, b.column], rows, tables),
+        [a, b, c] => count(simd, [a.column, b.column, c.column], rows, tables),
+        [a, b, c, d] => count(simd, [a.column, b.column, c.column, d.column], rows, tables),
+        [a, b, c, d, e] => count(simd, [a.column, b.column, c.column, d.column, e.column], rows, tables),
+        [a, b, c, d, e, f] => count(simd, [a.column, b.column, c.column, d.column, e.column, f.column], rows, tables),
+        _ => unreachable!("a pass has one to six features"),
     }
     let first = features[0].octets.start;
     for (feature, table) in features.iter().zip(tables) {
@@ -122,12 +115,13 @@ pub(super) fn build<S: Simd>(simd: S, features: &[Feature], cells: &[Cell], tabl
 }
 
 #[inline(always)]
-fn count<S: Simd, const N: usize>(simd: S, columns: [&[u8]; N], cells: &[Cell], tables: &mut Tables) {
-    // Columns of one known length need one bounds check between them.
-    let columns = columns.map(|column| &column[..columns[0].len()]);
-    for cell in cells {
-        let addend = i32x4::load_array_ref(simd, &cell.0);
-        let bins = columns.map(|column| column[cell.row()]);
+fn count<S: Simd, const N: usize>(simd: S, columns: [&[u8]; N], Rows { listed, slopes }: Rows, tables: &mut Tables) {
+    // Slices of one known length need one bounds check between them.
+    let columns = columns.map(|column| &column[..slopes.len()]);
+    for &row in listed {
+        let [gradient, hessian] = slopes[row as usize];
+        let (addend, bins) =
+            (i32x4::load_array(simd, [gradient, hessian, 1, 0]), columns.map(|column| column[row as usize]));
         for (table, bin) in tables.iter_mut().zip(bins) {
             let sum = &mut table[usize::from(bin)].0;
             (i32x4::load_array_ref(simd, sum) + addend).store_array(sum);
@@ -170,15 +164,41 @@ pub(super) fn subtract<S: Simd>(simd: S, parent: &mut [Octet], child: &[Octet]) 
     }
 }
 
-/// Copies the cells whose rows go left to the first `left_rows` places of `to`, and the others after them.
+/// Orders `rows` so that one side comes first. Each side keeps its order. `spare` is at least as long.
+///
+/// The rows of the second side are copied twice, so it should be the smaller.
 #[inline(always)]
-pub(super) fn part<S: Simd>(simd: S, test: Test, column: &[u8], from: &[Cell], to: &mut [Cell], left_rows: usize) {
-    let (mut next_left, mut next_right) = (0, left_rows);
-    for cell in from {
-        let goes_right = test.goes_right(column[cell.row()]);
-        let place = select_unpredictable(goes_right, next_right, next_left);
-        i32x4::load_array_ref(simd, &cell.0).store_array(&mut to[place].0);
-        next_right += usize::from(goes_right);
-        next_left += usize::from(!goes_right);
+pub(super) fn part<S: Simd>(
+    simd: S,
+    test: Test,
+    is_right_first: bool,
+    column: &[u8],
+    rows: &mut [u32],
+    spare: &mut [u32],
+) {
+    let (mut firsts, mut seconds, whole) = (0, 0, rows.len() - rows.len() % LANES);
+    // Fetching many bins first keeps the vectors from waiting for them.
+    let mut bins = [0; 32 * LANES];
+    for start in (0..whole).step_by(bins.len()) {
+        for (bins, rows) in bins.as_chunks_mut::<LANES>().0.iter_mut().zip(rows[start..].as_chunks::<LANES>().0) {
+            (0..LANES).for_each(|lane| bins[lane] = column[rows[lane] as usize]);
+        }
+        for (at, &bins) in (start..whole).step_by(LANES).zip(bins.as_chunks::<LANES>().0) {
+            let bins = u64x2::splat(simd, u64::from_ne_bytes(bins)).bitcast::<u8x16<S>>() + test.shift;
+            let (own, (low, high)) = (u32x8::from_slice(simd, &rows[at..][..LANES]), bins.widen().0.widen());
+            let is_second = low.combine(high).cast_signed().simd_gt(i32::from(test.threshold))
+                ^ mask32x8::splat(simd, is_right_first);
+            // The rows of the first side are written over those that have been read.
+            own.compress(!is_second).store_slice(&mut rows[firsts..][..LANES]);
+            own.compress(is_second).store_slice(&mut spare[seconds..][..LANES]);
+            seconds += is_second.to_bitmask().count_ones() as usize;
+            firsts = at + LANES - seconds;
+        }
     }
+    for at in whole..rows.len() {
+        let (row, is_second) = (rows[at], test.goes_right(column[rows[at] as usize]) != is_right_first);
+        (rows[firsts], spare[seconds]) = (row, row);
+        (firsts, seconds) = (firsts + usize::from(!is_second), seconds + usize::from(is_second));
+    }
+    rows[firsts..].copy_from_slice(&spare[..seconds]);
 }

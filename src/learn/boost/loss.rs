@@ -3,13 +3,13 @@
 //! For each output, an array here has one entry for each row. Rows are padded to whole blocks. Padding, and any other
 //! row that does not count, has weight 0.
 
-use fearless_simd::{f32x8, i32x8, prelude::*};
+use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
 
-use super::fast_math::{exp, larger, ln};
-use super::histogram::{Cell, LANES, Sums};
+use super::histogram::{LANES, Slope, Sums};
 use super::split::Units;
 use super::task::{Target, Task};
 use crate::base::{Result, memory};
+use crate::learn::fast_math::{exp, larger, ln};
 
 /// Gradients are scaled so that their sizes add up to this, and hessians likewise. No sum over any
 /// rows can then overflow an `i32`, and even ten million rows have a hundred units each.
@@ -149,8 +149,8 @@ impl Loss {
         total.finish()
     }
 
-    /// Writes a cell for each row with a weight to the front of `cells`, which has room for every
-    /// row. `fitted` is the run of `output` alone.
+    /// Writes the slope of each row, and lists those with a weight at the front of `listed`.
+    /// `fitted` is the run of `output` alone.
     #[inline(always)]
     pub fn gradients<S: Simd>(
         &self,
@@ -158,7 +158,8 @@ impl Loss {
         output: usize,
         fitted: &[f32],
         weights: &[f32],
-        cells: &mut [Cell],
+        slopes: &mut [Slope],
+        listed: &mut [u32],
     ) -> (Sums, Units) {
         let vectors = weights.len() / LANES;
         let (mut gradients, mut hessians) = (Total::new(simd), Total::new(simd));
@@ -178,12 +179,12 @@ impl Loss {
             let hessian = (hessian * hessian_scale).to_int::<i32x8<S>>();
             gradients += gradient;
             hessians += hessian;
-            let (gradient, hessian) = (gradient.to_array(), hessian.to_array());
-            for lane in 0..LANES {
-                let row = (vector * LANES + lane) as u32;
-                cells[rows] = Cell::new(gradient[lane], hessian[lane], row);
-                rows += usize::from(used[lane] > 0.0);
-            }
+            let (low, high) = gradient.interleave(hessian);
+            low.combine(high).store_slice(slopes[vector * LANES..][..LANES].as_flattened_mut());
+            let is_used = f32x8::load_array_ref(simd, used).simd_gt(0.0);
+            let numbers = u32x8::from_fn(simd, |lane| lane as u32) + (vector * LANES) as u32;
+            numbers.compress(is_used).store_slice(&mut listed[rows..][..LANES]);
+            rows += is_used.to_bitmask().count_ones() as usize;
         }
         let (gradient, hessian) = (gradients.reduce_sum(), hessians.reduce_sum());
         let units = Units { gradient: 1.0 / f64::from(gradient_scale), hessian: 1.0 / f64::from(hessian_scale) };

@@ -34,7 +34,6 @@ mod bins;
 mod booster;
 mod cuts;
 mod ensemble;
-mod fast_math;
 mod fit;
 pub mod foreign;
 mod grow;

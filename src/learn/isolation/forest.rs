@@ -4,7 +4,7 @@ use ndarray::{ArrayView1, ArrayView2, Axis};
 
 use super::grow::grow;
 use super::sweep::{BLOCK_ROWS, Sweeper};
-use super::tree::{Node, Split, Tree, mean_path_length};
+use super::tree::{Node, PathLengths, Split, Tree, mean_path_length};
 use super::walk::Walker;
 use crate::base::{Control, Result, Rng, ensure, limits, memory};
 
@@ -23,6 +23,7 @@ pub struct Forest {
     sample_rows: u32,
     /// The sum over all trees of an ordinary row's path length.
     ordinary_length: f64,
+    lengths: PathLengths,
     walker: Walker,
     sweeper: Option<Sweeper>,
 }
@@ -56,11 +57,13 @@ impl Forest {
     pub(crate) fn new(trees: Vec<Tree>, n_columns: usize, sample_rows: u32) -> Result<Self> {
         check_shape(trees.len(), n_columns, sample_rows as usize)?;
         limits::ISOLATION_NODES.check(trees.iter().map(|tree| tree.nodes().len()).sum::<usize>())?;
+        let lengths = PathLengths::new(sample_rows)?;
         Ok(Self {
             // Added up as a row's lengths are, so that trees which cannot split give exactly 0.5.
             ordinary_length: std::iter::repeat_n(mean_path_length(sample_rows), trees.len()).sum(),
-            walker: Walker::new(&trees)?,
-            sweeper: Sweeper::new(&trees, n_columns)?,
+            walker: Walker::new(&trees, &lengths)?,
+            sweeper: Sweeper::new(&trees, &lengths, n_columns)?,
+            lengths,
             trees,
             n_columns,
             sample_rows,
@@ -125,7 +128,7 @@ impl Forest {
             while let Some(split) = tree.nodes()[at].split {
                 let next = split.children[usize::from(split.goes_right(row[split.column]))];
                 if !row[split.column].is_nan() {
-                    shares[place(split.column)] += tree.path_length(at) - tree.path_length(next);
+                    shares[place(split.column)] += self.lengths.at(tree, at) - self.lengths.at(tree, next);
                 }
                 at = next;
             }

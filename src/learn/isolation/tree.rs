@@ -35,7 +35,6 @@ pub struct Node {
 pub struct Tree {
     nodes: Vec<Node>,
     depths: Vec<u8>,
-    path_lengths: Vec<f64>,
 }
 
 impl Tree {
@@ -43,11 +42,7 @@ impl Tree {
     pub fn new(nodes: &[Node], n_columns: usize) -> Result<Self> {
         let Some(root) = nodes.first() else { fail!(BadData, "it has no nodes") };
         let mut reached = memory::filled(false, nodes.len())?;
-        let mut tree = Self {
-            nodes: memory::with_capacity(nodes.len())?,
-            depths: memory::with_capacity(nodes.len())?,
-            path_lengths: memory::with_capacity(nodes.len())?,
-        };
+        let mut tree = Self { nodes: memory::with_capacity(nodes.len())?, depths: memory::with_capacity(nodes.len())? };
         let mut origins = memory::with_capacity(nodes.len())?;
         reached[0] = true;
         origins.push(0);
@@ -80,7 +75,6 @@ impl Tree {
                 tree.depths.extend([depth; 2]);
                 origins.extend(split.children);
             }
-            tree.path_lengths.push(f64::from(tree.depths[at]) + mean_path_length(rows));
             at += 1;
         }
         match reached.iter().position(|seen| !seen) {
@@ -102,10 +96,24 @@ impl Tree {
     pub(super) fn depth(&self, node: usize) -> usize {
         self.depths[node].into()
     }
+}
+
+/// The path lengths of the trees of one forest, whose nodes share few counts of rows.
+#[derive(Clone, Debug)]
+pub(super) struct PathLengths(Vec<f64>);
+
+impl PathLengths {
+    pub fn new(sample_rows: u32) -> Result<Self> {
+        /// Few nodes hold more rows.
+        const MOST_LISTED: u32 = 4096;
+        Ok(Self(memory::collect((0..sample_rows.min(MOST_LISTED) + 1).map(mean_path_length))?))
+    }
 
     /// The path length expected of a row that has come as far as `node`.
-    pub(super) fn path_length(&self, node: usize) -> f64 {
-        self.path_lengths[node]
+    #[inline]
+    pub fn at(&self, tree: &Tree, node: usize) -> f64 {
+        let rows = tree.nodes[node].rows;
+        f64::from(tree.depths[node]) + self.0.get(rows as usize).copied().unwrap_or_else(|| mean_path_length(rows))
     }
 }
 

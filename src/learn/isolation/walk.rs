@@ -3,7 +3,7 @@
 //! One walk waits on a chain of dependent loads; independent chains fill that time. A leaf leads to itself, so
 //! that no step branches.
 
-use super::tree::Tree;
+use super::tree::{PathLengths, Tree};
 use crate::base::{Result, memory};
 
 /// Enough walks to hide a load from the second-level cache, where a usual forest lies.
@@ -37,7 +37,7 @@ pub(super) struct Walker {
 }
 
 impl Walker {
-    pub(super) fn new(trees: &[Tree]) -> Result<Self> {
+    pub(super) fn new(trees: &[Tree], lengths: &PathLengths) -> Result<Self> {
         let n_steps = trees.iter().map(|tree| tree.nodes().len()).sum::<usize>();
         let mut walker = Self {
             steps: memory::with_capacity(n_steps)?,
@@ -47,7 +47,7 @@ impl Walker {
         for trees in trees.chunks(ABREAST) {
             let mut group = Group { roots: [0; ABREAST], n_trees: trees.len(), height: 0 };
             for (root, tree) in group.roots.iter_mut().zip(trees) {
-                *root = walker.append(tree);
+                *root = walker.append(tree, lengths);
                 group.height = group.height.max(tree.height());
             }
             walker.groups.push(group);
@@ -55,7 +55,7 @@ impl Walker {
         Ok(walker)
     }
 
-    fn append(&mut self, tree: &Tree) -> u32 {
+    fn append(&mut self, tree: &Tree, lengths: &PathLengths) -> u32 {
         let root = self.steps.len() as u32;
         for (at, node) in tree.nodes().iter().enumerate() {
             self.steps.push(match node.split {
@@ -67,7 +67,7 @@ impl Walker {
                 },
                 None => Step { threshold: f64::INFINITY, next: root + at as u32, column: 0, missing_right: false },
             });
-            self.lengths.push(tree.path_length(at));
+            self.lengths.push(lengths.at(tree, at));
         }
         root
     }

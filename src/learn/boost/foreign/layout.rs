@@ -141,7 +141,7 @@ impl Layout {
             features.push(Vec::new());
         }
         limits::IMPORTED_THRESHOLD_GROUPS.check(features.len())?;
-        let binning = Binning { cuts: features };
+        let binning = Binning::new(features)?;
         let model = ForeignTrees { outputs, coding, readings, binning, coded, parts: Vec::new() };
         Ok(Self { model, asked, table_bytes: 0 })
     }

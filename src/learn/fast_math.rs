@@ -15,13 +15,13 @@ const MANTISSA_BITS: u32 = 23;
 
 /// The larger of each pair. The CPU's own instruction treats signed zeros as it likes.
 #[inline(always)]
-pub(super) fn larger<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
+pub fn larger<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
     a.simd_gt(b).select(a, b)
 }
 
 /// eˣ, for x cut to ±[`LARGEST_EXPONENT`].
 #[inline(always)]
-pub(super) fn exp<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
+pub fn exp<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
     /// Adding 1.5 · 2²³ rounds to a whole number and leaves it in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
     /// ln 2 in two parts, the first so short that its product with a whole number is exact.
@@ -42,7 +42,7 @@ pub(super) fn exp<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
 
 /// ln x, for a normal x above 0.
 #[inline(always)]
-pub(super) fn ln<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
+pub fn ln<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
     // x = 2ᵏ · m with m between √½ and √2, and ln m = 2 atanh((m - 1) / (m + 1)).
     let above_root = x.to_bits() - u32x8::splat(simd, FRAC_1_SQRT_2.to_bits());
     let doublings = above_root.cast_signed() >> MANTISSA_BITS;
