@@ -305,24 +305,32 @@ impl Sample<'_, '_> {
         // At first the signals are taken as unrelated, which fills a gap with its mean.
         let alone = |row: usize, column: usize| if row == column { 1.0 / of[related[row]].variance } else { 0.0 };
         let (mut precision, mut ln_determinant) = (Precision::new(size, alone)?, 0.0);
+        // Only the rows with gaps are summed again in each fit.
+        let (mut of_whole_rows, mut total) = (Array2::<f64>::eye(size) * PRIOR_ROWS, PRIOR_ROWS);
+        let (mut gapped, mut weights) = (Vec::new(), Vec::new());
+        let cells = of_whole_rows.as_slice_mut().expect("a new array is contiguous");
+        let deviations = &mut [0.0; MOST_RELATED][..size];
+        for (row, weight) in self.weighted(class) {
+            control.check()?;
+            for (deviation, &measurement) in deviations.iter_mut().zip(related) {
+                *deviation = self.value(class, row, measurement) - of[measurement].mean;
+            }
+            if deviations.iter().any(|deviation| deviation.is_nan()) {
+                memory::extend(&mut gapped, deviations.iter().copied())?;
+                memory::push(&mut weights, weight)?;
+            } else {
+                add_products(deviations, weight, cells);
+            }
+            total += weight;
+        }
         for _ in 0..=REFITS {
-            let (mut sums, mut total, mut has_gaps) = (Array2::<f64>::eye(size) * PRIOR_ROWS, PRIOR_ROWS, false);
+            let mut sums = of_whole_rows.clone();
             let cells = sums.as_slice_mut().expect("a new array is contiguous");
-            for (row, weight) in self.weighted(class) {
+            for (row, &weight) in weights.iter().enumerate() {
                 control.check()?;
-                let deviations = &mut [0.0; MOST_RELATED][..size];
-                for (deviation, &measurement) in deviations.iter_mut().zip(related) {
-                    *deviation = self.value(class, row, measurement) - of[measurement].mean;
-                }
-                if deviations.iter().any(|deviation| deviation.is_nan()) {
-                    fill_gaps(deviations, &precision, |place, variance| cells[place * (size + 1)] += weight * variance);
-                    has_gaps = true;
-                }
-                for (place, deviation) in deviations.iter().enumerate() {
-                    let sums = cells[place * size..][..=place].iter_mut().zip(&*deviations);
-                    sums.for_each(|(sum, other)| *sum += weight * deviation * other);
-                }
-                total += weight;
+                deviations.copy_from_slice(&gapped[row * size..][..size]);
+                fill_gaps(deviations, &precision, |place, variance| cells[place * (size + 1)] += weight * variance);
+                add_products(deviations, weight, cells);
             }
             sums /= total;
             // The share keeps the matrix positive where a class is so wide that rounding outweighs the ridge.
@@ -331,11 +339,19 @@ impl Sample<'_, '_> {
             let inverse = factor.inverse()?;
             (precision, ln_determinant) =
                 (Precision::new(size, |row, column| inverse[[row, column]])?, factor.ln_determinant());
-            if !has_gaps {
+            if weights.is_empty() {
                 break;
             }
         }
         Ok((precision, ln_determinant))
+    }
+}
+
+/// Adds the weighted products of a row's deviations to the lower triangle of `cells`.
+fn add_products(deviations: &[f64], weight: f64, cells: &mut [f64]) {
+    for (place, deviation) in deviations.iter().enumerate() {
+        let sums = cells[place * deviations.len()..][..=place].iter_mut().zip(deviations);
+        sums.for_each(|(sum, other)| *sum += weight * deviation * other);
     }
 }
 

@@ -93,9 +93,10 @@ pub(super) fn are_in_runs(signals: &[Ranks], classes: &[&[u32]], control: &Contr
         }
     }
     let stride = classes.iter().map(|rows| rows.len()).sum::<usize>().div_ceil(MOST_PAIRS);
+    let starts: Vec<_> =
+        classes.iter().flat_map(|&rows| (0..rows.len()).map(move |at| (rows, at))).step_by(stride).collect();
     let pairs_by = |partner: &mut dyn FnMut(usize, usize) -> usize| -> Vec<(u32, u32)> {
-        let starts = classes.iter().flat_map(|&rows| (0..rows.len()).map(move |at| (rows, at))).step_by(stride);
-        starts.filter_map(|(rows, at)| Some((rows[at], *rows.get(partner(at, rows.len()))?))).collect()
+        starts.iter().filter_map(|&(rows, at)| Some((rows[at], *rows.get(partner(at, rows.len()))?))).collect()
     };
     let spreads = |pairs: &[(u32, u32)]| -> Vec<f64> { unsorted.iter().map(|signal| signal.spread(pairs)).collect() };
     // For each signal, 1 less the ratio of two spreads, which is the correlation of ranks if the second is of strangers.
