@@ -30,11 +30,26 @@ pub(super) fn daily_lows<'a>(
             memory::reserve(&mut present, day.len())?;
             control.walk(values(day), |watts| present.extend((!watts.is_nan()).then_some(watts)))?;
             if 2 * present.len() >= day_samples {
-                lows.push(long_quantile(&mut present, OFF_SHARE, control)?);
+                lows.push(low_of(&mut present, control)?);
             }
         }
     }
     Ok(lows)
+}
+
+/// The first percentile. An appliance that is off mostly reads one lowest value, which spares the search.
+fn low_of(watts: &mut [f64], control: &Control) -> Result<f64> {
+    let (mut lowest, mut count) = (f64::INFINITY, 0);
+    control.walk(watts.chunks(64), |watts| {
+        let own = watts.iter().fold(lowest, |lowest, &watts| if watts < lowest { watts } else { lowest });
+        count = if own < lowest { 0 } else { count } + watts.iter().filter(|&&watts| watts == own).count();
+        lowest = own;
+    })?;
+    if count as f64 > OFF_SHARE * watts.len() as f64 + 2.0 {
+        Ok(lowest)
+    } else {
+        long_quantile(watts, OFF_SHARE, control)
+    }
 }
 
 /// The power of an appliance that is off: the median of its daily lows, so that a day for which it was unplugged does

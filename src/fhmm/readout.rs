@@ -7,9 +7,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::correct::{Networks, REACH, Verdict};
-use super::edge::{BLOCK, Block, EdgeModel, MOST_PENDING, Smoother};
-use super::estimate::Estimate;
+use super::correct::{Networks, REACH, Room, Verdict};
+use super::edge::{BLOCK, Block, EdgeModel, MOST_PENDING, Readings, Smoother};
 use super::folds::FOLDS;
 use super::inputs::Known;
 use super::opinion::{Opinion, Sample};
@@ -73,9 +72,9 @@ pub(super) struct Readout {
     /// The samples that are given out together, at least.
     least_rows: usize,
     waiting: Waiting,
-    estimates: Vec<Estimate>,
+    readings: Readings,
     verdicts: Vec<Verdict>,
-    scratch: Vec<f32>,
+    room: Room,
     /// Room for the probabilities of the smoother's unsettled samples.
     marginals: Vec<f32>,
 }
@@ -103,9 +102,9 @@ impl Readout {
                 opinions: memory::with_capacity(rows * count)?,
                 ..Waiting::default()
             },
-            estimates: memory::filled(Estimate::MISSING, BLOCK * count)?,
+            readings: Readings::new(count)?,
             verdicts: memory::filled(Verdict::default(), of_networks(&|_| rows * count))?,
-            scratch: memory::filled(0.0, of_networks(&|networks| networks.scratch_len(REACH + rows)))?,
+            room: networks.as_ref().map(|networks| networks.room(REACH + rows)).transpose()?.unwrap_or_default(),
             marginals: memory::filled(0.0, previewed * model.tables.levels.len())?,
             networks,
         })
@@ -162,28 +161,28 @@ impl Readout {
     /// Adds a block to what waits. The trees skip it if none of its samples before `until` is still to be given out.
     fn add(&mut self, block: &Block, known: &dyn Known, until: u64) {
         self.go_to(block.first);
-        let Self { model, appliances, waiting, .. } = self;
-        let estimates = model.read_block(block, appliances, &mut self.estimates);
+        let Self { model, appliances, waiting, readings, .. } = self;
+        readings.read(model, block, appliances);
         if let Some(networks) = &self.networks {
-            networks.add_features(model, block, estimates, known, &mut waiting.features);
+            networks.add_features(model, block, readings, known, &mut waiting.features);
         }
         waiting.end += block.rows.len() as u64;
         let (skipped, before) = (waiting.given.saturating_sub(block.first) as usize, waiting.opinions.len());
         let scale = model.parameters.scale;
-        for (row, estimates) in estimates.chunks_exact(appliances.len()).enumerate().skip(skipped) {
+        for row in skipped..block.rows.len() {
             waiting.mains_watts.push(f64::from(block.window[block.rows.start + row].mains) / scale);
-            for (mean, &estimate) in model.mean_watts(block.marginals(row)).zip(estimates) {
+            waiting.opinions.extend(readings.row(row).map(|(mean, estimate)| {
                 let mut opinion =
                     Opinion { plain_mean_watts: (f64::from(mean) / scale) as f32, ..Opinion::of(estimate) };
                 opinion.networks.mean_watts = [opinion.plain_mean_watts; FOLDS];
-                waiting.opinions.push(opinion);
-            }
+                opinion
+            }));
         }
         if let Some((trees, workspace)) =
             self.refining.as_mut().filter(|_| skipped < block.rows.len() && block.first < until)
         {
-            trees.refine(model, appliances, block, workspace, estimates);
-            let refined = &estimates[skipped * appliances.len()..];
+            trees.refine(model, appliances, block, workspace, readings);
+            let refined = &readings.estimates[skipped * appliances.len()..];
             waiting.opinions[before..].iter_mut().zip(refined).for_each(|(opinion, &own)| opinion.estimate = own);
         }
     }
@@ -199,7 +198,7 @@ impl Readout {
         let first = (features.len() / width).saturating_sub(mains_watts.len());
         if let Some(networks) = &self.networks {
             let verdicts = &mut self.verdicts[..rows * count];
-            networks.judge(features, first..first + rows, &mut self.scratch, verdicts);
+            networks.judge(features, first..first + rows, &mut self.room, verdicts);
             opinions.iter_mut().zip(verdicts).for_each(|(opinion, verdict)| opinion.networks = *verdict);
         }
         for (row, (&mains_watts, opinions)) in

@@ -90,6 +90,7 @@ impl RunFinder {
     }
 
     /// Gives the last run.
+    #[inline]
     pub fn finish(&mut self) -> Option<Run> {
         self.open.take().map(|samples| Run { samples, kwh: kwh(self.total_watts, self.period_ms) })
     }

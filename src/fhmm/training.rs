@@ -130,8 +130,10 @@ impl Training<'_, '_, '_> {
             self.has_trial_days.then(|| Scales::new(homes, inputs, period_ms, &control.quiet())).transpose()?;
         let syllabus = |scales| Syllabus::new(scales, (homes, inputs), appliances, self.options, &control.quiet());
         let syllabus = scales.as_ref().map(syllabus).transpose()?;
-        let networks =
-            |members| scales.clone().map(|scales| Arc::new(Networks::new(scales, self.input_names.clone(), members)));
+        let networks = |members| {
+            let new = |scales| Networks::new(scales, self.input_names.clone(), members).map(Arc::new);
+            scales.clone().map(new).transpose()
+        };
         let priors: Arc<[Mix]> =
             (0..appliances.len()).map(|index| Mix::prior(scales.as_ref(), index, period_ms)).collect();
         let tried = control.part(split, 1.0).map(folds.iter().enumerate(), |(number, fold), control| {
@@ -140,7 +142,7 @@ impl Training<'_, '_, '_> {
             let trees = trees_without(number, &fold.model, &control.part(0.75, 0.9))?;
             let engine = Engine::Edges(
                 fold.model.clone(),
-                Corrections { trees, networks: networks(member.iter().cloned().collect()) },
+                Corrections { trees, networks: networks(member.iter().cloned().collect())? },
             );
             Ok((self.ground.try_out(&engine, &priors, &fold.trial, 0.0, &control.part(0.9, 1.0))?, member))
         })?;
@@ -148,7 +150,7 @@ impl Training<'_, '_, '_> {
         let trial = self.ground.conclude(&ledgers, &priors, self.has_trial_days)?;
         let errors = ledgers.iter().map(|ledger| ledger.error(trial.outcomes.iter().map(|own| own.mix))).collect();
         let engine =
-            Engine::Edges(model, Corrections { trees, networks: networks(members.into_iter().flatten().collect()) });
+            Engine::Edges(model, Corrections { trees, networks: networks(members.into_iter().flatten().collect())? });
         Ok((Fitted { engine, trial: self.has_trial_days.then_some(trial) }, errors))
     }
 

@@ -72,9 +72,9 @@ void check_energy(gridlens_control *control) {
                                               0, NULL, control, &failure)) &&
         EXPECT_OK(gridlens_fhmm_energy(model, mains, celsius, N, 1, start_ms, PERIOD_MS, periods_ms, PERIODS, bills,
                                        PERIODS, sizeof *bills, energies, n_energies, sizeof *energies, control, &failure))) {
-        expect_hash(hash_doubles(watts, CELLS), UINT64_C(0x399B7F10031A6539),
+        expect_hash(hash_doubles(watts, CELLS), UINT64_C(0x179B63BAC54852A9),
                     "trained networks give the recorded power");
-        expect_hash(hash_energies(energies, n_energies), UINT64_C(0xCA771F2C0C7340BB),
+        expect_hash(hash_energies(energies, n_energies), UINT64_C(0xEC3FB040AAF947E0),
                     "they give the recorded energy");
         expect(bills[0].coverage < 1 && bills[1].coverage == 1, "a gap lowers the coverage of its period");
         check_totals(model, hash_energies(energies, n_energies));

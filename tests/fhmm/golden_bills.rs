@@ -110,7 +110,7 @@ fn golden_models_have_their_sections_and_lose_none() {
 #[test]
 fn golden_streams_go_on_to_the_recorded_bills() {
     /// The appliances' kWh in each of the two periods, for each model.
-    const RECORDED_KWH: [[f64; 2]; 3] = [[5.99215, 11.60757], [3.09627, 8.08493], [12.95075, 21.56925]];
+    const RECORDED_KWH: [[f64; 2]; 3] = [[5.99215, 11.60725], [3.09627, 8.08493], [12.95075, 21.56925]];
 
     let found = MODELS.map(|(name, _)| {
         let model = Model::load(&model_file(name)).unwrap();

@@ -3,8 +3,7 @@
 
 use super::scales::Scales;
 use crate::base::time::DAY_MS;
-use crate::fhmm::edge::{BLOCK, Block, EdgeModel, LOOKAHEAD};
-use crate::fhmm::estimate::Estimate;
+use crate::fhmm::edge::{BLOCK, Block, EdgeModel, LOOKAHEAD, Readings};
 use crate::fhmm::inputs::Known;
 
 /// The lowest values are taken over so many samples. A load that runs for about as long stands out above them.
@@ -33,12 +32,12 @@ pub fn first_input(index: usize) -> usize {
     MAINS_FEATURES + INPUT_FEATURES * index
 }
 
-/// Adds the features of each row of a block to `out`. `estimates` are the edge model's, row after row.
+/// Adds the features of each row of a block to `out`.
 pub fn extend(
     scales: &Scales,
     model: &EdgeModel,
     block: &Block,
-    estimates: &[Estimate],
+    readings: &Readings,
     known: &dyn Known,
     out: &mut Vec<f32>,
 ) {
@@ -50,8 +49,7 @@ pub fn extend(
     out.resize(first + block.rows.len() * width, 0.0);
     let out = &mut out[first..];
 
-    let rows = out.chunks_exact_mut(width).zip(estimates.chunks_exact(scales.loads.len()));
-    for (row, (features, estimates)) in rows.enumerate() {
+    for (row, features) in out.chunks_exact_mut(width).enumerate() {
         let (cell, at) = (block.first + row as u64, LOOKAHEAD + row);
         let (step_in, step_out) = (mains[at] - mains[at - 1], mains[at + 1] - mains[at]);
         features[..CLOCK.start].copy_from_slice(&[
@@ -71,7 +69,7 @@ pub fn extend(
             let own = [now, compressed(now - before, LEVEL_KNEE), f32::from(now.is_nan())];
             features[first_input(index)..][..INPUT_FEATURES].copy_from_slice(&own);
         }
-        let opinions = model.mean_watts(block.marginals(row)).zip(estimates).zip(&scales.loads);
+        let opinions = readings.row(row).zip(&scales.loads);
         let pairs = features[first_input(scales.inputs.len())..].as_chunks_mut().0.iter_mut();
         for (pair, ((mean, median), load)) in pairs.zip(opinions).filter(|_| !mains[at].is_nan()) {
             *pair = [(mean / (load.typical_watts * scale) as f32).sqrt(), (median.watts / load.typical_watts) as f32];

@@ -4,7 +4,11 @@
 //! appliance's typical power. The first three give the likeliest power, which has the least absolute error. But for a
 //! load that is mostly off, the likeliest powers add up to far less than its energy. The mean does add up.
 
+use fearless_simd::{f32x4, prelude::*};
+
 use super::scales::{Load, ON};
+use crate::fhmm::folds::FOLDS;
+use crate::learn::fast_math::exp;
 
 pub const HEADS: usize = 4;
 /// The shares of the loss that go to the mean and to being on, beside the absolute error.
@@ -55,15 +59,14 @@ impl Head {
     }
 }
 
-/// The likeliest power, given [shifted](Head::shifted) outputs.
-pub fn likeliest(&[logit, if_on, if_off, _]: &[f32; HEADS]) -> f32 {
-    let on = sigmoid(GATE.0 * logit + GATE.1);
-    on * if_on + (1.0 - on) * ON * if_off
-}
-
-/// The mean power, given [shifted](Head::shifted) outputs.
-pub fn mean(outputs: &[f32; HEADS]) -> f32 {
-    positive(outputs[HEADS - 1])
+/// The likeliest power by the networks' average outputs, and the mean power by each one's last output. All are
+/// [shifted](Head::shifted). The exponentials share one vector.
+#[inline(always)]
+pub fn read<S: Simd>(simd: S, [logit, if_on, if_off, _]: [f32; HEADS], means: [f32; FOLDS]) -> (f32, [f32; FOLDS]) {
+    let (means, gate) = (f32x4::load_array(simd, means), f32x4::splat(simd, -(GATE.0 * logit + GATE.1)));
+    let (below_zero, odds_of_off) = exp(simd, means.combine(gate).max(-LARGEST_EXPONENT)).split();
+    let on = 1.0 / (1.0 + odds_of_off[0]);
+    (on * if_on + (1.0 - on) * ON * if_off, means.simd_lt(0.0).select(below_zero, means + 1.0).to_array())
 }
 
 /// Exponents are cut here, so that no gradient is subnormal, which would be slow.
@@ -76,4 +79,20 @@ fn sigmoid(logit: f32) -> f32 {
 /// Exponential below zero, so that the mean can be all but nothing, and straight above, so that it cannot run away.
 fn positive(output: f32) -> f32 {
     if output < 0.0 { libm::expf(output.max(-LARGEST_EXPONENT)) } else { 1.0 + output }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn outputs_are_read_as_they_were_taught() {
+        let outputs = [-30.0, -2.0, 0.0, 3.0];
+        for logit in [-9.0, 0.1, 0.25, 9.0] {
+            let (likeliest, means) = read(fearless_simd::Fallback::new(), [logit, 2.0, 0.5, 0.0], outputs);
+            let on = sigmoid(4.0 * logit - 1.0);
+            assert!((likeliest - (2.0 * on + 0.5 * ON * (1.0 - on))).abs() < 1e-5);
+            assert!(means.iter().zip(outputs).all(|(mean, output)| (mean / positive(output) - 1.0).abs() < 1e-5));
+        }
+    }
 }

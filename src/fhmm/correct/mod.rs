@@ -15,6 +15,6 @@ mod remix;
 mod scales;
 mod train;
 
-pub use networks::{Networks, REACH, Verdict};
+pub use networks::{Networks, REACH, Room, Verdict};
 pub use scales::Scales;
 pub use train::{COARSE_PERIOD_MS, Syllabus};

@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
+use fearless_simd::Level;
 use serde::{Deserialize, Serialize};
 
 use super::features::{self, first_input};
 use super::heads::{self, HEADS, Head};
-use super::scales::{Load, Scales};
+use super::scales::Scales;
 use crate::base::envelope::{AtMost, at_most};
-use crate::base::{Control, Error, Names, Result, ensure, limits, memory, values};
-use crate::fhmm::edge::{Block, EdgeModel};
-use crate::fhmm::estimate::Estimate;
+use crate::base::{Control, Error, Names, Result, dispatch, ensure, limits, memory, values};
+use crate::fhmm::edge::{Block, EdgeModel, Readings};
 use crate::fhmm::folds::FOLDS;
 use crate::fhmm::inputs::{InputRow, Inputs, Known};
-use crate::learn::nn::{Activation, Architecture, Layer, Network, SERIES_CHANNELS, Shape};
+use crate::learn::nn::{Activation, Architecture, Layer, Network, SERIES_CHANNELS, SeriesRunner, SeriesSpace, Shape};
 
 const DILATIONS: [usize; 7] = [1, 2, 4, 8, 16, 32, 64];
 /// A sample's outputs depend on fewer than this many samples on either side.
@@ -36,7 +36,16 @@ pub struct Networks {
     pub scales: Scales,
     pub input_names: Names,
     members: Vec<Network>,
+    runners: Vec<SeriesRunner>,
     heads: Vec<Head>,
+}
+
+/// What [`Networks::judge`] works in.
+#[derive(Default)]
+pub struct Room {
+    series: SeriesSpace,
+    /// The outputs for each appliance in each row, added up over the networks.
+    sums: Vec<[f32; HEADS]>,
 }
 
 /// The body of the networks' section.
@@ -58,8 +67,9 @@ pub(super) fn architecture(scales: &Scales) -> Architecture {
 
 impl Networks {
     /// `members` has the network of every fold, or in a trial only one.
-    pub fn new(scales: Scales, input_names: Names, members: Vec<Network>) -> Self {
-        Self { heads: scales.loads.iter().map(Head::new).collect(), scales, input_names, members }
+    pub fn new(scales: Scales, input_names: Names, members: Vec<Network>) -> Result<Self> {
+        let runners = memory::try_collect(members.iter().map(SeriesRunner::new))?;
+        Ok(Self { heads: scales.loads.iter().map(Head::new).collect(), scales, input_names, members, runners })
     }
 
     /// The number of features of a sample.
@@ -67,16 +77,16 @@ impl Networks {
         features::width(&self.scales)
     }
 
-    /// Adds the features of each row of a block to `out`. `estimates` are the edge model's, row after row.
+    /// Adds the features of each row of a block to `out`.
     pub fn add_features(
         &self,
         model: &EdgeModel,
         block: &Block,
-        estimates: &[Estimate],
+        readings: &Readings,
         known: &dyn Known,
         out: &mut Vec<f32>,
     ) {
-        features::extend(&self.scales, model, block, estimates, known, out);
+        features::extend(&self.scales, model, block, readings, known, out);
     }
 
     /// Refuses an input that is empty wherever mains is present, or mostly impossible. Decoding gets over gaps.
@@ -103,33 +113,41 @@ impl Networks {
         std::array::from_fn(|index| if index < self.scales.inputs.len() { features[first_input(index)] } else { 0.0 })
     }
 
-    /// The space that [`judge`](Self::judge) needs for so many rows of features.
-    pub fn scratch_len(&self, rows: usize) -> usize {
-        self.members[0].series_scratch_len(rows) + rows * self.members[0].outputs()
+    /// Room for so many rows of features.
+    pub fn room(&self, rows: usize) -> Result<Room> {
+        Ok(Room { series: self.runners[0].space(rows)?, sums: memory::filled([0.0; HEADS], rows * self.heads.len())? })
     }
 
     /// Writes a verdict for each appliance in the rows `wanted` of a series that has no gap. It allocates nothing.
-    pub fn judge(&self, features: &[f32], wanted: Range<usize>, scratch: &mut [f32], verdicts: &mut [Verdict]) {
-        let (sums, scratch) = scratch.split_at_mut(wanted.len() * self.members[0].outputs());
-        let sums: &mut [[f32; HEADS]] = sums.as_chunks_mut().0;
+    pub fn judge(&self, features: &[f32], wanted: Range<usize>, room: &mut Room, verdicts: &mut [Verdict]) {
+        let (count, sums) = (self.heads.len(), &mut room.sums[..verdicts.len()]);
         sums.fill([0.0; HEADS]);
-        let watts = |share: f32, load: &Load| {
-            if share > 0.0 { share.min(LARGEST_SHARE) * load.typical_watts as f32 } else { 0.0 }
-        };
-        let loads = || self.heads.iter().zip(&self.scales.loads).cycle();
-        for (index, member) in self.members.iter().enumerate() {
-            let outputs = member.forward_series(features, wanted.clone(), scratch).as_chunks().0.iter().zip(loads());
-            for ((sums, verdict), (outputs, (head, load))) in sums.iter_mut().zip(&mut *verdicts).zip(outputs) {
-                let outputs = head.shifted(outputs);
-                *sums = std::array::from_fn(|at| sums[at] + outputs[at]);
-                // A lone network stands for all.
-                verdict.mean_watts[index..].fill(watts(heads::mean(&outputs), load));
+        self.runners[0].load(features, &mut room.series);
+        for (member, runner) in self.runners.iter().enumerate() {
+            runner.run(&mut room.series, wanted.clone(), |row, outputs| {
+                let first = (row - wanted.start) * count;
+                let places = sums[first..].iter_mut().zip(&mut verdicts[first..]);
+                for ((sums, verdict), (outputs, head)) in places.zip(outputs.as_chunks().0.iter().zip(&self.heads)) {
+                    let outputs = head.shifted(outputs);
+                    *sums = std::array::from_fn(|at| sums[at] + outputs[at]);
+                    // It waits here until it is read.
+                    verdict.mean_watts[member] = outputs[HEADS - 1];
+                }
+            });
+        }
+        let (is_lone, share) = (self.runners.len() == 1, 1.0 / self.runners.len() as f32);
+        dispatch!(large Level::new(), simd => {
+            for (sums, verdicts) in sums.chunks_exact(count).zip(verdicts.chunks_exact_mut(count)) {
+                for ((sums, verdict), load) in sums.iter().zip(verdicts).zip(&self.scales.loads) {
+                    // A lone network stands for all.
+                    let of_means = if is_lone { [verdict.mean_watts[0]; FOLDS] } else { verdict.mean_watts };
+                    let (likeliest, means) = heads::read(simd, sums.map(|sum| share * sum), of_means);
+                    let typical_watts = load.typical_watts as f32;
+                    let watts = |share: f32| share.clamp(0.0, LARGEST_SHARE) * typical_watts;
+                    *verdict = Verdict { likeliest_watts: watts(likeliest), mean_watts: means.map(watts) };
+                }
             }
-        }
-        let share = 1.0 / self.members.len() as f32;
-        for ((sums, verdict), load) in sums.iter().zip(verdicts).zip(self.scales.loads.iter().cycle()) {
-            verdict.likeliest_watts = watts(heads::likeliest(&sums.map(|sum| share * sum)), load);
-        }
+        });
     }
 
     pub fn to_stored(&self) -> Result<StoredNetworks<'_>> {
@@ -147,6 +165,6 @@ impl Networks {
         let input_names = Names::new(&input_names, "input").map_err(Error::into_corrupt)?;
         let architecture = architecture(&scales);
         let members = weights.into_iter().map(|weights| Network::from_weights(&architecture, weights.0));
-        Ok(Self::new(scales, input_names, memory::try_collect(members)?))
+        Self::new(scales, input_names, memory::try_collect(members)?)
     }
 }

@@ -12,8 +12,7 @@ use super::remix::{Follower, Liberties, Tape};
 use super::scales::Scales;
 use crate::base::time::MINUTE_MS;
 use crate::base::{Control, Result, Rng, memory};
-use crate::fhmm::edge::{BLOCK, EdgeModel};
-use crate::fhmm::estimate::Estimate;
+use crate::fhmm::edge::{EdgeModel, Readings};
 use crate::fhmm::folds::{Stretch, day_samples};
 use crate::fhmm::home::Home;
 use crate::fhmm::inputs::Inputs;
@@ -168,10 +167,10 @@ impl<'a, 'home, 'inputs> Syllabus<'a, 'home, 'inputs> {
 
         let features = memory::with_capacity(len * features::width(self.scales))?;
         let mut piece = Piece { features, truth: memory::with_capacity(len * count)? };
-        let mut estimates = memory::filled(Estimate::MISSING, BLOCK * count)?;
+        let mut readings = Readings::new(count)?;
         model.smooth_after(&remix.mains, earlier, control, |block| {
-            let estimates = model.read_block(block, self.appliances, &mut estimates);
-            features::extend(self.scales, model, block, estimates, &remix, &mut piece.features);
+            readings.read(model, block, self.appliances);
+            features::extend(self.scales, model, block, &readings, &remix, &mut piece.features);
             for row in (block.first as usize..).take(block.rows.len()) {
                 for (watts, load) in remix.truth[row * count..][..count].iter().zip(&self.scales.loads) {
                     let share = (watts / load.typical_watts as f32).clamp(0.0, LARGEST_TRUTH);

@@ -2,15 +2,18 @@
 //!
 //! A joint state keeps its slot for as long as it stays in the beam, so a set of states is a 64-bit
 //! mask, and staying needs no record: the backward pass is told of changes alone. A step costs one
-//! update for each slot, one comparison for each edge, and a look-up for each change that is likely.
+//! update for each slot, and a look-up for each change that is likely.
 
+use fearless_simd::{Level, Simd};
 use serde::{Deserialize, Serialize};
 
+use super::joint::{KEY_BITS, Key};
 use super::observe::{Kind, LARGEST_WATTS, Observation};
 use super::parameters::MAX_STATES;
-use super::tables::{KEY_BITS, Key, Tables};
+use super::shortlist::{EDGES_PER_WORD, Leaver, QUARTER_OCTAVE};
+use super::tables::Tables;
 use crate::base::envelope::at_most;
-use crate::base::limits;
+use crate::base::{dispatch, limits};
 
 /// The most joint states held, and the most changes followed in one step.
 pub const WIDTH: usize = 64;
@@ -42,6 +45,8 @@ struct Change {
 
 /// Working space for a step, which any number of beams can share.
 pub struct Scratch {
+    /// The joint states with the weights that they leave with, in order and by slot.
+    leavers: Box<([Leaver; WIDTH], [f64; WIDTH])>,
     changes: Vec<Change>,
     newcomers: Vec<(Key, f64)>,
     /// The changes of the latest step.
@@ -51,6 +56,7 @@ pub struct Scratch {
 impl Scratch {
     pub fn new() -> Self {
         Self {
+            leavers: Box::new(([Leaver::default(); WIDTH], [0.0; WIDTH])),
             changes: Vec::with_capacity(GATHERED),
             newcomers: Vec::with_capacity(WIDTH),
             links: Vec::with_capacity(WIDTH),
@@ -129,22 +135,23 @@ impl Beam {
         slots(self.occupied).for_each(|slot| self.evict(tables, slot));
     }
 
-    /// Takes in one sample, leaves its links in `scratch`, and returns the log-likelihood of its
-    /// step: 0 if it has none.
+    /// Takes in one sample, leaves its links in `scratch`, and returns the likelihood of its step: 1 if it has none.
     pub fn advance(&mut self, tables: &Tables, seen: &Observation, scratch: &mut Scratch) -> f64 {
         scratch.links.clear();
         if !seen.is_present() {
-            return 0.0;
+            return 1.0;
         }
         self.level = seen.level;
         if seen.kind == Kind::Start || self.occupied == 0 {
             self.start(tables, scratch);
-            return 0.0;
+            return 1.0;
         }
-        let best = self.gather(tables, seen, &mut scratch.changes);
-        let best = self.merge(tables, best, scratch);
-        self.select(tables, best, scratch);
-        libm::log(self.normalise())
+        dispatch!(large Level::new(), simd => {
+            let best = self.gather(simd, tables, seen, scratch);
+            let best = self.merge(tables, best, scratch);
+            self.select(tables, best, scratch);
+            self.normalise()
+        })
     }
 
     pub fn weights(&self) -> &[f64; WIDTH] {
@@ -200,14 +207,17 @@ impl Beam {
     }
 
     /// Weighs staying in every slot, lists the likeliest changes, and returns the best weight.
-    fn gather(&mut self, tables: &Tables, seen: &Observation, changes: &mut Vec<Change>) -> f64 {
+    #[inline(always)]
+    fn gather<S: Simd>(&mut self, simd: S, tables: &Tables, seen: &Observation, scratch: &mut Scratch) -> f64 {
+        let (changes, (leavers, leaving)) = (&mut scratch.changes, &mut *scratch.leavers);
         let still = tables.still.row(seen);
         let mut best = f64::MIN_POSITIVE;
-        let mut leaving = [0.0; WIDTH];
         // The slots whose weight is at most this many octaves under 1.
         let mut within = [0u64; 32];
-        for slot in slots(self.occupied) {
+        let leavers = &mut leavers[..self.occupied.count_ones() as usize];
+        for (leaver, slot) in leavers.iter_mut().zip(slots(self.occupied)) {
             leaving[slot] = self.weights[slot] * self.stays[slot];
+            *leaver = Leaver::new(self.keys[slot], leaving[slot]);
             within[(-octave(leaving[slot])).clamp(0, 31) as usize] |= 1 << slot;
             let mass = still[usize::from(self.contexts[slot])];
             let fit = self.place(tables, slot);
@@ -218,21 +228,26 @@ impl Beam {
 
         changes.clear();
         let mut least = best * DEPTH;
-        for (index, (&odds, edge)) in tables.moves(seen.bin).iter().zip(&tables.edges).enumerate() {
-            let odds = f64::from(odds);
-            if odds <= least {
-                continue;
-            }
-            let reach = within[(octave(odds) - octave(least) + 1).clamp(0, 31) as usize];
-            for slot in slots(self.members[usize::from(edge.from)] & reach) {
-                let fit = tables.room.at(self.level - self.totals[slot] - edge.step_watts).weight;
-                let weight = leaving[slot] * odds * f64::from(fit);
-                if weight > least {
-                    best = larger(best, weight);
-                    least = larger(least, weight * DEPTH);
-                    changes.push(Change { weight, edge: index as u16, from: slot as u8, to: 0 });
-                    if changes.len() == GATHERED {
-                        least = larger(least, keep_best(changes, best));
+        let moves = tables.moves(seen.bin);
+        for (word, edges) in tables.edges.chunks(EDGES_PER_WORD).enumerate() {
+            let listed = tables.shortlist.of(simd, word, seen.bin, leavers, least);
+            for lane in slots(listed & u64::MAX >> (EDGES_PER_WORD - edges.len())) {
+                let (index, edge) = (word * EDGES_PER_WORD + lane, &edges[lane]);
+                let odds = f64::from(moves[index]);
+                if odds <= least {
+                    continue;
+                }
+                let reach = within[(octave(odds) - octave(least) + 1).clamp(0, 31) as usize];
+                for slot in slots(self.members[usize::from(edge.from)] & reach) {
+                    let fit = tables.room.at(self.level - self.totals[slot] - edge.step_watts).weight;
+                    let weight = leaving[slot] * odds * f64::from(fit);
+                    if weight > least {
+                        best = larger(best, weight);
+                        least = larger(least, weight * DEPTH);
+                        changes.push(Change { weight, edge: index as u16, from: slot as u8, to: 0 });
+                        if changes.len() == GATHERED {
+                            least = larger(least, keep_best(changes, best));
+                        }
                     }
                 }
             }
@@ -244,6 +259,7 @@ impl Beam {
     }
 
     /// Adds each change to the joint state that it leads to, and returns the new best weight.
+    #[inline(always)]
     fn merge(&mut self, tables: &Tables, mut best: f64, scratch: &mut Scratch) -> f64 {
         let Scratch { changes, newcomers, .. } = scratch;
         newcomers.clear();
@@ -267,16 +283,17 @@ impl Beam {
     }
 
     /// Keeps the best of the old states and the newcomers, and links the changes that fed them.
+    #[inline(always)]
     fn select(&mut self, tables: &Tables, best: f64, scratch: &mut Scratch) {
-        let Scratch { changes, newcomers, links } = scratch;
+        let Scratch { changes, newcomers, links, .. } = scratch;
         self.weights[0] = larger(self.weights[0], best * LEAST_WEIGHT);
         let bar = if self.occupied.count_ones() as usize + newcomers.len() <= WIDTH {
             best * DEPTH
         } else {
             bar(best, self.weights.iter().copied().chain(newcomers.iter().map(|newcomer| newcomer.1)))
         };
-        let weak = (1..WIDTH).fold(0, |weak, slot| weak | u64::from(self.weights[slot] <= bar) << slot);
-        slots(self.occupied & weak).for_each(|slot| self.evict(tables, slot));
+        let weak = slots(self.occupied & !1).fold(0, |weak, slot| weak | u64::from(self.weights[slot] <= bar) << slot);
+        slots(weak).for_each(|slot| self.evict(tables, slot));
         let survivors = self.occupied;
 
         let mut places = [None; WIDTH];
@@ -298,19 +315,21 @@ impl Beam {
     }
 
     /// Makes the weights sum to one, and returns what they summed to.
+    #[inline(always)]
     fn normalise(&mut self) -> f64 {
-        let mut lanes = [0.0; 4];
-        for weights in self.weights.as_chunks::<4>().0 {
+        let used = WIDTH - self.occupied.leading_zeros() as usize;
+        let (mut lanes, weights) = ([0.0; 4], &mut self.weights.as_chunks_mut::<16>().0[..used.div_ceil(16)]);
+        for weights in weights.as_flattened().as_chunks::<4>().0 {
             lanes = std::array::from_fn(|lane| lanes[lane] + weights[lane]);
         }
         let sum = (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
         let share = 1.0 / sum;
-        self.weights.iter_mut().for_each(|weight| *weight *= share);
+        weights.iter_mut().for_each(|weights| *weights = weights.map(|weight| weight * share));
         sum
     }
 
     /// Sets a slot against the latest level, and returns how well it fits under it.
-    #[inline]
+    #[inline(always)]
     fn place(&mut self, tables: &Tables, slot: usize) -> f32 {
         let room = tables.room.at(self.level - self.totals[slot]);
         self.contexts[slot] = u16::from(room.class) * tables.levels.len() as u16 + self.dominants[slot];
@@ -345,6 +364,7 @@ impl Beam {
 }
 
 /// The slots in a mask, ascending.
+#[inline(always)]
 fn slots(mut mask: u64) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let slot = (mask != 0).then(|| mask.trailing_zeros() as usize % WIDTH)?;
@@ -373,7 +393,6 @@ fn octave(weight: f64) -> i32 {
 /// A weight, no deeper than [`DEPTH`] under `best`, that fewer than [`WIDTH`] of `weights` pass,
 /// unless that many all but tie with the best. It counts them in quarter octaves, with no sorting.
 fn bar(best: f64, weights: impl Iterator<Item = f64>) -> f64 {
-    const QUARTER_OCTAVE: u32 = 50;
     /// Just past [`DEPTH`].
     const DEEPEST: usize = 68;
     let mut counts = [0u16; DEEPEST + 1];

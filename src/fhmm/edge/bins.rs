@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::envelope::at_most;
 use crate::base::stats::MAD_TO_SIGMA;
+use crate::base::{Result, memory};
 
 /// Covers steps of ±24 kW; larger ones share the end bins.
 pub const BINS: usize = 341;
@@ -18,10 +19,37 @@ const KNEE_WATTS: f64 = 10.0;
 /// A mass for each bin.
 pub type Density = [f64; BINS];
 
+/// The size of a step at which each bin from the middle outwards ends. The last never does.
+const BORDERS: [f64; BINS / 2 + 1] = {
+    /// e to the power of half a bin's width.
+    const HALF_BIN: f64 = 1.025_315_120_524_429;
+    let (mut borders, mut power, mut bin) = ([f64::NAN; BINS / 2 + 1], HALF_BIN, 0);
+    while bin < BINS / 2 {
+        (borders[bin], power, bin) = (KNEE_WATTS * (power - 1.0 / power) / 2.0, power * HALF_BIN * HALF_BIN, bin + 1);
+    }
+    borders
+};
+
+/// The bits of a float divide each octave into 32 cells, of which none is as wide as a bin.
+const CELL_SHIFT: u32 = 47;
+const FIRST_CELL: u64 = 0.125_f64.to_bits() >> CELL_SHIFT;
+/// For each cell from 0.125 W to 32 kW, the number of borders below it.
+const BORDERS_BELOW: [u8; 18 * 32] = {
+    let (mut counts, mut cell, mut count) = ([0; 18 * 32], 0, 0);
+    while cell < counts.len() {
+        count += (f64::from_bits((FIRST_CELL + cell as u64) << CELL_SHIFT) >= BORDERS[count]) as usize;
+        (counts[cell], cell) = (count as u8, cell + 1);
+    }
+    counts
+};
+
 /// The bin of a step.
+#[inline]
 pub fn bin_of(step_watts: f64) -> u16 {
-    let position = libm::asinh(step_watts / KNEE_WATTS) / BIN_WIDTH + MIDDLE;
-    (position.clamp(0.0, 2.0 * MIDDLE) + 0.5) as u16
+    let cell = (step_watts.abs().to_bits() >> CELL_SHIFT).saturating_sub(FIRST_CELL) as usize;
+    let below = BORDERS_BELOW[cell.min(BORDERS_BELOW.len() - 1)];
+    let outwards = u16::from(below) + u16::from(step_watts.abs() >= BORDERS[usize::from(below)]);
+    std::hint::select_unpredictable(step_watts < 0.0, MIDDLE as u16 - outwards, MIDDLE as u16 + outwards)
 }
 
 /// The step at a position on the scale of bins, which may lie between two.
@@ -74,7 +102,10 @@ pub struct Histogram(#[serde(deserialize_with = "at_most::<_, _, BINS>")] pub Ve
 
 impl Histogram {
     pub fn add(&mut self, bin: u16, count: f32) {
-        *cell(&mut self.0, bin) += count;
+        match self.0.binary_search_by_key(&bin, |entry| entry.0) {
+            Ok(place) => self.0[place].1 += count,
+            Err(place) => self.0.insert(place, (bin, count)),
+        }
     }
 
     pub fn total(&self) -> f64 {
@@ -127,25 +158,24 @@ impl Histogram {
 
 /// Counts steps one by one, which a [`Histogram`] would stop doing at 2²⁴: half a year of a quiet meter at 1 Hz.
 #[derive(Clone, Default)]
-pub struct Counter(Vec<(u16, u64)>);
+pub struct Counter(Vec<u64>);
 
 impl Counter {
-    pub fn add(&mut self, bin: u16) {
-        *cell(&mut self.0, bin) += 1;
+    /// The first step makes room for every bin.
+    #[inline]
+    pub fn add(&mut self, bin: u16) -> Result<()> {
+        if self.0.is_empty() {
+            self.0 = memory::filled(0, BINS)?;
+        }
+        self.0[usize::from(bin)] += 1;
+        Ok(())
     }
 
     pub fn histogram(&self) -> Histogram {
-        Histogram(self.0.iter().map(|&(bin, count)| (bin, count as f32)).collect())
+        Histogram(
+            (0..).zip(&self.0).filter(|(_, count)| **count > 0).map(|(bin, &count)| (bin, count as f32)).collect(),
+        )
     }
-}
-
-/// The count of a bin among ascending ones, which gain it if need be.
-fn cell<C: Default>(counts: &mut Vec<(u16, C)>, bin: u16) -> &mut C {
-    let place = counts.binary_search_by_key(&bin, |entry| entry.0).unwrap_or_else(|place| {
-        counts.insert(place, (bin, C::default()));
-        place
-    });
-    &mut counts[place].1
 }
 
 #[cfg(test)]
@@ -160,9 +190,18 @@ mod tests {
     }
 
     #[test]
+    fn the_floats_on_both_sides_of_each_border_fall_where_the_formula_puts_them() {
+        for border in (0..BINS - 1).map(|bin| step_watts(bin as f64 + 0.5) as f32) {
+            for step in [border.next_down(), border, border.next_up()].map(f64::from) {
+                assert_eq!(bin_of(step), (libm::asinh(step / 10.0) / 0.05 + 170.5) as u16, "{step}");
+            }
+        }
+    }
+
+    #[test]
     fn steps_are_counted_past_what_single_precision_adds_one_to() {
-        let mut counter = Counter(vec![(170, 1 << 24)]);
-        (0..4).for_each(|_| counter.add(170));
+        let mut counter = Counter(vec![1 << 24]);
+        (0..4).for_each(|_| counter.add(0).unwrap());
         assert_eq!(counter.histogram().total(), 16_777_220.0);
     }
 

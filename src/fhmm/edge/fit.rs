@@ -61,22 +61,26 @@ fn count_transitions(
 ) -> Result<Chain> {
     let mut states = labelled.states.clone();
     let count = states.len();
-    let mut steps = vec![Counter::default(); count * count];
+    let (mut steps, mut stays) = (vec![Counter::default(); count * count], [0_u64; 256]);
     for (home, labels) in homes.iter().zip(&labelled.labels) {
         let own = home.appliances.column(appliance);
-        control.walk(1..labels.len(), |row| {
+        for row in 1..labels.len() {
+            if row.is_multiple_of(SAMPLES_PER_POLL) {
+                control.check()?;
+            }
             let (from, to) = (labels[row - 1], labels[row]);
             if from == UNKNOWN || to == UNKNOWN || (home.mains[row] - home.mains[row - 1]).is_nan() {
-                return;
+                continue;
             }
             if from == to {
-                states[usize::from(from)].stays += 1.0;
+                stays[usize::from(from)] += 1;
             } else {
                 let step = home.unmetered_step(row) + (own[row] - own[row - 1]);
-                steps[usize::from(from) * count + usize::from(to)].add(bin_of(step * scale));
+                steps[usize::from(from) * count + usize::from(to)].add(bin_of(step * scale))?;
             }
-        })?;
+        }
     }
+    states.iter_mut().zip(stays).for_each(|(state, stays)| state.stays = stays as f64);
     let seen = steps.iter().map(Counter::histogram).enumerate().filter(|(_, steps)| !steps.0.is_empty());
     let transitions =
         seen.map(|(pair, steps)| Transition { from: (pair / count) as u8, to: (pair % count) as u8, steps });
@@ -119,8 +123,7 @@ fn count_still(homes: &[Observed], chains: &[Chain], idle_watts: f64, control: &
                 }
             }
             let room = usize::from(rooms.at(before.level - total as f32).class);
-            steps[(usize::from(now.volatility) * ROOM_CLASSES + room) * states + dominant].add(now.bin);
-            memory::check()?;
+            steps[(usize::from(now.volatility) * ROOM_CLASSES + room) * states + dominant].add(now.bin)?;
         }
     }
     let still = |(context, steps): (usize, Histogram)| StillSteps {

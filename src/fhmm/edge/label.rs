@@ -3,6 +3,8 @@
 //! Levels are clusters of the square root of power, which keeps a 100 W pump apart from a 2 kW heater without
 //! spending every level on the heater.
 
+use ndarray::aview1;
+
 use super::parameters::{MAX_STATES, State};
 use crate::base::stats::median_and_sigma;
 use crate::base::{Control, Result, Rng, memory, values};
@@ -36,7 +38,10 @@ pub fn label(
     period_ms: i64,
     control: &Control,
 ) -> Result<Labelled> {
-    let columns = || homes.iter().map(|home| home.appliances.column(appliance));
+    // A column that lies together in memory is read several times faster, and it is read six times.
+    let copies =
+        memory::try_collect(homes.iter().map(|home| memory::collect(values(home.appliances.column(appliance)))))?;
+    let columns = || copies.iter().map(|watts| aview1(watts));
     let (mut thresholds, mut on) = (memory::with_capacity(homes.len())?, Vec::new());
     for column in columns() {
         let mut known = memory::with_capacity(column.len())?;
@@ -71,7 +76,7 @@ pub fn label(
         })?;
         labels.push(states);
     }
-    describe(homes, appliance, labels, scale, control)
+    describe(&copies, labels, scale, control)
 }
 
 /// At most [`MOST_CLUSTERED`] of the samples. They are drawn, since a stride could fall in step with a timer.
@@ -109,21 +114,15 @@ fn level_borders(mut watts: Vec<f64>, levels: usize) -> Result<Vec<f64>> {
 }
 
 /// Measures each state, and renumbers the labels past any that no sample is in.
-fn describe(
-    homes: &[Home],
-    appliance: usize,
-    mut labels: Vec<Vec<u8>>,
-    scale: f64,
-    control: &Control,
-) -> Result<Labelled> {
+fn describe(columns: &[Vec<f64>], mut labels: Vec<Vec<u8>>, scale: f64, control: &Control) -> Result<Labelled> {
     let mut counts = [0; 256];
     control.walk(labels.iter().flatten(), |&state| counts[usize::from(state)] += 1)?;
     let mut members =
         counts[..MAX_STATES].iter().map(|&count| memory::with_capacity(count)).collect::<Result<Vec<_>>>()?;
     let mut jitter = [(0.0, 0.0); MAX_STATES];
-    for (home, labels) in homes.iter().zip(&labels) {
+    for (column, labels) in columns.iter().zip(&labels) {
         let mut last = (UNKNOWN, 0.0);
-        control.walk(labels.iter().zip(values(home.appliances.column(appliance))), |(&state, watts)| {
+        control.walk(labels.iter().zip(column), |(&state, &watts)| {
             let watts = watts * scale;
             if let Some(members) = members.get_mut(usize::from(state)) {
                 members.push(watts);

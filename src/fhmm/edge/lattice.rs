@@ -11,7 +11,7 @@ use crate::base::{Result, memory};
 #[derive(Clone, Copy)]
 pub struct Step {
     pub links: u8,
-    pub log_likelihood: f32,
+    pub likelihood: f64,
 }
 
 /// The steps that are not yet settled, oldest first.
@@ -30,8 +30,12 @@ impl Lattice {
         })
     }
 
-    pub fn push(&mut self, links: &[Link], log_likelihood: f64) {
-        self.steps.push(Step { links: links.len() as u8, log_likelihood: log_likelihood as f32 });
+    pub fn states(&self) -> usize {
+        self.marginals.len()
+    }
+
+    pub fn push(&mut self, links: &[Link], likelihood: f64) {
+        self.steps.push(Step { links: links.len() as u8, likelihood });
         self.links.extend_from_slice(links);
     }
 

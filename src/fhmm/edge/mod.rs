@@ -4,20 +4,23 @@
 //! contrast, is made by one appliance or by none. Each change of state has a learned density for its step; so has no
 //! change, given how restless mains is; and mains must have room for whatever is on.
 //!
-//! Decoding is forward-backward over a beam of at most 64 joint states. It costs about a microsecond a sample, and
-//! grows with the number of appliances, not with the product of their states.
+//! Decoding is forward-backward over a beam of at most 64 joint states. Its cost grows with the number of appliances, not
+//! with the product of their states.
 
 mod beam;
 mod bins;
 mod filter;
 mod fit;
 mod floor;
+mod joint;
 mod label;
 mod lattice;
 mod model;
 mod observe;
 mod parameters;
+mod reading;
 mod room;
+mod shortlist;
 mod smoother;
 mod still;
 mod tables;
@@ -30,6 +33,7 @@ pub use fit::fit;
 pub use model::EdgeModel;
 pub use observe::VOLATILITY_CLASSES;
 pub use parameters::{Chain, MAX_STATES, Parameters, ROOM_CLASSES, State, Transition};
+pub use reading::Readings;
 pub use smoother::{BLOCK, Block, LOOKAHEAD, MOST_PENDING, Smoother, StoredSmoother};
 pub use still::StillTable;
 pub use tables::Tables;

@@ -1,4 +1,4 @@
-//! The edge model's parameters with their tables, and reading power off its probabilities.
+//! The edge model's parameters with their tables, and smoothing a series with them.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,8 +7,6 @@ use super::parameters::Parameters;
 use super::smoother::{Block, Smoother, segment_samples};
 use super::tables::Tables;
 use crate::base::{Control, Result};
-use crate::fhmm::estimate::Estimate;
-use crate::fhmm::survey::Appliance;
 
 /// Samples between two looks at the cancel flag: a few milliseconds of work.
 const SAMPLES_PER_POLL: usize = 1024;
@@ -81,43 +79,5 @@ impl EdgeModel {
         }
         smoother.flush(&self.tables, &mut within);
         Ok(())
-    }
-
-    /// Reads every row of a block into the start of `estimates`, and returns that part.
-    pub fn read_block<'a>(
-        &self,
-        block: &Block,
-        appliances: &[Appliance],
-        estimates: &'a mut [Estimate],
-    ) -> &'a mut [Estimate] {
-        let estimates = &mut estimates[..block.rows.len() * appliances.len()];
-        for (row, estimates) in estimates.chunks_mut(appliances.len()).enumerate() {
-            self.read(block.marginals(row), appliances, estimates);
-        }
-        estimates
-    }
-
-    /// Each appliance's expected power, in scaled watts.
-    pub fn mean_watts(&self, marginals: &[f32]) -> impl Iterator<Item = f32> {
-        self.parameters.chains.iter().zip(&self.tables.chains).map(|(chain, states)| {
-            let states = chain.states.iter().zip(&marginals[states.clone()]);
-            states.map(|(state, probability)| state.mean_watts as f32 * probability).sum()
-        })
-    }
-
-    /// Each appliance's median state, given the probability of every state. The median minimises the absolute error.
-    pub fn read(&self, marginals: &[f32], appliances: &[Appliance], estimates: &mut [Estimate]) {
-        let scale = self.parameters.scale;
-        let chains = self.parameters.chains.iter().zip(&self.tables.chains);
-        for (((chain, states), appliance), estimate) in chains.zip(appliances).zip(estimates) {
-            let (mut below, mut median, mut on) = (0.0, 0, 0.0);
-            for (index, (state, &probability)) in chain.states.iter().zip(&marginals[states.clone()]).enumerate() {
-                median = if below < 0.5 { index } else { median };
-                below += probability;
-                on += if state.watts >= appliance.on_watts * scale { probability } else { 0.0 };
-            }
-            let watts = chain.states[median].watts / scale;
-            *estimate = Estimate { watts, on_probability: on.clamp(0.0, 1.0), state: median as u8 };
-        }
     }
 }

@@ -71,6 +71,8 @@ pub struct Observer {
     scale: f64,
     index: u64,
     floor: Floor,
+    /// The floor's slot that is being filled, and the place on the grid where the next one starts.
+    slot: (usize, u64),
     recent: Recent,
 }
 
@@ -85,7 +87,7 @@ pub struct StoredObserver {
 
 impl Observer {
     pub fn new(scale: f64, period_ms: i64) -> Self {
-        Self { scale, index: 0, floor: Floor::new(period_ms), recent: Recent::NONE }
+        Self { scale, index: 0, floor: Floor::new(period_ms), slot: (0, 0), recent: Recent::NONE }
     }
 
     /// The place on the grid of the next sample.
@@ -148,11 +150,14 @@ impl Observer {
     }
 
     fn remember(&mut self, mains: f32) {
-        let place = self.floor.place(self.index);
-        if self.index.is_multiple_of(self.floor.stride) {
-            self.floor.vacate(place);
+        if self.index >= self.slot.1 {
+            let stride = self.floor.stride;
+            self.slot = (self.floor.place(self.index), (self.index / stride + 1) * stride);
+            if self.index.is_multiple_of(stride) {
+                self.floor.vacate(self.slot.0);
+            }
         }
-        self.floor.offer(place, mains);
+        self.floor.offer(self.slot.0, mains);
         self.index += 1;
 
         let recent = &mut self.recent;

@@ -50,15 +50,16 @@ impl Block<'_> {
     }
 
     /// The probability of each appliance's each state in a row, to within rounding.
+    #[inline]
     pub fn marginals(&self, row: usize) -> &[f32] {
-        let states = self.marginals.len() / self.rows.len();
+        let states = self.lattice.states();
         &self.marginals[row * states..][..states]
     }
 
     /// The log-likelihood of the step into a row, if there is one.
     pub fn log_likelihood(&self, row: usize) -> Option<f64> {
         let is_step = self.window[self.rows.start + row].kind == Kind::Step;
-        is_step.then(|| f64::from(self.lattice.steps[row].log_likelihood))
+        is_step.then(|| f64::from(libm::log(self.lattice.steps[row].likelihood) as f32))
     }
 
     /// The row, the index in [`Tables::edges`] and the probability of each change that may have
@@ -223,8 +224,8 @@ impl Smoother {
         if self.lattice.steps.is_empty() || index.is_multiple_of(BLOCK as u64) {
             self.beam.save(&mut self.marks[Self::mark(index)]);
         }
-        let log_likelihood = self.beam.advance(tables, seen, &mut self.scratch);
-        self.lattice.push(&self.scratch.links, log_likelihood);
+        let likelihood = self.beam.advance(tables, seen, &mut self.scratch);
+        self.lattice.push(&self.scratch.links, likelihood);
     }
 
     /// Rebuilds the lattice for the last `pending` samples, from the beam as it was before them.

@@ -72,6 +72,7 @@ impl StillTable {
     }
 
     /// The mass of the observed step, by room class times the number of states plus dominant state.
+    #[inline]
     pub fn row(&self, seen: &Observation) -> &[f32] {
         let row = usize::from(seen.volatility) * (((BINS - 1) >> self.shift) + 1) + usize::from(seen.bin >> self.shift);
         &self.masses[row * self.contexts..][..self.contexts]

@@ -6,14 +6,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::bins::{BINS, Density, Histogram, Kernel, Scale};
+use super::joint::{Edge, KEY_BITS, Key};
 use super::parameters::{Chain, Parameters, State};
 use super::room::HeadroomTable;
+use super::shortlist::Shortlist;
 use super::still::StillTable;
 use crate::base::{Result, memory};
-
-/// A joint state: four bits for each appliance's state. Zero is all off.
-pub type Key = u128;
-pub const KEY_BITS: usize = 4;
 
 /// Added to the counts of staying and of switching off, so that no state is a trap.
 const PRIOR_COUNT: f64 = 0.1;
@@ -24,16 +22,6 @@ const LEAST_EDGE_WIDTH_WATTS: f64 = 10.0;
 
 /// On the asinh scale. Mains voltage alone moves a heater's step by about this share.
 const LEAST_SMOOTHING_WIDTH: f64 = 0.08;
-
-/// One appliance's change of state. States are numbered through all chains.
-#[derive(Clone, Copy)]
-pub struct Edge {
-    /// Turns the key before the change into the key after it, by exclusive or.
-    pub flip: Key,
-    pub from: u16,
-    pub to: u16,
-    pub step_watts: f32,
-}
 
 #[derive(Clone, Copy)]
 pub struct Level {
@@ -55,6 +43,7 @@ pub struct Tables {
     pub edges: Vec<Edge>,
     /// By bin and edge: the odds of the change against staying, times the mass of the step.
     moves: Vec<f32>,
+    pub shortlist: Shortlist,
     pub still: Arc<StillTable>,
     pub room: HeadroomTable,
 }
@@ -102,16 +91,30 @@ impl Tables {
         }
         let mut moves = memory::with_capacity(BINS * columns.len())?;
         (0..BINS).for_each(|bin| moves.extend(columns.iter().map(|column| column[bin])));
+        let shortlist = Shortlist::new(&edges, &chains.iter().map(|chain| chain.start).collect::<Vec<_>>(), &moves)?;
         let (scale, idle_watts) = (parameters.scale, parameters.idle_watts as f32);
-        Ok(Self { scale, period_ms, idle_watts, chains, levels, edges, moves, still, room: HeadroomTable::new() })
+        Ok(Self {
+            scale,
+            period_ms,
+            idle_watts,
+            chains,
+            levels,
+            edges,
+            moves,
+            shortlist,
+            still,
+            room: HeadroomTable::new(),
+        })
     }
 
     /// The weight of each edge, given a step in `bin`.
+    #[inline]
     pub fn moves(&self, bin: u16) -> &[f32] {
         &self.moves[usize::from(bin) * self.edges.len()..][..self.edges.len()]
     }
 
     /// The state of each appliance in `key`, numbered through all chains.
+    #[inline]
     pub fn states_of(&self, mut key: Key) -> impl Iterator<Item = usize> {
         self.chains.iter().map(move |chain| {
             let state = chain.start + (key as usize & ((1 << KEY_BITS) - 1));

@@ -1,7 +1,8 @@
 use ndarray::Array2;
 
+use super::joint::{KEY_BITS, Key};
 use super::observe::Observer;
-use super::tables::{KEY_BITS, Key, Tables};
+use super::tables::Tables;
 use super::*;
 use crate::base::{Control, Rng};
 use crate::fhmm::home::Home;

@@ -4,8 +4,7 @@
 //! together cost a dozen vector operations for each statistic and sample.
 
 use crate::base::{Result, memory};
-use crate::fhmm::edge::{BLOCK, Block, EdgeModel, LOOKAHEAD};
-use crate::fhmm::estimate::Estimate;
+use crate::fhmm::edge::{BLOCK, Block, EdgeModel, LOOKAHEAD, Readings};
 
 /// Mains is compared with itself this many samples earlier and later.
 const SHIFTS: [usize; 8] = [1, 2, 3, 5, 8, 15, 30, 60];
@@ -56,19 +55,17 @@ impl Features {
         })
     }
 
-    /// `estimates` are the edge model's for the block, row after row.
-    pub fn fill(&mut self, model: &EdgeModel, block: &Block, estimates: &[Estimate]) {
+    pub fn fill(&mut self, model: &EdgeModel, block: &Block, readings: &Readings) {
         self.load(block);
         let scale = model.parameters.scale;
-        let rows = self.rows.chunks_exact_mut(self.width).zip(estimates.chunks(model.parameters.chains.len()));
-        for (row, (features, estimates)) in rows.enumerate() {
+        for (row, features) in self.rows.chunks_exact_mut(self.width).take(block.rows.len()).enumerate() {
             let (mains, at) = (&self.mains, LOOKAHEAD + row);
             features[0] = block.window[block.rows.start + row].level;
             for (pair, shift) in features[1..].as_chunks_mut().0.iter_mut().zip(SHIFTS) {
                 *pair = [mains[at - shift] - mains[at], mains[at + shift] - mains[at]];
             }
-            let posteriors = model.mean_watts(block.marginals(row)).zip(estimates);
-            for (pair, (mean, median)) in features[MAINS_FEATURES..].as_chunks_mut().0.iter_mut().zip(posteriors) {
+            for (pair, (mean, median)) in features[MAINS_FEATURES..].as_chunks_mut().0.iter_mut().zip(readings.row(row))
+            {
                 *pair = [mean, (median.watts * scale) as f32];
             }
         }

@@ -6,8 +6,7 @@ use ndarray::{Array2, s};
 use super::features::{Features, MAINS_FEATURES, width};
 use super::refiner::Refiner;
 use crate::base::{Control, Result, memory, values};
-use crate::fhmm::edge::{BLOCK, EdgeModel};
-use crate::fhmm::estimate::Estimate;
+use crate::fhmm::edge::{EdgeModel, Readings};
 use crate::fhmm::home::Home;
 use crate::fhmm::survey::Appliance;
 use crate::learn::boost::{self, Binned, Binning, Ensemble, Size, Target, Task};
@@ -63,15 +62,15 @@ impl Examples {
         control: &Control,
     ) -> Result<Self> {
         let (mut examples, mut features) = (Self::default(), Features::new(appliances.len())?);
-        let mut estimates = memory::filled(Estimate::MISSING, BLOCK * appliances.len())?;
+        let mut readings = Readings::new(appliances.len())?;
         let (stride, mut passed) = ((samples / ENOUGH_ROWS).max(1), 0usize);
         for (index, home) in held_out.iter().enumerate() {
             let most = home.mains.iter().filter(|watts| !watts.is_nan()).count() / stride + 1;
             memory::reserve(&mut examples.features, most * features.width)?;
             memory::reserve(&mut examples.truth, most * appliances.len())?;
             model.smooth(home.mains, 0..home.mains.len(), &control.stage(index, held_out.len()), |block| {
-                let estimates = model.read_block(block, appliances, &mut estimates);
-                features.fill(model, block, estimates);
+                readings.read(model, block, appliances);
+                features.fill(model, block, &readings);
                 for row in block.present() {
                     if passed.is_multiple_of(stride) {
                         let truth = home.appliances.row(block.first as usize + row);

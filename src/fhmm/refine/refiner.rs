@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::features::{Features, width};
 use crate::base::envelope::at_most;
 use crate::base::{Result, ensure, limits, memory};
-use crate::fhmm::edge::{BLOCK, Block, Chain, EdgeModel};
-use crate::fhmm::estimate::Estimate;
+use crate::fhmm::edge::{BLOCK, Block, Chain, EdgeModel, Readings};
 use crate::fhmm::survey::{Appliance, FEWEST_RUNS, LONGEST_RUN_MS};
 use crate::learn::boost::{Binned, Binning, Ensemble, StoredBinning, StoredEnsemble};
 
@@ -43,7 +42,7 @@ impl Refiner {
         Ok(workspace)
     }
 
-    /// Replaces the edge model's power in `estimates` by the median of that and the two ensembles', or, for an
+    /// Replaces the edge model's power in `readings` by the median of that and the two ensembles', or, for an
     /// appliance that seldom ran in training, moves it part of the way there.
     pub fn refine(
         &self,
@@ -51,10 +50,11 @@ impl Refiner {
         appliances: &[Appliance],
         block: &Block,
         workspace: &mut Workspace,
-        estimates: &mut [Estimate],
+        readings: &mut Readings,
     ) {
         let (rows, scale) = (block.rows.len(), model.parameters.scale);
-        workspace.features.fill(model, block, estimates);
+        workspace.features.fill(model, block, readings);
+        let estimates = &mut readings.estimates;
         self.bin(workspace, rows).expect("the workspace has already held a whole block");
         let Workspace { binned, scores: [plain, stacked], .. } = workspace;
         for (index, (trees, appliance)) in self.trees.iter().zip(appliances).enumerate() {

@@ -6,7 +6,8 @@
 //!
 //! Every sum is taken in index order, in `f32`, with no fused multiply-add, so training and inference give the
 //! same bits on every CPU, and a row gives the same bits alone as in a batch. A forward pass costs one
-//! multiply-add per weight and position, and a training step three times that.
+//! multiply-add per weight and position, and a training step three times that. A [`SeriesRunner`] runs a
+//! trained network along a series in 16-bit integers, which is faster.
 //!
 //! ```
 //! use gridlens::base::Rng;
@@ -31,13 +32,17 @@
 
 mod architecture;
 mod image;
+mod integer;
 mod network;
 mod product;
+mod runner;
 mod series;
 mod trainer;
 
 pub use architecture::{Activation, Architecture, Layer, Shape};
+pub(crate) use integer::{IntegerMatrix, IntegerRows, Pair, to_pairs};
 pub use network::Network;
 pub use product::{add_product, add_transposed_product};
+pub use runner::{SeriesRunner, SeriesSpace};
 pub use series::SERIES_CHANNELS;
 pub use trainer::{Optimizer, Trainer};

@@ -1,7 +1,5 @@
 //! A network's weights and its forward pass.
 
-use std::ops::Range;
-
 use fearless_simd::Level;
 
 use super::architecture::{Activation, Architecture, Layer, Layout, Stage, for_rows};
@@ -93,35 +91,6 @@ impl Network {
         outputs
     }
 
-    /// The scratch space that [`forward_series`](Self::forward_series) needs for `rows` rows.
-    pub fn series_scratch_len(&self, rows: usize) -> usize {
-        2 * rows * self.layout.stages.iter().map(|stage| stage.values.len()).max().unwrap_or(0)
-    }
-
-    /// The rows `wanted` of what [`forward`](Self::forward) gives, for a network of dense and dilated layers with no
-    /// skip. It keeps two layers' values at a time, and leaves out the rows that those wanted do not depend on.
-    ///
-    /// # Panics
-    ///
-    /// If `wanted` reaches past the inputs, or `scratch` is shorter than
-    /// [`series_scratch_len`](Self::series_scratch_len).
-    pub fn forward_series<'a>(&self, inputs: &[f32], wanted: Range<usize>, scratch: &'a mut [f32]) -> &'a [f32] {
-        let (level, len) = (Level::new(), inputs.len() / self.inputs());
-        let reach_of = |stage: &Stage| if let Layer::Dilated(distance) = stage.layer { distance } else { 0 };
-        let mut reach: usize = self.layout.stages.iter().map(reach_of).sum();
-        let (mut last, mut next) = scratch.split_at_mut(self.series_scratch_len(len) / 2);
-        let mut held = 0..len;
-        for (index, stage) in self.layout.stages.iter().enumerate() {
-            let rows = wanted.start.saturating_sub(reach)..len.min(wanted.end + reach);
-            let width = stage.input.values();
-            let source = &if index == 0 { inputs } else { &*last }[(rows.start - held.start) * width..];
-            let values = &mut next[..rows.len() * stage.values.len()];
-            self.apply(level, stage, &source[..rows.len() * width], &mut [], values);
-            (last, next, held, reach) = (next, last, rows, reach - reach_of(stage));
-        }
-        &last[(wanted.start - held.start) * self.outputs()..][..wanted.len() * self.outputs()]
-    }
-
     fn apply(&self, level: Level, stage: &Stage, source: &[f32], patches: &mut [f32], values: &mut [f32]) {
         let (matrix, biases) = (&self.weights[stage.matrix.clone()], &self.weights[stage.biases.clone()]);
         let (source, activation) = match stage.layer {
@@ -177,22 +146,6 @@ mod tests {
         let weights = vec![0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, -10.0, 0.0, 0.5];
         let network = Network::from_weights(&architecture, weights).unwrap();
         assert_eq!(run(&network, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]), [5.5, 7.5]);
-    }
-
-    #[test]
-    fn any_rows_of_a_series_have_the_bits_of_the_whole_pass() {
-        let dense = |outputs| Layer::Dense(outputs, Activation::Relu);
-        let layers = vec![dense(24), Layer::Dilated(1), Layer::Dilated(4), Layer::Dilated(2), dense(30)];
-        let mut rng = Rng::new(3);
-        let mut network =
-            Network::random(&Architecture { input: Shape::flat(5), layers, skip: false }, &mut rng).unwrap();
-        network.weights.iter_mut().for_each(|weight| *weight = rng.between(-0.3, 0.3) as f32);
-        let inputs: Vec<f32> = (0..40 * 5).map(|_| rng.normal() as f32).collect();
-        let (whole, mut scratch) = (run(&network, &inputs), vec![0.0; network.series_scratch_len(40)]);
-        for wanted in [0..40, 0..1, 3..9, 15..17, 30..40] {
-            let expected = &whole[30 * wanted.start..30 * wanted.end];
-            assert_eq!(network.forward_series(&inputs, wanted, &mut scratch), expected);
-        }
     }
 
     #[test]
