@@ -29,8 +29,13 @@ pub(super) struct Records<'a, T> {
 
 impl<T: Copy> Records<'_, T> {
     /// Writes as much of `record` as the caller's struct holds, and zeroes any fields that this release lacks.
+    #[inline]
     pub(super) fn set(&mut self, index: usize, record: T) {
         let place = &mut self.bytes[index * self.record_bytes..][..self.record_bytes];
+        if place.len() == size_of::<T>() {
+            // SAFETY: `place` has room for exactly one record.
+            return unsafe { place.as_mut_ptr().cast::<T>().write_unaligned(record) };
+        }
         let (known, later) = place.split_at_mut(self.record_bytes.min(size_of::<T>()));
         // SAFETY: `known` is no longer than `record`, and the two are distinct.
         unsafe { known.as_mut_ptr().copy_from_nonoverlapping((&raw const record).cast(), known.len()) };

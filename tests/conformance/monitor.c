@@ -86,7 +86,7 @@ static void check_stored(gridlens_control *control) {
     gridlens_monitor *series = load("monitor/series.model"), *independent = load("monitor/rows.model");
     gridlens_monitor_stream *stream;
     if (run(independent, control)) expect_hash(hash_verdicts(verdicts), 0x61B7092A5912F46Du, "the stored monitor of rows");
-    if (run(series, control)) expect_hash(hash_verdicts(verdicts), 0x27A6675382F82669u, "the stored monitor of a series");
+    if (run(series, control)) expect_hash(hash_verdicts(verdicts), 0x9A51AFC670789065u, "the stored monitor of a series");
     check_alarms(control);
     if (EXPECT_OK(gridlens_monitor_stream_new(series, &stream, &failure)))
         expect(push_all(series, stream, 0) && hash_verdicts(others) == hash_verdicts(verdicts),
@@ -96,7 +96,7 @@ static void check_stored(gridlens_control *control) {
     golden_file file = golden_read("monitor/series.stream");
     if (EXPECT_OK(gridlens_monitor_stream_load(series, file.data, file.len, &stream, &failure))) {
         expect(push_all(series, stream, 30) && !others[OFFSET_ROW + 10].alarm, "a shelved tag raises no alarm");
-        expect_hash(hash_verdicts(others), 0xF4015031444B8511u, "the stored stream");
+        expect_hash(hash_verdicts(others), 0xB7949769DF016006u, "the stored stream");
     }
     free(file.data);
 
@@ -104,7 +104,7 @@ static void check_stored(gridlens_control *control) {
     const size_t lengths[] = {ROWS - 50, 50};
     if (EXPECT_OK(gridlens_monitor_run_fleet(models, lengths, 2, times_ms, ROWS, (const double *)rows,
                                              sizeof rows / sizeof(double), others, ROWS, sizeof *others, control, &failure)))
-        expect_hash(hash_verdicts(others), 0x5F079B7745484F09u, "a fleet of both");
+        expect_hash(hash_verdicts(others), 0xA6839AD41F9C83E5u, "a fleet of both");
     gridlens_monitor_free(series);
     gridlens_monitor_free(independent);
 }
@@ -125,7 +125,7 @@ static void check_fitting(const int64_t *times, uint64_t recorded, gridlens_cont
 
 void check_monitor(gridlens_control *control) {
     fill_rows();
-    check_fitting(times_ms, 0xCE49D6B2D0843D77u, control);
+    check_fitting(times_ms, 0x112165DD2545DEF7u, control);
     check_fitting(NULL, 0xBA6B59CF91583A90u, control);
     plant_faults();
     check_stored(control);

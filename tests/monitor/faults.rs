@@ -109,17 +109,26 @@ fn smoothed_t_squared(history: &Array2<f64>, rows: &Array2<f64>) -> Vec<f64> {
 fn faults_that_move_many_tags_a_little_are_caught_and_ranked_as_well_as_by_smoothed_t_squared() {
     let incidents = [300, 800, 1300].map(|row| Incident { from_ms: row * MINUTE_MS, to_ms: (row + 149) * MINUTE_MS });
     // T² is the best test there is for more noise on every tag, so there it may keep a small lead.
-    for (seed, shift, noise, lead) in [(5, 0.6, 0.0, 0.0), (6, 0.0, 0.6, 0.02)] {
-        let plant = process(4800, 24, seed);
-        let (mut rng, (model, mut rows)) = (Rng::new(seed), split(&plant, 3000));
-        for ((row, tag), value) in rows.indexed_iter_mut().filter(|((row, _), _)| (300..450).contains(&(row % 500))) {
-            *value += f64::from(row < 1500) * NOISE * ([shift, -shift][tag % 2] + noise * rng.normal());
-        }
-        let judge = |verdicts: &[Verdict]| evaluate(&minutes(1800), verdicts, &incidents, Control::NONE).unwrap();
-        let (ours, peer) = (run(&model, &rows), smoothed_t_squared(&plant.slice(s![..3000, ..]).to_owned(), &rows));
-        let peer: Vec<Verdict> = ours.iter().zip(peer).map(|(&verdict, score)| Verdict { score, ..verdict }).collect();
-        let (ours, peer) = (judge(&ours), judge(&peer));
-        assert!(ours.auc >= peer.auc - lead && ours.caught == 3, "{} against {}", ours.auc, peer.auc);
+    // One plant's ROC-AUC differs from T²'s by more than that lead by chance, so the mean of eight counts. Such
+    // noise is near the threshold, and about one incident in twelve is missed.
+    for (seeds, shift, noise, lead) in [(5..6, 0.6, 0.0, 0.0), (6..14, 0.0, 0.6, 0.02)] {
+        let gains = seeds.clone().map(|seed| {
+            let plant = process(4800, 24, seed);
+            let (mut rng, (model, mut rows)) = (Rng::new(seed), split(&plant, 3000));
+            for ((row, tag), value) in rows.indexed_iter_mut().filter(|((row, _), _)| (300..450).contains(&(row % 500)))
+            {
+                *value += f64::from(row < 1500) * NOISE * ([shift, -shift][tag % 2] + noise * rng.normal());
+            }
+            let judge = |verdicts: &[Verdict]| evaluate(&minutes(1800), verdicts, &incidents, Control::NONE).unwrap();
+            let (ours, peer) = (run(&model, &rows), smoothed_t_squared(&plant.slice(s![..3000, ..]).to_owned(), &rows));
+            let peer: Vec<Verdict> =
+                ours.iter().zip(peer).map(|(&verdict, score)| Verdict { score, ..verdict }).collect();
+            let (ours, peer) = (judge(&ours), judge(&peer));
+            assert!(ours.caught >= if seed == seeds.start { 3 } else { 2 }, "{} caught", ours.caught);
+            ours.auc - peer.auc
+        });
+        let gains: Vec<f64> = gains.collect();
+        assert!(gains.iter().sum::<f64>() >= -lead * gains.len() as f64, "{gains:?}");
     }
 }
 

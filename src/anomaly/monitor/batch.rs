@@ -2,12 +2,12 @@
 
 use ndarray::ArrayView1;
 
-use super::algebra::padded;
+use super::algebra::{Aligned, LANES, padded};
 use super::tags::Tags;
 use crate::base::{Result, memory};
 
 /// Enough rows for the matrix products to run at full speed, and few enough for them to stay in the cache.
-pub const SERIES_ROWS: usize = 32;
+pub const SERIES_ROWS: usize = 48;
 /// The isolation forest sweeps this many rows together.
 pub const INDEPENDENT_ROWS: usize = 256;
 
@@ -22,13 +22,29 @@ pub struct Flaws {
     pub infinite: Option<usize>,
 }
 
+/// The column of each tag in a caller's rows.
+#[derive(Debug)]
+pub struct Positions {
+    pub columns: Vec<usize>,
+    /// Whether the tags lie in order at the start of a row, and fill a vector. They are then read where they lie.
+    are_in_place: bool,
+}
+
+impl Positions {
+    pub fn new(columns: Vec<usize>) -> Self {
+        Self { are_in_place: columns.len() >= LANES && columns.iter().copied().eq(0..columns.len()), columns }
+    }
+}
+
 /// Padded rows of tags.
 #[derive(Debug)]
 pub struct Batch {
     pub width: usize,
     pub len: usize,
-    readings: Vec<f64>,
-    standard: Vec<f32>,
+    /// The tags of the last row, if they had to be picked out of it.
+    picked: Vec<f64>,
+    readings: Aligned<f64>,
+    standard: Aligned<f32>,
     missing: Vec<bool>,
     flaws: Flaws,
 }
@@ -39,8 +55,9 @@ impl Batch {
         Ok(Self {
             width,
             len: 0,
-            readings: memory::filled(0.0, most_rows * width)?,
-            standard: memory::filled(0.0, most_rows * width)?,
+            picked: memory::filled(0.0, width)?,
+            readings: Aligned::zeros(most_rows * width)?,
+            standard: Aligned::zeros(most_rows * width)?,
             missing: memory::filled(false, tags)?,
             flaws: Flaws::default(),
         })
@@ -53,21 +70,20 @@ impl Batch {
     pub fn read(
         &mut self,
         row: ArrayView1<f64>,
-        positions: &[usize],
+        positions: &Positions,
         tags: &Tags,
         shelved: &[usize],
         is_dropped: impl Fn(usize, f64) -> bool,
     ) -> Flaws {
         let place = self.len * self.width..(self.len + 1) * self.width;
         let (readings, standard) = (&mut self.readings[place.clone()], &mut self.standard[place]);
-        let is_in_order =
-            positions.iter().enumerate().fold(0, |misplaced, (tag, &column)| misplaced | tag ^ column) == 0;
-        match row.as_slice().filter(|_| is_in_order) {
-            Some(row) => readings[..positions.len()].copy_from_slice(&row[..positions.len()]),
-            None => readings.iter_mut().zip(positions).for_each(|(reading, &position)| *reading = row[position]),
-        }
+        let given = row.as_slice().filter(|_| positions.are_in_place).map(|row| &row[..positions.columns.len()]);
+        let given = given.unwrap_or_else(|| {
+            self.picked.iter_mut().zip(&positions.columns).for_each(|(reading, &column)| *reading = row[column]);
+            &self.picked
+        });
         let mut flaws = Flaws::default();
-        if tags.standardise(readings, standard) && shelved.is_empty() {
+        if tags.standardise(given, readings, standard) && shelved.is_empty() {
             return flaws;
         }
         shelved.iter().for_each(|&tag| (readings[tag], standard[tag]) = (f64::NAN, f32::NAN));
@@ -88,7 +104,7 @@ impl Batch {
     pub fn keep(&mut self, flaws: Flaws) {
         debug_assert!(self.len == 0 || self.flaws == Flaws::default() && flaws == self.flaws);
         if flaws.missing > 0 {
-            self.missing.iter_mut().zip(&self.standard).for_each(|(missing, value)| *missing = value.is_nan());
+            self.missing.iter_mut().zip(&*self.standard).for_each(|(missing, value)| *missing = value.is_nan());
         }
         (self.len, self.flaws) = (self.len + 1, flaws);
     }
@@ -104,7 +120,12 @@ impl Batch {
 
     /// A row as the caller gave it, with NaN for each shelved tag.
     pub fn readings(&self, row: usize) -> &[f64] {
-        &self.readings[row * self.width..][..self.width]
+        self.readings_of(row..row + 1)
+    }
+
+    /// The same for several rows.
+    pub fn readings_of(&self, rows: std::ops::Range<usize>) -> &[f64] {
+        &self.readings[rows.start * self.width..rows.end * self.width]
     }
 
     /// Which tags the one row lacks; `None` for complete rows.

@@ -16,6 +16,7 @@ const ROWS: envelope::Tag = *b"ROWS";
 pub const SECTIONS: [envelope::Tag; 3] = [TAGS, SERIES, ROWS];
 
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "a model holds just one")]
 pub enum Method {
     Series(series::Method),
     Rows(rows::Method),

@@ -79,7 +79,7 @@ impl Model {
             most: tag.most,
             is_constant: tag.is_constant(),
             is_drifting: matches!(&self.core.method, Method::Series(method) if method.views.drifts(number)),
-            curve_inputs: inputs.map(|input| self.layout.positions[input.tag]).collect(),
+            curve_inputs: inputs.map(|input| self.layout.positions.columns[input.tag]).collect(),
         })
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::ArrayView2;
 
-use super::batch::{Batch, Flaws};
+use super::batch::{Batch, Flaws, Positions};
 use super::clock::{Spacing, check_order};
 use super::tags::{Tag, Tags};
 use crate::base::screen::Impossible;
@@ -24,7 +24,7 @@ pub struct History<'a> {
     kept: Vec<usize>,
     pub tags: Tags,
     /// Each tag's column. One with no reading is no tag.
-    pub positions: Vec<usize>,
+    pub positions: Positions,
     /// What was left out of each column.
     pub impossible: Vec<Impossible>,
 }
@@ -63,7 +63,7 @@ impl<'a> History<'a> {
             "no tag varies in the history, so there is nothing to learn"
         );
         let impossible = memory::collect(surveys.iter().map(|&(_, impossible)| impossible))?;
-        Ok(Self { table, times, kept, tags: Tags::new(tags, clip)?, positions, impossible })
+        Ok(Self { table, times, kept, tags: Tags::new(tags, clip)?, positions: Positions::new(positions), impossible })
     }
 
     /// The number of rows that count.

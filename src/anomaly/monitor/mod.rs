@@ -9,7 +9,7 @@
 //! [`evaluate`] holds them against known incidents. `docs/monitor.md` teaches the method.
 //!
 //! A table with times is a *series*. Without them its rows are judged one by one, with an isolation forest among the
-//! measures. A row of a series costs about 4 × tags² multiplications, and fitting about 11 × tags² for each row.
+//! measures. A row of a series costs about 3 × tags² multiplications, and fitting about 10 × tags² for each row.
 //!
 //! ```
 //! use gridlens::Control;

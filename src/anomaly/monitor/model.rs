@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ndarray::ArrayView2;
 
+use super::batch::Positions;
 use super::core::{self, Core, Method};
 use super::history::History;
 use super::options::Options;
@@ -29,8 +30,7 @@ pub struct Model {
 #[derive(Debug)]
 pub(super) struct Layout {
     pub columns: Columns,
-    /// Each tag's column.
-    pub positions: Vec<usize>,
+    pub positions: Positions,
     /// For each column, what fitting left out. It is not saved.
     impossible: Vec<Impossible>,
 }
@@ -54,9 +54,10 @@ impl Model {
         let (checked, clip) = (Names::new(names, "column")?, times_ms.map_or(rows::CLIP, |_| series::CLIP));
         let history =
             History::new(times_ms, rows.view(), &checked, !options.keep_readings, clip, &control.part(0.0, 0.1))?;
-        let (positions, impossible) = (memory::copy(&history.positions)?, memory::copy(&history.impossible)?);
+        let (positions, impossible) = (memory::copy(&history.positions.columns)?, memory::copy(&history.impossible)?);
         let core = Core::fit(history, options, &control.part(0.1, 1.0))?;
-        let layout = Layout { columns: Columns::among(names, &positions)?, positions, impossible };
+        let layout =
+            Layout { columns: Columns::among(names, &positions)?, positions: Positions::new(positions), impossible };
         Ok(Self { core: Arc::new(core), layout: Arc::new(layout) })
     }
 
@@ -65,18 +66,20 @@ impl Model {
     /// It is an error if one of its tags is missing. Any other columns are ignored, whatever they hold. Results then
     /// number and name columns as `names` does.
     pub fn bind<S: AsRef<str>>(&self, names: &[S]) -> Result<Self> {
-        let Layout { columns, positions: old, .. } = &*self.layout;
+        let Layout { columns, positions: Positions { columns: old, .. }, .. } = &*self.layout;
         let found = columns.positions_in(names, "tag")?;
         let positions = memory::collect(old.iter().map(|&column| found[columns.rank(column)]))?;
         let mut impossible = memory::filled(Impossible::default(), names.len())?;
         old.iter().zip(&positions).for_each(|(&old, &new)| impossible[new] = self.layout.impossible[old]);
-        let layout = Layout { columns: Columns::among(names, &positions)?, positions, impossible };
+        let layout =
+            Layout { columns: Columns::among(names, &positions)?, positions: Positions::new(positions), impossible };
         Ok(Self { core: Arc::clone(&self.core), layout: Arc::new(layout) })
     }
 
     /// The model as a file, which gives the same verdicts on every platform.
     pub fn save(&self) -> Result<Vec<u8>> {
-        let (Layout { columns, positions, .. }, mut file) = (&*self.layout, self.core.sections()?);
+        let (columns, positions, mut file) =
+            (&self.layout.columns, &self.layout.positions.columns, self.core.sections()?);
         let mut stored: StoredColumns = AtMost(memory::filled(("", 0), positions.len())?);
         for (tag, &column) in positions.iter().enumerate() {
             stored.0[columns.rank(column)] = (&columns.names()[column], tag);
@@ -102,7 +105,10 @@ impl Model {
         ensure!(is_whole, Corrupt, "the columns do not name each tag once");
         let positions = memory::collect(placed.into_iter().map(|(_, column)| column))?;
         let impossible = memory::filled(Impossible::default(), columns.width())?;
-        Ok(Self { core: Arc::new(core), layout: Arc::new(Layout { columns, positions, impossible }) })
+        Ok(Self {
+            core: Arc::new(core),
+            layout: Arc::new(Layout { columns, positions: Positions::new(positions), impossible }),
+        })
     }
 
     /// The columns, in the order that rows must have. They include any that the monitor ignores.
@@ -127,6 +133,6 @@ impl Model {
 
     /// The number of the tag in a column, unless the monitor ignores that column.
     pub(super) fn tag_in(&self, column: usize) -> Option<usize> {
-        self.layout.positions.iter().position(|&position| position == column)
+        self.layout.positions.columns.iter().position(|&position| position == column)
     }
 }

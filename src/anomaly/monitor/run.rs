@@ -6,7 +6,7 @@ use super::clock::check_order;
 use super::model::Model;
 use super::stream::Stream;
 use super::verdict::Verdict;
-use crate::base::{Control, ErrorKind, Result};
+use crate::base::{Control, ErrorKind, Result, memory};
 
 /// One plant's rows, with the monitor that judges them.
 #[derive(Clone, Copy, Debug)]
@@ -22,16 +22,29 @@ pub struct Plant<'a> {
 impl Model {
     /// The verdict on each row, as a new [`Stream`] would give it. The times of a series must be in order.
     pub fn run(&self, times_ms: Option<&[i64]>, rows: ArrayView2<f64>, control: &Control) -> Result<Vec<Verdict>> {
+        let mut verdicts = memory::with_capacity(rows.nrows())?;
+        self.run_each(times_ms, rows, control, |_, verdict| verdicts.push(verdict)).map(|()| verdicts)
+    }
+
+    /// As [`run`](Self::run), but gives each row's number and verdict to `take` and keeps none.
+    pub fn run_each(
+        &self,
+        times_ms: Option<&[i64]>,
+        rows: ArrayView2<f64>,
+        control: &Control,
+        mut take: impl FnMut(usize, Verdict),
+    ) -> Result<()> {
         if let Some(times_ms) = times_ms.filter(|_| self.is_series()) {
             check_order(times_ms, rows.nrows(), control)?;
         }
-        let mut verdicts = Vec::new();
-        match Stream::new(self)?.push_rows(times_ms, rows, &mut verdicts, control) {
-            Err(error) if error.kind() == ErrorKind::BadData => {
-                Err(error.within(format_args!("row {}", verdicts.len())))
-            }
-            outcome => outcome.map(|()| verdicts),
-        }
+        let mut row = 0;
+        let outcome = Stream::new(self)?.push_each(times_ms, rows, control, &mut |verdicts| {
+            (row..).zip(verdicts).for_each(|(row, &verdict)| take(row, verdict));
+            row += verdicts.len();
+        });
+        outcome.map_err(|error| {
+            if error.kind() == ErrorKind::BadData { error.within(format_args!("row {row}")) } else { error }
+        })
     }
 }
 

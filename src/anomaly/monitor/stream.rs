@@ -36,6 +36,7 @@ pub struct Stream {
 struct Desk {
     batch: Batch,
     work: Work,
+    verdicts: Vec<Verdict>,
 }
 
 #[derive(Debug)]
@@ -59,7 +60,11 @@ impl Desk {
             Method::Series(method) => Work::Series(Box::new(series::Work::new(&method.views, most_rows)?)),
             Method::Rows(method) => Work::Rows(Box::new(rows::Work::new(&method.gauges, most_rows)?)),
         };
-        Ok(Self { batch: Batch::new(model.core.tags.len(), most_rows)?, work })
+        Ok(Self {
+            batch: Batch::new(model.core.tags.len(), most_rows)?,
+            work,
+            verdicts: memory::with_capacity(most_rows)?,
+        })
     }
 
     #[inline]
@@ -68,28 +73,27 @@ impl Desk {
         self.batch.read(row, &model.layout.positions, tags, shelved, |tag, reading| tags.each[tag].is_code(reading))
     }
 
-    /// Judges the rows that wait, and gives `take` each verdict in turn.
+    /// Judges the rows that wait.
     fn judge(
         &mut self,
         model: &Model,
         watch: &mut Option<Watch>,
         shelved: &[usize],
         last: &mut Finding,
-        mut take: impl FnMut(Verdict),
-    ) -> Result<()> {
-        let (tags, batch) = (&model.core.tags, &self.batch);
-        let found =
-            &mut |finding: Finding| take(finding.after(std::mem::replace(last, finding), &model.layout.positions));
+    ) -> Result<&[Verdict]> {
+        let (tags, batch, columns) = (&model.core.tags, &self.batch, &model.layout.positions.columns[..]);
+        self.verdicts.clear();
+        let mut found = |finding: Finding| self.verdicts.push(finding.after(std::mem::replace(last, finding), columns));
         match (&model.core.method, watch, &mut self.work) {
             _ if batch.len == 0 => {}
             (Method::Series(method), Some(watch), Work::Series(work)) => {
                 watch.judge((method, tags), batch, shelved, work, found);
             }
-            (Method::Rows(method), _, Work::Rows(work)) => method.judge(tags, batch, work, found)?,
+            (Method::Rows(method), _, Work::Rows(work)) => method.judge(tags, batch, work, &mut found)?,
             _ => fail!(Internal, "a stream does not match its model"),
         }
         self.batch.len = 0;
-        Ok(())
+        Ok(&self.verdicts)
     }
 }
 
@@ -126,17 +130,16 @@ impl Stream {
         check_width(model, row.len())?;
         let flaws = desk.read(model, row, shelved);
         if let Some(tag) = flaws.infinite {
-            fail!(BadData, "the reading of {:?} is infinite", &model.columns()[model.layout.positions[tag]]);
+            fail!(BadData, "the reading of {:?} is infinite", &model.columns()[model.layout.positions.columns[tag]]);
         }
         let is_blank = flaws.missing == model.core.tags.len() && flaws.code.is_none();
-        let mut verdict = last.after(*last, &model.layout.positions);
         if let Some((watch, method)) = watch.as_mut().zip(series_of(model))
             && !watch.admit(method, time_ms, desk.batch.readings(0), is_blank)?
         {
-            return Ok(verdict);
+            return Ok(last.after(*last, &model.layout.positions.columns));
         }
         desk.batch.keep(flaws);
-        desk.judge(model, watch, shelved, last, |found| verdict = found)?;
+        let verdict = desk.judge(model, watch, shelved, last)?[0];
         *has_work = !is_blank;
         Ok(verdict)
     }
@@ -151,6 +154,18 @@ impl Stream {
         verdicts: &mut Vec<Verdict>,
         control: &Control,
     ) -> Result<()> {
+        memory::reserve(verdicts, rows.nrows())?;
+        self.push_each(times_ms, rows, control, &mut |found| verdicts.extend(found))
+    }
+
+    /// As [`push_rows`](Self::push_rows), but gives the verdicts to `take`, some at a time.
+    pub(super) fn push_each(
+        &mut self,
+        times_ms: Option<&[i64]>,
+        rows: ArrayView2<f64>,
+        control: &Control,
+        take: &mut dyn FnMut(&[Verdict]),
+    ) -> Result<()> {
         let (model, total) = (self.model.clone(), rows.nrows());
         check_width(&model, rows.ncols())?;
         let method = series_of(&model);
@@ -161,7 +176,6 @@ impl Stream {
         );
         let times = times_ms.map_or(total, <[i64]>::len);
         ensure!(times == total, InvalidArgument, "there are {total} rows and {times} times");
-        memory::reserve(verdicts, total)?;
         let mut desk = Desk::new(&model, total.clamp(1, method.map_or(INDEPENDENT_ROWS, |_| SERIES_ROWS)))?;
         for (number, row) in rows.rows().into_iter().enumerate() {
             let time_ms = times_ms.map_or(0, |times_ms| times_ms[number]);
@@ -178,11 +192,11 @@ impl Stream {
             }
             // Every row that was admitted is judged before the work can stop.
             if !joins || desk.batch.is_full() {
-                desk.judge(&model, &mut self.watch, &self.shelved, &mut self.last, |verdict| verdicts.push(verdict))?;
+                take(desk.judge(&model, &mut self.watch, &self.shelved, &mut self.last)?);
                 control.step(number, total)?;
             }
             if !joins {
-                verdicts.push(self.push(time_ms, row)?);
+                take(&[self.push(time_ms, row)?]);
             }
         }
         control.step(1, 1)
@@ -193,9 +207,9 @@ impl Stream {
     pub fn expected_into(&self, expected: &mut [f64]) -> Result<()> {
         check_width(&self.model, expected.len())?;
         expected.fill(f64::NAN);
-        for (tag, &column) in self.model.layout.positions.iter().enumerate().filter(|_| self.has_work) {
+        for (tag, &column) in self.model.layout.positions.columns.iter().enumerate().filter(|_| self.has_work) {
             let standard = match (&self.model.core.method, &self.desk.work) {
-                (Method::Series(method), Work::Series(work)) => method.views.expected(work, tag),
+                (Method::Series(method), Work::Series(work)) => method.views.expected(work, 0, tag),
                 (Method::Rows(method), Work::Rows(work)) => method.gauges.expected(work, 0, tag),
                 _ => f32::NAN,
             };

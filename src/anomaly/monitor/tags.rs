@@ -1,10 +1,10 @@
 //! What the history shows of each tag by itself, and readings in units of their tag's standard deviation.
 
-use fearless_simd::Level;
+use fearless_simd::{Level, f32x8, f64x8, mask32x8, prelude::*};
 use ndarray::aview1;
 use serde::{Deserialize, Serialize};
 
-use super::algebra::padded;
+use super::algebra::{LANES, padded};
 use crate::base::screen::{Impossible, Screen, Verdict, is_code};
 use crate::base::{Control, Result, dispatch, ensure, memory};
 
@@ -108,13 +108,15 @@ fn is_impossible(screen: Option<Screen>, reading: f64) -> bool {
 #[derive(Debug)]
 pub struct Tags {
     pub each: Vec<Tag>,
-    pub patience: Vec<u32>,
+    /// Infinity for no limit.
+    pub patience: Vec<f64>,
     /// A reading counts as no more than this many deviations from its mean.
-    clip: f64,
+    clip: f32,
     means: Vec<f64>,
     scales: Vec<f64>,
-    least: Vec<f64>,
-    most: Vec<f64>,
+    /// The range in the history, standardised and clipped.
+    least: Vec<f32>,
+    most: Vec<f32>,
 }
 
 impl Tags {
@@ -122,29 +124,47 @@ impl Tags {
         ensure!(!each.is_empty() && each.iter().all(Tag::is_sound), BadData, "a tag's mean or range is impossible");
         let row = |of: fn(&Tag) -> f64| memory::collect((0..padded(each.len())).map(|at| each.get(at).map_or(0.0, of)));
         let (means, scales) = (row(|tag| tag.mean)?, row(|tag| 1.0 / tag.deviation)?);
-        let (least, most) = (row(|tag| tag.least)?, row(|tag| tag.most)?);
-        let patience = memory::collect(each.iter().map(|tag| tag.patience))?;
-        Ok(Self { each, patience, clip, means, scales, least, most })
+        let standard = |readings: Vec<f64>| {
+            let each = readings.iter().zip(&means).zip(&scales);
+            memory::collect(each.map(|((reading, mean), scale)| ((reading - mean) * scale).clamp(-clip, clip) as f32))
+        };
+        let (least, most) = (standard(row(|tag| tag.least)?)?, standard(row(|tag| tag.most)?)?);
+        let limit = |at| each.get(at).map(|tag: &Tag| tag.patience).filter(|&rows| rows < u32::MAX);
+        let patience = memory::collect((0..padded(each.len())).map(|at| limit(at).map_or(f64::INFINITY, f64::from)))?;
+        Ok(Self { each, patience, clip: clip as f32, means, scales, least, most })
     }
 
     pub fn len(&self) -> usize {
         self.each.len()
     }
 
-    /// Standardises a padded row. Returns whether every reading is there and within its range in the history.
-    #[inline]
-    pub fn standardise(&self, readings: &[f64], standard: &mut [f32]) -> bool {
-        let (width, clip) = (self.means.len(), self.clip);
-        let (readings, standard) = (&readings[..width], &mut standard[..width]);
-        let (means, scales) = (&self.means[..width], &self.scales[..width]);
-        let (least, most) = (&self.least[..width], &self.most[..width]);
-        dispatch!(Level::new(), _simd => {
-            let mut within = 0;
-            for tag in 0..width {
-                standard[tag] = ((readings[tag] - means[tag]) * scales[tag]).clamp(-clip, clip) as f32;
-                within += usize::from((readings[tag] >= least[tag]) & (readings[tag] <= most[tag]));
+    /// Copies a row to `readings`, and standardises it. Returns whether every reading is there and within its range in
+    /// the history. The row has at least eight values, and is no longer than a padded one.
+    #[inline(always)]
+    pub fn standardise(&self, row: &[f64], readings: &mut [f64], standard: &mut [f32]) -> bool {
+        let is_within = dispatch!(large Level::new(), simd => {
+            let (len, mut is_within) = (row.len(), mask32x8::splat(simd, true));
+            let (row, readings, standard) = (&row[..len], &mut readings[..len], &mut standard[..len]);
+            let (means, scales) = (&self.means[..len], &self.scales[..len]);
+            let (least, most) = (&self.least[..len], &self.most[..len]);
+            let last = len.checked_sub(LANES).expect("a row fills a vector");
+            for group in 0..len.div_ceil(LANES) {
+                // The last group may overlap the one before it.
+                let first = (group * LANES).min(last);
+                let values = f64x8::from_slice(simd, &row[first..][..LANES]);
+                values.store_slice(&mut readings[first..][..LANES]);
+                let deviations = values - f64x8::from_slice(simd, &means[first..][..LANES]);
+                let (low, high) = (deviations * f64x8::from_slice(simd, &scales[first..][..LANES])).split();
+                let own = low.narrow(high);
+                own.store_slice(&mut standard[first..][..LANES]);
+                is_within &= own.simd_ge(f32x8::from_slice(simd, &least[first..][..LANES]))
+                    & own.simd_le(f32x8::from_slice(simd, &most[first..][..LANES]));
             }
-            within == width
-        })
+            is_within.all_true()
+        });
+        if !is_within {
+            standard.iter_mut().for_each(|value| *value = value.clamp(-self.clip, self.clip));
+        }
+        is_within
     }
 }

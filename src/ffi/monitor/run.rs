@@ -33,8 +33,7 @@ pub unsafe extern "C" fn gridlens_monitor_run(
         let rows = args.matrix(rows, n_rows, n_cols, "rows")?;
         let mut verdicts = args.records(verdicts, verdicts_len, verdict_size, n_rows, "verdicts")?;
         let control = args.control(control)?;
-        let found = model.run(times_ms, rows, control)?;
-        control.walk(found.into_iter().enumerate(), |(row, verdict)| verdicts.set(row, verdict.into()))
+        model.run_each(times_ms, rows, control, |row, verdict| verdicts.set(row, verdict.into()))
     })
 }
 

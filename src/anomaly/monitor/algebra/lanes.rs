@@ -1,5 +1,7 @@
 //! Numbers for each tag, laid out for vectors.
 
+use fearless_simd::{f32x8, prelude::*};
+
 use crate::base::{Result, ensure, memory};
 
 /// The tags that one vector holds.
@@ -17,6 +19,32 @@ pub fn padded(tags: usize) -> usize {
 pub fn bounded(value: f32) -> f32 {
     let below = if value < LARGEST_DEVIATION { value } else { LARGEST_DEVIATION };
     if below > -LARGEST_DEVIATION { below } else { -LARGEST_DEVIATION }
+}
+
+/// The same for a group of tags.
+#[inline(always)]
+pub fn bounded_group<S: Simd>(values: f32x8<S>) -> f32x8<S> {
+    values
+        .simd_lt(LARGEST_DEVIATION)
+        .select(values, f32x8::splat(values.simd, LARGEST_DEVIATION))
+        .max(-LARGEST_DEVIATION)
+}
+
+/// One instruction, where `f32::max` takes five to order NaN.
+#[inline(always)]
+pub fn higher(one: f32, other: f32) -> f32 {
+    if one > other { one } else { other }
+}
+
+/// A padded row, or several, as groups of tags.
+#[inline(always)]
+pub fn groups<T>(row: &[T]) -> &[[T; LANES]] {
+    row.as_chunks().0
+}
+
+#[inline(always)]
+pub fn load<S: Simd>(simd: S, group: &[f32; LANES]) -> f32x8<S> {
+    f32x8::load_array_ref(simd, group)
 }
 
 /// The sum of the products of two padded rows.

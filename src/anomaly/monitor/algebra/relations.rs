@@ -13,6 +13,7 @@ use super::lanes::{bounded, dot, padded};
 use super::square::{Square, StoredSquare};
 use super::triangle::Triangle;
 use crate::base::{Control, Result, ensure, memory};
+use crate::learn::nn::IntegerMatrix;
 
 /// Added to each tag's variance of 1. No relation is then trusted to within 4.5 % of a tag's standard deviation.
 pub const RIDGE: f64 = 0.002;
@@ -75,6 +76,11 @@ impl Relations {
     #[inline]
     pub fn weigh_complete(&self, deviations: &[f32], weighted: &mut [f32]) {
         self.precision.product(deviations, weighted);
+    }
+
+    /// P in integers, for [`RoundedRows`](super::RoundedRows).
+    pub fn rounded(&self) -> Result<IntegerMatrix> {
+        self.precision.rounded()
     }
 
     /// The variance of a tag's entry of P d over the rows that the relations were fitted to.

@@ -4,9 +4,10 @@ use fearless_simd::Level;
 use serde::{Deserialize, Serialize};
 
 use super::lanes::{check_numbers, padded};
+use super::rounded::STEPS;
 use crate::base::envelope::list;
 use crate::base::{Result, memory};
-use crate::learn::nn::add_product;
+use crate::learn::nn::{IntegerMatrix, add_product};
 
 /// The ridges keep every fitted entry far below this.
 const LARGEST_ENTRY: f32 = 1e6;
@@ -41,17 +42,16 @@ impl Square {
         &self.cells[row * width..][..width]
     }
 
-    /// Adds the product of some padded rows and this matrix to `sums`.
-    #[inline]
-    pub fn add_product(&self, rows: &[f32], sums: &mut [f32]) {
-        add_product(Level::new(), rows, &self.cells, padded(self.tags), sums);
+    /// The matrix in integers, for [`RoundedRows`](super::RoundedRows).
+    pub fn rounded(&self) -> Result<IntegerMatrix> {
+        IntegerMatrix::new([1, self.tags, self.tags], 1.0 / STEPS, |_, row, column| self.row(row)[column])
     }
 
     /// Writes the product of some padded rows and this matrix.
     #[inline]
     pub fn product(&self, rows: &[f32], products: &mut [f32]) {
         products.fill(0.0);
-        self.add_product(rows, products);
+        add_product(Level::new(), rows, &self.cells, padded(self.tags), products);
     }
 
     pub fn to_stored(&self) -> Result<StoredSquare> {

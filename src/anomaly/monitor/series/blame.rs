@@ -4,42 +4,25 @@
 //! relation and surprise are the largest, so their averages decide. The largest channel decides only when that tag has
 //! nothing to show, as when all tags rise together.
 
-use fearless_simd::{Level, f32x8, i32x8, mask32x8, prelude::*};
-
 use super::channels::{AVERAGES, CHANNELS, INSTANT, QUICK, SLOW, UNCLIPPED_AVERAGE, UNREST};
 use super::latch::CLEAR_SCORE;
 use super::method::Method;
-use super::views::{LEVEL, RELATION, SURPRISE, VIEWS};
+use super::residuals::{LEVEL, RELATION, SURPRISE, VIEWS};
 use crate::anomaly::monitor::algebra::{LANES, PerTag, largest};
 use crate::anomaly::monitor::curves::Curve;
 use crate::anomaly::monitor::verdict::{Blame, Reason};
-use crate::base::dispatch;
 
 /// A tag whose own score is below this has nothing to show.
 const TELLING_SCORE: f32 = 0.5;
 /// With no related tags, a relation is a level. So the level is the reason unless it is clearly the smaller.
 const LEVEL_SHARE: f32 = 0.8;
 
-/// The tag with the largest relation and surprise. It is quick enough to name for every row that has no alarm.
+/// A bit for each signal of a group that is a tag, and is not `shelved`.
 #[inline]
-pub fn furthest(averages: &PerTag<AVERAGES>, tags: usize, shelved: &[usize]) -> Option<usize> {
-    dispatch!(Level::new(), simd => {
-        let (mut most, mut firsts) = (f32x8::splat(simd, -1.0), i32x8::splat(simd, 0));
-        let mut shelved = shelved.iter().peekable();
-        for (first, group) in (0..tags).step_by(LANES).zip(&averages.groups) {
-            let mut watched = (1 << LANES.min(tags - first)) - 1;
-            while let Some(tag) = shelved.next_if(|&&tag| tag < first + LANES) {
-                watched &= !(1 << (tag - first));
-            }
-            let relation = f32x8::load_array_ref(simd, &group[UNCLIPPED_AVERAGE + RELATION]);
-            let surprise = f32x8::load_array_ref(simd, &group[UNCLIPPED_AVERAGE + SURPRISE]);
-            let weights = relation * relation + surprise * surprise;
-            let is_further = weights.simd_gt(most) & mask32x8::from_bitmask(simd, watched);
-            (most, firsts) = (is_further.select(weights, most), is_further.select(i32x8::splat(simd, first as i32), firsts));
-        }
-        let (largest, tags) = (most.reduce_max(), firsts + i32x8::from_fn(simd, |lane| lane as i32));
-        (largest >= 0.0).then_some(most.simd_eq(largest).select(tags, i32x8::splat(simd, i32::MAX)).reduce_min() as usize)
-    })
+pub fn watched(group: usize, tags: usize, shelved: &[usize]) -> u64 {
+    let own =
+        shelved[shelved.partition_point(|&tag| tag < group * LANES)..].iter().take_while(|&&tag| tag / LANES == group);
+    own.fold((1 << LANES.min(tags.saturating_sub(group * LANES))) - 1, |bits, tag| bits & !(1 << (tag % LANES)))
 }
 
 /// `channels` are those of the row, and `peak` is the highest of their scores. `shelved` tags are never blamed.

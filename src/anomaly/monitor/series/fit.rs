@@ -1,11 +1,11 @@
 //! Learns the views of a series: once from the whole history, and once without each of its blocks.
 //!
 //! One pass gathers the moments of each block, from which all six follow. That pass costs 6 × tags² multiplications for
-//! a row, and each set of views about 10 × tags³.
+//! a row, and each set of views about 8 × tags³.
 
 use super::calibrate::calibrate;
 use super::drift::{Anchor, Drifting, Outline, discount};
-use super::forecast::{Forecast, LAGS};
+use super::forecast::{Forecast, LAGS, OLDER_SHARE};
 use super::latch::Delays;
 use super::method::Method;
 use super::views::Views;
@@ -115,41 +115,65 @@ fn solve<'a>(
     control: &Control,
 ) -> Result<Views> {
     let moments = Moments::total(tags, blocks.clone().map(|block| &block.lagged))?;
-    let (terms, earlier) = (LAGS * tags, |term: usize| (1 + term / tags, term % tags));
-    let ridged =
-        |one, other| moments.covariance(earlier(one), earlier(other)) + FORECAST_RIDGE * f64::from(one == other);
-    let system = Triangle::of(terms, ridged, control)?;
-
-    // For each tag, its covariance with each earlier reading, and then the forecast's weight on that reading.
-    let (mut sides, mut weights) = (memory::filled(0.0, tags * terms)?, memory::filled(0.0, tags * terms)?);
-    for (tag, (side, weights)) in sides.chunks_exact_mut(terms).zip(weights.chunks_exact_mut(terms)).enumerate() {
-        control.check()?;
-        side.iter_mut().enumerate().for_each(|(term, side)| *side = moments.covariance((0, tag), earlier(term)));
-        weights.copy_from_slice(side);
-        system.solve(weights);
-        side.iter_mut().zip(weights).for_each(|(side, weight)| *side += FORECAST_RIDGE * *weight);
-    }
-    let mut errors = memory::filled(0.0, tags * tags)?;
-    for (one, side) in sides.chunks_exact(terms).enumerate() {
-        control.check()?;
-        for (other, weights) in weights.chunks_exact(terms).enumerate().take(one + 1) {
-            errors[one * tags + other] = moments.covariance((0, one), (0, other)) - wide_dot(side, weights);
-        }
-    }
-    let errors = Relations::new(tags, |one, other| errors[one.max(other) * tags + one.min(other)], control)?;
-    let of_lag = |lag: usize| Square::from_fn(tags, |from, to| -weights[to * terms + lag * tags + from]);
-
     let anchor = || {
         let plain = Moments::total(tags, blocks.filter_map(|block| block.plain.as_ref()))?;
         let relations = Relations::new(tags, |one, other| plain.covariance((0, one), (0, other)), control)?;
         Ok(Anchor { drifting: memory::copy(drifting)?, means: plain.means()?, relations })
     };
+    let relations = Relations::new(tags, |one, other| moments.covariance((0, one), (0, other)), control)?;
     Ok(Views {
         tags,
         means: moments.means()?,
-        relations: Relations::new(tags, |one, other| moments.covariance((0, one), (0, other)), control)?,
-        forecast: Forecast::new(tags, [of_lag(0)?, of_lag(1)?], errors, control)?,
+        rounded_precision: relations.rounded()?,
+        relations,
+        forecast: solve_forecast(tags, &moments, control)?,
         anchor: (!drifting.is_empty()).then(anchor).transpose()?,
         curves: Vec::new(),
     })
+}
+
+/// All tags share one system for the weights on the blended rows. A tag's own older reading adds one more equation.
+fn solve_forecast(tags: usize, moments: &Moments<{ 1 + LAGS }>, control: &Control) -> Result<Forecast> {
+    let older_share = f64::from(OLDER_SHARE);
+    let with_blend = |one, tag| moments.covariance(one, (1, tag)) + older_share * moments.covariance(one, (2, tag));
+    let ridged = |one, other| {
+        with_blend((1, one), other)
+            + older_share * with_blend((2, one), other)
+            + FORECAST_RIDGE * f64::from(one == other)
+    };
+    let system = Triangle::of(tags, ridged, control)?;
+
+    // For each tag, its weights, and what they are multiplied by in the covariance of the errors.
+    let (mut weights, mut sides) = (memory::filled(0.0, tags * tags)?, memory::filled(0.0, tags * tags)?);
+    let (mut own, mut of_older, mut solved) =
+        (memory::filled(0.0, tags)?, memory::filled(0.0, tags)?, memory::filled(0.0, tags)?);
+    for (tag, (weights, side)) in weights.chunks_exact_mut(tags).zip(sides.chunks_exact_mut(tags)).enumerate() {
+        control.check()?;
+        (0..tags).for_each(|other| {
+            (side[other], of_older[other]) = (with_blend((0, tag), other), with_blend((2, tag), other))
+        });
+        weights.copy_from_slice(side);
+        solved.copy_from_slice(&of_older);
+        system.solve(weights);
+        system.solve(&mut solved);
+        let left = (moments.covariance((2, tag), (2, tag)) - wide_dot(&of_older, &solved)).max(0.0) + FORECAST_RIDGE;
+        own[tag] = (moments.covariance((0, tag), (2, tag)) - wide_dot(&of_older, weights)) / left;
+        for other in 0..tags {
+            weights[other] -= own[tag] * solved[other];
+            side[other] += FORECAST_RIDGE * weights[other] - own[tag] * of_older[other];
+        }
+    }
+    let mut errors = memory::filled(0.0, tags * tags)?;
+    for (one, side) in sides.chunks_exact(tags).enumerate() {
+        control.check()?;
+        for (other, weights) in weights.chunks_exact(tags).enumerate().take(one + 1) {
+            let with_older = |lag| {
+                moments.covariance((lag, one), (0, other)) - own[other] * moments.covariance((lag, one), (2, other))
+            };
+            errors[one * tags + other] = with_older(0) - own[one] * with_older(2) - wide_dot(side, weights);
+        }
+    }
+    let errors = Relations::new(tags, |one, other| errors[one.max(other) * tags + one.min(other)], control)?;
+    let own = memory::collect(own.iter().map(|weight| -weight as f32))?;
+    Forecast::new(Square::from_fn(tags, |from, to| -weights[to * tags + from])?, own, errors, control)
 }

@@ -1,16 +1,27 @@
 //! Forecasts each row from the two before it, and finds how surprising its errors are.
 //!
+//! It reads every tag in a *blend* of those rows, and each tag's own older reading. That forecasts as well as weights on
+//! both rows of every tag do, with half of the multiplications.
+//!
 //! A missing tag leaves a guess in the rows that the next forecast reads. For two rows that guess follows the forecast.
 //! After that it comes from the other tags in its own row, since a forecast that feeds on itself can run away. The
 //! tags whose forecast leans on a guess are judged more loosely, so that shelving one tag raises no alarm on another.
 
 use serde::{Deserialize, Serialize};
 
-use crate::anomaly::monitor::algebra::{Gaps, Relations, Square, StoredRelations, StoredSquare, bounded, dot, padded};
+use crate::anomaly::monitor::algebra::{
+    Aligned, Gaps, Relations, RoundedRows, Square, StoredRelations, StoredSquare, bounded, check_numbers, dot, padded,
+};
+use crate::base::envelope::list;
 use crate::base::{Control, Result, memory};
+use crate::learn::nn::IntegerMatrix;
 
 /// The earlier rows that the forecast reads.
 pub const LAGS: usize = 2;
+/// The blend is the last row, and this share of the one before it. From 0.3 to 0.6 the results hardly differ.
+pub const OLDER_SHARE: f32 = 0.5;
+/// The ridge keeps every fitted weight far below this.
+const LARGEST_WEIGHT: f32 = 1e6;
 /// A tag has been missing for long once it has been for more rows than the forecast is trusted to bridge.
 pub const LONG_ABSENCE: u8 = 3;
 /// The error of a guess for a long absence lasts, so it counts this many times as much in an average as noise would.
@@ -19,17 +30,23 @@ const LASTING_ERROR: f32 = 4.0;
 #[derive(Debug)]
 pub struct Forecast {
     tags: usize,
-    /// Minus the weights on the last row, and on the one before it.
-    weights: [Square; LAGS],
+    /// Minus the weights on the blend, and the same as integers.
+    weights: Square,
+    rounded: IntegerMatrix,
+    /// Minus each tag's weight on its own older reading, as a padded row.
+    own: Vec<f32>,
     /// The relations between the forecast's errors.
     pub errors: Relations,
+    rounded_precision: IntegerMatrix,
     /// For each tag, the square of how far an error of 1 in its guess can move the surprise of each other tag.
     leans: Square,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredForecast {
-    weights: [StoredSquare; LAGS],
+    weights: StoredSquare,
+    #[serde(deserialize_with = "list")]
+    own: Vec<f32>,
     errors: StoredRelations,
 }
 
@@ -47,15 +64,15 @@ pub struct Lags {
 /// The errors of a batch of rows.
 #[derive(Debug)]
 pub struct Errors {
-    errors: Vec<f32>,
+    pub errors: Aligned<f32>,
     /// P times each row of errors.
-    pub weighted: Vec<f32>,
+    pub weighted: Aligned<f32>,
     /// T² of the one row, if it was bridged.
-    bridged: Option<f32>,
+    pub bridged: Option<f32>,
     /// The tags with no error: those missing now, or in the last row.
     unforeseen: Vec<bool>,
-    likeliest: Vec<f32>,
-    doubts: Vec<f32>,
+    likeliest: Aligned<f32>,
+    doubts: Aligned<f32>,
     gaps: Gaps,
 }
 
@@ -72,13 +89,13 @@ impl Lags {
     /// Whether the next row has two rows before it, of which the last was complete.
     #[inline]
     pub fn is_whole(&self) -> bool {
-        self.seen == LAGS && self.absences.iter().all(|&rows| rows == 0)
+        self.seen == LAGS && self.absences.iter().fold(0, |any, rows| any | rows) == 0
     }
 }
 
 impl Errors {
     pub fn new(tags: usize, most_rows: usize) -> Result<Self> {
-        let rows = |count: usize| memory::filled(0.0, count * padded(tags));
+        let rows = |count: usize| Aligned::zeros(count * padded(tags));
         Ok(Self {
             errors: rows(most_rows)?,
             weighted: rows(most_rows)?,
@@ -89,44 +106,38 @@ impl Errors {
             gaps: Gaps::new(tags)?,
         })
     }
-
-    /// Hotelling's T² of the errors in one row of the batch.
-    #[inline(always)]
-    pub fn t_squared(&self, row: usize) -> f32 {
-        let own = row * self.doubts.len()..(row + 1) * self.doubts.len();
-        self.bridged.unwrap_or_else(|| dot(&self.errors[own.clone()], &self.weighted[own]))
-    }
 }
 
 impl Forecast {
-    /// This takes 2 × tags³ multiplications.
-    pub fn new(tags: usize, weights: [Square; LAGS], errors: Relations, control: &Control) -> Result<Self> {
+    /// This takes tags³ multiplications.
+    pub fn new(weights: Square, mut own: Vec<f32>, errors: Relations, control: &Control) -> Result<Self> {
+        let tags = own.len();
+        memory::resize(&mut own, padded(tags), 0.0)?;
         let (mut leans, mut weighted) = (memory::filled(0.0, tags * tags)?, memory::filled(0.0, padded(tags))?);
         let (mut moved, mut missing) = (memory::filled(0.0, padded(tags))?, memory::filled(false, tags)?);
         let mut gaps = Gaps::new(tags)?;
         for (tag, leans) in leans.chunks_exact_mut(tags).enumerate() {
             control.check()?;
             missing[tag] = true;
-            for weights in &weights {
-                moved.copy_from_slice(weights.row(tag));
-                errors.weigh(&mut moved, Some(&missing), &mut gaps, &mut weighted);
-                let surprises =
-                    weighted.iter().zip(&errors.error_sizes).map(|(weighted, size)| bounded(weighted * size));
-                leans.iter_mut().zip(surprises).for_each(|(lean, surprise): (&mut f32, f32)| *lean += surprise.abs());
+            moved.copy_from_slice(weights.row(tag));
+            errors.weigh(&mut moved, Some(&missing), &mut gaps, &mut weighted);
+            for (lean, (weighted, size)) in leans.iter_mut().zip(weighted.iter().zip(&errors.error_sizes)) {
+                *lean = (1.0 + OLDER_SHARE) * bounded(weighted * size);
             }
             missing[tag] = false;
         }
         let leans = Square::from_fn(tags, |tag, other| f64::from(leans[tag * tags + other]).powi(2))?;
-        Ok(Self { tags, weights, errors, leans })
+        let (rounded, rounded_precision) = (weights.rounded()?, errors.rounded()?);
+        Ok(Self { tags, weights, rounded, own, errors, rounded_precision, leans })
     }
 
     /// Finds the errors of some complete rows, or of one row that lacks the `missing` tags, and moves `lags` on.
     ///
-    /// `deviations` has room for two rows, and then holds these, completed by `relations`.
+    /// `deviations` holds the rows of `lags` and then these, completed by `relations`. `rounded` holds the same.
     #[inline]
     pub fn advance(
         &self,
-        deviations: &mut [f32],
+        (deviations, rounded): (&[f32], &mut RoundedRows),
         missing: Option<&[bool]>,
         relations: &Relations,
         lags: &mut Lags,
@@ -134,24 +145,23 @@ impl Forecast {
     ) {
         let (width, is_whole) = (padded(self.tags), lags.is_whole());
         let len = deviations.len() - LAGS * width;
-        deviations[..LAGS * width].copy_from_slice(&lags.rows);
         lags.rows.copy_from_slice(&deviations[len..]);
-        let (errors, weighted) = (&mut work.errors[..len], &mut work.weighted[..len]);
         work.bridged = None;
         if lags.seen < LAGS {
             lags.seen += 1;
-            errors.fill(0.0);
-            weighted.fill(0.0);
+            work.errors[..len].fill(0.0);
+            work.weighted[..len].fill(0.0);
             for (tag, rows) in lags.absences.iter_mut().enumerate() {
                 *rows = if missing.is_some_and(|missing| missing[tag]) { LONG_ABSENCE } else { 0 };
             }
             return;
         }
-        errors.copy_from_slice(&deviations[LAGS * width..]);
-        self.weights[0].add_product(&deviations[width..][..len], errors);
-        self.weights[1].add_product(&deviations[..len], errors);
+        const { assert!(OLDER_SHARE == 0.5, "the blend halves the older row") };
+        rounded.blend(len);
+        rounded.multiply(0, &self.rounded, &mut work.errors[..len]);
+        rounded.set_sums(&deviations[LAGS * width..], (deviations, &self.own), &mut work.errors[..len]);
         if is_whole && missing.is_none() {
-            self.errors.weigh_complete(errors, weighted);
+            rounded.multiply(0, &self.rounded_precision, &mut work.weighted[..len]);
         } else {
             self.bridge(missing, relations, lags, work);
         }
@@ -186,19 +196,16 @@ impl Forecast {
             }
         }
         *bridged = Some(dot(likeliest, weighted) / doubts.iter().copied().fold(1.0, f32::max));
-        weighted.iter_mut().zip(doubts).for_each(|(weighted, doubt)| *weighted /= doubt.sqrt());
+        weighted.iter_mut().zip(&**doubts).for_each(|(weighted, doubt)| *weighted /= doubt.sqrt());
     }
 
     pub fn to_stored(&self) -> Result<StoredForecast> {
-        let weights = [self.weights[0].to_stored()?, self.weights[1].to_stored()?];
-        Ok(StoredForecast { weights, errors: self.errors.to_stored()? })
+        let own = memory::copy(&self.own[..self.tags])?;
+        Ok(StoredForecast { weights: self.weights.to_stored()?, own, errors: self.errors.to_stored()? })
     }
 
-    pub fn from_stored(
-        StoredForecast { weights: [last, before], errors }: StoredForecast,
-        tags: usize,
-    ) -> Result<Self> {
-        let weights = [Square::from_stored(last, tags)?, Square::from_stored(before, tags)?];
-        Self::new(tags, weights, Relations::from_stored(errors, tags)?, Control::NONE)
+    pub fn from_stored(StoredForecast { weights, own, errors }: StoredForecast, tags: usize) -> Result<Self> {
+        check_numbers(&own, tags, -LARGEST_WEIGHT, LARGEST_WEIGHT, "weights of the forecast")?;
+        Self::new(Square::from_stored(weights, tags)?, own, Relations::from_stored(errors, tags)?, Control::NONE)
     }
 }

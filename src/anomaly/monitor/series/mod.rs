@@ -23,6 +23,7 @@ mod latch;
 mod method;
 mod plant;
 mod replay;
+mod residuals;
 mod trace;
 mod views;
 mod watch;

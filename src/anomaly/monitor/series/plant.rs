@@ -4,13 +4,15 @@
 //! over the tags' own residuals, which are clipped and have their sizes on unseen rows. The plant's measure adds a slow
 //! average of strain to a quick average of the largest channel. So it also ranks the rows that raise no alarm.
 
+use fearless_simd::{Level, prelude::*};
 use serde::{Deserialize, Serialize};
 
-use super::channels::{Peaks, QUICK_SPAN};
-use super::views::Residuals;
-use crate::anomaly::monitor::algebra::check_numbers;
+use super::channels::{Lanes, Peaks, QUICK_SPAN};
+use super::residuals::Residuals;
+use crate::anomaly::monitor::algebra::{LANES, bounded_group, check_numbers, higher, load};
 use crate::base::stats::long_quantile;
-use crate::base::{Control, Result, memory};
+use crate::base::{Control, Result, dispatch, memory};
+use crate::learn::fast_math::ln;
 
 /// Chosen from 16 and 32 by leaving out one plant at a time.
 const STRAIN_SPAN: f32 = 32.0;
@@ -28,21 +30,50 @@ const PEAK_WEIGHT: f32 = 0.5;
 const LARGEST_T_SQUARED: f32 = 1000.0;
 const LARGEST_PEAK: f32 = 3.0;
 
+/// What the plant's measure needs to know of a row.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Summary {
+    pub peaks: Peaks,
+    t_squared: [f32; 2],
+    present: f32,
+}
+
 /// What one row adds to the plant's measure.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Signs {
     strain: f32,
     peak: f32,
 }
 
+impl Summary {
+    #[inline(always)]
+    pub fn of<S: Simd>(simd: S, residuals: &Residuals, row: usize, lanes: &Lanes) -> Self {
+        let t_squared = residuals.t_squared[row];
+        Self { peaks: lanes.peaks(simd), t_squared, present: residuals.present[row].max(1) as f32 }
+    }
+}
+
 impl Signs {
-    #[inline]
-    pub fn of(residuals: &Residuals, peaks: Peaks) -> Self {
-        // One tag's worth is added to each mean, or with few tags the logarithm would plunge whenever all are near 0.
-        let each = 1.0 / residuals.present.max(1) as f32;
-        let [levels, errors] = residuals.t_squared.map(|sum| (sum.max(0.0) * each).min(LARGEST_T_SQUARED));
-        let (hotelling, own) = (0.5 * (levels + errors) + each, (0.5 * peaks.squares + 1.0) * each);
-        Self { strain: 0.5 * libm::logf(hotelling * own), peak: peaks.steady.max(peaks.sudden).min(LARGEST_PEAK) }
+    /// Writes the signs of each row, for eight at a time.
+    pub fn of(rows: &[Summary], signs: &mut [Self]) {
+        dispatch!(large Level::new(), simd => {
+            for (rows, signs) in rows.chunks(LANES).zip(signs.chunks_mut(LANES)) {
+                let mut lanes = [[1.0; LANES]; 6];
+                for (lane, &Summary { peaks, t_squared: [levels, errors], present }) in rows.iter().enumerate() {
+                    let own = [levels, errors, present, peaks.squares, peaks.steady, peaks.sudden];
+                    lanes.iter_mut().zip(own).for_each(|(lanes, own)| lanes[lane] = own);
+                }
+                let [levels, errors, present, squares, steady, sudden] = &lanes;
+                // One tag's worth is added to each mean, or with few tags the logarithm would plunge whenever all are near 0.
+                let each = 1.0 / load(simd, present);
+                let levels = bounded_group(load(simd, levels) * each).max(0.0).min(LARGEST_T_SQUARED);
+                let errors = bounded_group(load(simd, errors) * each).max(0.0).min(LARGEST_T_SQUARED);
+                let (hotelling, own) = ((levels + errors) * 0.5 + each, (load(simd, squares) * 0.5 + 1.0) * each);
+                let strains = ln(simd, hotelling * own) * 0.5;
+                let peaks = load(simd, steady).max(load(simd, sudden)).min(LARGEST_PEAK);
+                (0..).zip(signs).for_each(|(lane, signs): (usize, _)| *signs = Self { strain: strains[lane], peak: peaks[lane] });
+            }
+        });
     }
 }
 
@@ -87,11 +118,13 @@ impl Usual {
     #[inline]
     pub fn measure(&self, averages: &mut Averages, row: Signs) -> f32 {
         let Averages { slow_strain, quick_strain, peak } = averages;
-        let rise = (row.strain - self.strain) / self.rise;
+        let rise = (row.strain - self.strain) * (1.0 / self.rise);
         *quick_strain += (rise - *quick_strain) / QUICK_SPAN;
-        *slow_strain = (*slow_strain + (rise - *slow_strain) / STRAIN_SPAN).min(quick_strain.max(0.0) + STRAIN_LEAD);
+        let (slow, reach) =
+            (*slow_strain + (rise - *slow_strain) / STRAIN_SPAN, higher(*quick_strain, 0.0) + STRAIN_LEAD);
+        *slow_strain = if slow < reach { slow } else { reach };
         *peak += (row.peak - *peak) / QUICK_SPAN;
-        let sum = PEAK_WEIGHT * *peak + (1.0 + STRAIN_SLOPE * (*slow_strain - 1.0)).max(0.0);
+        let sum = PEAK_WEIGHT * *peak + higher(1.0 + STRAIN_SLOPE * (*slow_strain - 1.0), 0.0);
         sum * sum
     }
 

@@ -75,7 +75,7 @@ impl Trace {
         let Self { latest_ms, past, repeats, averages, plant } = self;
         let stored = |tag: usize| StoredTag {
             last: Some(repeats.last[tag]).filter(|last| !last.is_nan()),
-            repeats: repeats.rows[tag],
+            repeats: repeats.rows[tag] as u32,
             absence: past.lags.absences[tag],
             recent: Some(past.recent[tag]).filter(|recent| !recent.is_nan()),
             lags: std::array::from_fn(|lag| past.lags.rows[lag * padded(past.lags.absences.len()) + tag]),
@@ -101,7 +101,8 @@ impl Trace {
             ensure!(stored.absence <= LONG_ABSENCE, Corrupt, "the stream's last rows are damaged");
             check_numbers(&stored.lags, LAGS, -LARGEST, LARGEST, "stream's last rows")?;
             check_numbers(&[stored.recent.unwrap_or(0.0)], 1, -1e3, 1e3, "stream's averages")?;
-            (trace.repeats.last[tag], trace.repeats.rows[tag]) = (stored.last.unwrap_or(f64::NAN), stored.repeats);
+            (trace.repeats.last[tag], trace.repeats.rows[tag]) =
+                (stored.last.unwrap_or(f64::NAN), stored.repeats.into());
             (trace.past.recent[tag], trace.past.lags.absences[tag]) =
                 (stored.recent.unwrap_or(f32::NAN), stored.absence);
             (0..LAGS).for_each(|lag| trace.past.lags.rows[lag * padded(tags.len()) + tag] = stored.lags[lag]);

@@ -2,29 +2,29 @@
 //!
 //! - Its *level* is its deviation from its mean. A drifting tag has its anchored residual here.
 //! - Its *relation* is its error when the other tags predict it.
-//! - Its *surprise* is the same for the errors of a linear forecast from the last two rows of all tags.
+//! - Its *surprise* is the same for the errors of a linear forecast from the last two rows.
 //!
 //! The *signals* are the tags and then the curves. A curve has only a relation: its tag's error by that curve.
 //!
 //! A missing tag has no residuals. It takes its likeliest value, so the other tags are judged without it.
 
-use fearless_simd::Level;
+use std::ops::Range;
+
+use fearless_simd::{Level, f32x8, prelude::*};
 use serde::{Deserialize, Serialize};
 
+use super::channels::Lanes;
 use super::drift::{Anchor, Drifting, StoredAnchor, discount, recent_after};
 use super::forecast::{Errors, Forecast, LAGS, Lags, StoredForecast};
+use super::residuals::{LEVEL, RELATION, Residuals, SURPRISE, TINY};
 use crate::anomaly::monitor::algebra::{
-    Gaps, LANES, PerTag, Relations, StoredRelations, bounded, check_numbers, dot, padded,
+    Aligned, Gaps, Relations, RoundedRows, StoredRelations, bounded, bounded_group, check_numbers, groups, load, padded,
 };
 use crate::anomaly::monitor::batch::Batch;
 use crate::anomaly::monitor::curves::{self, Curve, Predictions, StoredCurves};
 use crate::base::envelope::list;
 use crate::base::{Result, dispatch, memory};
-
-pub const LEVEL: usize = 0;
-pub const RELATION: usize = 1;
-pub const SURPRISE: usize = 2;
-pub const VIEWS: usize = 3;
+use crate::learn::nn::IntegerMatrix;
 
 #[derive(Debug)]
 pub struct Views {
@@ -32,6 +32,8 @@ pub struct Views {
     /// The means of the discounted readings, as a padded row.
     pub means: Vec<f32>,
     pub relations: Relations,
+    /// Their P in integers, for complete rows.
+    pub rounded_precision: IntegerMatrix,
     pub forecast: Forecast,
     pub anchor: Option<Anchor>,
     pub curves: Vec<Curve>,
@@ -55,34 +57,26 @@ pub struct Past {
     pub lags: Lags,
 }
 
-/// The residuals of one row.
-#[derive(Debug)]
-pub struct Residuals {
-    pub of_signals: PerTag<VIEWS>,
-    pub is_missing: Vec<bool>,
-    /// Hotelling's T² of the deviations and of the forecast's errors.
-    pub t_squared: [f32; 2],
-    /// The number of signals that are not missing.
-    pub present: usize,
-}
-
 /// Room for the steps from a batch of rows to their residuals.
 #[derive(Debug)]
 pub struct Work {
     /// The deviations of the two rows before the batch, and then of its own.
-    deviations: Vec<f32>,
-    weighted: Vec<f32>,
+    deviations: Aligned<f32>,
+    rounded: RoundedRows,
+    weighted: Aligned<f32>,
     errors: Errors,
     /// Those of the plain readings, if some tags drift.
-    plain: Vec<f32>,
-    weighted_plain: Vec<f32>,
+    plain: Aligned<f32>,
+    weighted_plain: Aligned<f32>,
     predictions: Predictions,
     /// The missing tags, and the drifting ones that have just come back and so have no recent average.
     hidden: Vec<bool>,
     gaps: [Gaps; 2],
-    residuals: Residuals,
-    /// The row of the batch that `residuals` are of.
-    row: usize,
+    pub residuals: Residuals,
+    /// For the channels of each row.
+    pub lanes: Vec<Lanes>,
+    /// The row of the batch with which the products start.
+    first: usize,
 }
 
 impl Past {
@@ -99,9 +93,10 @@ impl Past {
 impl Work {
     pub fn new(views: &Views, most_rows: usize) -> Result<Self> {
         let (tags, anchored) = (views.tags, usize::from(views.anchor.is_some()));
-        let rows = |count: usize| memory::filled(0.0, count * padded(tags));
+        let rows = |count: usize| Aligned::zeros(count * padded(tags));
         Ok(Self {
             deviations: rows(LAGS + most_rows)?,
+            rounded: RoundedRows::new(tags, LAGS + most_rows)?,
             weighted: rows(most_rows)?,
             errors: Errors::new(tags, most_rows)?,
             plain: rows(anchored * most_rows)?,
@@ -109,43 +104,39 @@ impl Work {
             predictions: Predictions::new(&views.curves, most_rows)?,
             hidden: memory::filled(false, tags)?,
             gaps: [Gaps::new(tags)?, Gaps::new(anchored * tags)?],
-            residuals: Residuals {
-                of_signals: PerTag::zeros(views.signals())?,
-                is_missing: memory::filled(false, views.signals())?,
-                t_squared: [0.0; 2],
-                present: 0,
-            },
-            row: 0,
+            residuals: Residuals::new(views.signals(), most_rows)?,
+            lanes: memory::filled(Lanes::default(), most_rows)?,
+            first: 0,
         })
-    }
-
-    pub fn residuals(&self) -> &Residuals {
-        &self.residuals
     }
 }
 
 impl Views {
-    /// Moves on by a batch of rows. `visit` gets each row's number in the batch, and the work with its residuals.
+    /// Moves on by a batch of rows. `visit` gets them in one or more stretches, with the work that has their residuals.
     #[inline]
-    pub fn follow(&self, batch: &Batch, past: &mut Past, work: &mut Work, mut visit: impl FnMut(usize, &Work)) {
-        let (width, mut first) = (batch.width, 0);
+    pub fn follow(
+        &self,
+        batch: &Batch,
+        past: &mut Past,
+        work: &mut Work,
+        mut visit: impl FnMut(Range<usize>, &mut Work),
+    ) {
+        let mut first = 0;
         while first < batch.len {
-            let count = if past.lags.is_whole() { batch.len - first } else { 1 };
-            let standard = &batch.standard()[first * width..][..count * width];
-            self.multiply(standard, batch.missing(), past, work);
-            for (row, standard) in standard.chunks_exact(width).enumerate() {
-                self.find_residuals(standard, batch.missing(), row, work);
-                visit(first + row, work);
-            }
-            first += count;
+            let end = if past.lags.is_whole() { batch.len } else { first + 1 };
+            work.first = first;
+            self.multiply(&batch.standard()[first * batch.width..end * batch.width], batch.missing(), past, work);
+            self.find_residuals(batch, first..end, work);
+            visit(first..end, work);
+            first = end;
         }
     }
 
-    /// The standardised value that the other tags suggest for a tag, in the row that `work` last gave residuals for.
-    pub fn expected(&self, work: &Work, tag: usize) -> f32 {
+    /// The standardised value that the other tags suggest for a tag, in a row that `work` has the products of.
+    pub fn expected(&self, work: &Work, row: usize, tag: usize) -> f32 {
         let (width, curve) = (padded(self.tags), self.curves.iter().position(|curve| curve.tag == tag));
-        let at = work.row * width + tag;
-        let by_curve = curve.map(|curve| work.predictions.get(curve, work.row)).filter(|value| !value.is_nan());
+        let at = (row - work.first) * width + tag;
+        let by_curve = curve.map(|curve| work.predictions.get(curve, row - work.first)).filter(|value| !value.is_nan());
         by_curve.unwrap_or_else(|| match self.anchor.as_ref().filter(|_| self.drifts(tag)) {
             Some(anchor) => anchor.means[tag] + work.plain[at] - anchor.relations.error(tag, work.weighted_plain[at]),
             None => self.means[tag] + work.deviations[LAGS * width + at] - self.relations.error(tag, work.weighted[at]),
@@ -182,7 +173,6 @@ impl Views {
         let (width, len) = (padded(self.tags), standard.len());
         work.predictions.make(&self.curves, standard, width);
         let deviations = &mut work.deviations[LAGS * width..][..len];
-        deviations.copy_from_slice(standard);
         let (mut hidden, mut returning) = (missing, &[][..]);
         if let Some(anchor) = &self.anchor {
             let plain = &mut work.plain[..len];
@@ -194,55 +184,83 @@ impl Views {
                 anchor.drifting.iter().for_each(|it| work.hidden[it.tag] |= past.recent[it.tag].is_nan());
                 (hidden, returning) = (Some(&work.hidden[..]), &anchor.drifting[..]);
             }
-            deviations.chunks_exact_mut(width).for_each(|row| discount(&anchor.drifting, row, &mut past.recent));
+            let discounted = &mut work.weighted[..len];
+            discounted.copy_from_slice(standard);
+            discounted.chunks_exact_mut(width).for_each(|row| discount(&anchor.drifting, row, &mut past.recent));
         }
-        subtract(&self.means, deviations);
-        self.relations.weigh(deviations, hidden, &mut work.gaps[0], &mut work.weighted[..len]);
+        let discounted = if self.anchor.is_some() { &work.weighted[..len] } else { standard };
+        work.rounded.set_deviations(LAGS, discounted, &self.means, deviations);
+        if hidden.is_some() {
+            self.relations.weigh(deviations, hidden, &mut work.gaps[0], &mut work.weighted[..len]);
+            work.rounded.set(LAGS, deviations);
+        } else {
+            work.rounded.multiply(LAGS, &self.rounded_precision, &mut work.weighted[..len]);
+        }
         for &Drifting { tag, .. } in returning.iter().filter(|drifting| work.hidden[drifting.tag]) {
             past.recent[tag] = recent_after(standard[tag], self.means[tag] + deviations[tag]);
         }
         let rows = &mut work.deviations[..LAGS * width + len];
-        self.forecast.advance(rows, hidden, &self.relations, &mut past.lags, &mut work.errors);
+        rows[..LAGS * width].copy_from_slice(&past.lags.rows);
+        work.rounded.set(0, &past.lags.rows);
+        self.forecast.advance((rows, &mut work.rounded), hidden, &self.relations, &mut past.lags, &mut work.errors);
     }
 
-    fn find_residuals(&self, standard: &[f32], missing: Option<&[bool]>, row: usize, work: &mut Work) {
-        let width = standard.len();
-        let own = row * width..(row + 1) * width;
-        let (deviations, weighted) = (&work.deviations[LAGS * width..][own.clone()], &work.weighted[own.clone()]);
-        let weighted_errors = &work.errors.weighted[own.clone()];
-        let Residuals { of_signals, is_missing, t_squared, present } = &mut work.residuals;
-        let (sizes, surprise_sizes) =
-            (&self.relations.error_sizes[..width], &self.forecast.errors.error_sizes[..width]);
-        dispatch!(Level::new(), _simd => {
-            for (at, group) in of_signals.groups[..width / LANES].iter_mut().enumerate() {
-                let lanes = |row: &[f32]| row.as_chunks::<LANES>().0[at];
-                let scaled = |mut values: [f32; LANES], sizes: [f32; LANES]| {
-                    values.iter_mut().zip(sizes).for_each(|(value, size)| *value = bounded(*value * size));
-                    values
-                };
-                group[LEVEL] = lanes(deviations);
-                group[RELATION] = scaled(lanes(weighted), lanes(sizes));
-                group[SURPRISE] = scaled(lanes(weighted_errors), lanes(surprise_sizes));
-            }
-            *t_squared = [dot(deviations, weighted), work.errors.t_squared(row)];
-        });
+    fn find_residuals(&self, batch: &Batch, rows: Range<usize>, work: &mut Work) {
+        dispatch!(large Level::new(), simd => self.find_linear_residuals(simd, rows.clone(), work));
+        let (width, residuals) = (batch.width, &mut work.residuals);
+        if let Some(bridged) = work.errors.bridged {
+            residuals.t_squared[rows.start][1] = bridged;
+        }
         if let Some(anchor) = &self.anchor {
-            let take = |tag, residual| *of_signals.at(tag, LEVEL) = bounded(residual);
-            anchor.residuals(&work.plain[own.clone()], &work.weighted_plain[own], take);
+            let products = work.plain.chunks_exact(width).zip(work.weighted_plain.chunks_exact(width));
+            for (row, (plain, weighted)) in rows.clone().zip(products) {
+                anchor.residuals(plain, weighted, |tag, residual| {
+                    *residuals.at(row, tag, LEVEL) = bounded(residual) + TINY
+                });
+            }
         }
-        let has_gaps = *present < self.signals() || missing.is_some();
-        if has_gaps {
-            (0..self.tags).for_each(|tag| is_missing[tag] = missing.is_some_and(|missing| missing[tag]));
-            (0..self.tags).filter(|&tag| is_missing[tag]).for_each(|tag| of_signals.set(tag, [0.0; VIEWS]));
+        residuals.clear_missing(rows.clone());
+        for (tag, _) in batch.missing().unwrap_or_default().iter().enumerate().filter(|(_, is_missing)| **is_missing) {
+            residuals.set_missing(rows.start, tag);
         }
-        for (signal, curve) in (self.tags..).zip(&self.curves) {
-            let residual = curve.residual(standard, work.predictions.get(signal - self.tags, row));
-            *of_signals.at(signal, self.curve_view(curve)) = residual.unwrap_or(0.0);
-            is_missing[signal] = residual.is_none();
+        for (number, curve) in self.curves.iter().enumerate() {
+            let (signal, view) = (self.tags + number, self.curve_view(curve));
+            for row in rows.clone() {
+                let standard = &batch.standard()[row * width..][..width];
+                match curve.residual(standard, work.predictions.get(number, row - rows.start)) {
+                    Some(residual) => *residuals.at(row, signal, view) = residual + TINY,
+                    None => residuals.set_missing(row, signal),
+                }
+            }
         }
-        let counted = &is_missing[if has_gaps { 0 } else { self.tags }..];
-        *present = self.signals() - counted.iter().filter(|&&is_missing| is_missing).count();
-        work.row = row;
+    }
+
+    #[inline(always)]
+    fn find_linear_residuals<S: Simd>(&self, simd: S, rows: Range<usize>, work: &mut Work) {
+        let (sizes, surprise_sizes) = (groups(&self.relations.error_sizes), groups(&self.forecast.errors.error_sizes));
+        let (width, surprise_sizes) = (sizes.len(), &surprise_sizes[..sizes.len()]);
+        let (residuals, t_squares) = work.residuals.parts_mut();
+        let most_rows = t_squares.len();
+        let levels = groups(&work.deviations)[LAGS * width..]
+            .chunks_exact(width)
+            .zip(groups(&work.weighted).chunks_exact(width));
+        let errors =
+            groups(&work.errors.errors).chunks_exact(width).zip(groups(&work.errors.weighted).chunks_exact(width));
+        for (row, ((deviations, weighted), (errors, weighted_errors))) in rows.zip(levels.zip(errors)) {
+            let mut t_squared = [f32x8::splat(simd, 0.0); 2];
+            for at in 0..width {
+                let group = &mut residuals[at * most_rows + row];
+                let (deviations, weighted) = (load(simd, &deviations[at]), load(simd, &weighted[at]));
+                let weighted_errors = load(simd, &weighted_errors[at]);
+                (deviations + TINY).store_array(&mut group[LEVEL]);
+                (bounded_group(weighted * load(simd, &sizes[at])) + TINY).store_array(&mut group[RELATION]);
+                (bounded_group(weighted_errors * load(simd, &surprise_sizes[at])) + TINY)
+                    .store_array(&mut group[SURPRISE]);
+                t_squared[0] += deviations * weighted;
+                t_squared[1] += load(simd, &errors[at]) * weighted_errors;
+            }
+            t_squares[row] = [t_squared[0].reduce_sum(), t_squared[1].reduce_sum()];
+        }
     }
 
     pub fn to_stored(&self) -> Result<StoredViews> {
@@ -259,10 +277,12 @@ impl Views {
         let StoredViews { mut means, relations, forecast, anchor, curves } = stored;
         check_numbers(&means, tags, -1e3, 1e3, "means of the readings")?;
         memory::resize(&mut means, padded(tags), 0.0)?;
+        let relations = Relations::from_stored(relations, tags)?;
         Ok(Self {
             tags,
             means,
-            relations: Relations::from_stored(relations, tags)?,
+            rounded_precision: relations.rounded()?,
+            relations,
             forecast: Forecast::from_stored(forecast, tags)?,
             anchor: anchor.map(|anchor| Anchor::from_stored(anchor, tags)).transpose()?,
             curves: curves::from_stored(curves, tags)?,

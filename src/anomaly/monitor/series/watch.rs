@@ -1,20 +1,21 @@
 //! Follows a series row by row: its clock, its averages and its alarm.
 
+use fearless_simd::Level;
 use serde::{Deserialize, Serialize};
 
-use super::channels::{self, AVERAGES, CHANNELS};
+use super::channels::{self, AVERAGES, CHANNELS, advance_row};
 use super::latch::{CLEAR_SCORE, Latch};
-use super::method::Method;
-use super::plant::Signs;
+use super::method::{Method, Thresholds};
+use super::plant::{Averages, Signs, Summary};
 use super::trace::{StoredTrace, Trace};
 use super::views::Work;
 use super::{blame, guards};
-use crate::anomaly::monitor::algebra::PerTag;
-use crate::anomaly::monitor::batch::Batch;
+use crate::anomaly::monitor::algebra::{PerTag, higher};
+use crate::anomaly::monitor::batch::{Batch, SERIES_ROWS};
 use crate::anomaly::monitor::clock::{Arrival, Clock};
 use crate::anomaly::monitor::tags::Tags;
 use crate::anomaly::monitor::verdict::{Blame, Finding};
-use crate::base::{Result, ensure};
+use crate::base::{Result, dispatch, ensure};
 
 #[derive(Debug)]
 pub struct Watch {
@@ -25,6 +26,8 @@ pub struct Watch {
     latch: Latch,
     /// It is there exactly while the alarm is on.
     blame: Option<Blame>,
+    /// The averages and channels of a row that needs a blame. They follow the rows only as far as that.
+    lagging: PerTag<AVERAGES>,
     channels: PerTag<CHANNELS>,
 }
 
@@ -45,6 +48,7 @@ impl Watch {
             before_jump: Trace::new(method)?,
             latch: Latch::default(),
             blame: None,
+            lagging: PerTag::zeros(method.views.signals())?,
             channels: PerTag::zeros(method.views.signals())?,
         })
     }
@@ -60,7 +64,9 @@ impl Watch {
     #[inline]
     pub fn admit(&mut self, method: &Method, time_ms: i64, readings: &[f64], is_blank: bool) -> Result<bool> {
         match self.clock.admit(time_ms, &method.spacing)? {
-            Arrival::Same if !is_blank && self.trace.repeats.has_no_news(readings) => return Ok(false),
+            Arrival::Same if !is_blank && self.trace.repeats.has_no_news(&readings[..method.views.tags]) => {
+                return Ok(false);
+            }
             Arrival::Jump => self.before_jump.copy_from(&self.trace),
             Arrival::Return => self.trace.copy_from(&self.before_jump),
             Arrival::Next | Arrival::Same => {}
@@ -78,31 +84,48 @@ impl Watch {
         batch: &Batch,
         shelved: &[usize],
         work: &mut Work,
-        found: &mut dyn FnMut(Finding),
+        mut found: impl FnMut(Finding),
     ) {
         if batch.is_blank() && batch.code().is_none() {
             // A row with no reading says nothing, so the alarm stays as it is.
             return found(Finding { blame: self.blame, ..Finding::NONE });
         }
-        let Trace { past, repeats, averages, plant, .. } = &mut self.trace;
-        method.views.follow(batch, past, work, |row, work| {
-            let peaks = channels::advance(&work.residuals().of_signals, &method.scales, averages, &mut self.channels);
-            let of_plant = method.usual.measure(plant, Signs::of(work.residuals(), peaks)) / method.thresholds.plant;
-            let of_tags = (peaks.steady / method.thresholds.steady).max(peaks.sudden / method.thresholds.sudden);
-            let guard = guards::check(tags, method.views.anchor.as_ref(), batch, row, repeats);
-            let score = faded(of_tags).max(of_plant).max(guard.map_or(0.0, |(_, score)| score));
+        let (Trace { past, repeats, averages, plant, .. }, views) = (&mut self.trace, &method.views);
+        views.follow(batch, past, work, |rows, work| {
+            // Each step takes all rows before the next does, so that the CPU can overlap them.
+            let (mut summaries, mut guards) = ([Summary::default(); SERIES_ROWS], [None; SERIES_ROWS]);
+            let (mut furthest, mut scores) = ([None; SERIES_ROWS], [Scores::default(); SERIES_ROWS]);
+            guards::check(tags, views.anchor.as_ref(), batch, rows.clone(), repeats, &mut guards);
+            self.lagging.groups.copy_from_slice(&averages.groups);
+            dispatch!(large Level::new(), simd => {
+                let (lanes, watched) = (&mut work.lanes[rows.clone()], |group| blame::watched(group, views.tags, shelved));
+                channels::advance(simd, (&work.residuals, rows.start), &method.scales, averages, watched, lanes, None);
+                for (row, lanes) in rows.clone().zip(&*lanes) {
+                    (summaries[row], furthest[row]) = (Summary::of(simd, &work.residuals, row, lanes), lanes.furthest(simd));
+                }
+            });
+            find_scores(method, plant, &summaries[rows.clone()], &mut scores[rows.clone()]);
 
-            // While an alarm fades, the tag that caused it keeps the blame.
-            self.blame = match (self.latch.take(score, method.delays), guard, self.blame) {
-                (false, ..) => None,
-                (true, Some((blame, _)), _) => Some(blame),
-                (true, None, Some(blame)) if score <= 1.0 => Some(blame),
-                (true, None, _) => Some(blame::find(method, averages, &self.channels, of_tags, shelved)),
-            };
-            let expected = |Blame { tag, .. }| tags.each[tag].reading(method.views.expected(work, tag));
-            let (blame, tags) = (self.blame, method.views.tags);
-            let furthest = if blame.is_none() { blame::furthest(averages, tags, shelved) } else { None };
-            found(Finding { score: score.into(), blame, furthest, expected: blame.map_or(f64::NAN, expected) });
+            let mut lagging_row = rows.start;
+            for row in rows {
+                let (Scores { of_tags, whole }, guard) = (scores[row], guards[row]);
+                let score = guard.map_or(whole, |(_, score)| higher(whole, score));
+                // While an alarm fades, the tag that caused it keeps the blame.
+                self.blame = match (self.latch.take(score, method.delays), guard, self.blame) {
+                    (false, ..) => None,
+                    (true, Some((blame, _)), _) => Some(blame),
+                    (true, None, Some(blame)) if score <= 1.0 => Some(blame),
+                    (true, None, _) => {
+                        for row in std::mem::replace(&mut lagging_row, row + 1)..=row {
+                            advance_row(&work.residuals, row, &method.scales, &mut self.lagging, &mut self.channels);
+                        }
+                        Some(blame::find(method, &self.lagging, &self.channels, of_tags, shelved))
+                    }
+                };
+                let expected = |Blame { tag, .. }| tags.each[tag].reading(views.expected(work, row, tag));
+                let (blame, furthest) = (self.blame, furthest[row].filter(|_| self.blame.is_none()));
+                found(Finding { score: score.into(), blame, furthest, expected: blame.map_or(f64::NAN, expected) });
+            }
         });
     }
 
@@ -137,8 +160,27 @@ impl Watch {
             before_jump: before_jump.map_or_else(|| Trace::new(method), |trace| Trace::from_stored(trace, method))?,
             latch,
             blame,
+            lagging: PerTag::zeros(method.views.signals())?,
             channels: PerTag::zeros(method.views.signals())?,
         })
+    }
+}
+
+/// The score of a row's largest channel, and that of the row apart from its guards.
+#[derive(Clone, Copy, Default)]
+struct Scores {
+    of_tags: f32,
+    whole: f32,
+}
+
+/// Moves the plant's averages on by some rows, and writes their scores.
+fn find_scores(method: &Method, averages: &mut Averages, rows: &[Summary], scores: &mut [Scores]) {
+    let (mut signs, Thresholds { steady, sudden, plant }) = ([Signs::default(); SERIES_ROWS], method.thresholds);
+    Signs::of(rows, &mut signs[..rows.len()]);
+    scores.iter_mut().zip(signs).for_each(|(scores, signs)| scores.whole = method.usual.measure(averages, signs));
+    for (Scores { of_tags, whole }, Summary { peaks, .. }) in scores.iter_mut().zip(rows) {
+        *of_tags = higher(peaks.steady / steady, peaks.sudden / sudden);
+        *whole = higher(faded(*of_tags), *whole / plant);
     }
 }
 
