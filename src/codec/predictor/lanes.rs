@@ -98,9 +98,15 @@ pub fn log2<S: Simd>(vector: Floats<S>) -> Floats<S> {
 /// kink. It never falls as the exponent rises, whatever the rounding.
 #[inline(always)]
 pub fn three_times_exp2<S: Simd>(exponent: Floats<S>) -> Floats<S> {
+    bare_three_times_exp2(within(exponent, FURTHEST_OCTAVES * OCTAVE))
+}
+
+/// The same for an exponent that is known to be within [`FURTHEST_OCTAVES`].
+#[inline(always)]
+pub fn bare_three_times_exp2<S: Simd>(exponent: Floats<S>) -> Floats<S> {
     const ONE: i32 = 1f32.to_bits() as i32;
     const MANTISSA: i32 = (1 << MANTISSA_BITS) - 1;
-    let bits = within(exponent, FURTHEST_OCTAVES * OCTAVE).to_int::<Ints<S>>() + ONE;
+    let bits = exponent.to_int::<Ints<S>>() + ONE;
     let mantissa: Floats<S> = (bits & MANTISSA | ONE).bitcast();
     (bits & !MANTISSA).bitcast::<Floats<S>>() * (mantissa * mantissa + 2.0)
 }

@@ -16,6 +16,8 @@ use crate::codec::entropy::{Channel, Reader};
 const BITS: u32 = 22;
 /// The classes `−REACH` and `REACH` hold the tails, and an escape follows them.
 const REACH: i32 = 64;
+/// A decoder first tries the classes from this one on.
+const NEAREST: i32 = -7;
 /// What the logistics share out. Each class has one part more, so none is empty, and two parts allow for rounding.
 const SHARED: f32 = ((1 << BITS) - (2 * REACH + 1) - 2) as f32;
 /// Bins merge until the sharper logistic's odds double within this many classes. Merging then costs under 0.003 bits.
@@ -116,11 +118,33 @@ impl<S: Simd> Curve<S> {
     /// Where each class starts. Every step of the arithmetic is monotonic, so no class starts before the one below it.
     #[inline(always)]
     fn starts(&self, classes: Floats<S>) -> Ints<S> {
-        let distance = classes - self.mean;
-        let below = self.shares[0] / (three_times_exp2(distance * self.steepness[0]) + 3.0)
-            + self.shares[1] / (three_times_exp2(distance * self.steepness[1]) + 3.0);
+        let (distance, most) = (classes - self.mean, FURTHEST_OCTAVES * OCTAVE);
+        let below = self.below(within(distance * self.steepness[0], most), within(distance * self.steepness[1], most));
         let below = classes.simd_ge(self.high).select(splat(classes.token(), SHARED + 2.0), below);
         only(classes.simd_gt(self.low), below).to_int::<Ints<S>>() + (classes.to_int::<Ints<S>>() + REACH)
+    }
+
+    /// The same for classes that meet no limit.
+    #[inline(always)]
+    fn plain_starts(&self, classes: Floats<S>) -> Ints<S> {
+        let distance = classes - self.mean;
+        let below = self.below(distance * self.steepness[0], distance * self.steepness[1]);
+        below.to_int::<Ints<S>>() + (classes.to_int::<Ints<S>>() + REACH)
+    }
+
+    /// The parts that the logistics put below a class, from their exponents there.
+    #[inline(always)]
+    fn below(&self, sharp: Floats<S>, broad: Floats<S>) -> Floats<S> {
+        self.shares[0] / (bare_three_times_exp2(sharp) + 3.0) + self.shares[1] / (bare_three_times_exp2(broad) + 3.0)
+    }
+
+    /// The lanes in which the classes from [`NEAREST`] on meet neither an end of the range nor the limit of an exponent.
+    #[inline(always)]
+    fn plain_lanes(&self) -> u16 {
+        const END: f32 = (NEAREST + LANES as i32) as f32;
+        let reach = (self.mean.abs() + END) * self.steepness[0].abs().max(self.steepness[1].abs());
+        let is_inside = self.low.simd_lt(NEAREST as f32) & self.high.simd_gt(END);
+        (is_inside & reach.simd_lt(FURTHEST_OCTAVES * OCTAVE)).to_bitmask() as u16
     }
 
     /// One lane's curve in every lane.
@@ -194,6 +218,7 @@ impl<S: Simd> Classes<S> {
         let is_merged = self.shift.simd_gt(0).any_true();
         let trusted_widths = (centre_widths & centre_widths.simd_gt(LIKELY).to_vector()).to_array();
         let (centre_starts, shifts) = (centre_starts.to_array(), self.shift.to_array());
+        let plain = self.curve.plain_lanes();
         // A copy of the reader stays in registers.
         let (mut reader, mut bins) = (*shared, [0; LANES]);
         each_lane(
@@ -203,7 +228,7 @@ impl<S: Simd> Classes<S> {
                 let (point, mut class) = (reader.peek(BITS), 0);
                 let (mut start, mut width) = (centre_starts[lane] as u32, trusted_widths[lane] as u32);
                 if width == 0 || point.wrapping_sub(start) >= width {
-                    (class, start, width) = search(&self.curve.of_lane(lane), point);
+                    (class, start, width) = search(&self.curve, lane, plain >> lane & 1 == 1, point);
                 }
                 reader.advance(start, width, BITS);
                 if class.abs() >= REACH {
@@ -223,20 +248,26 @@ impl<S: Simd> Classes<S> {
     }
 }
 
-/// The class in whose interval `point` lies, with its start and width. It tries 15 classes at a time.
+/// The class of a lane in whose interval `point` lies, with its start and width. It tries 15 classes at a time.
 #[inline(always)]
-fn search<S: Simd>(curve: &Curve<S>, point: u32) -> (i32, u32, u32) {
-    let (lanes, mut first) = (Floats::load_array(curve.mean.token(), LANE_NUMBERS), -7);
+fn search<S: Simd>(curves: &Curve<S>, lane: usize, is_plain: bool, point: u32) -> (i32, u32, u32) {
+    let (lanes, mut first) = (Floats::load_array(curves.mean.token(), LANE_NUMBERS), NEAREST);
+    let (curve, nearest) = (curves.of_lane(lane), lanes + NEAREST as f32);
+    let mut starts = if is_plain { curve.plain_starts(nearest) } else { curve.starts(nearest) };
     // Beyond the classes, starts go on falling below 0 and rising past the last point, so the search ends.
     loop {
-        let starts = curve.starts(lanes + first as f32);
-        let passed = starts.simd_le(point as i32).to_bitmask().count_ones() as usize;
+        // The next symbol waits for this count, and two halves give it sooner than one mask of all lanes.
+        let (low, high) = starts.split();
+        let above =
+            low.simd_gt(point as i32).to_bitmask().count_ones() + high.simd_gt(point as i32).to_bitmask().count_ones();
+        let passed = LANES - above as usize;
         if let (Some(&start), Some(&end)) =
             (starts.as_array().get(passed.wrapping_sub(1)), starts.as_array().get(passed))
         {
             return (first + passed as i32 - 1, start as u32, (end - start) as u32);
         }
         first += if passed == 0 { -15 } else { 15 };
+        starts = curves.of_lane(lane).starts(lanes + first as f32);
     }
 }
 
