@@ -6,6 +6,7 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use gridlens_table::terminal::note;
@@ -95,9 +96,22 @@ impl Output {
         self.finish()
     }
 
+    /// The same for one of many files in a folder, which the caller syncs after the last with [`sync_folder`].
+    pub fn save_one_of_many(mut self, bytes: &[u8], modified: Option<SystemTime>) -> Result<()> {
+        self.write(bytes)?;
+        if let (Sink::Draft(draft), Some(time)) = (&self.sink, modified) {
+            // Not every file system can hold every time, and the bytes matter more.
+            let _ = draft.file.set_modified(time);
+        }
+        self.sink.finish(&self.path).with_context(|| cannot_write(&self.path))
+    }
+
     /// Puts the finished file in place.
     pub fn finish(self) -> Result<()> {
-        self.sink.finish(&self.path).with_context(|| cannot_write(&self.path))
+        let folder = self.target().map(|target| folder_of(target).to_owned());
+        self.sink.finish(&self.path).with_context(|| cannot_write(&self.path))?;
+        folder.iter().for_each(|folder| sync_folder(folder));
+        Ok(())
     }
 }
 
@@ -228,10 +242,12 @@ fn publish(file: &File, name: Option<TempPath>, target: &Path) -> io::Result<()>
         Some(name) => name,
         None => drafts().make_in(folder, |name| nameless::link(file, name))?.into_temp_path(),
     };
-    name.persist(target)?;
-    // This makes the new name last through a power cut, where the platform can sync a folder.
+    Ok(name.persist(target)?)
+}
+
+/// Makes the new names in a folder last through a power cut, where the platform can sync a folder.
+pub fn sync_folder(folder: &Path) {
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
-    Ok(())
 }
 
 fn drafts() -> Builder<'static, 'static> {

@@ -29,7 +29,7 @@ pub fn png_of_bands(
     encoder.set_color([ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba][bands - 1]);
     encoder.set_depth(BitDepth::from_u8(bits).context("PNG has no such depth")?);
     encoder.set_compression(Compression::Fast);
-    encoder.set_filter(Filter::Adaptive);
+    encoder.set_filter(Filter::Paeth);
     let mut writer = encoder.write_header()?;
     for (name, body) in chunks {
         writer.write_chunk(ChunkType(*name), body)?;

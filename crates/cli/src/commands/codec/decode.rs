@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
@@ -14,7 +14,7 @@ use super::image::{self, Image, ImageOptions};
 use super::shot::Shot;
 use super::video::{Label, WriteOptions, Writer};
 use crate::context::{self, Context};
-use crate::output::{Output, Replaces, Summary};
+use crate::output::{Output, Replaces, Summary, sync_folder};
 
 /// With its extension, a name must still fit the usual 255 bytes.
 const LONGEST_NAME: usize = 251;
@@ -71,7 +71,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
             fs::create_dir_all(output).with_context(|| format!("cannot make the folder {}", output.display()))?;
             let path = output.join(unused_name(&entry.packet, extension, &mut names));
             if needs_writing(&path, &image, &file, context.overwrites())? {
-                save(&path, &file, time_ms)?;
+                Output::create(&path, Replaces::Anything)?
+                    .save_one_of_many(&file, time_ms.and_then(image::file_time))?;
             }
             Ok(())
         })
@@ -81,7 +82,10 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let summary = Summary::new().fact("frames", frames);
     let summary = match writer {
         Some(writer) => writer.finish(summary)?,
-        None => summary.fact("folder", output.display().to_string()),
+        None => {
+            sync_folder(output);
+            summary.fact("folder", output.display().to_string())
+        }
     };
     context.print(&summary.listing("lost", survey.losses))?;
     ensure!(is_whole, "{} is damaged; every frame that could be saved was written", path.display());
@@ -102,15 +106,6 @@ fn needs_writing(path: &Path, image: &Image, new: &[u8], overwrite: bool) -> Res
     let is_there = fs::read(path).is_ok_and(|old| old == new || has_image(old).unwrap_or(false));
     ensure!(is_there, "{} exists and is different; choose another folder, or pass --overwrite", path.display());
     Ok(false)
-}
-
-fn save(path: &Path, file: &[u8], time_ms: Option<i64>) -> Result<()> {
-    Output::create(path, Replaces::Anything)?.save(file)?;
-    if let Some(time) = time_ms.and_then(image::file_time) {
-        // Not every file system can hold every time, and the frame matters more.
-        let _ = File::options().write(true).open(path).and_then(|file| file.set_modified(time));
-    }
-    Ok(())
 }
 
 /// A frame's file name: its tag if that is a plain name, and otherwise its number. A repeat gets the number added.
