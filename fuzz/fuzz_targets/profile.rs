@@ -23,7 +23,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for (id, capacity_kw) in SITES.into_iter().zip([None, Some(300.0), Some(1e-300), Some(1e300)]) {
         panel.add_site(Site { capacity_kw, ..Site::named(id) }).unwrap();
     }
-    let mut has_exported = [false; SITES.len()];
+    // For each site, also a bit for each day on which it read zero.
+    let (mut has_exported, mut zero_days) = ([false; SITES.len()], [0_u64; SITES.len()]);
     for &[call, site, a, b, c, d] in input.as_chunks().0.iter().take(64) {
         let one = SITES.get(usize::from(site % 5)).copied();
         // Refusals are fine; what is accepted must be analysed without a fault.
@@ -56,6 +57,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
                 let kw: Vec<f64> =
                     (0..times_ms.len()).map(|step| KW[usize::from(c >> (step / 7 % 2 * 3)) % 8]).collect();
                 has_exported[usize::from(site % 4)] |= kw.iter().any(|&kw| kw < 0.0);
+                for (time_ms, _) in times_ms.iter().zip(&kw).filter(|(_, kw)| **kw == 0.0) {
+                    zero_days[usize::from(site % 4)] |= 1 << ((time_ms - FIRST_DAY_MS) / 86_400_000);
+                }
                 let readings = Readings { times_ms: &times_ms, utc_offsets_s: &utc_offsets_s, kw: &kw, interval_ms };
                 panel.add_load(SITES[usize::from(site % 4)], readings)
             }
@@ -67,9 +71,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (baseline, controls) = (Baseline::ALL[choice / 4 % Baseline::ALL.len()], choice / 2 % 2 == 1);
     let options = Options { method, baseline, controls, ..Options::default() };
     if let Ok(response) = Response::judge(&panel, days.clone(), &options, Control::NONE) {
-        // A dead meter never passes for compliance.
+        // A dead meter never passes for compliance. Some hours of zero are real at a site that often has them.
         for row in response.rows().iter().filter(|row| row.grade == Grade::Full) {
-            assert!((row.load_kw > 0.0 || has_exported[row.site]) && row.baseline_kw > 0.0 && !row.cut.is_nan());
+            let may_rest = row.hours < 23.0 && zero_days[row.site].count_ones() >= 3;
+            assert!(
+                (row.load_kw > 0.0 || has_exported[row.site] || may_rest) && row.baseline_kw > 0.0 && !row.cut.is_nan()
+            );
         }
         response.totals(GroupBy::Site).unwrap();
         if let Some(last) = response.rows().len().checked_sub(1) {
