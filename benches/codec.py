@@ -80,6 +80,7 @@ class Sequence:
         self.name, self.frames, self.folder = name, read(name), scratch / name
         self.megapixels = sum(frame.size for frame in self.frames) / 1e6
         self.archive, self.stream = self.folder / "archive", self.folder / "stream.nut"
+        self.decoded = self.folder
         (self.folder / "png").mkdir(parents=True)
         for index, frame in enumerate(self.frames):
             Image.fromarray(frame).save(self.folder / "png" / f"{index}.png")
@@ -100,7 +101,13 @@ class Sequence:
         return work
 
     def decode(self) -> Work:
-        return command(TOOL, "codec", "decode", self.archive, "-o", self.folder / "out", "--threads", 1, "--overwrite")
+        """Each run writes new files, as each run of an encoder does."""
+
+        def work() -> None:
+            self.decoded = Path(tempfile.mkdtemp(dir=self.folder))
+            command(TOOL, "codec", "decode", self.archive, "-o", self.decoded, "--threads", 1)()
+
+        return work
 
     def times(self, peers: list[Work], ours: list[Work]) -> list[float]:
         """The CPU seconds of each, in that order."""
@@ -130,7 +137,7 @@ def lossless_rows(plain: Sequence, once_jpeg: list[Sequence]) -> Iterator[Row]:
         ours = [sequence.ours("--preset", "best"), sequence.ours(), sequence.decode()]
         peer, slow, quick, back = sequence.times([sequence.x265("lossless=1")], ours)
         fast[sequence], best[sequence], decoding[sequence] = (peer, quick), (peer, slow), (quick, back)
-        last = Image.open(sequence.folder / "out" / f"{len(sequence.frames) - 1}.png")
+        last = Image.open(sequence.decoded / f"{len(sequence.frames) - 1}.png")
         if not np.array_equal(last, sequence.frames[-1]):
             raise RuntimeError(f"{sequence.name} did not decode to its frames")
     yield total_row("lossless, no transform", unit, 7 if HAS_AVX512 else None, {plain: fast.pop(plain)})

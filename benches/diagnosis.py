@@ -1,4 +1,4 @@
-"""Fault diagnosis beside LightGBM and XGBoost, on the charging-pile data."""
+"""Fault diagnosis beside LightGBM, XGBoost and oneDAL, on the charging-pile data."""
 
 import ctypes
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ import xgboost as xgb
 from numpy.typing import NDArray
 
 from diagnosis_peer import COMMON, Floats, fit_stack, leaves_of
-from harness import LIBRARY, Row, added_peak_bytes, argument, call, compiled, data, seconds
+from harness import LIBRARY, Row, Skipped, added_peak_bytes, argument, call, compiled, data, seconds
 
 ROUNDS, DEPTH = 150, 8
 STACK, SINGLE = 0, 1
@@ -113,7 +113,7 @@ def single_rows(train: Floats, labels: Labels, test: Floats) -> Iterator[Row]:
     out, narrow = np.zeros((len(test), 2)), test.astype(np.float32)
     own, peer = seconds(lambda: ours.predict(test, out), lambda: xgboost.inplace_predict(narrow))
     detail = f"{len(test) / own:,.0f} rows/s; {leaves}"
-    yield Row(f"Diagnosis: scoring {model}", peer / own, "times XGBoost's rows per second", least=2, detail=detail)
+    yield Row(f"Diagnosis: scoring {model}", peer / own, "times XGBoost's rows per second", least=12, detail=detail)
 
     own, peer = one_row_seconds(ours, lightgbm, test)
     detail = f"{own * 1e6:.2f} µs against {peer * 1e6:.2f}"
@@ -127,6 +127,19 @@ def single_rows(train: Floats, labels: Labels, test: Floats) -> Iterator[Row]:
     )
     detail = f"{own:.3f} s; LightGBM {peers[0]:.3f}, XGBoost {peers[1]:.3f}"
     yield Row("Diagnosis: fitting that model", own / min(peers), "of the faster peer's time", most=1, detail=detail)
+
+
+def onedal_row(train: Floats, labels: Labels, test: Floats) -> Row:
+    """oneDAL scores XGBoost's trees, from rows in single precision."""
+    try:
+        import daal4py
+    except ImportError as error:
+        raise Skipped("oneDAL is not installed") from error
+    daal4py.daalinit(1)
+    ours, converted = Diagnoser(train, labels, SINGLE), daal4py.mb.convert_model(fit_xgboost(train, labels))
+    out, narrow = np.zeros((len(test), 2)), test.astype(np.float32)
+    own, peer = seconds(lambda: ours.predict(test, out), lambda: converted.predict_proba(narrow))
+    return Row(f"Diagnosis: scoring {ROUNDS} trees of depth {DEPTH}", peer / own, "times oneDAL", least=5)
 
 
 def growth_rows(train: Floats, labels: Labels) -> Iterator[Row]:
@@ -184,3 +197,4 @@ def rows() -> Iterator[Row]:
     yield from single_rows(train, labels, test)
     yield from growth_rows(train, labels)
     yield from stack_rows(train, labels, test)
+    yield onedal_row(train, labels, test)

@@ -97,7 +97,7 @@ def decoding_rows() -> Iterator[Row]:
     present = home.mains[~np.isnan(home.mains)]
     works = [home.decoding(home.fit(method), home.mains) for method in (EDGES, REFINED)]
     theirs, *ours = seconds(lambda: peer.predict(present[:PEER_SAMPLES, None]), *works, turns=3)
-    for name, own, least in zip(("Edge model", "Refined model"), ours, (20, 5), strict=True):
+    for name, own, least in zip(("Edge model", "Refined model"), ours, (100, 5), strict=True):
         ratio = theirs / PEER_SAMPLES / (own / len(present))
         detail = f"{1e6 * own / len(present):.2f} µs a sample"
         yield Row(f"{name}, decoding redd-3", ratio, "times hmmlearn's Viterbi on 243 states", least, detail=detail)

@@ -1,4 +1,4 @@
-"""The isolation forest beside scikit-learn and isotree, on the shuttle data."""
+"""The isolation forest beside scikit-learn, coniferest and isotree, on the shuttle data."""
 
 import ctypes
 from collections.abc import Callable, Iterator
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import isotree
 import numpy as np
 import pandas as pd
+from coniferest.isoforest import IsolationForest as Coniferest
 from numpy.typing import NDArray
 from sklearn.ensemble import IsolationForest
 
@@ -48,9 +49,15 @@ def batch(values: Values) -> Iterator[Row]:
     forest, scores = imported(peer), np.zeros(len(values))
     ours, theirs = seconds(lambda: score(forest, values, scores), lambda: peer.score_samples(values))
     rates = f"the same trees; {len(values) / ours / 1e6:.2f} against {len(values) / theirs / 1e6:.2f} million rows/s"
-    yield Row("Scoring shuttle, 100 trees", theirs / ours, "times scikit-learn", least=10, detail=rates)
+    yield Row("Scoring shuttle, 100 trees", theirs / ours, "times scikit-learn", least=25, detail=rates)
     apart = float(np.abs(scores + peer.score_samples(values)).max())
     yield Row("Scores of scikit-learn's trees on shuttle", apart, "at most from its own", most=1e-6)
+
+    # It is quickest in single precision, so it is given that.
+    narrow = values.astype(np.float32)
+    compiled_peer = Coniferest(n_trees=TREES, n_subsamples=SAMPLE, max_depth=8, n_jobs=1, random_seed=0).fit(narrow)
+    ours, theirs = seconds(lambda: score(forest, values, scores), lambda: compiled_peer.score_samples(narrow))
+    yield Row("Scoring shuttle, 100 trees of its own", theirs / ours, "times coniferest", least=2)
 
 
 def one_row(values: Values) -> Iterator[Row]:

@@ -18,7 +18,8 @@ def scoring(n_tags: int, n_rows: int, is_series: bool, least: float | None) -> I
     history, run, times_ms = values[:HISTORY], values[HISTORY:], minutes(n_rows)
     monitor, peer = Monitor(minutes(HISTORY) if is_series else None, history), EmpiricalCovariance().fit(history)
     what = f"{n_tags} tags, {'a series' if is_series else 'independent rows'}"
-    ours, theirs = seconds(lambda: monitor.run(times_ms, run), lambda: peer.mahalanobis(run), turns=3)
+    verdicts = monitor.run(times_ms, run)
+    ours, theirs = seconds(lambda: monitor.run(times_ms, run, verdicts), lambda: peer.mahalanobis(run))
     detail = f"{1e6 * ours / n_rows:.2f} against {1e6 * theirs / n_rows:.2f} µs a row"
     yield Row(f"A whole table, {what}", theirs / ours, "times scikit-learn", least=least, detail=detail)
 

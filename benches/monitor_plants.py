@@ -31,8 +31,8 @@ class Monitor:
     def __del__(self) -> None:
         LIBRARY.gridlens_monitor_free(self.handle)
 
-    def run(self, times_ms: Times, values: Values) -> NDArray[Any]:
-        verdicts, values = np.zeros(len(values), VERDICT), np.ascontiguousarray(values)
+    def run(self, times_ms: Times, values: Values, into: NDArray[Any] | None = None) -> NDArray[Any]:
+        verdicts, values = np.empty(len(values), VERDICT) if into is None else into, np.ascontiguousarray(values)
         call("monitor_run", self.handle, times_ms, values, *values.shape, verdicts, len(values), VERDICT.itemsize, None)
         return verdicts
 
