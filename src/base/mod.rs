@@ -29,6 +29,6 @@ pub(crate) use pool::on_worker;
 #[cfg(target_os = "linux")]
 pub(crate) use pool::{Join, Worker};
 pub use rng::Rng;
-pub(crate) use simd::{dispatch, shuffles_bytes};
+pub(crate) use simd::{dispatch, higher, shuffles_bytes};
 pub use sort::sort;
 pub use view::values;

@@ -68,3 +68,9 @@ pub fn shuffles_bytes(level: fearless_simd::Level) -> bool {
         cfg!(target_arch = "aarch64")
     }
 }
+
+/// The larger of two numbers in one instruction, where `f64::max` takes several to order NaN.
+#[inline(always)]
+pub fn higher<T: PartialOrd>(one: T, other: T) -> T {
+    if one > other { one } else { other }
+}

@@ -12,7 +12,7 @@ pub struct Filter {
     observer: Observer,
     beam: Box<Beam>,
     trial: Box<Beam>,
-    scratch: Scratch,
+    scratch: Box<Scratch>,
     marginals: Vec<f32>,
 }
 

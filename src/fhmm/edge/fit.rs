@@ -100,7 +100,7 @@ fn idle_watts(homes: &[Observed], scale: f64, control: &Control) -> Result<f64> 
 }
 
 fn count_still(homes: &[Observed], chains: &[Chain], idle_watts: f64, control: &Control) -> Result<Vec<StillSteps>> {
-    let rooms = HeadroomTable::new();
+    let rooms = HeadroomTable::new()?;
     let firsts: Vec<usize> = (0..=chains.len()).map(|n| chains[..n].iter().map(|c| c.states.len()).sum()).collect();
     let states = firsts[chains.len()];
     let mut steps = memory::filled(Counter::default(), VOLATILITY_CLASSES * ROOM_CLASSES * states)?;

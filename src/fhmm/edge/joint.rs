@@ -2,6 +2,8 @@
 
 /// A joint state: four bits for each appliance's state. Zero is all off.
 pub type Key = u128;
+/// A key as a vector can shuffle it, lowest byte first.
+pub type KeyBytes = [u8; size_of::<Key>()];
 pub const KEY_BITS: usize = 4;
 
 /// One appliance's change of state. States are numbered through all chains.

@@ -63,6 +63,7 @@ impl EdgeModel {
         mut settle: impl FnMut(&Block),
     ) -> Result<()> {
         let end = rows.end.min(mains.len());
+        smoother.end = end as u64;
         let mut within = |block: &Block| {
             if block.first < end as u64 {
                 settle(block);

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, f32x8, prelude::*, u32x8};
 
 use super::model::EdgeModel;
 use super::smoother::{BLOCK, Block};
@@ -41,11 +41,12 @@ impl Readings {
         self.estimates.resize(rows * count, Estimate::MISSING);
         self.means.resize(rows * count, 0.0);
         let (estimates, means) = (&mut self.estimates[..], &mut self.means[..]);
-        dispatch!(large Level::new(), _simd => {
+        dispatch!(large Level::new(), simd => {
             for first in (0..rows).step_by(LANES) {
                 // The last lanes may read the last row again.
                 let numbers: [usize; LANES] = from_fn(|lane| (first + lane).min(rows - 1));
-                model.read_rows(numbers.map(|row| block.marginals(row)), appliances, |lane, appliance, estimate, mean| {
+                let marginals = numbers.map(|row| block.marginals(row));
+                model.read_rows::<_, LANES>(simd, marginals, appliances, |lane, appliance, estimate, mean| {
                     let cell = numbers[lane] * count + appliance;
                     (estimates[cell], means[cell]) = (estimate, mean);
                 });
@@ -57,14 +58,17 @@ impl Readings {
 impl EdgeModel {
     /// Each appliance's median state, given the probability of every state.
     pub fn read(&self, marginals: &[f32], appliances: &[Appliance], estimates: &mut [Estimate]) {
-        self.read_rows([marginals], appliances, |_, appliance, estimate, _| estimates[appliance] = estimate);
+        dispatch!(large Level::new(), simd => {
+            self.read_rows::<_, 1>(simd, [marginals; LANES], appliances, |_, at, estimate, _| estimates[at] = estimate);
+        });
     }
 
-    /// Gives `take` a row's place, an appliance, its estimate and its mean power.
+    /// For the first `N` rows, gives `take` the row's place, an appliance, its estimate and its mean power.
     #[inline(always)]
-    fn read_rows<const N: usize>(
+    fn read_rows<S: Simd, const N: usize>(
         &self,
-        mut rows: [&[f32]; N],
+        simd: S,
+        mut rows: [&[f32]; LANES],
         appliances: &[Appliance],
         mut take: impl FnMut(usize, usize, Estimate, f32),
     ) {
@@ -72,18 +76,18 @@ impl EdgeModel {
         rows = from_fn(|lane| &rows[lane][..len]);
         let chains = self.parameters.chains.iter().zip(&self.tables.chains).zip(appliances);
         for (number, ((chain, places), appliance)) in chains.enumerate() {
-            let (mut below, mut median, mut on, mut mean) = ([0.0; N], [0_u32; N], [0.0; N], [-0.0; N]);
+            let (none, all) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 1.0));
+            let (mut below, mut median, mut on, mut mean) = (none, u32x8::splat(simd, 0), none, -none);
             for ((index, state), place) in (0..).zip(&chain.states).zip(places.start..len) {
-                let (is_on, watts) = (state.watts >= appliance.on_watts * scale, state.mean_watts as f32);
-                for lane in 0..N {
-                    let probability = rows[lane][place];
-                    median[lane] = if below[lane] < 0.5 { index } else { median[lane] };
-                    below[lane] += probability;
-                    on[lane] += if is_on { probability } else { 0.0 };
-                    mean[lane] += watts * probability;
+                let probability = f32x8::load_array(simd, from_fn(|lane| rows[lane][place]));
+                median = below.simd_lt(0.5).select(u32x8::splat(simd, index), median);
+                below += probability;
+                mean += probability * state.mean_watts as f32;
+                if state.watts >= appliance.on_watts * scale {
+                    on += probability;
                 }
             }
-            let on = on.map(|on: f32| on.clamp(0.0, 1.0));
+            let (median, on, mean) = (median.to_array(), on.max(none).min(all).to_array(), mean.to_array());
             for lane in 0..N {
                 let (watts, state) = (chain.states[median[lane] as usize].watts / scale, median[lane] as u8);
                 take(lane, number, Estimate { watts, on_probability: on[lane], state }, mean[lane]);

@@ -76,7 +76,7 @@ pub struct Smoother {
     observer: Observer,
     beam: Box<Beam>,
     successor: Box<Beam>,
-    scratch: Scratch,
+    scratch: Box<Scratch>,
     lattice: Lattice,
     /// The samples since the last gap: some that are settled, then one for each step in `lattice`.
     window: Vec<Observation>,
@@ -84,6 +84,8 @@ pub struct Smoother {
     marks: [Snapshot; MARKS],
     marginals: Vec<f32>,
     lead: u64,
+    /// No sample from this place on will be read, so a successor that would take over there is not needed.
+    pub(super) end: u64,
 }
 
 /// A [`Smoother`] in a saved stream. The lattice is left out, and rebuilt from the window.
@@ -115,6 +117,7 @@ impl Smoother {
             marks: std::array::from_fn(|_| Snapshot::new()),
             marginals: memory::filled(0.0, BLOCK * tables.levels.len())?,
             lead: segment_samples(tables) / LEADS_PER_SEGMENT,
+            end: u64::MAX,
         })
     }
 
@@ -164,7 +167,7 @@ impl Smoother {
         if until_handover == self.lead {
             self.successor.clear(tables);
         }
-        if until_handover <= self.lead {
+        if until_handover <= self.lead && self.next() + until_handover < self.end {
             self.successor.advance(tables, &seen, &mut self.scratch);
         }
         self.observer.pass(&seen);
@@ -225,7 +228,7 @@ impl Smoother {
             self.beam.save(&mut self.marks[Self::mark(index)]);
         }
         let likelihood = self.beam.advance(tables, seen, &mut self.scratch);
-        self.lattice.push(&self.scratch.links, likelihood);
+        self.lattice.push(self.scratch.links(), likelihood);
     }
 
     /// Rebuilds the lattice for the last `pending` samples, from the beam as it was before them.
@@ -247,7 +250,7 @@ impl Smoother {
         settle(&Block { first, window, rows: start..start + rows, is_last: rows == pending, marginals, lattice });
         self.lattice.forget(rows);
         self.window.drain(..(start + rows).saturating_sub(LOOKAHEAD));
-        if self.settled().is_multiple_of(self.segment()) {
+        if self.settled().is_multiple_of(self.segment()) && self.settled() < self.end {
             *self.beam = *self.successor;
             self.replay(tables, pending - rows);
         }

@@ -103,7 +103,7 @@ impl Tables {
             moves,
             shortlist,
             still,
-            room: HeadroomTable::new(),
+            room: HeadroomTable::new()?,
         })
     }
 

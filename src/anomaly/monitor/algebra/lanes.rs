@@ -30,12 +30,6 @@ pub fn bounded_group<S: Simd>(values: f32x8<S>) -> f32x8<S> {
         .max(-LARGEST_DEVIATION)
 }
 
-/// One instruction, where `f32::max` takes five to order NaN.
-#[inline(always)]
-pub fn higher(one: f32, other: f32) -> f32 {
-    if one > other { one } else { other }
-}
-
 /// A padded row, or several, as groups of tags.
 #[inline(always)]
 pub fn groups<T>(row: &[T]) -> &[[T; LANES]] {

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::channels::{Lanes, Peaks, QUICK_SPAN};
 use super::residuals::Residuals;
-use crate::anomaly::monitor::algebra::{LANES, bounded_group, check_numbers, higher, load};
+use crate::anomaly::monitor::algebra::{LANES, bounded_group, check_numbers, load};
 use crate::base::stats::long_quantile;
-use crate::base::{Control, Result, dispatch, memory};
+use crate::base::{Control, Result, dispatch, higher, memory};
 use crate::learn::fast_math::ln;
 
 /// Chosen from 16 and 32 by leaving out one plant at a time.

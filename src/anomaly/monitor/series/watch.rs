@@ -10,12 +10,12 @@ use super::plant::{Averages, Signs, Summary};
 use super::trace::{StoredTrace, Trace};
 use super::views::Work;
 use super::{blame, guards};
-use crate::anomaly::monitor::algebra::{PerTag, higher};
+use crate::anomaly::monitor::algebra::PerTag;
 use crate::anomaly::monitor::batch::{Batch, SERIES_ROWS};
 use crate::anomaly::monitor::clock::{Arrival, Clock};
 use crate::anomaly::monitor::tags::Tags;
 use crate::anomaly::monitor::verdict::{Blame, Finding};
-use crate::base::{Result, dispatch, ensure};
+use crate::base::{Result, dispatch, ensure, higher};
 
 #[derive(Debug)]
 pub struct Watch {
