@@ -9,12 +9,10 @@ mod moments;
 mod relations;
 mod rounded;
 mod square;
-mod triangle;
 
 pub use aligned::Aligned;
-pub use lanes::{LANES, PerTag, bounded, bounded_group, check_numbers, dot, groups, higher, largest, load, padded};
+pub use lanes::{LANES, PerTag, bounded, bounded_group, check_numbers, dot, groups, largest, load, padded};
 pub use moments::Moments;
 pub use relations::{Gaps, RIDGE, Relations, StoredRelations};
 pub use rounded::RoundedRows;
 pub use square::{Square, StoredSquare};
-pub use triangle::{Triangle, wide_dot};

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::lanes::{bounded, dot, padded};
 use super::square::{Square, StoredSquare};
-use super::triangle::Triangle;
 use crate::base::{Control, Result, ensure, memory};
+use crate::learn::linear::Triangle;
 use crate::learn::nn::IntegerMatrix;
 
 /// Added to each tag's variance of 1. No relation is then trusted to within 4.5 % of a tag's standard deviation.

@@ -8,9 +8,10 @@ use fearless_simd::Level;
 
 use super::curve::CURVE_INPUTS;
 use super::sample::{FOLDS, Sample};
-use crate::anomaly::monitor::algebra::{RIDGE, Relations, Triangle, largest, padded};
+use crate::anomaly::monitor::algebra::{RIDGE, Relations, largest, padded};
 use crate::base::stats::quantile;
 use crate::base::{Control, Result, memory};
+use crate::learn::linear::Triangle;
 use crate::learn::nn::add_transposed_product;
 
 /// Enough rows to tell a bend from noise.

@@ -3,11 +3,12 @@
 use ndarray::{ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use crate::anomaly::monitor::algebra::{Moments, Square, StoredSquare, Triangle, check_numbers, dot, padded};
+use crate::anomaly::monitor::algebra::{Moments, Square, StoredSquare, check_numbers, dot, padded};
 use crate::base::envelope::list;
 use crate::base::stats::long_quantile;
 use crate::base::{Control, Result, Rng, ensure, memory};
 use crate::learn::kmeans;
+use crate::learn::linear::Triangle;
 
 /// The core is this share of the rows, so outliers that are fewer than the rest do not shape it.
 const CORE_SHARE: f64 = 0.6;

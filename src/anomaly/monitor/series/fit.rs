@@ -9,13 +9,14 @@ use super::forecast::{Forecast, LAGS, OLDER_SHARE};
 use super::latch::Delays;
 use super::method::Method;
 use super::views::Views;
-use crate::anomaly::monitor::algebra::{Moments, Relations, Square, Triangle, padded, wide_dot};
+use crate::anomaly::monitor::algebra::{Moments, Relations, Square, padded};
 use crate::anomaly::monitor::batch::SERIES_ROWS;
 use crate::anomaly::monitor::clock::{PAUSE_STEPS, Spacing};
 use crate::anomaly::monitor::curves::{self, FOLDS};
 use crate::anomaly::monitor::history::History;
 use crate::anomaly::monitor::options::Options;
 use crate::base::{Control, Result, memory};
+use crate::learn::linear::{Triangle, dot};
 
 /// A reading counts as at most this many standard deviations from its mean.
 pub const CLIP: f64 = 50.0;
@@ -156,8 +157,8 @@ fn solve_forecast(tags: usize, moments: &Moments<{ 1 + LAGS }>, control: &Contro
         solved.copy_from_slice(&of_older);
         system.solve(weights);
         system.solve(&mut solved);
-        let left = (moments.covariance((2, tag), (2, tag)) - wide_dot(&of_older, &solved)).max(0.0) + FORECAST_RIDGE;
-        own[tag] = (moments.covariance((0, tag), (2, tag)) - wide_dot(&of_older, weights)) / left;
+        let left = (moments.covariance((2, tag), (2, tag)) - dot(&of_older, &solved)).max(0.0) + FORECAST_RIDGE;
+        own[tag] = (moments.covariance((0, tag), (2, tag)) - dot(&of_older, weights)) / left;
         for other in 0..tags {
             weights[other] -= own[tag] * solved[other];
             side[other] += FORECAST_RIDGE * weights[other] - own[tag] * of_older[other];
@@ -170,7 +171,7 @@ fn solve_forecast(tags: usize, moments: &Moments<{ 1 + LAGS }>, control: &Contro
             let with_older = |lag| {
                 moments.covariance((lag, one), (0, other)) - own[other] * moments.covariance((lag, one), (2, other))
             };
-            errors[one * tags + other] = with_older(0) - own[one] * with_older(2) - wide_dot(side, weights);
+            errors[one * tags + other] = with_older(0) - own[one] * with_older(2) - dot(side, weights);
         }
     }
     let errors = Relations::new(tags, |one, other| errors[one.max(other) * tags + one.min(other)], control)?;
