@@ -3,10 +3,11 @@
 //! A model may be bound to rows that have more columns than it needs, such as a historian's. It then reads its own
 //! columns in place and never looks at the others. So no row is copied, and the other columns cannot change a result.
 
-use ndarray::ArrayView1;
+use ndarray::{ArrayView1, ArrayView2};
 
+use super::control::Control;
 use super::envelope::{AtMost, Reader, Tag, Writer};
-use super::error::{Result, ensure};
+use super::error::{Result, ensure, fail};
 use super::names::Names;
 use super::{limits, memory};
 
@@ -77,9 +78,35 @@ impl Columns {
         self.used.iter().all(|&column| row[column].is_nan())
     }
 
+    /// Refuses rows that are infinite in a used column, and counts those that are not blank.
+    pub fn count_filled(&self, rows: ArrayView2<f64>, control: &Control) -> Result<usize> {
+        /// Well under a millisecond of checking, even for wide rows.
+        const POLL_ROWS: usize = 256;
+        let are_finite = |cells: &[f64]| cells.iter().fold(true, |all, cell| all & (cell.abs() < f64::INFINITY));
+        let mut filled = rows.nrows();
+        for first in (0..rows.nrows()).step_by(POLL_ROWS) {
+            control.check()?;
+            let numbers = first..rows.nrows().min(first + POLL_ROWS);
+            if rows.as_slice().is_some_and(|all| are_finite(&all[first * rows.ncols()..numbers.end * rows.ncols()])) {
+                continue;
+            }
+            for number in numbers {
+                if let Some(column) = self.first_infinite(rows.row(number)) {
+                    fail!(
+                        BadData,
+                        "row {number} is infinite in column {:?}; a missing value is NaN",
+                        &self.names[column]
+                    );
+                }
+                filled -= usize::from(self.is_blank(rows.row(number)));
+            }
+        }
+        Ok(filled)
+    }
+
     /// The first used column in which a row is infinite.
     #[inline]
-    pub fn first_infinite(&self, row: ArrayView1<f64>) -> Option<usize> {
+    fn first_infinite(&self, row: ArrayView1<f64>) -> Option<usize> {
         if self.uses_all() {
             return row.iter().position(|value| value.is_infinite());
         }

@@ -60,13 +60,7 @@ impl<'a> Examples<'a> {
 pub(super) fn check_rows(rows: ArrayView2<f64>, columns: &Columns, control: &Control) -> Result<()> {
     let (given, named) = (rows.ncols(), columns.width());
     ensure!(given == named, InvalidArgument, "the rows have {given} columns where the model has {named}");
-    for (index, row) in rows.rows().into_iter().enumerate() {
-        control.check()?;
-        if let Some(column) = columns.first_infinite(row) {
-            fail!(BadData, "row {index}, column {:?} is infinite; a missing value is NaN", &columns.names()[column]);
-        }
-    }
-    Ok(())
+    columns.count_filled(rows, control).map(drop)
 }
 
 /// Refuses labels that are too few, too many, or of no class.

@@ -47,13 +47,14 @@ impl Stage {
 
 /// Bins some rows, then scores them with any number of models.
 pub(super) trait Scorer {
-    fn bin(&mut self, binning: &Binning, rows: ArrayView2<f64>) -> Result<()>;
+    fn bin(&mut self, binning: &Binning, rows: ArrayView2<f64>, models: &[Ensemble]) -> Result<()>;
     fn score(&self, model: &Ensemble, scores: &mut [f64]);
 }
 
 impl Scorer for Binned {
-    fn bin(&mut self, binning: &Binning, rows: ArrayView2<f64>) -> Result<()> {
-        binning.bin_into(rows, self)
+    fn bin(&mut self, binning: &Binning, rows: ArrayView2<f64>, models: &[Ensemble]) -> Result<()> {
+        binning.bin_into(rows, self)?;
+        self.expect(models.iter().map(Ensemble::leaves).sum())
     }
 
     fn score(&self, model: &Ensemble, scores: &mut [f64]) {
@@ -68,7 +69,7 @@ pub(super) struct OneRow<'a> {
 }
 
 impl Scorer for OneRow<'_> {
-    fn bin(&mut self, binning: &Binning, rows: ArrayView2<f64>) -> Result<()> {
+    fn bin(&mut self, binning: &Binning, rows: ArrayView2<f64>, _: &[Ensemble]) -> Result<()> {
         self.used = binning.features();
         binning.bin_row(rows.row(0).iter().copied(), self.bins);
         Ok(())
@@ -155,7 +156,7 @@ impl Stages {
         for (features, row) in features.chunks_exact_mut(width).zip(rows.rows()) {
             self.features.write(row, positions, &mut features[signals_at..]);
         }
-        scorer.bin(&self.binning, table(features, width).slice(s![.., signals_at..]))?;
+        scorer.bin(&self.binning, table(features, width).slice(s![.., signals_at..]), &self.members)?;
         scorer.score(&self.members[0], logits);
         seen(Stage::BestMember, logits);
         let Some(later) = &self.later else { return Ok(logits) };
@@ -178,7 +179,7 @@ impl Stages {
         }
         seen(Stage::Blend, logits);
 
-        scorer.bin(&later.binning, table(features, width))?;
+        scorer.bin(&later.binning, table(features, width), &later.models)?;
         for (index, model) in later.models.iter().enumerate() {
             control.check()?;
             scorer.score(model, logits);

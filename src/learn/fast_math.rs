@@ -13,6 +13,9 @@ const LARGEST_EXPONENT: f32 = 40.0;
 
 const MANTISSA_BITS: u32 = 23;
 
+/// Adding this rounds to a whole number, and leaves that in the low bits.
+pub const ROUNDER: f32 = 1.5 * (1 << MANTISSA_BITS) as f32;
+
 /// The larger of each pair. The CPU's own instruction treats signed zeros as it likes.
 #[inline(always)]
 pub fn larger<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
@@ -22,22 +25,33 @@ pub fn larger<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
 /// eˣ, for x cut to ±[`LARGEST_EXPONENT`].
 #[inline(always)]
 pub fn exp<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
-    /// Adding 1.5 · 2²³ rounds to a whole number and leaves it in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
+    exps(simd, [x])[0]
+}
+
+/// As [`exp`], for several vectors in step.
+#[inline(always)]
+pub fn exps<S: Simd, const N: usize>(simd: S, xs: [f32x8<S>; N]) -> [f32x8<S>; N] {
     /// ln 2 in two parts, the first so short that its product with a whole number is exact.
     const LN_2_HEAD: f32 = 355.0 / 512.0;
     const LN_2_TAIL: f32 = (std::f64::consts::LN_2 - 355.0 / 512.0) as f32;
 
     let lowest = f32x8::splat(simd, -LARGEST_EXPONENT);
-    let x = -larger(-larger(x, lowest), lowest);
-    let shifted = x * LOG2_E + ROUNDER;
-    let doublings = shifted - ROUNDER;
-    let rest = x - doublings * LN_2_HEAD - doublings * LN_2_TAIL;
-    let mut series = f32x8::splat(simd, 1.0 / 720.0);
-    for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
-        series = series * rest + coefficient;
+    let (mut shifted, mut rests, mut series) = (xs, xs, [f32x8::splat(simd, 1.0 / 720.0); N]);
+    for at in 0..N {
+        let x = -larger(-larger(xs[at], lowest), lowest);
+        shifted[at] = x * LOG2_E + ROUNDER;
+        let doublings = shifted[at] - ROUNDER;
+        rests[at] = x - doublings * LN_2_HEAD - doublings * LN_2_TAIL;
     }
-    f32x8::from_bits(series.to_bits() + (shifted.to_bits() << MANTISSA_BITS))
+    for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+        for at in 0..N {
+            series[at] = series[at] * rests[at] + coefficient;
+        }
+    }
+    for at in 0..N {
+        series[at] = f32x8::from_bits(series[at].to_bits() + (shifted[at].to_bits() << MANTISSA_BITS));
+    }
+    series
 }
 
 /// ln x, for a normal x above 0.

@@ -6,6 +6,7 @@ pub(crate) mod fast_math;
 pub mod isolation;
 pub mod kmeans;
 pub mod linear;
+mod masks;
 pub mod metrics;
 pub mod nn;
 mod rank;

@@ -28,7 +28,11 @@ fn bad_examples_are_refused() {
     assert_refused(fit(Array2::zeros((0, 1)), &[], usual), BadData, "no rows");
     assert_refused(fit(array![[1.0], [2.0]], &[0, u32::MAX], usual), BadData, "row 1 has no label");
     assert_refused(fit(array![[1.0], [2.0]], &[0], usual), InvalidArgument, "1 labels for 2 rows");
-    assert_refused(fit(array![[1.0], [f64::INFINITY]], &[0, 1], usual), BadData, "row 1, column \"volts\" is infinite");
+    assert_refused(
+        fit(array![[1.0], [f64::INFINITY]], &[0, 1], usual),
+        BadData,
+        "row 1 is infinite in column \"volts\"",
+    );
 
     let rows = array![[1.0], [2.0]];
     let examples = Examples::new(rows.view(), &["volts"], &[0, 1], &["a", "b"]);

@@ -203,6 +203,6 @@ fn bad_input_is_named() {
     assert!(refused(&gaussian(1, 2, 0), Options::default()).contains("at least 2 rows"));
     assert!(model.score(gaussian(5, 3, 0).view(), Control::NONE).unwrap_err().message().contains("3 columns"));
     rows[[41, 1]] = f64::NEG_INFINITY;
-    assert_eq!(refused(&rows, Options::default()), "row 41 is infinite in column \"x1\"");
+    assert_eq!(refused(&rows, Options::default()), "row 41 is infinite in column \"x1\"; a missing value is NaN");
     assert_eq!(model.score(rows.view(), Control::NONE).unwrap_err().kind(), ErrorKind::BadData);
 }

@@ -64,7 +64,7 @@ fn only_its_own_columns_are_checked_and_get_a_range() {
     assert_eq!(calibrated.threshold(), model.threshold());
     wide[[5, 3]] = f64::INFINITY;
     let refusal = calibrated.score(wide.view(), Control::NONE).unwrap_err();
-    assert_eq!(refusal.message(), "row 5 is infinite in column \"X1\"");
+    assert_eq!(refusal.message(), "row 5 is infinite in column \"X1\"; a missing value is NaN");
 }
 
 #[test]

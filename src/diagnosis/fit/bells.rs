@@ -1,6 +1,6 @@
 //! Fits the bells to all rows and without each fold, and sets the unknown flag's limits from the held-out rows.
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1};
 
 use super::super::bells::{Bell, Bells, Distances, Gaps, MOST_RELATED, Precision, Scale, straightened};
 use super::super::logits::{Prediction, first_largest};
@@ -221,6 +221,22 @@ struct Moments {
     variance: f64,
 }
 
+/// Reads one measurement off the rows of one class.
+struct Gauge {
+    column: usize,
+    scale: Scale,
+    fences: (f64, f64),
+}
+
+impl Gauge {
+    /// A scaled value, or NaN if it is missing or beyond its fences.
+    #[inline(always)]
+    fn read(&self, row: ArrayView1<f64>) -> f64 {
+        let value = self.scale.apply(row[self.column]);
+        if (self.fences.0..=self.fences.1).contains(&value) { value } else { f64::NAN }
+    }
+}
+
 impl Sample<'_, '_> {
     /// `totals` has the weight of each class.
     fn bells(&self, totals: &[f64], control: &Control) -> Result<Bells> {
@@ -240,26 +256,25 @@ impl Sample<'_, '_> {
     }
 
     /// A class's rows, each with its weight. The weights have the mean 1, as the prior counts in rows.
-    fn weighted(&self, class: usize) -> impl Iterator<Item = (usize, f64)> {
+    fn weighted(&self, class: usize) -> impl Iterator<Item = (ArrayView1<'_, f64>, f64)> {
         let rows =
             self.classes[class].iter().map(|&row| (row as usize, f64::from(self.training.weights[row as usize])));
         let mean = rows.clone().map(|(_, weight)| weight).sum::<f64>() / self.classes[class].len() as f64;
-        rows.map(move |(row, weight)| (row, weight / mean))
+        rows.map(move |(row, weight)| (self.training.rows.row(row), weight / mean))
     }
 
-    /// A scaled value, or NaN if it is missing or beyond its fences.
-    fn value(&self, class: usize, row: usize, measurement: usize) -> f64 {
+    fn gauge(&self, class: usize, measurement: usize) -> Gauge {
         let Survey { scale, fences, .. } = &self.surveys[measurement];
-        let (value, (low, high)) = (scale.apply(self.training.measured(row, measurement)), fences[class]);
-        if (low..=high).contains(&value) { value } else { f64::NAN }
+        Gauge { column: self.training.column_of(measurement), scale: *scale, fences: fences[class] }
     }
 
     fn moments(&self, class: usize, control: &Control) -> Result<Vec<Moments>> {
-        let mut sums = memory::filled((0.0, 0.0, 0.0), self.surveys.len())?;
+        let gauges = memory::collect((0..self.surveys.len()).map(|measurement| self.gauge(class, measurement)))?;
+        let mut sums = memory::filled((0.0, 0.0, 0.0), gauges.len())?;
         for (row, weight) in self.weighted(class) {
             control.check()?;
-            for (measurement, (total, sum, squares)) in sums.iter_mut().enumerate() {
-                let value = self.value(class, row, measurement);
+            for (gauge, (total, sum, squares)) in gauges.iter().zip(&mut sums) {
+                let value = gauge.read(row);
                 if !value.is_nan() {
                     (*total, *sum, *squares) =
                         (*total + weight, *sum + weight * value, *squares + weight * value * value);
@@ -310,10 +325,11 @@ impl Sample<'_, '_> {
         let (mut gapped, mut weights) = (Vec::new(), Vec::new());
         let cells = of_whole_rows.as_slice_mut().expect("a new array is contiguous");
         let deviations = &mut [0.0; MOST_RELATED][..size];
+        let gauges = memory::collect(related.iter().map(|&at| (self.gauge(class, at), of[at].mean)))?;
         for (row, weight) in self.weighted(class) {
             control.check()?;
-            for (deviation, &measurement) in deviations.iter_mut().zip(related) {
-                *deviation = self.value(class, row, measurement) - of[measurement].mean;
+            for (deviation, (gauge, mean)) in deviations.iter_mut().zip(&gauges) {
+                *deviation = gauge.read(row) - mean;
             }
             if deviations.iter().any(|deviation| deviation.is_nan()) {
                 memory::extend(&mut gapped, deviations.iter().copied())?;

@@ -19,6 +19,8 @@ pub(super) struct FittedStages {
     pub importance: Vec<f64>,
     /// For each stage, held-out logits in which the rows `judged` count; no stages if no rows were held out.
     pub held_out: Vec<Vec<f64>>,
+    /// If none were, the model's logits for the rows that it learned from.
+    pub own: Vec<f64>,
     pub judged: Vec<u32>,
 }
 
@@ -103,7 +105,7 @@ impl FirstStage {
         let later = LaterStages { corrects: rest.corrects, binning, models: rest.models, network };
         let members = self.members.into_iter().map(|member| member.fitted.ensemble).collect();
         let stages = stages_of(training, members, self.weights, Some(later))?;
-        Ok(FittedStages { stages, importance, held_out, judged: self.judged })
+        Ok(FittedStages { stages, importance, held_out, own: Vec::new(), judged: self.judged })
     }
 }
 

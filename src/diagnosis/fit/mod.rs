@@ -53,7 +53,7 @@ impl Model {
             started = if training.shortlists.is_some() { 0.3 } else { started };
         }
         let fitted = fit_stages(&training, options, &control.part(started, 0.99))?;
-        let FittedStages { stages, importance, held_out, judged } = fitted;
+        let FittedStages { stages, importance, held_out, judged, .. } = fitted;
 
         let control = &control.part(0.99, 1.0);
         let mut shares = memory::filled(0.0, vocabularies.len())?;
@@ -137,12 +137,7 @@ fn fit_stages(training: &TrainingSet, options: &Options, control: &Control) -> R
     };
     if has_flag {
         // With a given number of rounds the trees hold no rows out, and their own verdicts must do.
-        let mut own = Vec::new();
-        if fitted.held_out.is_empty() {
-            own = memory::filled(0.0, training.labels.len() * training.outputs())?;
-            stages.members[0].score_long(&training.data, &mut own, &control.part(0.0, 0.0))?;
-        }
-        let logits = fitted.held_out.last().unwrap_or(&own);
+        let logits = fitted.held_out.last().unwrap_or(&fitted.own);
         stages.flag = Some(bells.flag(options.false_flags, &fitted.judged, logits, control)?);
     }
     stages.bells = Some(bells.of_all_rows());

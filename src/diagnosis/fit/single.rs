@@ -18,12 +18,14 @@ pub(super) fn fit(training: &TrainingSet, single: Single, control: &Control) -> 
         ..usual
     };
     let task = training.first_task();
+    let mut own = Vec::new();
     let (Fitted { ensemble, importance }, held_out) = if single.rounds.is_some() {
-        (boost::fit(&task, &options, control)?, Vec::new())
+        own = memory::filled(0.0, training.labels.len() * training.outputs())?;
+        (boost::fit_scored(&task, &options, &mut own, control)?, Vec::new())
     } else {
         let found = boost::fit_validated(&task, &options, &first_stopping(&training.first_folds()?), control)?;
         (found.fitted, vec![found.out_of_fold])
     };
     let stages = stages_of(training, vec![ensemble], vec![1.0], None)?;
-    Ok(FittedStages { stages, importance, held_out, judged: memory::collect(training.used.iter().copied())? })
+    Ok(FittedStages { stages, importance, held_out, own, judged: memory::collect(training.used.iter().copied())? })
 }

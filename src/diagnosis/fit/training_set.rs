@@ -25,7 +25,7 @@ const ROWS_PER_WIDE_BIN: usize = 16;
 const FEWEST_WIDE_BINS: usize = 63;
 
 pub(super) struct TrainingSet<'a> {
-    rows: ArrayView2<'a, f64>,
+    pub rows: ArrayView2<'a, f64>,
     /// The column of each signal.
     positions: Vec<usize>,
     pub features: Features,
@@ -102,7 +102,12 @@ impl<'a> TrainingSet<'a> {
     /// A row's value of one of the measurements.
     #[inline]
     pub fn measured(&self, row: usize, measurement: usize) -> f64 {
-        self.rows[[row, self.positions[self.features.measurements()[measurement]]]]
+        self.rows[[row, self.column_of(measurement)]]
+    }
+
+    #[inline]
+    pub fn column_of(&self, measurement: usize) -> usize {
+        self.positions[self.features.measurements()[measurement]]
     }
 
     pub fn outputs(&self) -> usize {

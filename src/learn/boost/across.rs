@@ -9,9 +9,10 @@ use std::ops::Range;
 
 use fearless_simd::{Level, i8x32, prelude::*, u8x16, u8x32};
 
-use super::sweep::{MOST_LEAVES, SIGN};
+use super::sweep::SIGN;
 use super::tree::Tree;
 use crate::base::{Result, dispatch, memory};
+use crate::learn::masks::MOST_LEAVES;
 
 /// Bytes to a vector.
 const LANES: usize = 32;

@@ -5,15 +5,16 @@
 
 use std::hint::select_unpredictable;
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::Level;
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 use super::cuts::{find_cuts, find_cuts_for_rare, sorted_sample};
+use super::masked::{self, ColumnMasks, Mask, are_worth_making};
 use super::tree::MISSING;
 use crate::base::envelope::AtMost;
 use crate::base::{Control, Result, dispatch, ensure, limits, memory};
-use crate::learn::rank::Ranker;
+use crate::learn::rank::{ABREAST, Ranker};
 
 /// Rows are scored this many at a time; batches are best made a multiple of it.
 pub const BLOCK_ROWS: usize = 256;
@@ -108,7 +109,7 @@ impl Binning {
     pub fn bin_row(&self, row: impl IntoIterator<Item = f64>, bins: &mut [u8]) {
         dispatch!(large Level::new(), simd => {
             for ((bin, value), ranker) in bins.iter_mut().zip(row).zip(&self.rankers) {
-                find_bins::<_, 1>(simd, ranker, &[value], std::slice::from_mut(bin));
+                *bin = bin_of(value, ranker.rank_of(simd, value));
             }
         });
     }
@@ -120,6 +121,7 @@ impl Binning {
         memory::resize(&mut binned.bytes, stride.saturating_mul(self.features()), 0)?;
         (binned.rows, binned.stride) = (rows, stride);
         binned.bins.clear();
+        binned.masked = 0;
         memory::extend(&mut binned.bins, self.cuts.iter().map(|cuts| cuts.len() + 1))?;
         // Block by block, so that the rows are still in the cache when their next column is read.
         for first in (0..rows).step_by(BLOCK_ROWS) {
@@ -128,7 +130,7 @@ impl Binning {
             for (feature, (bins, ranker)) in binned.bytes.chunks_exact_mut(stride).zip(&self.rankers).enumerate() {
                 let (value, mut values) = (source.feature(feature), [0.0; BLOCK_ROWS]);
                 values.iter_mut().zip(first..end).for_each(|(own, row)| *own = value(row));
-                bin_block(ranker, &values[..end - first], &mut bins[first..]);
+                bin_block(ranker, &values, end - first, &mut bins[first..]);
             }
         }
         Ok(())
@@ -159,18 +161,20 @@ impl Binning {
     }
 }
 
-/// Bins at most `N` values.
 #[inline(always)]
-fn find_bins<S: Simd, const N: usize>(simd: S, ranker: &Ranker, values: &[f64], bins: &mut [u8]) {
-    let ranks = &mut [0; N][..values.len()];
-    ranker.rank(simd, values, ranks);
-    for (bin, (value, &rank)) in bins.iter_mut().zip(values.iter().zip(&*ranks)) {
-        *bin = select_unpredictable(value.is_nan(), MISSING, rank as u8);
-    }
+fn bin_of(value: f64, rank: u32) -> u8 {
+    select_unpredictable(value.is_nan(), MISSING, rank as u8)
 }
 
-fn bin_block(ranker: &Ranker, values: &[f64], bins: &mut [u8]) {
-    dispatch!(large Level::new(), simd => find_bins::<_, BLOCK_ROWS>(simd, ranker, values, bins));
+/// Bins the first `count` values.
+fn bin_block(ranker: &Ranker, values: &[f64; BLOCK_ROWS], count: usize, bins: &mut [u8]) {
+    dispatch!(widest Level::new(), simd => {
+        let mut ranks = [0; BLOCK_ROWS];
+        ranker.rank(simd, &values[..count.next_multiple_of(ABREAST)], &mut ranks);
+        for (bin, (&value, &rank)) in bins[..count].iter_mut().zip(values.iter().zip(&ranks)) {
+            *bin = bin_of(value, rank);
+        }
+    });
 }
 
 /// Rows as bins: one byte for each value, a column after another.
@@ -181,6 +185,9 @@ pub struct Binned {
     stride: usize,
     /// How many bins each feature's values have.
     bins: Vec<usize>,
+    /// The columns that have masks: all if [`Binned::expect`] found them worth making, or else none.
+    masked: usize,
+    masks: Vec<Mask>,
 }
 
 impl Binned {
@@ -215,6 +222,22 @@ impl Binned {
         let len = self.bytes.len().max(start + self.stride * count);
         memory::resize(&mut self.bytes, len, 0)?;
         Ok(self.bytes[start..].chunks_exact_mut(self.stride))
+    }
+
+    /// Says how many splits will test these rows, so that they can be laid out to suit.
+    pub(crate) fn expect(&mut self, splits: usize) -> Result<()> {
+        if are_worth_making(self.rows, splits, self.features()) {
+            self.masked = self.features();
+            let len = self.masks.len().max(self.masked * 2 * 256);
+            memory::resize(&mut self.masks, len, Mask::NONE)?;
+            let columns = self.masks.as_chunks_mut().0.as_chunks_mut().0.iter_mut().take(self.masked);
+            self.bytes.chunks_exact(self.stride).zip(columns).for_each(|(bins, masks)| masked::make(bins, masks));
+        }
+        Ok(())
+    }
+
+    pub(super) fn masks(&self) -> &[ColumnMasks] {
+        &self.masks.as_chunks().0.as_chunks().0[..self.masked]
     }
 
     #[inline(always)]

@@ -13,6 +13,7 @@ use super::task::Task;
 use super::tree::Tree;
 use super::walk::Nodes;
 use crate::base::{Control, Result, Rng, dispatch, memory};
+use crate::learn::masks::MOST_LEAVES;
 
 /// Sweeping a tree over this many rows takes some 100 µs, which pays for a thread.
 const ROWS_WORTH_A_THREAD: usize = 256 * BLOCK_ROWS;
@@ -145,7 +146,7 @@ impl<'a> Booster<'a> {
         Ok(())
     }
 
-    pub fn finish(self, control: &Control) -> Result<Fitted> {
+    pub fn finish(&self, control: &Control) -> Result<Fitted> {
         let Loss { centre, scale, .. } = *self.loss;
         let sum = |(&constant, trees): (&f32, &Vec<_>), _: &Control| {
             Sum::rounded(centre + scale * f64::from(constant), scale, trees, self.data.features())
@@ -175,13 +176,13 @@ impl<'a> Booster<'a> {
 
 fn add_tree(level: Level, tree: &Tree<f32>, data: &Binned, scores: &mut [f32], control: &Control) -> Result<()> {
     let mut nodes = Nodes::default();
-    let large = (tree.values.len() > sweep::MOST_LEAVES).then(|| nodes.push(&tree.splits, &tree.values)).transpose()?;
-    let mut table = [0.0; sweep::MOST_LEAVES];
+    let large = (tree.values.len() > MOST_LEAVES).then(|| nodes.push(&tree.splits, &tree.values)).transpose()?;
+    let mut table = [0.0; MOST_LEAVES];
     table.iter_mut().zip(&tree.values).for_each(|(own, &value)| *own = value);
     control.for_each(scores.chunks_mut(ROWS_WORTH_A_THREAD).enumerate(), |(chunk, scores), _| {
         match large {
             Some(root) => nodes.add_tree(root, data, chunk * ROWS_WORTH_A_THREAD, scores),
-            None => sweep::add_trees(level, [(&tree.splits, &table)], data, chunk * ROWS_WORTH_A_THREAD, scores),
+            None => sweep::add_tree(level, (&tree.splits, &table), data, chunk * ROWS_WORTH_A_THREAD, scores),
         }
         Ok(())
     })

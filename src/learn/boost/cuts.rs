@@ -15,15 +15,14 @@ const BINS_PER_SPARSE_BIN: usize = 4;
 pub(super) fn sorted_sample(rows: usize, column: impl Fn(usize) -> f64) -> Result<Vec<f64>> {
     let stretch = rows.div_ceil(SAMPLE_ROWS).max(1);
     let mut rng = Rng::new(0);
-    let mut values = memory::with_capacity(rows / stretch)?;
-    for index in 0..rows / stretch {
-        let value = column(index * stretch + rng.below(stretch));
-        if value.is_finite() {
-            values.push(value);
-        }
-    }
-    values.sort_unstable_by(|one, other| one.partial_cmp(other).expect("the values are finite"));
-    Ok(values)
+    // Whole numbers sort sooner. Flipping all but the sign of a negative float gives one of the same order, and back.
+    let flipped = |bits: i64| bits ^ (bits >> 63 & i64::MAX);
+    let values =
+        (0..rows / stretch).map(|index| column(index * stretch + if stretch > 1 { rng.below(stretch) } else { 0 }));
+    let mut keys =
+        memory::collect(values.filter(|value| value.is_finite()).map(|value| flipped(value.to_bits() as i64)))?;
+    keys.sort_unstable();
+    Ok(keys.into_iter().map(|key| f64::from_bits(flipped(key) as u64)).collect())
 }
 
 pub(super) fn find_cuts(sorted: &[f64], bins: usize) -> Result<Vec<f64>> {

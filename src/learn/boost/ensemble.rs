@@ -4,21 +4,25 @@
 //! Such a sum is exact in any order, so each kernel is free to take the trees as suits it, and a
 //! row gets the same bits alone as in a batch.
 
+use std::ops::Range;
+
 use fearless_simd::Level;
 
 use super::across::Across;
 use super::bins::{BLOCK_ROWS, Binned};
-use super::sweep::{self, MOST_LEAVES};
-use super::tree::Tree;
+use super::masked::{self, Leaves};
+use super::sweep;
+use super::tree::{Split, Tree};
 use super::walk::Walks;
 use crate::base::{Control, Result, memory, shuffles_bytes};
+use crate::learn::masks::{MOST_LEAVES, add_values};
 
 /// The sizes of the trees' largest leaves add up to this many steps. A step is then a millionth of
 /// a typical leaf or less, and rounding every leaf cannot carry the sum past `i32::MAX`.
 pub(super) const STEPS: f64 = (1 << 30) as f64;
 
 /// The trees whose values are added in one pass over the scores.
-const SWEPT_TOGETHER: usize = 5;
+const SWEPT_TOGETHER: usize = 10;
 
 /// The rows that a thread takes at a time.
 const ROWS_PER_ITEM: usize = 4 * BLOCK_ROWS;
@@ -54,8 +58,9 @@ pub(super) struct Sum {
     pub constant: f64,
     pub step: f64,
     pub trees: Vec<Tree<i32>>,
-    /// The number of each tree that can be swept, and where its values start in `values`.
-    swept: Vec<(usize, usize)>,
+    /// For each tree that can be swept, its part of `splits` and where its `values` start.
+    swept: Vec<(Range<usize>, usize)>,
+    splits: Vec<Split>,
     /// They end with a whole table of zeros.
     values: Vec<i32>,
     alone: Alone,
@@ -68,13 +73,15 @@ impl Sum {
             Some(across) => Alone::Across(across),
             None => Alone::Walks(Walks::new(&trees)?),
         };
-        let (mut swept, mut values) = (Vec::new(), Vec::new());
-        for (number, tree) in trees.iter().enumerate().filter(|(_, tree)| tree.values.len() <= MOST_LEAVES) {
-            memory::push(&mut swept, (number, values.len()))?;
-            memory::extend(&mut values, tree.values.iter().copied())?;
+        let (mut swept, mut splits, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        for tree in trees.iter().filter(|tree| tree.values.len() <= MOST_LEAVES) {
+            let tree = tree.by_levels()?;
+            memory::push(&mut swept, (splits.len()..splits.len() + tree.splits.len(), values.len()))?;
+            memory::extend(&mut splits, tree.splits)?;
+            memory::extend(&mut values, tree.values)?;
         }
         memory::extend(&mut values, [0; MOST_LEAVES])?;
-        Ok(Self { constant, step, trees, swept, values, alone })
+        Ok(Self { constant, step, trees, swept, splits, values, alone })
     }
 
     /// Rounds trees, whose values are in units of `scale`, to whole steps.
@@ -108,12 +115,17 @@ impl Sum {
 
     fn sweep(&self, level: Level, data: &Binned, first_row: usize, steps: &mut [i32; BLOCK_ROWS]) {
         let table = |start: usize| self.values[start..].first_chunk().expect("the values end with a whole table");
+        let (mut found, mut leaves) = ([[0; BLOCK_ROWS]; SWEPT_TOGETHER], None);
         for swept in self.swept.chunks(SWEPT_TOGETHER) {
-            let tree = |place: usize| match swept.get(place) {
-                Some(&(number, start)) => (&self.trees[number].splits[..], table(start)),
-                None => (&[][..], &[0; MOST_LEAVES]),
-            };
-            sweep::add_trees::<_, SWEPT_TOGETHER>(level, std::array::from_fn(tree), data, first_row, steps);
+            for ((splits, _), found) in swept.iter().zip(&mut found) {
+                let splits = &self.splits[splits.clone()];
+                match data.masks() {
+                    [] => sweep::find_leaves(level, splits, data, first_row, found),
+                    masks => masked::find_leaves(level, splits, masks, leaves.get_or_insert(Leaves::EMPTY), found),
+                }
+            }
+            let values = std::array::from_fn(|place| swept.get(place).map_or(&[0; _], |tree| table(tree.1)));
+            add_values(&found, values, steps);
         }
     }
 

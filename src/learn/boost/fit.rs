@@ -13,10 +13,21 @@ const REFIT_PERCENT: usize = 110;
 
 /// Fits exactly `options.rounds` rounds.
 pub fn fit(task: &Task, options: &Options, control: &Control) -> Result<Fitted> {
-    fit_on(Level::new(), task, options, control)
+    fit_on(Level::new(), task, options, None, control)
 }
 
-pub(super) fn fit_on(level: Level, task: &Task, options: &Options, control: &Control) -> Result<Fitted> {
+/// As [`fit`], and writes the scores that training left each row with, one row after another.
+pub(crate) fn fit_scored(task: &Task, options: &Options, scores: &mut [f64], control: &Control) -> Result<Fitted> {
+    fit_on(Level::new(), task, options, Some(scores), control)
+}
+
+pub(super) fn fit_on(
+    level: Level,
+    task: &Task,
+    options: &Options,
+    scores: Option<&mut [f64]>,
+    control: &Control,
+) -> Result<Fitted> {
     options.check()?;
     task.check()?;
     let loss = Loss::new(task)?;
@@ -26,7 +37,9 @@ pub(super) fn fit_on(level: Level, task: &Task, options: &Options, control: &Con
         booster.round(&control.part(round as f64 / options.rounds as f64, 1.0))?;
     }
     control.step(1, 1)?;
-    booster.finish(control)
+    let fitted = booster.finish(control)?;
+    scores.map_or(Ok(()), |scores| booster.into_scores(options.rounds, |_| true, scores, control))?;
+    Ok(fitted)
 }
 
 /// When cross-validation stops.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::Level;
 
 use super::bins::Binned;
-use super::histogram::{self, Cell, FEATURES_PER_PASS, Feature, LANES, Octet, Rows, Slope, Sums, Table, Tables};
+use super::histogram::{self, Cell, FEATURES_PER_PASS, Feature, LANES, Octet, Rows, Slope, Sums, Table};
 use super::options::{Options, Size};
 use super::split::{Candidate, Judge};
 use super::tree::{Split, Tree};
@@ -27,7 +27,7 @@ pub(super) struct Grower {
     /// The rows of each leaf lie together.
     rows: Vec<u32>,
     spare_rows: Vec<u32>,
-    tables: Vec<Table>,
+    tables: Vec<[Cell; FEATURES_PER_PASS]>,
     spare_histograms: Vec<Vec<Octet>>,
 }
 
@@ -169,20 +169,20 @@ impl Grower {
             (octets, rest) = std::mem::take(&mut rest).split_at_mut(pass.iter().map(|f| f.octets.len()).sum());
             (pass, octets)
         });
-        let build = |(pass, octets): (&[Feature], &mut [Octet]), tables: &mut Tables| {
-            dispatch!(plot.level, simd => histogram::build(simd, pass, rows, tables, octets));
+        let build = |(pass, octets): (&[Feature], &mut [Octet]), table: &mut Table| {
+            dispatch!(plot.level, simd => histogram::build(simd, pass, rows, table, octets));
             plot.control.check()
         };
 
         let threaded =
             plot.control.threads() > 1 && rows.listed.len().saturating_mul(features.len()) >= VALUES_WORTH_THREADS;
-        let tables = FEATURES_PER_PASS * if threaded { passes.len() } else { 1 };
-        if self.tables.len() < tables {
-            self.tables = memory::filled([Cell::default(); 256], tables)?;
+        let bins = 256 * if threaded { passes.len() } else { 1 };
+        if self.tables.len() < bins {
+            self.tables = memory::filled(Default::default(), bins)?;
         }
         let tables = self.tables.as_chunks_mut().0;
         if threaded {
-            plot.control.for_each(passes.zip(tables), |(pass, tables), _| build(pass, tables))?;
+            plot.control.for_each(passes.zip(tables), |(pass, table), _| build(pass, table))?;
         } else {
             for pass in passes {
                 build(pass, &mut tables[0])?;

@@ -11,7 +11,7 @@ use fearless_simd::{i32x4, i32x8, mask32x8, prelude::*, u8x16, u32x8, u64x2};
 
 use super::tree::{MISSING, Test};
 
-/// How many features share one pass over the rows. Their tables fit the first-level cache,
+/// How many features share one pass over the rows. Their cells fit the first-level cache,
 /// and their adds do not wait for one another.
 pub(super) const FEATURES_PER_PASS: usize = 6;
 
@@ -89,56 +89,52 @@ pub(super) struct Feature<'a> {
     pub octets: Range<usize>,
 }
 
-/// A cell for each bin of a feature. It is all zeros between passes.
-pub(super) type Table = [Cell; 256];
-
-/// A table for each feature of a pass.
-pub(super) type Tables = [Table; FEATURES_PER_PASS];
+/// For each bin, a cell for each feature of a pass. So one register serves them all. It is all zeros between passes.
+pub(super) type Table = [[Cell; FEATURES_PER_PASS]; 256];
 
 /// Fills `octets`, which starts at the first feature's totals, from some rows.
 #[inline(always)]
-pub(super) fn build<S: Simd>(simd: S, features: &[Feature], rows: Rows, tables: &mut Tables, octets: &mut [Octet]) {
+pub(super) fn build<S: Simd>(simd: S, features: &[Feature], rows: Rows, table: &mut Table, octets: &mut [Octet]) {
     match features {
-        [a] => count(simd, [a.column], rows, tables),
-        [a, b] => count(simd, [a.column, b.column], rows, tables),
-        [a, b, c] => count(simd, [a.column, b.column, c.column], rows, tables),
-        [a, b, c, d] => count(simd, [a.column, b.column, c.column, d.column], rows, tables),
-        [a, b, c, d, e] => count(simd, [a.column, b.column, c.column, d.column, e.column], rows, tables),
-        [a, b, c, d, e, f] => count(simd, [a.column, b.column, c.column, d.column, e.column, f.column], rows, tables),
+        [a] => count(simd, [a.column], rows, table),
+        [a, b] => count(simd, [a.column, b.column], rows, table),
+        [a, b, c] => count(simd, [a.column, b.column, c.column], rows, table),
+        [a, b, c, d] => count(simd, [a.column, b.column, c.column, d.column], rows, table),
+        [a, b, c, d, e] => count(simd, [a.column, b.column, c.column, d.column, e.column], rows, table),
+        [a, b, c, d, e, f] => count(simd, [a.column, b.column, c.column, d.column, e.column, f.column], rows, table),
         _ => unreachable!("a pass has one to six features"),
     }
     let first = features[0].octets.start;
-    for (feature, table) in features.iter().zip(tables) {
+    for (place, feature) in features.iter().enumerate().take(FEATURES_PER_PASS) {
         let Range { start, end } = feature.octets;
-        drain(simd, table, &mut octets[start - first..end - first]);
+        drain(simd, table, place, &mut octets[start - first..end - first]);
     }
 }
 
 #[inline(always)]
-fn count<S: Simd, const N: usize>(simd: S, columns: [&[u8]; N], Rows { listed, slopes }: Rows, tables: &mut Tables) {
+fn count<S: Simd, const N: usize>(simd: S, columns: [&[u8]; N], Rows { listed, slopes }: Rows, table: &mut Table) {
     // Slices of one known length need one bounds check between them.
     let columns = columns.map(|column| &column[..slopes.len()]);
     for &row in listed {
         let [gradient, hessian] = slopes[row as usize];
-        let (addend, bins) =
-            (i32x4::load_array(simd, [gradient, hessian, 1, 0]), columns.map(|column| column[row as usize]));
-        for (table, bin) in tables.iter_mut().zip(bins) {
-            let sum = &mut table[usize::from(bin)].0;
+        let addend = i32x4::load_array(simd, [gradient, hessian, 1, 0]);
+        for (place, column) in columns.iter().enumerate() {
+            let sum = &mut table[usize::from(column[row as usize])][place].0;
             (i32x4::load_array_ref(simd, sum) + addend).store_array(sum);
         }
     }
 }
 
-/// Moves a table's sums into running totals, and leaves it all zeros.
+/// Moves the sums of the feature at `place` into running totals, and leaves zeros.
 #[inline(always)]
-fn drain<S: Simd>(simd: S, table: &mut Table, octets: &mut [Octet]) {
-    table[usize::from(MISSING)] = Cell::default();
+fn drain<S: Simd>(simd: S, table: &mut Table, place: usize, octets: &mut [Octet]) {
+    table[usize::from(MISSING)][place] = Cell::default();
     let mut total = i32x4::splat(simd, 0);
     for (octet, cells) in octets.iter_mut().zip(table.as_chunks_mut::<LANES>().0) {
         for (half, cells) in cells.as_chunks_mut::<4>().0.iter_mut().enumerate() {
             let mut totals = [total; 4];
             for (running, cell) in totals.iter_mut().zip(cells) {
-                total += i32x4::load_array(simd, std::mem::take(cell).0);
+                total += i32x4::load_array(simd, std::mem::take(&mut cell[place]).0);
                 *running = total;
             }
             // A 4 by 4 transpose, of which the last row is not wanted.

@@ -9,7 +9,7 @@ use super::histogram::{LANES, Slope, Sums};
 use super::split::Units;
 use super::task::{Target, Task};
 use crate::base::{Result, memory};
-use crate::learn::fast_math::{exp, larger, ln};
+use crate::learn::fast_math::{exp, exps, larger, ln};
 
 /// Gradients are scaled so that their sizes add up to this, and hessians likewise. No sum over any
 /// rows can then overflow an `i32`, and even ten million rows have a hundred units each.
@@ -97,8 +97,13 @@ impl Loss {
         let (scores, fitted) = (scores.as_chunks::<LANES>().0, fitted.as_chunks_mut::<LANES>().0);
         let one = f32x8::splat(simd, 1.0);
         if self.kind == Kind::Logistic {
-            for (score, fitted) in scores.iter().zip(fitted) {
-                (one / (exp(simd, -f32x8::load_array_ref(simd, score)) + one)).store_array(fitted);
+            // Each vector is one long chain of operations, so several are worked on in step.
+            for (scores, fitted) in scores.as_chunks::<4>().0.iter().zip(fitted.as_chunks_mut::<4>().0) {
+                let mut powers = [one; 4];
+                powers.iter_mut().zip(scores).for_each(|(power, score)| *power = -f32x8::load_array_ref(simd, score));
+                for (power, fitted) in exps(simd, powers).iter().zip(fitted) {
+                    (one / (*power + one)).store_array(fitted);
+                }
             }
             return;
         }

@@ -12,36 +12,33 @@ use fearless_simd::{Level, i8x64, prelude::*, u8x64};
 use super::bins::{BLOCK_ROWS, Binned};
 use super::tree::Split;
 use crate::base::dispatch;
-
-/// The most leaves that a byte can number.
-pub(super) const MOST_LEAVES: usize = 256;
+use crate::learn::masks::{MOST_LEAVES, add_values};
 
 /// Flipping the top bit turns an unsigned comparison into the signed one that x86 has.
 pub(super) const SIGN: u8 = 0x80;
 
-/// A tree's splits, and a value for every byte, so that a look-up needs no check. Those past its leaves mean nothing.
-pub(super) type Swept<'a, V> = (&'a [Split], &'a [V; MOST_LEAVES]);
-
-/// Adds the values of some trees to `scores`, which covers whole blocks of `data` from `first_row` on.
-pub(super) fn add_trees<V: Copy + AddAssign, const N: usize>(
+/// Adds a tree's values to `scores`, which covers whole blocks of `data` from `first_row` on.
+pub(super) fn add_tree<V: Copy + AddAssign>(
     level: Level,
-    trees: [Swept<V>; N],
+    (splits, values): (&[Split], &[V; MOST_LEAVES]),
     data: &Binned,
     first_row: usize,
     scores: &mut [V],
 ) {
-    let mut leaves = [[0; BLOCK_ROWS]; N];
-    for (block, row) in scores.as_chunks_mut::<BLOCK_ROWS>().0.iter_mut().zip((first_row..).step_by(BLOCK_ROWS)) {
-        trees.iter().zip(&mut leaves).for_each(|((splits, _), leaves)| find_leaves(level, splits, data, row, leaves));
-        for (row, score) in block.iter_mut().enumerate() {
-            let mut sum = *score;
-            (0..N).for_each(|tree| sum += trees[tree].1[usize::from(leaves[tree][row])]);
-            *score = sum;
-        }
+    let mut leaves = [[0; BLOCK_ROWS]];
+    for (block, row) in scores.as_chunks_mut().0.iter_mut().zip((first_row..).step_by(BLOCK_ROWS)) {
+        find_leaves(level, splits, data, row, &mut leaves[0]);
+        add_values(&leaves, [values], block);
     }
 }
 
-fn find_leaves(level: Level, splits: &[Split], data: &Binned, first_row: usize, found: &mut [u8; BLOCK_ROWS]) {
+pub(super) fn find_leaves(
+    level: Level,
+    splits: &[Split],
+    data: &Binned,
+    first_row: usize,
+    found: &mut [u8; BLOCK_ROWS],
+) {
     dispatch!(widest level, simd => replay(simd, splits, data, first_row, found));
 }
 

@@ -147,7 +147,7 @@ fn a_row_gets_the_same_bits_alone_in_a_batch_on_every_level_and_after_storing() 
         let thresholds = if rounds == 5 { Thresholds::Random } else { Thresholds::Best };
         let options = Options { rounds, rate: 0.1, thresholds, row_share: 0.9, feature_share: 0.7, ..one_tree(size) };
         let model = fit(&task, &options, Control::NONE).unwrap().ensemble;
-        assert_eq!(fit::fit_on(Level::fallback(), &task, &options, Control::NONE).unwrap().ensemble, model);
+        assert_eq!(fit::fit_on(Level::fallback(), &task, &options, None, Control::NONE).unwrap().ensemble, model);
         assert_eq!(Ensemble::from_stored(model.to_stored().unwrap(), features, 3).unwrap(), model);
 
         let (batch, mut plain) = (scores(&model, &data), vec![0.0; 3 * 1290]);

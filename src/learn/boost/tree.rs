@@ -4,6 +4,8 @@
 //! go left keep that leaf's number and the others become leaf `s + 1`. Such a list can hold no
 //! loop and no dangling child, which makes a stored tree easy to check.
 
+use crate::base::{Result, memory};
+
 /// The bin of a missing value. Values take the bins below it.
 pub(super) const MISSING: u8 = u8::MAX;
 
@@ -42,4 +44,25 @@ pub(super) struct Split {
 pub(super) struct Tree<V> {
     pub splits: Vec<Split>,
     pub values: Vec<V>,
+}
+
+impl<V: Copy> Tree<V> {
+    /// The same tree with its splits in order of depth, so that few have to wait for the one before them.
+    pub fn by_levels(&self) -> Result<Self> {
+        let mut depths = memory::filled(0_u16, self.values.len())?;
+        let mut order = memory::collect((1..).zip(&self.splits).map(|(added, split): (u16, _)| {
+            let depth = depths[usize::from(split.leaf)] + 1;
+            (depths[usize::from(split.leaf)], depths[usize::from(added)]) = (depth, depth);
+            (depth, added)
+        }))?;
+        order.sort_unstable();
+        let mut numbers = memory::filled(0, self.values.len())?;
+        let mut tree = Self { splits: memory::copy(&self.splits)?, values: memory::copy(&self.values)? };
+        for (place, &(_, added)) in order.iter().enumerate() {
+            let Split { leaf, test } = self.splits[usize::from(added) - 1];
+            tree.splits[place] = Split { leaf: numbers[usize::from(leaf)], test };
+            (numbers[usize::from(added)], tree.values[place + 1]) = (place as u16 + 1, self.values[usize::from(added)]);
+        }
+        Ok(tree)
+    }
 }

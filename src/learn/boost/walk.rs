@@ -7,9 +7,9 @@
 use std::ops::AddAssign;
 
 use super::bins::Binned;
-use super::sweep::MOST_LEAVES;
 use super::tree::{Split, Test, Tree};
 use crate::base::{Result, memory};
+use crate::learn::masks::MOST_LEAVES;
 
 /// How many walks go in step.
 const WALKS: usize = 8;

@@ -6,6 +6,7 @@
 use fearless_simd::{Level, f32x8, f32x16, i16x8, i16x16, i16x32, i32x4, i32x8, i32x16, prelude::*};
 
 use crate::base::{Result, dispatch, memory};
+use crate::learn::fast_math::ROUNDER;
 
 /// The columns that one vector of sums holds.
 pub const GROUP: usize = 8;
@@ -171,8 +172,6 @@ fn bands(groups: usize) -> impl Iterator<Item = (usize, usize)> {
 /// The nearest whole numbers that 16 bits hold. No lane may be NaN.
 #[inline(always)]
 pub fn to_integers<S: Simd>(values: f32x8<S>) -> i16x8<S> {
-    /// Adding this rounds to a whole number, and leaves that in the low bits.
-    const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
     let shifted = values.max(f32::from(i16::MIN)).min(f32::from(i16::MAX)) + ROUNDER;
     let (low, high) = (shifted.bitcast::<i32x8<S>>() - ROUNDER.to_bits().cast_signed()).split();
     low.saturating_narrow(high)

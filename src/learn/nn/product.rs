@@ -16,12 +16,12 @@ const BLOCK_ROWS: usize = 32;
 
 /// `out += a · b`, for row-major matrices where `b` and `out` have `columns` columns. The rows of `a` may be padded.
 pub fn add_product(level: Level, a: &[f32], b: &[f32], columns: usize, out: &mut [f32]) {
-    dispatch!(level, simd => all_rows::<_, false>(simd, a, b, columns, out));
+    dispatch!(widest level, simd => all_rows::<_, false>(simd, a, b, columns, out));
 }
 
 /// `out += aᵀ · b`, for row-major matrices where `b` and `out` have `columns` columns.
 pub fn add_transposed_product(level: Level, a: &[f32], b: &[f32], columns: usize, out: &mut [f32]) {
-    dispatch!(level, simd => all_rows::<_, true>(simd, a, b, columns, out));
+    dispatch!(widest level, simd => all_rows::<_, true>(simd, a, b, columns, out));
 }
 
 #[inline(always)]
@@ -144,7 +144,7 @@ mod tests {
                 .collect();
             let mut transposed = Vec::new();
             transpose(&a, depth, &mut transposed);
-            for level in [Level::new(), Level::baseline(), Level::fallback()] {
+            for level in [Level::new(), Level::baseline()] {
                 let (mut plain, mut turned) = (start.clone(), start.clone());
                 add_product(level, &a, &b, columns, &mut plain);
                 add_transposed_product(level, &transposed, &b, columns, &mut turned);

@@ -125,6 +125,10 @@ impl ForeignTrees {
         let (count, level) = (rows.nrows(), Level::new());
         assert!(count <= BLOCK_ROWS && scores.len() == count * self.outputs);
         self.binning.bin_into(Readings { readings: &self.readings, rows, positions }, binned)?;
+        // Each part fills the further columns anew, so those cannot be laid out ahead.
+        if self.coded.is_empty() {
+            binned.expect(self.leaves())?;
+        }
         let mut slots = memory::filled([0; BLOCK_ROWS], self.coded.len())?;
         for (slots, coded) in slots.iter_mut().zip(&self.coded) {
             let values = rows.column(positions[usize::from(coded.column)]);
