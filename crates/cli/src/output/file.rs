@@ -96,12 +96,16 @@ impl Output {
         self.finish()
     }
 
-    /// The same for one of many files in a folder, which the caller syncs after the last with [`sync_folder`].
+    /// The same for one of many files in a folder. The caller must end with [`sync_many`].
     pub fn save_one_of_many(mut self, bytes: &[u8], modified: Option<SystemTime>) -> Result<()> {
         self.write(bytes)?;
-        if let (Sink::Draft(draft), Some(time)) = (&self.sink, modified) {
+        if let Sink::Draft(draft) = &self.sink {
             // Not every file system can hold every time, and the bytes matter more.
-            let _ = draft.file.set_modified(time);
+            let _ = modified.map(|time| draft.file.set_modified(time));
+            // A link never replaces a file. So a power cut can cost no old bytes, and one sync can serve all new files.
+            if draft.name.is_none() && nameless::link(&draft.file, &draft.target).is_ok() {
+                return Ok(());
+            }
         }
         self.sink.finish(&self.path).with_context(|| cannot_write(&self.path))
     }
@@ -245,8 +249,15 @@ fn publish(file: &File, name: Option<TempPath>, target: &Path) -> io::Result<()>
     Ok(name.persist(target)?)
 }
 
+/// Makes the files that [`Output::save_one_of_many`] put in a folder last through a power cut.
+pub fn sync_many(folder: &Path) -> Result<()> {
+    nameless::sync_all(folder).with_context(|| cannot_write(folder))?;
+    sync_folder(folder);
+    Ok(())
+}
+
 /// Makes the new names in a folder last through a power cut, where the platform can sync a folder.
-pub fn sync_folder(folder: &Path) {
+fn sync_folder(folder: &Path) {
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
@@ -271,7 +282,7 @@ mod nameless {
     use std::os::fd::AsRawFd;
     use std::path::Path;
 
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open, syncfs};
 
     const DESCRIPTORS: &str = "/proc/self/fd";
 
@@ -285,6 +296,11 @@ mod nameless {
     pub fn link(file: &File, name: &Path) -> io::Result<()> {
         let descriptor = format!("{DESCRIPTORS}/{}", file.as_raw_fd());
         Ok(linkat(CWD, descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    /// Syncs the whole file system that holds `folder`.
+    pub fn sync_all(folder: &Path) -> io::Result<()> {
+        Ok(syncfs(File::open(folder)?)?)
     }
 }
 
@@ -300,5 +316,9 @@ mod nameless {
 
     pub fn link(_: &File, _: &Path) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn sync_all(_: &Path) -> io::Result<()> {
+        Ok(())
     }
 }

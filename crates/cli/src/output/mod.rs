@@ -8,7 +8,7 @@ mod replace;
 mod summary;
 
 pub use csv::CsvWriter;
-pub use file::{Output, sync_folder};
+pub use file::{Output, sync_many};
 pub use gridlens_table::terminal::{Bar, count, note};
 pub use png::{Chunk, png, png_of_bands};
 pub use replace::Replaces;

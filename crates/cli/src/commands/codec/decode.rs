@@ -14,7 +14,7 @@ use super::image::{self, Image, ImageOptions};
 use super::shot::Shot;
 use super::video::{Label, WriteOptions, Writer};
 use crate::context::{self, Context};
-use crate::output::{Output, Replaces, Summary, sync_folder};
+use crate::output::{Output, Replaces, Summary, sync_many};
 
 /// With its extension, a name must still fit the usual 255 bytes.
 const LONGEST_NAME: usize = 251;
@@ -83,7 +83,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let summary = match writer {
         Some(writer) => writer.finish(summary)?,
         None => {
-            sync_folder(output);
+            if frames > 0 {
+                sync_many(output)?;
+            }
             summary.fact("folder", output.display().to_string())
         }
     };
