@@ -37,5 +37,5 @@ cp packaging/gridlensConfig.cmake "$tree/lib/cmake/gridlens/"
 mkdir -p "$tree/share/doc/gridlens" "$tree/share/gridlens/conformance" "$tree/share/gridlens/go"
 cp bindings/go/go.mod bindings/go/*.go "$tree/share/gridlens/go/"
 rm "$tree"/share/gridlens/go/*_test.go
-cp -R README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT docs "$tree/share/doc/gridlens/"
+cp -R README.md CHANGELOG.md CONTRIBUTING.md LICENSE-APACHE LICENSE-MIT docs examples "$tree/share/doc/gridlens/"
 cp -R tests/conformance/* tests/golden "$tree/share/gridlens/conformance/"

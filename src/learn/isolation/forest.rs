@@ -9,7 +9,7 @@ use super::walk::Walker;
 use crate::base::{Control, Result, Rng, ensure, limits, memory};
 
 /// A sweep costs the same for any part of a block; fewer rows than this are walked sooner.
-const LEAST_SWEPT_ROWS: usize = 32;
+const LEAST_SWEPT_ROWS: usize = 64;
 /// Rows × trees in one task: a few milliseconds, which repays a thread and its scratch memory.
 const PATHS_PER_TASK: usize = 1 << 21;
 /// Trees grown in one task, about half a millisecond.

@@ -14,7 +14,7 @@ use crate::base::{Result, dispatch, memory, values};
 use crate::learn::masks::{self, Leaves, MOST_LEAVES, add_values};
 use crate::learn::rank::Ranker;
 
-/// With four words to a mask, the masks of a default forest fit the second-level cache.
+/// A mask fills the widest vector, and the masks of a default forest still fit the second-level cache.
 const WORDS: usize = 8;
 /// Rows swept together.
 pub(super) const BLOCK_ROWS: usize = 64 * WORDS;
