@@ -104,7 +104,7 @@ typedef struct gridlens_error {
 #define GRIDLENS_VERSION_MAJOR 1
 
 // Changes when something is added.
-#define GRIDLENS_VERSION_MINOR 0
+#define GRIDLENS_VERSION_MINOR 1
 
 // Changes when something is mended.
 #define GRIDLENS_VERSION_PATCH 0

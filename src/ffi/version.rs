@@ -5,7 +5,7 @@ use std::ffi::c_char;
 /// Changes, with the soname, only when the ABI breaks.
 pub const GRIDLENS_VERSION_MAJOR: u32 = 1;
 /// Changes when something is added.
-pub const GRIDLENS_VERSION_MINOR: u32 = 0;
+pub const GRIDLENS_VERSION_MINOR: u32 = 1;
 /// Changes when something is mended.
 pub const GRIDLENS_VERSION_PATCH: u32 = 0;
 
