@@ -10,14 +10,12 @@ use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 use super::cuts::{find_cuts, find_cuts_for_rare, sorted_sample};
+pub use super::masked::BLOCK_ROWS;
 use super::masked::{self, ColumnMasks, Mask, are_worth_making};
 use super::tree::MISSING;
 use crate::base::envelope::AtMost;
 use crate::base::{Control, Result, dispatch, ensure, limits, memory};
 use crate::learn::rank::{ABREAST, Ranker};
-
-/// Rows are scored this many at a time; batches are best made a multiple of it.
-pub const BLOCK_ROWS: usize = 256;
 
 /// The most bins that the values of a feature can have. One more is kept for missing values.
 pub const MOST_BINS: usize = MISSING as usize;

@@ -5,12 +5,13 @@
 
 use fearless_simd::Level;
 
-use super::bins::BLOCK_ROWS;
 use super::tree::{MISSING, Split, Test};
 use crate::base::dispatch;
 use crate::learn::masks;
 
-const WORDS: usize = BLOCK_ROWS / 64;
+const WORDS: usize = 4;
+/// Rows are scored this many at a time; batches are best made a multiple of it.
+pub const BLOCK_ROWS: usize = 64 * WORDS;
 /// Making a column's masks costs as much as they save on about this many splits.
 const LEAST_SPLITS_PER_COLUMN: usize = 200;
 /// The masks of more columns would not fit the second-level cache.
