@@ -173,7 +173,11 @@ impl Clock {
             }
             Notation::Calendar if self.has_offsets.get() == Some(false) => {
                 let (day, day_ms) = &*self.last_day.borrow();
-                let rest = line.strip_prefix(day.as_str()).filter(|_| !day.is_empty())?;
+                // Most days have ten bytes, and a known length is compared without a call.
+                let rest = match <&[u8; 10]>::try_from(day.as_bytes()) {
+                    Ok(day) => line.get(day.len()..).filter(|_| line.as_bytes().first_chunk() == Some(day)),
+                    Err(_) => line.strip_prefix(day.as_str()).filter(|_| !day.is_empty()),
+                }?;
                 let length = match rest.as_bytes() {
                     [b'T' | b' ', _, _, b':', _, _, b':', ..] => 9,
                     [b'T' | b' ', _, _, b':', ..] => 6,

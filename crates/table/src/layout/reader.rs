@@ -319,10 +319,16 @@ impl Table {
         (lines.number >= self.layout.last_heading_line && self.rows.ahead.is_empty()).then(|| lines.unread())
     }
 
-    /// Moves to the first line of [`Table::unread_rows`] without splitting it. `length` includes its ending.
+    /// Moves on by `count` lines of [`Table::unread_rows`] without splitting them. `length` includes their endings.
     #[inline(always)]
-    pub(crate) fn pass_line(&mut self, length: usize) {
-        (self.rows.row.line, self.rows.empty_rows_before) = (self.rows.records.lines.skip_line(length), 0);
+    pub(crate) fn pass_lines(&mut self, count: u64, length: usize) {
+        (self.rows.row.line, self.rows.empty_rows_before) = (self.rows.records.lines.skip_lines(count, length), 0);
+    }
+
+    /// What [`Table::line`] will be after `count` more of those lines.
+    #[inline(always)]
+    pub(crate) fn line_after(&self, count: u64) -> u64 {
+        self.source.origin(self.rows.records.lines.number + count)
     }
 
     /// A column's decimal mark, unless only quotes could tell it from the delimiter.

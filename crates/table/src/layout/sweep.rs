@@ -3,10 +3,12 @@
 //! Nearly every row of a machine's export is plain enough: a time, a name that an earlier row had, and short numbers.
 //! Any other row is left untouched for [`Table::advance`], so the two ways can take turns.
 
+use anyhow::Result;
+
 use super::clock::{Clock, Moment};
 use super::column::Kind;
 use super::reader::Table;
-use crate::cell::number;
+use crate::cell::number::{self, Mark};
 use crate::source::split::{self, Scanner};
 
 pub struct Sweep<'a> {
@@ -14,10 +16,18 @@ pub struct Sweep<'a> {
     pub values: Vec<f64>,
     /// Its time, if there is a clock.
     pub moment: Moment,
-    clock: Option<&'a Clock>,
-    name_column: Option<usize>,
-    /// The column of quality, if there is one, and the code of a good reading.
-    good: Option<(usize, String)>,
+    roles: Vec<Role<'a>>,
+}
+
+/// What a column holds.
+#[repr(u8)]
+enum Role<'a> {
+    /// With its place, and its decimal mark once the table knows that.
+    Number(usize, Option<Mark>),
+    Time(&'a Clock),
+    Name,
+    /// With the code of a good reading.
+    Quality(Box<str>),
 }
 
 impl<'a> Sweep<'a> {
@@ -36,7 +46,14 @@ impl<'a> Sweep<'a> {
             && clock.is_none_or(Clock::can_read_plain)
             && matches!(table.layout.delimiter, b',' | b';' | b'\t');
         let moment = Moment { unix_ms: 0, offset_s: 0 };
-        suits.then(|| Self { values: vec![f64::NAN; table.columns().len()], moment, clock, name_column, good })
+        let role = |at: usize| match (clock, &good) {
+            (Some(clock), _) if clock.column == at => Role::Time(clock),
+            _ if Some(at) == name_column => Role::Name,
+            (_, Some((column, code))) if *column == at => Role::Quality(code[..].into()),
+            _ => Role::Number(at, None),
+        };
+        let width = table.columns().len();
+        suits.then(|| Self { values: vec![f64::NAN; width], moment, roles: (0..width).map(role).collect() })
     }
 
     /// Moves the table to its next row if that is plain. The table then has the row's line, but not its cells.
@@ -48,42 +65,63 @@ impl<'a> Sweep<'a> {
     /// As [`Sweep::next`], for a row whose name `look_up` knows.
     #[inline(always)]
     pub fn next_named<T>(&mut self, table: &mut Table, look_up: impl FnOnce(&str) -> Option<T>) -> Option<(&Self, T)> {
-        let (length, name) = self.read(table)?;
+        let (length, name) = self.read(table, table.unread_rows()?, table.layout.delimiter)?;
         let known = look_up(name)?;
-        table.pass_line(length);
+        table.pass_lines(1, length);
         Some((self, known))
     }
 
-    /// Reads the next line, and gives its length and its name.
+    /// Shows `take` each row from here on with its name and its line, until one is not plain or `take` declines it. For
+    /// short rows this is quicker than [`Sweep::next`], as the table moves only once.
     #[inline(always)]
-    fn read<'t>(&mut self, table: &'t Table) -> Option<(usize, &'t str)> {
-        let (text, delimiter) = (table.unread_rows()?, table.layout.delimiter);
-        let clock_column = self.clock.map(|clock| clock.column);
-        let (mut columns, mut name, mut has_values) = (self.values.iter_mut().enumerate(), "", self.clock.is_some());
+    pub fn run(&mut self, table: &mut Table, mut take: impl FnMut(&Self, &str, u64) -> Result<bool>) -> Result<()> {
+        let (Some(text), delimiter) = (table.unread_rows(), table.layout.delimiter) else { return Ok(()) };
+        let (mut rest, mut count) = (text, 0);
+        while let Some((length, name)) = self.read(table, rest, delimiter)
+            && take(self, name, table.line_after(count + 1))?
+        {
+            (rest, count) = (&rest[length..], count + 1);
+        }
+        if count > 0 {
+            table.pass_lines(count, text.len() - rest.len());
+        }
+        Ok(())
+    }
+
+    /// Reads the first line of `text`, and gives its length and its name.
+    #[inline(always)]
+    fn read<'t>(&mut self, table: &Table, text: &'t str, delimiter: u8) -> Option<(usize, &'t str)> {
+        let Self { values, moment, roles } = self;
+        let (mut columns, mut name, mut has_values) = (values.iter_mut().zip(roles), "", false);
         let length = split::row(
             text,
             delimiter,
             #[inline(always)]
             |rest| {
-                let ((column, value), start) = (columns.next()?, text.len() - rest.len());
-                if Some(column) == clock_column {
-                    let length;
-                    (self.moment, length) = self.clock?.read_plain(&text[start..])?;
-                    rest.get(length..)
-                } else if Some(column) == self.name_column {
-                    let cell = Scanner::new(text, start, delimiter).cell(start).filter(|cell| cell.is_literal)?;
-                    name = &text[cell.content];
-                    text.as_bytes().get(cell.end..)
-                } else if let Some((_, code)) = self.good.as_ref().filter(|(at, _)| *at == column) {
-                    rest.strip_prefix(code.as_bytes())
-                } else if let [b'0', b'0'..=b'9', ..] = rest {
+                let ((value, role), start) = (columns.next()?, text.len() - rest.len());
+                match role {
                     // Leading zeros mark an id, which only the cell as typed can show.
-                    None
-                } else {
-                    let number = number::take_short(rest, table.unquoted_mark(column));
-                    has_values |= number.is_some();
-                    *value = number.map_or(f64::NAN, |(value, _)| value);
-                    Some(number.map_or(rest, |(_, after)| after))
+                    Role::Number(..) if matches!(rest, [b'0', b'0'..=b'9', ..]) => None,
+                    Role::Number(column, mark) => {
+                        if mark.is_none() {
+                            *mark = table.unquoted_mark(*column);
+                        }
+                        let number = number::take_short(rest, *mark);
+                        has_values |= number.is_some();
+                        *value = number.map_or(f64::NAN, |(value, _)| value);
+                        Some(number.map_or(rest, |(_, after)| after))
+                    }
+                    Role::Time(clock) => {
+                        let length;
+                        ((*moment, length), has_values) = (clock.read_plain(&text[start..])?, true);
+                        rest.get(length..)
+                    }
+                    Role::Name => {
+                        let cell = Scanner::new(text, start, delimiter).cell(start).filter(|cell| cell.is_literal)?;
+                        name = &text[cell.content];
+                        text.as_bytes().get(cell.end..)
+                    }
+                    Role::Quality(good_code) => rest.strip_prefix(good_code.as_bytes()),
                 }
             },
         )?;

@@ -92,6 +92,9 @@ impl Source {
     /// The line of the user's file from which `line` comes.
     #[inline]
     pub fn origin(&self, line: u64) -> u64 {
+        if self.origins.is_empty() {
+            return line;
+        }
         let after = self.origins.partition_point(|&(from, _)| from <= line);
         after.checked_sub(1).map_or(line, |at| self.origins[at].1)
     }

@@ -59,8 +59,14 @@ impl Lines {
     /// Passes over a line of [`Lines::unread`], ending included, and gives its number.
     #[inline]
     pub fn skip_line(&mut self, length: usize) -> u64 {
+        self.skip_lines(1, length)
+    }
+
+    /// The same for several lines of this length in all. Gives the number of the last.
+    #[inline]
+    pub fn skip_lines(&mut self, count: u64, length: usize) -> u64 {
         self.start += length;
-        self.number += 1;
+        self.number += count;
         self.number
     }
 
@@ -85,24 +91,28 @@ impl Lines {
     fn read_block(&mut self) -> Result<()> {
         ensure!(!self.malformed, "the text is not valid {}; name its encoding with --encoding", self.encoding().name());
         self.text.drain(..std::mem::take(&mut self.start));
+        // ASCII needs no decoding, so a block is read to where its text belongs.
+        let (kept, mut bytes) = (self.text.len(), std::mem::take(&mut self.text).into_bytes());
+        let read = self.bytes.by_ref().take(BLOCK_BYTES).read_to_end(&mut bytes);
         self.block.clear();
-        let read = self.bytes.by_ref().take(BLOCK_BYTES).read_to_end(&mut self.block);
+        if self.decoder.is_some() || !bytes[kept..].is_ascii() {
+            self.block.extend_from_slice(&bytes[kept..]);
+            bytes.truncate(kept);
+        }
+        self.text = String::from_utf8(bytes)?;
         let last = read.context("the file is damaged or cut short")? < BLOCK_BYTES as usize;
 
-        if self.decoder.is_none() && !self.block.is_ascii() {
+        if self.decoder.is_none() && !self.block.is_empty() {
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
             detector.feed(&self.block, last);
             self.decoder = Some(detector.guess(None, Utf8Detection::Allow).new_decoder());
         }
-        match &mut self.decoder {
-            None => self.text.push_str(str::from_utf8(&self.block)?),
-            Some(decoder) => {
-                let room = decoder.max_utf8_buffer_length_without_replacement(self.block.len());
-                self.text.reserve(room.expect("a block is small"));
-                let (result, _) = decoder.decode_to_string_without_replacement(&self.block, &mut self.text, last);
-                // The lines before the fault are given first, so that the message has its line.
-                self.malformed = result != DecoderResult::InputEmpty;
-            }
+        if let Some(decoder) = &mut self.decoder {
+            let room = decoder.max_utf8_buffer_length_without_replacement(self.block.len());
+            self.text.reserve(room.expect("a block is small"));
+            let (result, _) = decoder.decode_to_string_without_replacement(&self.block, &mut self.text, last);
+            // The lines before the fault are given first, so that the message has its line.
+            self.malformed = result != DecoderResult::InputEmpty;
         }
         self.ended = last && !self.malformed;
         Ok(())

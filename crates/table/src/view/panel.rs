@@ -35,8 +35,8 @@ pub struct Rows {
 }
 
 impl Entry {
-    fn new(moment: Moment, table: &Table) -> Self {
-        Self { unix_ms: moment.unix_ms, offset_s: moment.offset_s, line: table.line().try_into().unwrap_or(u32::MAX) }
+    fn new(moment: Moment, line: u64) -> Self {
+        Self { unix_ms: moment.unix_ms, offset_s: moment.offset_s, line: line.try_into().unwrap_or(u32::MAX) }
     }
 
     pub fn wall_ms(self) -> i64 {
@@ -58,29 +58,39 @@ pub fn gather(
     }
     let mut streams = Streams::new(table, clock, keys, daily, columns, suspects)?;
     let mut sweep = streams.only_key().and_then(|key| Sweep::new(table, Some(clock), Some(key)));
-    let (mut all, mut n_values) = (Vec::<Rows>::new(), 0);
-    let mut push = |stream: usize, entry: Entry, values: &[f64]| {
-        if stream >= all.len() {
-            all.resize_with(stream + 1, || Rows { entries: Vec::new(), values: vec![Vec::new(); values.len()] });
-        }
-        n_values += values.len();
-        limits::check(n_values)?;
-        limits::push(&mut all[stream].entries, entry)?;
-        all[stream].values.iter_mut().zip(values).try_for_each(|(own, &value)| limits::push(own, value))
-    };
-    let mut values = vec![0.0; columns.len()];
-    loop {
-        match sweep.as_mut().and_then(|sweep| sweep.next_named(table, |key| streams.known(key))) {
-            Some((row, stream)) => {
-                values.iter_mut().zip(columns).for_each(|(value, &at)| *value = row.values[at]);
-                push(stream, Entry::new(row.moment, table), &values)?;
-            }
-            None if !table.advance()? => break,
-            None => streams
-                .read_row(table, |sample| push(sample.stream, Entry::new(sample.moment, table), sample.values))?,
-        }
+    let mut all = Gathered::default();
+    while table.advance()? {
+        streams.read_row(table, |sample| {
+            all.push(sample.stream, Entry::new(sample.moment, table.line()), sample.values.iter().copied())
+        })?;
+        let Some(sweep) = &mut sweep else { continue };
+        sweep.run(table, |row, key, line| {
+            let Some(stream) = streams.known(key) else { return Ok(false) };
+            all.push(stream, Entry::new(row.moment, line), columns.iter().map(|&at| row.values[at])).map(|()| true)
+        })?;
     }
-    Ok(streams.finish(table)?.into_iter().zip(all).filter(|(_, rows)| !rows.entries.is_empty()).collect())
+    Ok(streams.finish(table)?.into_iter().zip(all.streams).filter(|(_, rows)| !rows.entries.is_empty()).collect())
+}
+
+#[derive(Default)]
+struct Gathered {
+    streams: Vec<Rows>,
+    n_values: usize,
+}
+
+impl Gathered {
+    #[inline(always)]
+    fn push(&mut self, stream: usize, entry: Entry, values: impl ExactSizeIterator<Item = f64>) -> Result<()> {
+        if stream >= self.streams.len() {
+            let empty = || Rows { entries: Vec::new(), values: vec![Vec::new(); values.len()] };
+            self.streams.resize_with(stream + 1, empty);
+        }
+        self.n_values += values.len();
+        limits::check(self.n_values)?;
+        let rows = &mut self.streams[stream];
+        limits::push(&mut rows.entries, entry)?;
+        rows.values.iter_mut().zip(values).try_for_each(|(own, value)| limits::push(own, value))
+    }
 }
 
 fn wide(table: &mut Table, clock: &Clock, columns: &[usize]) -> Result<Rows> {
@@ -107,7 +117,7 @@ fn wide(table: &mut Table, clock: &Clock, columns: &[usize]) -> Result<Rows> {
             }
         };
         limits::check((rows.entries.len() + 1).saturating_mul(columns.len()))?;
-        limits::push(&mut rows.entries, Entry::new(moment, table))?;
+        limits::push(&mut rows.entries, Entry::new(moment, table.line()))?;
         if rows.entries.len().is_multiple_of(BLOCK_ROWS) {
             deal(&mut block, &mut rows.values)?;
         }

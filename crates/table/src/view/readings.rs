@@ -41,48 +41,37 @@ impl Readings {
     /// `suspects` are columns of names that must not part the rows into several series.
     pub fn read(mut table: Table, clock: Clock, columns: Vec<usize>, suspects: &[usize]) -> Result<Self> {
         let (multiplier, mut watch) = (Multiplier::find(&table)?, Watch::default());
-        let (mut records, mut block, mut n_words) = (SpooledTempFile::new(SPILL_BYTES), Vec::<Word>::new(), 0);
         let (mut passage, mut spelling, mut values) = (Passage::default(), None, vec![0.0; columns.len()]);
-        let (mut last_ms, mut in_order) = (i64::MIN, true);
-        let mut sweep = Sweep::new(&table, Some(&clock), suspects.first().copied()).filter(|_| suspects.len() < 2);
-        loop {
-            // The first row shows how times are spelled, and a multiplier needs its row's cells.
-            let may_sweep = spelling.is_some() && multiplier.is_none();
-            let moment = match sweep
-                .as_mut()
-                .filter(|_| may_sweep)
-                .and_then(|sweep| sweep.next_named(&mut table, |name| watch.had(name).then_some(())))
-            {
-                Some((row, ())) => {
-                    if !suspects.is_empty() {
-                        watch.add_time(row.moment.unix_ms);
-                    }
-                    values.iter_mut().zip(&columns).for_each(|(value, &at)| *value = row.values[at]);
-                    row.moment
-                }
-                None if !table.advance()? => break,
-                None => {
-                    multiplier.read_values(&table, &columns, &mut values)?;
-                    if values.iter().all(|value| value.is_nan()) && table.text(Some(clock.column)).is_none() {
-                        continue;
-                    }
-                    let Some(moment) = clock.read_for(&table, &mut passage, &values)? else { continue };
-                    watch.add(&table, suspects, moment.unix_ms);
-                    moment
-                }
-            };
-            spelling.get_or_insert_with(|| Spelling::of(&table, &clock)).observe(moment);
-            in_order &= std::mem::replace(&mut last_ms, moment.unix_ms) <= moment.unix_ms;
-
-            // For a row's few words, `extend` costs more than this wherever it is not inlined.
-            block.push(moment.unix_ms.to_ne_bytes());
-            block.push(table.line().to_ne_bytes());
-            values.iter().for_each(|value| block.push(value.to_ne_bytes()));
-            if block.len() >= BLOCK_WORDS {
-                n_words += spill(&mut block, &mut records)?;
+        let mut spool = Spool::new(columns.len());
+        // A multiplier needs its row's cells.
+        let may_sweep = suspects.len() < 2 && multiplier.is_none();
+        let mut sweep = Sweep::new(&table, Some(&clock), suspects.first().copied()).filter(|_| may_sweep);
+        while table.advance()? {
+            multiplier.read_values(&table, &columns, &mut values)?;
+            if values.iter().all(|value| value.is_nan()) && table.text(Some(clock.column)).is_none() {
+                continue;
             }
+            let Some(moment) = clock.read_for(&table, &mut passage, &values)? else { continue };
+            watch.add(&table, suspects, moment.unix_ms);
+            // The first row shows how times are spelled.
+            let spelling = spelling.get_or_insert_with(|| Spelling::of(&table, &clock));
+            spelling.observe(moment);
+            spool.add(moment.unix_ms, table.line(), values.iter().copied())?;
+
+            let Some(sweep) = &mut sweep else { continue };
+            sweep.run(&mut table, |row, name, line| {
+                if !suspects.is_empty() {
+                    if !watch.had(name) {
+                        return Ok(false);
+                    }
+                    watch.add_time(row.moment.unix_ms);
+                }
+                spelling.observe(row.moment);
+                spool.add(row.moment.unix_ms, line, columns.iter().map(|&at| row.values[at])).map(|()| true)
+            })?;
         }
-        n_words += spill(&mut block, &mut records)?;
+        spool.spill()?;
+        let Spool { records, n_words, in_order, .. } = spool;
         watch.check(&table, suspects)?;
         let spelling = spelling.with_context(|| format!("{} has no readings", table.name()))?;
         let mut readings = Self { table, clock, columns, spelling, records, n_words, daily: Vec::new() };
@@ -160,10 +149,11 @@ impl Readings {
         order.sort_unstable();
 
         self.records.rewind()?;
-        let mut block = Vec::new();
+        let mut block = Vec::<Word>::new();
         for rows in order.chunks(BLOCK_WORDS.div_ceil(width)) {
             block.extend(rows.iter().flat_map(|&(_, start)| &words[start..start + width]));
-            spill(&mut block, &mut self.records)?;
+            self.records.write_all(block.as_flattened()).context(CANNOT_SPILL)?;
+            block.clear();
         }
         Ok(())
     }
@@ -192,8 +182,36 @@ impl Readings {
     }
 }
 
-/// Empties `block` into `records`, and gives the number of words moved.
-fn spill(block: &mut Vec<Word>, records: &mut SpooledTempFile) -> Result<usize> {
-    records.write_all(block.as_flattened()).context(CANNOT_SPILL)?;
-    Ok(block.drain(..).len())
+/// Writes records a block at a time.
+struct Spool {
+    records: SpooledTempFile,
+    n_words: usize,
+    /// Room for whole records, of which the first `filled` words are in use.
+    block: Vec<Word>,
+    filled: usize,
+    last_ms: i64,
+    in_order: bool,
+}
+
+impl Spool {
+    fn new(columns: usize) -> Self {
+        let (records, block) =
+            (SpooledTempFile::new(SPILL_BYTES), vec![[0; 8]; BLOCK_WORDS.next_multiple_of(columns + 2)]);
+        Self { records, n_words: 0, block, filled: 0, last_ms: i64::MIN, in_order: true }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, time_ms: i64, line: u64, values: impl ExactSizeIterator<Item = f64>) -> Result<()> {
+        self.in_order &= std::mem::replace(&mut self.last_ms, time_ms) <= time_ms;
+        let record = &mut self.block[self.filled..][..2 + values.len()];
+        (record[0], record[1]) = (time_ms.to_ne_bytes(), line.to_ne_bytes());
+        record[2..].iter_mut().zip(values).for_each(|(word, value)| *word = value.to_ne_bytes());
+        self.filled += record.len();
+        if self.filled == self.block.len() { self.spill() } else { Ok(()) }
+    }
+
+    fn spill(&mut self) -> Result<()> {
+        self.n_words += self.filled;
+        self.records.write_all(self.block[..std::mem::take(&mut self.filled)].as_flattened()).context(CANNOT_SPILL)
+    }
 }
