@@ -3,6 +3,7 @@
 //! The numbers are partitioned in place around a pivot, and the cancel flag is checked as that goes on. Once a part is
 //! short, the standard library sorts it.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::control::Control;
@@ -28,6 +29,14 @@ pub fn sort(mut values: &mut [f64], control: &Control) -> Result<()> {
     control.check()?;
     values.sort_unstable_by(f64::total_cmp);
     Ok(())
+}
+
+/// Sorts places in a short list by what is at them, and equal ones by place. It cannot be cancelled.
+///
+/// Each closure that is given to the standard library's sort adds 6 kB to the library, and all callers share this one.
+#[inline(never)]
+pub fn sort_places(places: &mut [usize], compare: &dyn Fn(usize, usize) -> Ordering) {
+    places.sort_unstable_by(|&one, &other| compare(one, other).then(one.cmp(&other)));
 }
 
 /// The value that sorting would put at `rank`, which is put there, with none greater before it and none less after it.

@@ -15,7 +15,7 @@ use super::opinion::Sample;
 use super::runs::kwh;
 use crate::base::envelope::at_most;
 use crate::base::resample::check_time;
-use crate::base::{Control, Result, ensure, fail, limits, memory};
+use crate::base::{Control, Result, ensure, fail, limits, memory, sort_places};
 
 /// An estimate of energy. The truth lies from `low_kwh` to `high_kwh` nine times in ten.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -207,7 +207,7 @@ fn in_order(periods_ms: &[Range<i64>]) -> Result<Vec<usize>> {
         ensure!(period.start < period.end, InvalidArgument, "period {index} does not end after it starts");
     }
     let mut order = memory::collect(0..periods_ms.len())?;
-    order.sort_unstable_by_key(|&index| (periods_ms[index].start, index));
+    sort_places(&mut order, &|a, b| periods_ms[a].start.cmp(&periods_ms[b].start));
     for pair in order.windows(2) {
         let overlap = periods_ms[pair[1]].start < periods_ms[pair[0]].end;
         ensure!(!overlap, InvalidArgument, "periods {} and {} overlap", pair[0].min(pair[1]), pair[0].max(pair[1]));

@@ -3,7 +3,7 @@
 use super::super::categories::{Category, Vocabulary};
 use super::super::examples::Examples;
 use super::super::model::Role;
-use crate::base::{Control, Names, Result, ensure, fail, limits, memory};
+use crate::base::{Control, Names, Result, ensure, fail, limits, memory, sort_places};
 
 /// A rarer value could not fill a leaf.
 const LEAST_ROWS: u32 = 10;
@@ -63,7 +63,7 @@ fn judge(
     }
 
     let mut kept = memory::collect((0..values.len()).filter(|&code| counts[code] >= LEAST_ROWS))?;
-    kept.sort_unstable_by_key(|&code| (std::cmp::Reverse(counts[code]), code));
+    sort_places(&mut kept, &|a, b| counts[b].cmp(&counts[a]));
     kept.truncate(most_values);
     kept.sort_unstable();
     let covered: usize = kept.iter().map(|&code| counts[code] as usize).sum();

@@ -7,7 +7,7 @@ use super::super::examples::Examples;
 use super::super::folds::{ClassRuns, Folds, FoldsBy};
 use super::runs::{self, Ranks};
 use crate::base::stats::long_quantile;
-use crate::base::{Control, Result, ensure, fail, memory};
+use crate::base::{Control, Result, ensure, fail, memory, sort_places};
 use crate::learn::boost::Binned;
 
 /// Logs have few units, so each fold can spare few of them.
@@ -127,7 +127,7 @@ fn number_runs(classes: &[&[u32]], clock: &[i64], units: &mut [u32], control: &C
 /// that classes which take turns in time are held out for the same period.
 fn deal_units(by: FoldsBy, classes: &[&[u32]], mut units: Vec<u32>, count: usize, control: &Control) -> Result<Deal> {
     let mut rarest_first: Vec<usize> = (0..classes.len()).collect();
-    rarest_first.sort_by_key(|&class| classes[class].len());
+    sort_places(&mut rarest_first, &|a, b| classes[a].len().cmp(&classes[b].len()));
     let (mut sizes, mut of_units) = (memory::filled(0u32, count)?, memory::filled(None, count)?);
     let (mut records, mut turn) = (vec![ClassRuns::default(); classes.len()], 0);
     for class in rarest_first {

@@ -11,7 +11,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::stats::median;
-use crate::base::{Result, ensure, memory};
+use crate::base::{Result, ensure, memory, sort_places};
 use crate::fhmm::home::LARGEST_WATTS;
 
 /// A level is the median of this many samples, which passes over an inrush or a spread edge.
@@ -58,7 +58,7 @@ pub(super) struct ReachableLevels {
 impl ReachableLevels {
     pub(super) fn new(levels: Vec<JointLevel>) -> Result<Self> {
         let mut by_share = memory::collect(0..levels.len())?;
-        by_share.sort_unstable_by(|&a, &b| levels[b].log_share.total_cmp(&levels[a].log_share).then(a.cmp(&b)));
+        sort_places(&mut by_share, &|a, b| levels[b].log_share.total_cmp(&levels[a].log_share));
         let anchors = by_share.iter().take(ANCHORS).map(|&at| levels[at].mean).collect();
         let lowest_watts = levels.iter().map(|level| level.mean).fold(f64::INFINITY, f64::min);
         let [trained, drifted] = [0.0, DRIFT_SHARE].map(|drift_share| Bands::new(&levels, lowest_watts, drift_share));

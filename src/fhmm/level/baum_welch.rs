@@ -3,7 +3,7 @@
 use super::chain::{Chain, MOST_STATES};
 use super::channel::{Channel, PIECE_SAMPLES};
 use super::tally::Tally;
-use crate::base::{Control, Result, memory};
+use crate::base::{Control, Result, memory, sort_places};
 
 /// The start is already a clustering of the data, so later rounds only creep.
 const MOST_ROUNDS: usize = 10;
@@ -149,7 +149,7 @@ fn relative_density(log_ratio: f64) -> f64 {
 /// The same chain with its states in the order of their means, which Baum-Welch may have swapped.
 fn ascending(chain: &Chain) -> Chain {
     let mut order: Vec<usize> = (0..chain.states()).collect();
-    order.sort_by(|&a, &b| chain.means[a].total_cmp(&chain.means[b]));
+    sort_places(&mut order, &|a, b| chain.means[a].total_cmp(&chain.means[b]));
     let sorted = |values: &[f64]| order.iter().map(|&state| values[state]).collect::<Vec<f64>>();
     let row = |&from: &usize| sorted(&chain.transitions[from * chain.states()..]);
     Chain {

@@ -53,12 +53,12 @@ impl<V: Copy> Tree<V> {
         let mut order = memory::collect((1..).zip(&self.splits).map(|(added, split): (u16, _)| {
             let depth = depths[usize::from(split.leaf)] + 1;
             (depths[usize::from(split.leaf)], depths[usize::from(added)]) = (depth, depth);
-            (depth, added)
+            u32::from(depth) << 16 | u32::from(added)
         }))?;
         order.sort_unstable();
         let mut numbers = memory::filled(0, self.values.len())?;
         let mut tree = Self { splits: memory::copy(&self.splits)?, values: memory::copy(&self.values)? };
-        for (place, &(_, added)) in order.iter().enumerate() {
+        for (place, added) in order.iter().map(|&key| key as u16).enumerate() {
             let Split { leaf, test } = self.splits[usize::from(added) - 1];
             tree.splits[place] = Split { leaf: numbers[usize::from(leaf)], test };
             (numbers[usize::from(added)], tree.values[place + 1]) = (place as u16 + 1, self.values[usize::from(added)]);

@@ -10,7 +10,7 @@ use nalgebra::{Const, DMatrix, DVector, DVectorView, Dyn, SMatrix, SVector};
 use ndarray::{Array2, ArrayView2};
 
 pub(crate) use self::triangle::Triangle;
-use crate::base::{Error, ErrorKind, Result, ensure, memory};
+use crate::base::{Error, ErrorKind, Result, ensure, memory, sort_places};
 
 /// This share of each diagonal entry is added to it, so that terms which always move together still have a solution.
 const JITTER: f64 = 1e-10;
@@ -236,7 +236,7 @@ impl Eigen {
         let found = found.ok_or_else(|| Error::new(ErrorKind::BadData, "a matrix's eigenvalues did not settle"))?;
         let values: &DVector<f64> = &found.eigenvalues;
         let mut order = memory::collect(0..n)?;
-        order.sort_unstable_by(|&a, &b| values[b].total_cmp(&values[a]).then(a.cmp(&b)));
+        sort_places(&mut order, &|a, b| values[b].total_cmp(&values[a]));
         Ok(Self {
             values: memory::collect(order.iter().map(|&at| values[at]))?,
             vectors: table(&matrix(n, |row, column| found.eigenvectors[(column, order[row])])?)?,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::case::{Case, Doubt, Estimate};
 use super::past::Past;
-use crate::base::{Result, ensure};
+use crate::base::{Result, ensure, sort_places};
 use crate::profile::panel::{DAY_MINUTES, Date, DayClass, Time, mean_present};
 
 /// A rule that asks for more days makes do with this many.
@@ -158,7 +158,7 @@ impl Rule {
                 return Err(ranks);
             }
             if kept < ranks.len() {
-                ranks.sort_unstable_by(|&a, &b| levels[b].total_cmp(&levels[a]).then(a.cmp(&b)));
+                sort_places(&mut ranks, &|a, b| levels[b].total_cmp(&levels[a]));
                 ranks.truncate(kept);
                 ranks.sort_unstable();
             }

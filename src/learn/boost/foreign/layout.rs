@@ -5,7 +5,7 @@ use super::super::ensemble::{STEPS, Sum};
 use super::super::tree::{Split, Test, Tree};
 use super::scorer::{Coded, FIRST_CODE_SLOT, ForeignTrees, MISSING_SLOT, Part, Reading, SETS_PER_TABLE, SetTable};
 use super::tree::{Coding, Grown, Question, Rule};
-use crate::base::{Control, Result, ensure, limits, memory, sort};
+use crate::base::{Control, Result, ensure, limits, memory, sort, sort_places};
 
 /// The cuts of one feature. With the bin above the last, and that of a missing value, they fill a byte.
 const CUTS_PER_FEATURE: usize = MOST_BINS - 1;
@@ -72,7 +72,7 @@ impl ForeignTrees {
         let mut layout = Layout::new(columns, coding, starts.len(), trees, &control.part(0.0, 0.3))?;
 
         let mut order = memory::collect(0..trees.len())?;
-        order.sort_unstable_by_key(|&index| (trees[index].output, index));
+        sort_places(&mut order, &|a, b| trees[a].output.cmp(&trees[b].output));
         let (mut waiting, control) = (order.iter().map(|&index| &trees[index]).peekable(), control.part(0.3, 1.0));
         for (output, &start) in starts.iter().enumerate() {
             let (mut start, mut shares, mut reach, mut sets) = (start, Vec::new(), 0.0, 0);
