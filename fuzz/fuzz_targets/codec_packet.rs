@@ -52,7 +52,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let fields =
             rmse_at.map_or(3 + 2, |at| at + 1 + body[at..].iter().take_while(|&&byte| byte > 0x7F).count()) + 4;
         let hostile = sealing::seal(kind, &[&body[..fields], bytes].concat());
-        let _ = decoder.decode(&Packet::parse(&hostile).unwrap(), Control::NONE).map(|picture| picture.to_vec());
+        match Packet::parse(&hostile) {
+            Ok(hostile) => drop(decoder.decode(&hostile, Control::NONE).map(|picture| picture.to_vec())),
+            // In kinds 6 and 7 the bytes start with the extras, which parsing checks.
+            Err(error) => assert!(kind >= 6, "{error}"),
+        }
 
         history.push(packet);
         let decoded = history
