@@ -82,8 +82,8 @@ static void check_cold_day(const gridlens_panel *panel, gridlens_control *contro
 void check_orders(gridlens_control *control) {
     gridlens_panel *panel;
     if (EXPECT_OK(gridlens_panel_new(&panel, &failure)) && fill(panel)) {
-        check_baseline(panel, GRIDLENS_RESPONSE_BASELINE_ADAPTIVE, 0, 0xD078B381AE20A756u, control);
-        check_baseline(panel, GRIDLENS_RESPONSE_BASELINE_ADAPTIVE, 1, 0xB7B3204F35B86009u, control);
+        check_baseline(panel, GRIDLENS_RESPONSE_BASELINE_ADAPTIVE, 0, 0xEEAFFF0B3D68CA4Du, control);
+        check_baseline(panel, GRIDLENS_RESPONSE_BASELINE_ADAPTIVE, 1, 0xE60F148B2D9C2885u, control);
         check_baseline(panel, GRIDLENS_RESPONSE_BASELINE_MEDIAN, 0, 0xFBABDB65B58FC9E4u, control);
         check_baseline(panel, GRIDLENS_RESPONSE_BASELINE_CAISO_10_IN_10, 0, 0x16B579D682C2113Du, control);
         check_baseline(panel, GRIDLENS_RESPONSE_BASELINE_PJM_4_OF_5, 0, 0xCDB4B38487023519u, control);

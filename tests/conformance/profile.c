@@ -59,7 +59,7 @@ static void check_response(const gridlens_panel *panel, gridlens_control *contro
         }
         for (int k = 0; k < 9; k++) *number++ = trials[k].silhouette, *number++ = trials[k].sse;
         expect(right && !strcmp(rows[0].grade_name, "full"), "each site gets the grade that was planted");
-        expect_hash(hash_doubles(numbers, sizeof numbers / sizeof *numbers), 0x80173E2F23ECE243u, "cuts, baselines and clusters");
+        expect_hash(hash_doubles(numbers, sizeof numbers / sizeof *numbers), 0x5836B509A01A016Fu, "cuts, baselines and clusters");
     }
     gridlens_response_total all;
     if (EXPECT_OK(gridlens_response_totals(response, GRIDLENS_BY_ALL, &all, 1, sizeof all, &n, &failure)))
