@@ -48,8 +48,10 @@ impl Ranker {
     /// The number of borders below a value, which is 0 for NaN.
     #[inline(always)]
     pub fn rank_of<S: Simd>(&self, simd: S, value: f64) -> u32 {
-        let child = |node: u32, start: &usize| self.nodes[start + node as usize].child(simd, node, value as f32);
-        let mut rank = [0].iter().chain(&self.starts).fold(0, child);
+        let mut rank = self.nodes[0].child(simd, 0, value as f32);
+        for &start in &self.starts {
+            rank = self.nodes[start + rank as usize].child(simd, rank, value as f32);
+        }
         self.correct(&mut rank, value);
         rank
     }
