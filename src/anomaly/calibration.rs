@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayView1, ArrayView2};
 
-use crate::base::stats::known;
+use super::ranges::{self, LEAST_RANKED_ROWS};
 use crate::base::{Columns, Control, Result, ensure, memory};
 use crate::learn::isolation::Forest;
 
@@ -12,10 +12,6 @@ const USUAL_CONTAMINATION: f64 = 0.01;
 const ORDINARY_SCORE: f64 = 0.5;
 /// Clean data hardly ever scores this high, so by default such a row is an anomaly however many share its score.
 const GLARING_SCORE: f64 = 0.8;
-/// A new clean row beats all of n others once in n + 1 times, so fewer rows cannot keep false flags under 2 %.
-const LEAST_RANKED_ROWS: usize = 50;
-/// At each end of a column, one value and one more for each this many may be left out of its range.
-const VALUES_PER_STRAY: usize = 1000;
 /// A column that was constant may move by this share of its value, which covers its rounding and a sensor's noise.
 const CONSTANT_SLACK: f64 = 0.01;
 
@@ -55,9 +51,7 @@ impl Calibration {
             None if scores.len() < LEAST_RANKED_ROWS => GLARING_SCORE,
             None => score_with_above(&mut scores, USUAL_CONTAMINATION).clamp(ORDINARY_SCORE, GLARING_SCORE),
         };
-        let ranges = control.part(0.7, 1.0).map(0..rows.ncols(), |column, _| {
-            Ok(if columns.is_used(column) { range(&mut known(rows.column(column))?) } else { None })
-        })?;
+        let ranges = ranges::of(rows, columns, &control.part(0.7, 1.0))?;
         Ok(Self { threshold, ranges })
     }
 
@@ -91,26 +85,4 @@ fn score_with_above(scores: &mut [f64], share: f64) -> f64 {
     // The slack keeps 0.29 × 100 from being rounded down to 28.
     let above = (share * scores.len() as f64 + 1e-9) as usize;
     *scores.select_nth_unstable_by(above, |a, b| b.total_cmp(a)).1
-}
-
-/// The least and the most of `values`, less any few that lie more than a whole range outside the rest. One reading of
-/// 10⁹ in the training data must not widen the range until the guard sees nothing, itself included.
-fn range(values: &mut [f64]) -> Option<(f64, f64)> {
-    let n = values.len();
-    let strays = if n < LEAST_RANKED_ROWS { 0 } else { 1 + n / VALUES_PER_STRAY };
-    let last = n.checked_sub(1 + strays)?;
-    let mut high = *values.select_nth_unstable_by(last, f64::total_cmp).1;
-    let mut low = *values[..=last].select_nth_unstable_by(strays, f64::total_cmp).1;
-    // Where the rest is constant, a rare value is a state, such as an alarm bit, and no stray.
-    let constant = low == high;
-    values[..strays].sort_unstable_by(|a, b| b.total_cmp(a));
-    values[last + 1..].sort_unstable_by(f64::total_cmp);
-    for (&below, &above) in values[..strays].iter().zip(&values[last + 1..]) {
-        for value in [below, above] {
-            if constant || (value - high).max(low - value) <= high - low {
-                (low, high) = (if value < low { value } else { low }, if value > high { value } else { high });
-            }
-        }
-    }
-    Some((low, high))
 }

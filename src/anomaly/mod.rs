@@ -27,6 +27,7 @@ mod arrays;
 mod calibration;
 mod model;
 pub mod monitor;
+mod ranges;
 mod rows;
 mod stored;
 mod totals;

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use std::sync::{Mutex, PoisonError};
+
 use ndarray::{Array2, ArrayView1, ArrayView2, CowArray, Ix2};
 
 use super::rule::{Impossible, Screen};
@@ -43,13 +45,20 @@ pub fn cleaned_columns<'a>(
     control: &Control,
     screen_of: impl Fn(usize, ArrayView1<f64>, &Control) -> Result<Option<Screen>> + Sync,
 ) -> Result<(CowArray<'a, f64, Ix2>, Vec<Impossible>)> {
+    // Columns hand their copy on, as fresh pages for a long one cost as much as screening it.
+    let spare = Mutex::new(Vec::new());
+    let swap = |with| std::mem::replace(&mut *spare.lock().unwrap_or_else(PoisonError::into_inner), with);
     let screened = control.map(0..table.ncols(), |column, control| {
         // A column that lies together in memory is read several times faster, and it is read more than once.
-        let own = memory::collect(values(table.column(column)))?;
+        let mut own = swap(Vec::new());
+        own.clear();
+        memory::extend(&mut own, values(table.column(column)))?;
         let screen = screen_of(column, (&own).into(), control)?;
         let impossible = screen.map(|screen| screen.find((&own).into(), control, drop)).transpose()?;
+        swap(own);
         Ok((screen, impossible.unwrap_or_default()))
     })?;
+    drop(spare);
     let counts = memory::collect(screened.iter().map(|&(_, impossible)| impossible))?;
     if counts.iter().all(|impossible| impossible.count == 0) {
         return Ok((table.into(), counts));
