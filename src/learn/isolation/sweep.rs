@@ -2,6 +2,9 @@
 //!
 //! Each value is ranked among its column's thresholds, which gives the mask of the rows above every threshold. Ranks are
 //! exact, so the result is that of walking the trees.
+//!
+//! These kernels have no AVX-512 form. The compiler fills that with gathers and scatters, and under emulation it gave
+//! other scores.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -14,7 +17,7 @@ use crate::base::{Result, dispatch, memory, values};
 use crate::learn::masks::{self, Leaves, MOST_LEAVES, add_values};
 use crate::learn::rank::Ranker;
 
-/// A mask fills the widest vector, and the masks of a default forest still fit the second-level cache.
+/// A mask fills a cache line, and the masks of a default forest still fit the second-level cache.
 const WORDS: usize = 8;
 /// Rows swept together.
 pub(super) const BLOCK_ROWS: usize = 64 * WORDS;
@@ -141,7 +144,7 @@ impl Column {
     fn mark(&self, column: ArrayView1<f64>, ranked: &mut [Mask], masks: &mut [Mask]) {
         let (mut own, mut ranks) = ([0.0; BLOCK_ROWS], [0; BLOCK_ROWS]);
         own.iter_mut().zip(values(column)).for_each(|(own, given)| *own = given);
-        dispatch!(widest Level::new(), simd => {
+        dispatch!(large Level::new(), simd => {
             let (ranked, masks) = (&mut ranked[..=masks.len()], &mut *masks);
             self.thresholds.rank(simd, &own, &mut ranks);
             Mask::sort_rows(&ranks, ranked, |rank| rank as usize);
@@ -166,5 +169,5 @@ impl Column {
 #[inline(never)]
 fn find_leaves(gates: &[Gate], masks: &[Mask], leaves: &mut Leaves<WORDS>, numbers: &mut [u8; BLOCK_ROWS]) {
     let splits = gates.iter().map(|gate| (gate.leaf, masks[gate.mask as usize]));
-    dispatch!(widest Level::new(), _simd => leaves.find(splits, numbers));
+    dispatch!(large Level::new(), _simd => leaves.find(splits, numbers));
 }
