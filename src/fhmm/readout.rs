@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::correct::{Networks, REACH, Room, Verdict};
-use super::edge::{BLOCK, Block, EdgeModel, MOST_PENDING, Readings, Smoother};
+use super::edge::{BLOCK, Block, EdgeModel, MOST_PENDING, Readings, Smoother, Tile, preview_tiles};
 use super::folds::FOLDS;
 use super::inputs::Known;
 use super::opinion::{Opinion, Sample};
@@ -76,7 +76,7 @@ pub(super) struct Readout {
     verdicts: Vec<Verdict>,
     room: Room,
     /// Room for the probabilities of the smoother's unsettled samples.
-    marginals: Vec<f32>,
+    tiles: Vec<Tile>,
 }
 
 impl Readout {
@@ -105,7 +105,7 @@ impl Readout {
             readings: Readings::new(count)?,
             verdicts: memory::filled(Verdict::default(), of_networks(&|_| rows * count))?,
             room: networks.as_ref().map(|networks| networks.room(REACH + rows)).transpose()?.unwrap_or_default(),
-            marginals: memory::filled(0.0, previewed * model.tables.levels.len())?,
+            tiles: if pace == Pace::Hurried { preview_tiles(&model.tables)? } else { Vec::new() },
             networks,
         })
     }
@@ -134,9 +134,9 @@ impl Readout {
     pub fn hurry(&mut self, smoother: &mut Smoother, until: u64, known: &dyn Known, give: &mut dyn FnMut(Sample)) {
         self.go_to(smoother.settled());
         let (end, features) = (self.waiting.end, self.waiting.features.len());
-        let (mut marginals, tables) = (std::mem::take(&mut self.marginals), self.model.tables.clone());
-        smoother.preview(&tables, &mut marginals, |block| self.add(block, known, until));
-        self.marginals = marginals;
+        let (mut tiles, tables) = (std::mem::take(&mut self.tiles), self.model.tables.clone());
+        smoother.preview(&tables, &mut tiles, |block| self.add(block, known, until));
+        self.tiles = tiles;
         self.give((until.saturating_sub(self.waiting.given) as usize).min(self.waiting.mains_watts.len()), give);
 
         let still_waiting = end.saturating_sub(self.waiting.given) as usize;

@@ -78,7 +78,7 @@ impl Expectation {
             self.log_likelihood += log_likelihood;
             let earlier = block.window[..block.rows.start + row].iter().rfind(|seen| seen.is_present());
             let Some(before) = earlier else { continue };
-            let room = tables.room.at(before.level - likeliest_watts(tables, block.marginals(row.saturating_sub(1))));
+            let room = tables.room.at(before.level - likeliest_watts(tables, block, row.saturating_sub(1)));
             let context = usize::from(now.volatility) * ROOM_CLASSES + usize::from(room.class);
             add_step(&mut self.still[context], now.bin, unchanged[row].max(0.0));
         }
@@ -104,8 +104,10 @@ impl Expectation {
 }
 
 /// The level that idle load and the appliances add up to, with each in its likeliest state.
-fn likeliest_watts(tables: &Tables, marginals: &[f32]) -> f32 {
-    let likeliest = |states: &Range<usize>| states.clone().max_by(|&a, &b| marginals[a].total_cmp(&marginals[b]));
+fn likeliest_watts(tables: &Tables, block: &Block, row: usize) -> f32 {
+    let likeliest = |states: &Range<usize>| {
+        states.clone().max_by(|&a, &b| block.marginal(row, a).total_cmp(&block.marginal(row, b)))
+    };
     tables
         .chains
         .iter()

@@ -36,7 +36,7 @@ impl Filter {
 
     /// Takes the next sample, NaN if it is missing.
     pub fn push(&mut self, tables: &Tables, mains_watts: f64) {
-        self.beam.advance(tables, &self.observer.observe(mains_watts), &mut self.scratch);
+        self.beam.advance(tables, &self.observer.observe(mains_watts), &mut self.scratch, None);
     }
 
     /// Takes `samples` missing samples, in a time that does not grow with their number.
@@ -61,7 +61,7 @@ impl Filter {
     /// last sample that was present.
     pub fn marginals(&mut self, tables: &Tables, mains_watts: f64) -> &[f32] {
         *self.trial = *self.beam;
-        self.trial.advance(tables, &self.observer.peek(mains_watts), &mut self.scratch);
+        self.trial.advance(tables, &self.observer.peek(mains_watts), &mut self.scratch, None);
         self.marginals.iter_mut().zip(self.trial.marginals()).for_each(|(cell, marginal)| *cell = marginal as f32);
         &self.marginals
     }

@@ -9,6 +9,7 @@
 
 mod beam;
 mod bins;
+mod block;
 mod filter;
 mod fit;
 mod floor;
@@ -28,12 +29,14 @@ mod tables;
 mod tests;
 
 pub use bins::{BINS, Histogram, bin_of, step_watts};
+pub use block::Block;
 pub use filter::{Filter, StoredFilter};
 pub use fit::fit;
+pub use lattice::{BLOCK, LOOKAHEAD, Tile};
 pub use model::EdgeModel;
 pub use observe::VOLATILITY_CLASSES;
 pub use parameters::{Chain, MAX_STATES, Parameters, ROOM_CLASSES, State, Transition};
 pub use reading::Readings;
-pub use smoother::{BLOCK, Block, LOOKAHEAD, MOST_PENDING, Smoother, StoredSmoother};
+pub use smoother::{MOST_PENDING, Smoother, StoredSmoother, preview_tiles};
 pub use still::StillTable;
 pub use tables::Tables;

@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::block::Block;
 use super::parameters::Parameters;
-use super::smoother::{Block, Smoother, segment_samples};
+use super::smoother::{Smoother, segment_samples};
 use super::tables::Tables;
 use crate::base::{Control, Result};
 
@@ -38,7 +39,8 @@ impl EdgeModel {
         control: &Control,
         settle: impl FnMut(&Block),
     ) -> Result<()> {
-        let smoother = Smoother::at_segment(&self.tables, mains, rows.start, control)?;
+        let rows = rows.start..rows.end.min(mains.len());
+        let smoother = Smoother::at_segment(&self.tables, mains, &rows, control)?;
         self.go_on(smoother, mains, rows, control, settle)
     }
 
@@ -50,8 +52,9 @@ impl EdgeModel {
         control: &Control,
         settle: impl FnMut(&Block),
     ) -> Result<()> {
-        let smoother = Smoother::after(&self.tables, mains, start, control)?;
-        self.go_on(smoother, mains, start..mains.len(), control, settle)
+        let rows = start..mains.len();
+        let smoother = Smoother::after(&self.tables, mains, &rows, control)?;
+        self.go_on(smoother, mains, rows, control, settle)
     }
 
     fn go_on(
@@ -62,8 +65,7 @@ impl EdgeModel {
         control: &Control,
         mut settle: impl FnMut(&Block),
     ) -> Result<()> {
-        let end = rows.end.min(mains.len());
-        smoother.end = end as u64;
+        let end = rows.end;
         let mut within = |block: &Block| {
             if block.first < end as u64 {
                 settle(block);

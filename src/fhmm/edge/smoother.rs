@@ -11,65 +11,22 @@ use serde::{Deserialize, Serialize};
 
 use super::beam::{Beam, Scratch, Snapshot};
 use super::bins::BINS;
-use super::lattice::Lattice;
+use super::block::Block;
+use super::lattice::{BLOCK, LOOKAHEAD, Lattice, Step, TILE_ROWS, Tile, tiles};
 use super::observe::{Kind, LARGEST_WATTS, LONGEST_HOLE, Observation, Observer, StoredObserver, VOLATILITY_CLASSES};
 use super::tables::Tables;
 use crate::base::envelope::at_most;
 use crate::base::{Control, Result, ensure, memory};
 
-/// Samples are settled this many at a time.
-pub const BLOCK: usize = 128;
-/// A sample is settled once this many have followed it; more gain nothing.
-pub const LOOKAHEAD: usize = 256;
-/// The most samples that wait to be settled.
+/// The most samples of a stream that wait to be settled.
 pub const MOST_PENDING: usize = BLOCK + LOOKAHEAD;
 /// A successor starts this long before it takes over: longer than any appliance's programme.
 const LEAD_MS: i64 = 3 * 3_600_000;
 /// A segment is this many leads long, which bounds the work done twice.
 const LEADS_PER_SEGMENT: u64 = 16;
+/// A batch settles up to this many blocks together, which spares most of the backward passes over later samples.
+const MOST_TOGETHER: usize = 16;
 const MARKS: usize = MOST_PENDING / BLOCK + 1;
-
-/// Settled samples, with their neighbours.
-pub struct Block<'a> {
-    /// The place on the grid of the first row.
-    pub first: u64,
-    /// The rows, with up to [`LOOKAHEAD`] samples on each side as far as the nearest gap.
-    pub window: &'a [Observation],
-    /// Where in `window` the rows are.
-    pub rows: Range<usize>,
-    /// Whether a gap, a flush or the end of the series follows the rows.
-    pub is_last: bool,
-    marginals: &'a [f32],
-    lattice: &'a Lattice,
-}
-
-impl Block<'_> {
-    /// The rows that are not missing, numbered from 0.
-    pub fn present(&self) -> impl Iterator<Item = usize> {
-        (0..self.rows.len()).filter(|row| self.window[self.rows.start + row].is_present())
-    }
-
-    /// The probability of each appliance's each state in a row, to within rounding.
-    #[inline]
-    pub fn marginals(&self, row: usize) -> &[f32] {
-        let states = self.lattice.states();
-        &self.marginals[row * states..][..states]
-    }
-
-    /// The log-likelihood of the step into a row, if there is one.
-    pub fn log_likelihood(&self, row: usize) -> Option<f64> {
-        let is_step = self.window[self.rows.start + row].kind == Kind::Step;
-        is_step.then(|| f64::from(libm::log(self.lattice.steps[row].likelihood) as f32))
-    }
-
-    /// The row, the index in [`Tables::edges`] and the probability of each change that may have
-    /// happened. One edge can be listed several times for a row; its probability is their sum.
-    pub fn changes(&self) -> impl Iterator<Item = (usize, usize, f32)> {
-        let steps = self.lattice.steps[..self.rows.len()].iter().enumerate();
-        let rows = steps.flat_map(|(row, step)| std::iter::repeat_n(row, usize::from(step.links)));
-        rows.zip(&self.lattice.links).map(|(row, link)| (row, usize::from(link.edge), link.share))
-    }
-}
 
 /// Decodes one series. After it is made, it allocates nothing.
 pub struct Smoother {
@@ -82,10 +39,12 @@ pub struct Smoother {
     window: Vec<Observation>,
     /// The beam as it was before the first unsettled sample of each block, to replay from.
     marks: [Snapshot; MARKS],
-    marginals: Vec<f32>,
+    /// The blocks that are settled together, and room for their probabilities.
+    together: usize,
+    tiles: Vec<Tile>,
     lead: u64,
     /// No sample from this place on will be read, so a successor that would take over there is not needed.
-    pub(super) end: u64,
+    end: u64,
 }
 
 /// A [`Smoother`] in a saved stream. The lattice is left out, and rebuilt from the window.
@@ -105,38 +64,53 @@ pub fn segment_samples(tables: &Tables) -> u64 {
     lead.max(2 * LOOKAHEAD as u64).next_multiple_of(BLOCK as u64) * LEADS_PER_SEGMENT
 }
 
+/// Room for the probabilities of all that waits in a stream.
+pub fn preview_tiles(tables: &Tables) -> Result<Vec<Tile>> {
+    tiles(tables, MOST_PENDING / BLOCK)
+}
+
 impl Smoother {
+    /// A smoother for a stream, which settles each block as soon as it can.
     pub fn new(tables: &Tables) -> Result<Self> {
+        Self::until(tables, u64::MAX, 1)
+    }
+
+    fn for_batch(tables: &Tables, rows: &Range<usize>) -> Result<Self> {
+        Self::until(tables, rows.end as u64, rows.len().div_ceil(BLOCK).clamp(1, MOST_TOGETHER))
+    }
+
+    fn until(tables: &Tables, end: u64, together: usize) -> Result<Self> {
         Ok(Self {
             observer: Observer::new(tables.scale, tables.period_ms),
             beam: Beam::new(),
             successor: Beam::new(),
             scratch: Scratch::new(),
-            lattice: Lattice::new(tables, MOST_PENDING)?,
-            window: Vec::with_capacity(LOOKAHEAD + MOST_PENDING),
+            lattice: Lattice::new(tables, together)?,
+            window: memory::with_capacity(together * BLOCK + 2 * LOOKAHEAD)?,
             marks: std::array::from_fn(|_| Snapshot::new()),
-            marginals: memory::filled(0.0, BLOCK * tables.levels.len())?,
+            together,
+            tiles: tiles(tables, together)?,
             lead: segment_samples(tables) / LEADS_PER_SEGMENT,
-            end: u64::MAX,
+            end,
         })
     }
 
-    /// A smoother that starts afresh at `start`, with the base load of `mains` before that.
-    pub fn after(tables: &Tables, mains: &[f64], start: usize, control: &Control) -> Result<Self> {
-        let mut this = Self::new(tables)?;
-        this.observer.wind_to(mains, start, control)?;
+    /// A smoother for `rows` that starts afresh, with the base load of `mains` before them.
+    pub fn after(tables: &Tables, mains: &[f64], rows: &Range<usize>, control: &Control) -> Result<Self> {
+        let mut this = Self::for_batch(tables, rows)?;
+        this.observer.wind_to(mains, rows.start, control)?;
         Ok(this)
     }
 
-    /// A smoother as it would be after all of `mains` before `start`, where a segment begins.
-    pub fn at_segment(tables: &Tables, mains: &[f64], start: usize, control: &Control) -> Result<Self> {
-        let mut this = Self::new(tables)?;
+    /// A smoother for `rows`, which start with a segment, as it would be after all of `mains` before them.
+    pub fn at_segment(tables: &Tables, mains: &[f64], rows: &Range<usize>, control: &Control) -> Result<Self> {
+        let (mut this, start) = (Self::for_batch(tables, rows)?, rows.start);
         let lead = start.saturating_sub(this.lead as usize)..start;
         this.observer.wind_to(mains, lead.start, control)?;
         for index in lead {
             control.check()?;
             let seen = this.observer.observe(mains[index]);
-            this.beam.advance(tables, &seen, &mut this.scratch);
+            this.beam.advance(tables, &seen, &mut this.scratch, None);
             if seen.kind == Kind::Gap {
                 this.window.clear();
             } else if start - index <= LOOKAHEAD {
@@ -168,14 +142,19 @@ impl Smoother {
             self.successor.clear(tables);
         }
         if until_handover <= self.lead && self.next() + until_handover < self.end {
-            self.successor.advance(tables, &seen, &mut self.scratch);
+            self.successor.advance(tables, &seen, &mut self.scratch, None);
         }
         self.observer.pass(&seen);
         if seen.kind != Kind::Gap {
             self.window.push(seen);
             self.step(tables, &seen, self.next() - 1);
             if self.lattice.steps.len() > LOOKAHEAD && self.next().is_multiple_of(BLOCK as u64) {
-                self.settle_block(tables, settle);
+                let (ready, blocks) = (self.next() - LOOKAHEAD as u64, self.lattice.deferred() + 1);
+                if blocks == self.together || ready >= self.end || ready.is_multiple_of(self.segment()) {
+                    self.settle(tables, blocks, settle);
+                } else {
+                    self.lattice.defer(tables, &self.beam);
+                }
             }
         }
     }
@@ -190,29 +169,18 @@ impl Smoother {
     /// Settles every sample on what has been seen so far. More samples may follow.
     pub fn flush(&mut self, tables: &Tables, settle: &mut impl FnMut(&Block)) {
         while !self.lattice.steps.is_empty() {
-            self.settle_block(tables, settle);
+            let until_handover = (self.segment() - self.settled() % self.segment()).div_ceil(BLOCK as u64);
+            self.settle(tables, until_handover.min(self.together as u64) as usize, settle);
         }
     }
 
     /// Hands `look` the blocks that a flush would settle now, and leaves them unsettled. They have no
-    /// [`changes`](Block::changes) and no log-likelihoods. `marginals` has a row for each of [`MOST_PENDING`] samples.
-    pub fn preview(&mut self, tables: &Tables, marginals: &mut [f32], mut look: impl FnMut(&Block)) {
-        let (settled, pending, states) = (self.settled(), self.lattice.steps.len(), tables.levels.len());
-        self.lattice.smooth(tables, &self.beam, &mut marginals[..pending * states], false);
-        let mut done = 0;
-        while done < pending {
-            let (first, start) = (settled + done as u64, self.window.len() - pending + done);
-            let (rows, before) = ((pending - done).min(BLOCK - (first % BLOCK as u64) as usize), start.min(LOOKAHEAD));
-            look(&Block {
-                first,
-                window: &self.window[start - before..],
-                rows: before..before + rows,
-                is_last: done + rows == pending,
-                marginals: &marginals[done * states..][..rows * states],
-                lattice: &self.lattice,
-            });
-            done += rows;
-        }
+    /// [`changes`](Block::changes). `tiles` come from [`preview_tiles`].
+    pub fn preview(&mut self, tables: &Tables, tiles: &mut [Tile], mut look: impl FnMut(&Block)) {
+        let first = self.settled();
+        self.lattice.smooth(tables, &self.beam, first, tiles, false);
+        let tiles = tiles.chunks_exact(BLOCK / TILE_ROWS * tables.levels.len());
+        Block::all(&self.lattice, first, &self.window, tiles).for_each(|block| look(&block));
     }
 
     fn segment(&self) -> u64 {
@@ -227,8 +195,10 @@ impl Smoother {
         if self.lattice.steps.is_empty() || index.is_multiple_of(BLOCK as u64) {
             self.beam.save(&mut self.marks[Self::mark(index)]);
         }
-        let likelihood = self.beam.advance(tables, seen, &mut self.scratch);
-        self.lattice.push(self.scratch.links(), likelihood);
+        let Lattice { steps, links, .. } = &mut self.lattice;
+        let earlier = links.len();
+        let likelihood = self.beam.advance(tables, seen, &mut self.scratch, Some(links));
+        steps.push(Step { links: (links.len() - earlier) as u8, likelihood });
     }
 
     /// Rebuilds the lattice for the last `pending` samples, from the beam as it was before them.
@@ -240,16 +210,17 @@ impl Smoother {
         }
     }
 
-    fn settle_block(&mut self, tables: &Tables, settle: &mut impl FnMut(&Block)) {
-        let (first, pending) = (self.settled(), self.lattice.steps.len());
-        let rows = pending.min(BLOCK - (first % BLOCK as u64) as usize);
-        let marginals = &mut self.marginals[..rows * tables.levels.len()];
-        self.lattice.smooth(tables, &self.beam, marginals, true);
-        let start = self.window.len() - pending;
-        let (window, lattice) = (&self.window, &self.lattice);
-        settle(&Block { first, window, rows: start..start + rows, is_last: rows == pending, marginals, lattice });
+    /// Settles up to so many `blocks`.
+    fn settle(&mut self, tables: &Tables, blocks: usize, settle: &mut impl FnMut(&Block)) {
+        let (first, pending, per_block) = (self.settled(), self.lattice.steps.len(), self.tiles.len() / self.together);
+        let (tiles, mut rows) = (&mut self.tiles[..blocks * per_block], 0);
+        self.lattice.smooth(tables, &self.beam, first, tiles, true);
+        for block in Block::all(&self.lattice, first, &self.window, tiles.chunks_exact(per_block)) {
+            settle(&block);
+            rows += block.rows.len();
+        }
         self.lattice.forget(rows);
-        self.window.drain(..(start + rows).saturating_sub(LOOKAHEAD));
+        self.window.drain(..(self.window.len() - pending + rows).saturating_sub(LOOKAHEAD));
         if self.settled().is_multiple_of(self.segment()) && self.settled() < self.end {
             *self.beam = *self.successor;
             self.replay(tables, pending - rows);

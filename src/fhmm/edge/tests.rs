@@ -88,8 +88,8 @@ fn the_beam_gives_what_forward_backward_over_all_joint_states_gives() {
     let (mut errors, mut counted, mut total) = (Vec::new(), vec![0.0; counts.len()], 0.0);
     let compare = |block: &Block| {
         for row in block.present() {
-            let pairs = block.marginals(row).iter().zip(&marginals[block.first as usize + row]);
-            errors.extend(pairs.map(|(&beam, dense)| (f64::from(beam) - dense).abs()));
+            let dense = marginals[block.first as usize + row].iter().enumerate();
+            errors.extend(dense.map(|(state, dense)| (f64::from(block.marginal(row, state)) - dense).abs()));
             total += block.log_likelihood(row).unwrap_or(0.0);
         }
         block.changes().for_each(|(_, edge, probability)| counted[edge] += f64::from(probability));

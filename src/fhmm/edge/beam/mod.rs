@@ -109,9 +109,14 @@ impl Beam {
         slots(self.occupied).for_each(|slot| self.evict(tables, slot));
     }
 
-    /// Takes in one sample, leaves its links in `scratch`, and returns the likelihood of its step: 1 if it has none.
-    pub fn advance(&mut self, tables: &Tables, seen: &Observation, scratch: &mut Scratch) -> f64 {
-        scratch.linked = 0;
+    /// Takes in one sample, adds its changes to `links`, and returns the likelihood of its step: 1 if it has none.
+    pub fn advance(
+        &mut self,
+        tables: &Tables,
+        seen: &Observation,
+        scratch: &mut Scratch,
+        links: Option<&mut Vec<Link>>,
+    ) -> f64 {
         if !seen.is_present() {
             return 1.0;
         }
@@ -120,7 +125,7 @@ impl Beam {
             self.start(tables, scratch);
             return 1.0;
         }
-        dispatch!(widest Level::new(), simd => self.step(simd, tables, seen, scratch))
+        dispatch!(widest Level::new(), simd => self.step(simd, tables, seen, scratch, links))
     }
 
     pub fn weights(&self) -> &[f64; WIDTH] {

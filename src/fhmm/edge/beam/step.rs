@@ -6,7 +6,7 @@
 use std::array::from_fn;
 use std::hint::select_unpredictable;
 
-use fearless_simd::{prelude::*, u8x64};
+use fearless_simd::{f64x8, prelude::*, u8x64};
 
 use super::{Beam, DEPTH, LEAST_WEIGHT, Link, WIDTH, bar, context, slots};
 use crate::base::higher;
@@ -48,8 +48,6 @@ pub struct Scratch {
     leads: [Lead; EDGES_PER_WORD + 1],
     changes: [Change; GATHERED],
     pub(super) newcomers: Vec<(Key, f64)>,
-    links: [Link; WIDTH],
-    pub(super) linked: usize,
 }
 
 impl Scratch {
@@ -61,25 +59,33 @@ impl Scratch {
             leads: [Lead::default(); EDGES_PER_WORD + 1],
             changes: [Change::default(); GATHERED],
             newcomers: Vec::with_capacity(WIDTH),
-            links: [Link::default(); WIDTH],
-            linked: 0,
         })
-    }
-
-    /// The changes of the latest step.
-    pub fn links(&self) -> &[Link] {
-        &self.links[..self.linked]
     }
 }
 
 impl Beam {
     /// Returns the likelihood of the step.
     #[inline(always)]
-    pub(super) fn step<S: Simd>(&mut self, simd: S, tables: &Tables, seen: &Observation, scratch: &mut Scratch) -> f64 {
+    pub(super) fn step<S: Simd>(
+        &mut self,
+        simd: S,
+        tables: &Tables,
+        seen: &Observation,
+        scratch: &mut Scratch,
+        links: Option<&mut Vec<Link>>,
+    ) -> f64 {
         let best = self.stay(tables, seen, scratch);
         let (best, found) = self.gather(simd, tables, seen.bin, best, scratch);
         let best = self.merge(tables, best, found, scratch);
-        self.select(tables, best, found, scratch);
+        let found = self.select(simd, tables, best, found, scratch);
+        if let Some(links) = links {
+            links.extend(scratch.changes[..found].iter().map(|&Change { from, to, edge, weight }| Link {
+                from,
+                to,
+                edge,
+                share: (weight / self.weights[usize::from(to) % WIDTH]) as f32,
+            }));
+        }
         self.normalise()
     }
 
@@ -175,24 +181,26 @@ impl Beam {
         best
     }
 
-    /// Keeps the best of the old states and the newcomers, and links the changes that fed them.
+    /// Keeps the best of the old states and the newcomers. Returns how many changes fed them.
     #[inline(always)]
-    fn select(&mut self, tables: &Tables, best: f64, mut found: usize, scratch: &mut Scratch) {
-        let Scratch { changes, newcomers, links, linked, .. } = scratch;
+    fn select<S: Simd>(&mut self, simd: S, tables: &Tables, best: f64, found: usize, scratch: &mut Scratch) -> usize {
+        let Scratch { changes, newcomers, .. } = scratch;
         self.weights[0] = higher(self.weights[0], best * LEAST_WEIGHT);
         let bar = if self.occupied.count_ones() as usize + newcomers.len() <= WIDTH {
             best * DEPTH
         } else {
             bar(best, self.weights.iter().copied().chain(newcomers.iter().map(|newcomer| newcomer.1)))
         };
-        let weak = slots(self.occupied & !1).fold(0, |weak, slot| weak | u64::from(self.weights[slot] <= bar) << slot);
-        if weak != 0 || !newcomers.is_empty() {
-            found = self.replace(tables, (weak, bar), newcomers, &mut changes[..found]);
+        let mut weak = 0;
+        for weights in self.used_weights().iter().rev() {
+            let half = |at: usize| f64x8::from_slice(simd, &weights[at..][..8]).simd_le(bar).to_bitmask();
+            weak = weak << 16 | half(8) << 8 | half(0);
         }
-        for (link, &Change { from, to, edge, weight }) in links.iter_mut().zip(&changes[..found]) {
-            *link = Link { from, to, edge, share: (weight / self.weights[usize::from(to) % WIDTH]) as f32 };
+        weak &= self.occupied & !1;
+        if weak == 0 && newcomers.is_empty() {
+            return found;
         }
-        *linked = found;
+        self.replace(tables, (weak, bar), newcomers, &mut changes[..found])
     }
 
     /// Evicts the `weak` slots and admits the newcomers over the `bar`. Returns how many changes still lead to a slot.
