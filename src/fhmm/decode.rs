@@ -112,12 +112,12 @@ impl Model {
         mains: &[f64],
         inputs: &Inputs,
         control: &Control,
-        give: &mut dyn FnMut(&Sample, &Finisher),
+        give: &mut dyn FnMut(&Sample, &mut Finisher),
     ) -> Result<f64> {
         let mut finisher = self.finisher()?;
-        let likelihood = self.engine.run(&self.appliances, Series { mains, inputs }, control, &mut |mut sample| {
-            finisher.finish(&mut sample);
-            give(&sample, &finisher);
+        let likelihood = self.engine.run(&self.appliances, Series { mains, inputs }, control, &mut |sample| {
+            finisher.finish(sample);
+            give(sample, &mut finisher);
         })?;
         Ok(likelihood.mean())
     }

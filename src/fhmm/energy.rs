@@ -173,7 +173,7 @@ impl Model {
                 tallies[index].add(
                     share_within(&(from_ms..from_ms + period_ms), &periods_ms[index]),
                     sample,
-                    &finisher.billed_watts,
+                    finisher.billed_watts(sample),
                 );
             }
         })?;

@@ -107,14 +107,14 @@ impl Engine {
         appliances: &Arc<[Appliance]>,
         series: Series,
         control: &Control,
-        give: &mut dyn FnMut(Sample),
+        give: &mut dyn FnMut(&mut Sample),
     ) -> Result<Likelihood> {
         match self {
             Self::Edges(model, corrections) => EdgeRun { model, corrections, appliances, series }.all(control, give),
             Self::Levels(model) => {
                 let mut opinions = vec![Opinion::of(Estimate::MISSING); appliances.len()];
                 model.decode(series.mains, control, |row, states| {
-                    give(level_sample(model, appliances, states, (row as u64, series.mains[row]), &mut opinions));
+                    give(&mut level_sample(model, appliances, states, (row as u64, series.mains[row]), &mut opinions));
                 })?;
                 Ok(Likelihood::default())
             }
@@ -131,7 +131,7 @@ struct EdgeRun<'a, 'b> {
 
 impl EdgeRun<'_, '_> {
     /// Threads decode a round of segments side by side, and their samples are then given out in order.
-    fn all(&self, control: &Control, give: &mut dyn FnMut(Sample)) -> Result<Likelihood> {
+    fn all(&self, control: &Control, give: &mut dyn FnMut(&mut Sample)) -> Result<Likelihood> {
         let (len, segment, count) = (self.series.mains.len(), self.model.segment_samples(), self.appliances.len());
         let (segments, threads, mut likelihood) = (len.div_ceil(segment), control.threads(), Likelihood::default());
         let bytes = segment.saturating_mul(size_of::<(u64, f64, InputRow)>() + count * size_of::<Opinion>());
@@ -159,7 +159,7 @@ impl EdgeRun<'_, '_> {
                 control.walk(
                     part.samples.into_iter().zip(part.opinions.chunks_exact_mut(count)),
                     |(own, opinions)| {
-                        give(Sample { cell: own.0, mains_watts: own.1, inputs: own.2, opinions });
+                        give(&mut Sample { cell: own.0, mains_watts: own.1, inputs: own.2, opinions });
                     },
                 )?;
                 likelihood = likelihood.and(part.likelihood);
@@ -170,10 +170,10 @@ impl EdgeRun<'_, '_> {
 
     /// Decodes the segment from `start`. The networks need the samples before their own, so the rows that it gives are
     /// moved along by their reach.
-    fn segment(&self, start: usize, control: &Control, give: &mut dyn FnMut(Sample)) -> Result<Likelihood> {
+    fn segment(&self, start: usize, control: &Control, give: &mut dyn FnMut(&mut Sample)) -> Result<Likelihood> {
         let (reach, end) = (self.corrections.reach(), start.saturating_add(self.model.segment_samples()));
         let own = if start == 0 { 0 } else { (start + reach) as u64 }..(end + reach) as u64;
-        let give = &mut |sample: Sample| {
+        let give = &mut |sample: &mut Sample| {
             if own.contains(&sample.cell) {
                 give(sample);
             }

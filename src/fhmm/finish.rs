@@ -7,7 +7,9 @@ use super::estimate::{Estimate, fit_under_mains, share_under_mains};
 use super::long_runs::LongRuns;
 use super::opinion::{Mix, Opinion, Sample};
 use super::survey::Appliance;
-use crate::base::{Result, memory};
+use crate::base::{Result, limits, memory};
+
+const _: () = assert!(limits::APPLIANCES.most <= u64::BITS as usize);
 
 /// After it is made, it allocates nothing.
 pub(super) struct Finisher {
@@ -19,8 +21,9 @@ pub(super) struct Finisher {
     pub long_runs: Option<LongRuns>,
     /// Each appliance in the last sample.
     pub estimates: Vec<Estimate>,
-    /// The power of each that counts towards its energy.
-    pub billed_watts: Vec<f64>,
+    /// A bit for each that is in a long run.
+    carried: u64,
+    billed_watts: Vec<f64>,
 }
 
 impl Finisher {
@@ -32,35 +35,59 @@ impl Finisher {
     ) -> Result<Self> {
         let (estimates, billed_watts) =
             (memory::filled(Estimate::MISSING, appliances.len())?, memory::filled(0.0, appliances.len())?);
-        Ok(Self { appliances: appliances.clone(), mixes, is_capped, has_networks, long_runs, estimates, billed_watts })
+        Ok(Self {
+            appliances: appliances.clone(),
+            mixes,
+            is_capped,
+            has_networks,
+            long_runs,
+            estimates,
+            carried: 0,
+            billed_watts,
+        })
     }
 
-    /// Sets `estimates` and `billed_watts`. The sample's opinions are left as they were mixed: each kind under mains, and
-    /// all alike in a long run.
+    /// Sets `estimates`. The sample's opinions are left as they were mixed: each kind under mains, and all alike in a long
+    /// run.
     pub fn finish(&mut self, sample: &mut Sample) {
-        let Self { estimates, billed_watts, mixes, .. } = self;
+        let Self { estimates, carried, mixes, .. } = self;
         let (opinions, mains_watts) = (&mut *sample.opinions, sample.mains_watts);
         if self.is_capped && self.has_networks {
             hold_under(opinions, mains_watts);
         }
-        for (((estimate, billed), opinion), mix) in
-            estimates.iter_mut().zip(&mut *billed_watts).zip(&*opinions).zip(&**mixes)
-        {
-            let (watts, mean_watts) = mix.watts(opinion);
-            (*estimate, *billed) = (Estimate { watts, ..opinion.estimate }, mix.billed_watts(watts, mean_watts));
+        for ((estimate, opinion), mix) in estimates.iter_mut().zip(&*opinions).zip(&**mixes) {
+            *estimate = Estimate { watts: mix.watts(opinion).0, ..opinion.estimate };
         }
+        *carried = 0;
         if let Some(long_runs) = &mut self.long_runs {
             long_runs.add(sample.cell, mains_watts, &self.appliances, estimates);
             long_runs.carry(mains_watts, estimates, |index, estimate| {
-                (opinions[index], billed_watts[index]) = (Opinion::of(estimate), estimate.watts);
+                opinions[index] = Opinion::of(estimate);
+                *carried |= 1 << index;
             });
         }
         if self.is_capped {
             fit_under_mains(estimates, mains_watts);
-            if let Some(share) = share_under_mains(billed_watts.iter().sum(), mains_watts) {
-                billed_watts.iter_mut().for_each(|watts| *watts *= share);
-            }
         }
+    }
+
+    /// The power of each appliance that counts towards its energy, in the sample that was last finished.
+    pub fn billed_watts(&mut self, sample: &Sample) -> &[f64] {
+        let each = self.billed_watts.iter_mut().zip(&*sample.opinions).zip(&*self.mixes);
+        for (index, ((billed, opinion), mix)) in each.enumerate() {
+            let (watts, mean_watts) = mix.watts(opinion);
+            *billed = if self.carried >> index & 1 == 1 {
+                opinion.estimate.watts
+            } else {
+                mix.billed_watts(watts, mean_watts)
+            };
+        }
+        if let Some(share) =
+            share_under_mains(self.billed_watts.iter().sum(), sample.mains_watts).filter(|_| self.is_capped)
+        {
+            self.billed_watts.iter_mut().for_each(|watts| *watts *= share);
+        }
+        &self.billed_watts
     }
 }
 

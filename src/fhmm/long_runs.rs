@@ -65,6 +65,9 @@ pub(super) struct LongRuns {
     watched: Vec<Watched>,
     #[serde(skip)]
     rule: Rule,
+    /// Where in `hours` the open hour is.
+    #[serde(skip)]
+    place: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -93,6 +96,7 @@ impl LongRuns {
             uses: memory::filled(Use::default(), appliances * slots)?,
             watched: memory::filled(Watched::default(), appliances)?,
             rule: Rule { slot_samples: slot_samples as u64, slots, stop_samples, least_watts: LEAST_WATTS / scale },
+            place: 0,
         }))
     }
 
@@ -104,7 +108,7 @@ impl LongRuns {
         let lens = |runs: &Self| (runs.hours.len(), runs.uses.len(), runs.watched.len());
         let sound = lens(&stored) == lens(&self) && stored.watched.iter().enumerate().all(fits);
         ensure!(sound, Corrupt, "the stream's long runs are damaged");
-        Ok(Self { rule: self.rule, ..stored })
+        Ok(Self { rule: self.rule, place: (stored.slot % stored.hours.len() as u64) as usize, ..stored })
     }
 
     /// Takes the decoded sample at a place on the grid. Samples come in order, and missing ones are left out.
@@ -113,10 +117,10 @@ impl LongRuns {
         if cell.wrapping_sub(self.slot.wrapping_mul(slot_samples)) >= slot_samples {
             self.start_slot(cell / slot_samples);
         }
-        let place = (self.slot % self.hours.len() as u64) as usize;
+        let place = self.place;
         let ((samples, low), mains) = (&mut self.hours[place], mains_watts as f32);
         (*samples, *low) = (samples.saturating_add(1), low.min(mains));
-        let uses = self.uses[place % slots..].iter_mut().step_by(slots);
+        let uses = self.uses[place.checked_sub(slots).unwrap_or(place)..].iter_mut().step_by(slots);
         for (((own, hour), appliance), estimate) in self.watched.iter_mut().zip(uses).zip(appliances).zip(estimates) {
             if estimate.watts >= least_watts.max(appliance.on_watts) {
                 hour.samples_on = hour.samples_on.saturating_add(1);
@@ -154,13 +158,12 @@ impl LongRuns {
             self.hours[place] = EMPTY_HOUR;
             self.uses[place % slots..].iter_mut().step_by(slots).for_each(|hour| *hour = Use::default());
         }
-        self.slot = slot;
+        (self.slot, self.place) = (slot, (slot % (2 * slots as u64)) as usize);
     }
 
     /// The long run that the span up to the open hour shows an appliance to be in, if any.
     fn found(&self, index: usize) -> Option<Carried> {
-        let slots = self.rule.slots;
-        let newest = (self.slot % (2 * slots as u64)) as usize;
+        let (slots, newest) = (self.rule.slots, self.place);
         let span = |back: usize| {
             let hours = (back..back + slots).map(|back| self.hours[(newest + 2 * slots - back) % (2 * slots)]);
             hours.fold((0.0, f32::MAX), |(samples, low), hour| (samples + hour.0 as f32, low.min(hour.1)))

@@ -116,7 +116,7 @@ impl Readout {
     }
 
     /// Takes the next settled block, and hands the samples that it completes to `give`.
-    pub fn take(&mut self, block: &Block, known: &dyn Known, give: &mut dyn FnMut(Sample)) {
+    pub fn take(&mut self, block: &Block, known: &dyn Known, give: &mut dyn FnMut(&mut Sample)) {
         self.add(block, known, u64::MAX);
         let reach = if self.networks.is_some() && !block.is_last { REACH } else { 0 };
         let ready = self.waiting.mains_watts.len().saturating_sub(reach);
@@ -125,13 +125,13 @@ impl Readout {
     }
 
     /// Gives out all that waits, as at the end of the series.
-    pub fn finish(&mut self, give: &mut dyn FnMut(Sample)) {
+    pub fn finish(&mut self, give: &mut dyn FnMut(&mut Sample)) {
         self.give(self.waiting.mains_watts.len(), give);
         self.forget();
     }
 
     /// Gives out the samples before `until` as a flush would now, though `smoother` has not settled them.
-    pub fn hurry(&mut self, smoother: &mut Smoother, until: u64, known: &dyn Known, give: &mut dyn FnMut(Sample)) {
+    pub fn hurry(&mut self, smoother: &mut Smoother, until: u64, known: &dyn Known, give: &mut dyn FnMut(&mut Sample)) {
         self.go_to(smoother.settled());
         let (end, features) = (self.waiting.end, self.waiting.features.len());
         let (mut tiles, tables) = (std::mem::take(&mut self.tiles), self.model.tables.clone());
@@ -188,7 +188,7 @@ impl Readout {
     }
 
     /// Gives out the first `rows` of the samples that wait.
-    fn give(&mut self, rows: usize, give: &mut dyn FnMut(Sample)) {
+    fn give(&mut self, rows: usize, give: &mut dyn FnMut(&mut Sample)) {
         let (Waiting { given, features, mains_watts, opinions, .. }, count) =
             (&mut self.waiting, self.appliances.len());
         if rows == 0 {
@@ -207,7 +207,12 @@ impl Readout {
             if !mains_watts.is_nan() {
                 let inputs =
                     self.networks.as_ref().map(|networks| networks.inputs_in(&features[(first + row) * width..]));
-                give(Sample { cell: *given + row as u64, mains_watts, inputs: inputs.unwrap_or_default(), opinions });
+                give(&mut Sample {
+                    cell: *given + row as u64,
+                    mains_watts,
+                    inputs: inputs.unwrap_or_default(),
+                    opinions,
+                });
             }
         }
         *given += rows as u64;

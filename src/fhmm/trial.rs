@@ -176,8 +176,8 @@ impl Ground<'_, '_, '_> {
             let mains = memory::collect(home.mains[from..rows.end].iter().map(|watts| watts + added_watts))?;
             let series = Series { mains: &mains, inputs: &self.inputs[*number].rows(from..rows.end, self.period_ms) };
             let mut finisher = engine.finisher(self.appliances, mixes.clone(), self.exports)?;
-            engine.run(self.appliances, series, &control.stage(block, stretches.len()), &mut |mut sample| {
-                finisher.finish(&mut sample);
+            engine.run(self.appliances, series, &control.stage(block, stretches.len()), &mut |sample| {
+                finisher.finish(sample);
                 let row = from + sample.cell as usize;
                 let Some(place) = row.checked_sub(rows.start) else { return };
                 (ledger.samples, ledger.mains_watts) =

@@ -12,6 +12,7 @@ use std::ops::Range;
 use fearless_simd::{Level, f64x4, prelude::*};
 
 use super::beam::{Beam, Link, WIDTH};
+use super::joint::Edge;
 use super::tables::Tables;
 use crate::base::{Result, dispatch, memory};
 
@@ -93,7 +94,7 @@ impl Lattice {
         cells.iter_mut().zip(now).for_each(|(cell, now)| *cell = Lanes([now; 4]));
         let mut links = &mut links[..];
         dispatch!(large Level::new(), simd => {
-            let mut flows = [f64x4::splat(simd, 0.0); WIDTH];
+            let (mut flows, edges) = ([f64x4::splat(simd, 0.0); WIDTH], &tables.edges[..]);
             for (block, rows) in blocks.enumerate().rev() {
                 cells.iter_mut().for_each(|Lanes(lanes)| *lanes = [lanes[1], lanes[2], lanes[3], lanes[3]]);
                 let start = block.checked_sub(FIRST_LANE).and_then(|own| starts.chunks_exact(cells.len()).nth(own));
@@ -117,11 +118,11 @@ impl Lattice {
                     }
                     for (&flow, link) in flows.iter().zip(&*own) {
                         let flow = flow.simd_gt(LEAST_FLOW).select(flow, f64x4::splat(simd, 0.0));
-                        let edge = &tables.edges[usize::from(link.edge)];
+                        let Edge { from, to, .. } = edges[usize::from(link.edge)];
                         weights[usize::from(link.to) % WIDTH].add(-flow);
                         weights[usize::from(link.from) % WIDTH].add(flow);
-                        marginals[usize::from(edge.to)].add(-flow);
-                        marginals[usize::from(edge.from)].add(flow);
+                        marginals[usize::from(to)].add(-flow);
+                        marginals[usize::from(from)].add(flow);
                     }
                 }
             }

@@ -97,10 +97,16 @@ impl Observer {
 
     /// Moves a new observer to `index`, as if it had observed all of `mains` before that.
     pub fn wind_to(&mut self, mains: &[f64], index: usize, control: &Control) -> Result<()> {
-        let recent = 5 * (u64::from(LONGEST_HOLE) + 1);
-        let memory = (self.floor.ring.len() as u64 + 1) * self.floor.stride + recent;
-        self.index = (index as u64).saturating_sub(memory);
-        control.walk(&mains[self.index as usize..index], |&sample| self.remember(self.scaled(sample)))
+        let (stride, recent) = (self.floor.stride as usize, 5 * (usize::from(LONGEST_HOLE) + 1));
+        let singly = index.saturating_sub(recent) / stride * stride;
+        let first = singly.saturating_sub(self.floor.ring.len() * stride);
+        // Of the samples before the last few, the base load alone is remembered.
+        control.walk(mains[first..singly].chunks(stride).zip((first as u64..).step_by(stride)), |(slot, start)| {
+            let present = slot.iter().map(|&sample| self.scaled(sample)).find(|sample| !sample.is_nan());
+            self.floor.offer(self.floor.place(start), present.unwrap_or(f32::NAN));
+        })?;
+        self.index = singly as u64;
+        control.walk(&mains[singly..index], |&sample| self.remember(self.scaled(sample)))
     }
 
     pub fn observe(&mut self, mains_watts: f64) -> Observation {

@@ -105,7 +105,7 @@ impl LaggedDecoder {
         step: Step,
         (appliances, known): (&[Appliance], &dyn Known),
         likelihood: &mut Likelihood,
-        give: &mut dyn FnMut(Sample),
+        give: &mut dyn FnMut(&mut Sample),
     ) -> Result<()> {
         match self {
             Self::Edges { model, smoother, readout } => {
@@ -126,7 +126,7 @@ impl LaggedDecoder {
                 let wanted = *hurried..if let Step::Hurry(until) = step { until } else { i64::MAX };
                 let mut settle = |sample: Option<(&[u8], f64)>| {
                     if let Some((states, mains_watts)) = sample.filter(|_| wanted.contains(&cell)) {
-                        give(level_sample(model, appliances, states, (cell as u64, mains_watts), opinions));
+                        give(&mut level_sample(model, appliances, states, (cell as u64, mains_watts), opinions));
                     }
                     cell += 1;
                 };

@@ -217,11 +217,11 @@ impl Settling {
         let (earlier, period_ms) = (self.earlier_cells, model.period_ms);
         let known =
             StreamKnown { recent, anchor: (earlier, origin_ms), held_cells: intake.longest_gap_ms() / period_ms };
-        lagged.step(earlier + next, step, (&model.appliances, &known), likelihood, &mut |mut sample| {
-            finisher.finish(&mut sample);
+        lagged.step(earlier + next, step, (&model.appliances, &known), likelihood, &mut |sample| {
+            finisher.finish(sample);
             let time_ms = origin_ms + (sample.cell as i64 - earlier) * period_ms;
             queue.push(time_ms, model.in_columns(&finisher.estimates));
-            totals.add(time_ms..time_ms + period_ms, &sample, &finisher.billed_watts);
+            totals.add(time_ms..time_ms + period_ms, sample, finisher.billed_watts(sample));
         })
     }
 
