@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use gridlens::base::envelope::{self, Kind, Reader, Writer};
-use gridlens::base::{Names, Rng, memory, sort, stats};
+use gridlens::base::{Names, Rng, memory, sort, sort_few, stats};
 use gridlens::{Control, Error, ErrorKind};
 
 fn file_with_a_later_section(required: bool) -> Vec<u8> {
@@ -145,4 +145,16 @@ fn long_series_are_sorted_and_ranked_as_std_does_and_can_be_stopped() {
     control.cancel();
     assert_eq!(sort(&mut sorted, &control).unwrap_err().kind(), ErrorKind::Cancelled);
     assert_eq!(stats::long_quantile(&mut sorted, 0.5, &control).unwrap_err().kind(), ErrorKind::Cancelled);
+}
+
+#[test]
+fn a_short_list_is_sorted_as_a_stable_sort_does_it() {
+    let mut rng = Rng::new(1);
+    for len in 0..60 {
+        let mut items: Vec<_> = (0..len).map(|place| (rng.below(9), place)).collect();
+        let mut expected = items.clone();
+        expected.sort_by_key(|item| item.0);
+        sort_few(&mut items, |one, other| one.0.cmp(&other.0)).unwrap();
+        assert_eq!(items, expected);
+    }
 }

@@ -76,9 +76,9 @@ impl Ends {
         let ((mut low, mut high), values) = (self.gather(strays), &mut self.values);
         // Where the rest is constant, a rare value is a state, such as an alarm bit, and no stray.
         let constant = low == high;
-        values[..strays].sort_unstable_by(|a, b| b.total_cmp(a));
+        values[..strays].sort_unstable_by(f64::total_cmp);
         values[last + 1..].sort_unstable_by(f64::total_cmp);
-        for (&below, &above) in values[..strays].iter().zip(&values[last + 1..]) {
+        for (&below, &above) in values[..strays].iter().rev().zip(&values[last + 1..]) {
             for value in [below, above] {
                 if constant || (value - high).max(low - value) <= high - low {
                     (low, high) = (if value < low { value } else { low }, if value > high { value } else { high });

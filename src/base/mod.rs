@@ -30,5 +30,5 @@ pub(crate) use pool::on_worker;
 pub(crate) use pool::{Join, Worker};
 pub use rng::Rng;
 pub(crate) use simd::{dispatch, higher, shuffles_bytes};
-pub use sort::{sort, sort_places};
+pub use sort::{sort, sort_few, sort_places};
 pub use view::values;

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::control::Control;
 use super::error::Result;
+use super::memory;
 use super::rng::Rng;
 
 /// std sorts this many in about 10 ms.
@@ -37,6 +38,25 @@ pub fn sort(mut values: &mut [f64], control: &Control) -> Result<()> {
 #[inline(never)]
 pub fn sort_places(places: &mut [usize], compare: &dyn Fn(usize, usize) -> Ordering) {
     places.sort_unstable_by(|&one, &other| compare(one, other).then(one.cmp(&other)));
+}
+
+/// Sorts a short list through [`sort_places`]. Equal items keep their order.
+pub fn sort_few<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) -> Result<()> {
+    let mut places = memory::collect(0..items.len())?;
+    sort_places(&mut places, &|one, other| compare(&items[one], &items[other]));
+    // Each cycle of moves is followed once. A place that is done points at itself.
+    for first in 0..places.len() {
+        let mut at = first;
+        loop {
+            let from = std::mem::replace(&mut places[at], at);
+            if from == first {
+                break;
+            }
+            items.swap(at, from);
+            at = from;
+        }
+    }
+    Ok(())
 }
 
 /// The value that sorting would put at `rank`, which is put there, with none greater before it and none less after it.

@@ -7,7 +7,7 @@ use super::super::logits::{Prediction, first_largest};
 use super::super::reach::{Flag, Reach};
 use super::training_set::{TrainingSet, fold_count};
 use crate::base::stats::{long_quantile, quantile};
-use crate::base::{Control, Result, memory};
+use crate::base::{Control, Result, memory, sort_few};
 use crate::learn::linear::Cholesky;
 
 /// A class's bell is fitted to at most this many rows: 128 for each related signal.
@@ -301,7 +301,7 @@ impl Sample<'_, '_> {
         };
         let varying = (0..self.surveys.len()).filter(|&measurement| self.surveys[measurement].varies);
         let mut ranked = memory::try_collect(varying.map(narrowing))?;
-        ranked.sort_unstable_by(|one, other| other.0.total_cmp(&one.0).then(one.1.cmp(&other.1)));
+        sort_few(&mut ranked, |one, other| other.0.total_cmp(&one.0))?;
         let mut related: Vec<usize> =
             ranked.into_iter().take(MOST_RELATED).map(|(_, measurement)| measurement).collect();
         related.sort_unstable();

@@ -3,7 +3,7 @@
 use super::super::network::Network;
 use super::super::stages::{self, LaterStages, Stages, stacked_width};
 use super::training_set::{TrainingSet, fit_bins};
-use crate::base::{Control, Result, memory};
+use crate::base::{Control, Result, memory, sort_few};
 use crate::learn::boost::{Binned, Binning, Ensemble, Fitted};
 
 /// A fitted model, with logits for the training rows that it gave without having seen them.
@@ -60,7 +60,7 @@ impl FirstStage {
             training.losses(&judged, &member.held_out, control).sum::<Result<f64>>()
         })?;
         let mut ranked: Vec<_> = losses.into_iter().zip(members.into_iter().zip(weights.iter().copied())).collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        sort_few(&mut ranked, |a, b| a.0.total_cmp(&b.0))?;
         let kept = ranked.into_iter().enumerate().filter(|(rank, (_, (_, weight)))| *rank == 0 || *weight > 0.0);
         let (members, mut weights): (Vec<Member>, Vec<f64>) = kept.map(|(_, (_, pair))| pair).unzip();
         weights.extend(bells.map(|(_, weight)| weight));

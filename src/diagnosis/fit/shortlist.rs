@@ -5,7 +5,7 @@
 //! would be too good.
 
 use super::training_set::{MOST_FEATURES, TrainingSet, fold_count, weights_without};
-use crate::base::{Control, Result, memory};
+use crate::base::{Control, Result, memory, sort_few};
 use crate::learn::boost::{self, Size, Task};
 
 /// Enough splits to reach every feature of a list twice, even with two classes. Each tree sees a share of the
@@ -34,11 +34,9 @@ pub(super) fn find(training: &TrainingSet, control: &Control) -> Result<Option<V
             Task { weights: Some(weights.as_deref().unwrap_or(&training.weights)), ..training.task(&training.data) };
         let gains = boost::fit(&task, &options, control)?.importance;
         let mut list = memory::collect(0..gains.len() as u16)?;
-        list.sort_unstable_by(|&one, &other| {
-            gains[usize::from(other)].total_cmp(&gains[usize::from(one)]).then(one.cmp(&other))
-        });
+        sort_few(&mut list, |&one, &other| gains[usize::from(other)].total_cmp(&gains[usize::from(one)]))?;
         list.truncate(gains.iter().filter(|&&gain| gain > 0.0).count().clamp(1, MOST_FEATURES));
-        list.sort_unstable();
+        sort_few(&mut list, u16::cmp)?;
         Ok(list)
     })?;
     Ok(Some(lists))

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::counts::{Count, EdgeCounts, HomeCounts, KNOTS, Knots, StillCounts, add_step};
-use crate::base::{Control, Result, memory};
+use crate::base::{Control, Result, memory, sort_few};
 use crate::fhmm::edge::{BLOCK, Block, EdgeModel, ROOM_CLASSES, Tables, VOLATILITY_CLASSES};
 
 /// Less likely changes are too many to list and too light to matter.
@@ -88,9 +88,9 @@ impl Expectation {
     /// The counts, packed. `tables` are those of the model that was decoded with.
     pub(super) fn counts(&self, tables: &Tables) -> Result<HomeCounts> {
         let mut bins = memory::collect(self.edges.iter().filter(|bin| *bin.1 >= LEAST_EDGE_COUNT))?;
-        bins.sort_unstable_by(|a, b| b.1.total_cmp(a.1).then(a.0.cmp(b.0)));
+        sort_few(&mut bins, |a, b| b.1.total_cmp(a.1).then(a.0.cmp(b.0)))?;
         bins.truncate(MOST_EDGE_BINS);
-        bins.sort_unstable_by_key(|bin| bin.0);
+        sort_few(&mut bins, |a, b| a.0.cmp(b.0))?;
         let edges = bins.chunk_by(|a, b| a.0.0 == b.0.0).map(|bins| {
             let edge = &tables.edges[bins[0].0.0];
             let appliance = tables.chains.partition_point(|states| states.end <= usize::from(edge.from));

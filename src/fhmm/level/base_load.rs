@@ -11,7 +11,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::stats::median;
-use crate::base::{Result, ensure, memory, sort_places};
+use crate::base::{Result, ensure, memory, sort_few, sort_places};
 use crate::fhmm::home::LARGEST_WATTS;
 
 /// A level is the median of this many samples, which passes over an inrush or a spread edge.
@@ -84,7 +84,7 @@ struct Bands(Vec<[f64; 2]>);
 impl Bands {
     fn new(levels: &[JointLevel], lowest_watts: f64, drift_share: f64) -> Result<Self> {
         let mut bands = memory::collect(levels.iter().map(|level| level.band(lowest_watts, drift_share)))?;
-        bands.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
+        sort_few(&mut bands, |a, b| a[0].total_cmp(&b[0]))?;
         bands.dedup_by(|later, earlier| {
             let overlap = later[0] <= earlier[1];
             if overlap {

@@ -11,7 +11,7 @@ use fearless_simd::{Level, i8x32, prelude::*, u8x16, u8x32};
 
 use super::sweep::SIGN;
 use super::tree::Tree;
-use crate::base::{Result, dispatch, memory};
+use crate::base::{Result, dispatch, memory, sort_few};
 use crate::learn::masks::MOST_LEAVES;
 
 /// Bytes to a vector.
@@ -60,7 +60,7 @@ impl Across {
             return Ok(None);
         }
         let mut by_size = memory::collect(trees)?;
-        by_size.sort_unstable_by_key(|tree| std::cmp::Reverse(tree.splits.len()));
+        sort_few(&mut by_size, |one, other| other.splits.len().cmp(&one.splits.len()))?;
         let mut bands = memory::with_capacity(trees.len().div_ceil(LANES))?;
         let mut ranks = memory::with_capacity(by_size.iter().step_by(LANES).map(|tree| tree.splits.len()).sum())?;
         let mut values = memory::with_capacity(1 + trees.iter().map(|tree| tree.values.len()).sum::<usize>())?;

@@ -8,7 +8,7 @@ use std::ops::AddAssign;
 
 use super::bins::Binned;
 use super::tree::{Split, Test, Tree};
-use crate::base::{Result, memory};
+use crate::base::{Result, memory, sort_few};
 use crate::learn::masks::MOST_LEAVES;
 
 /// How many walks go in step.
@@ -120,7 +120,7 @@ impl Walks {
         let mut roots = memory::try_collect(trees.iter().map(|tree| nodes.push(&tree.splits, &tree.values)))?;
         let large = roots.iter().zip(trees).filter(|(_, tree)| tree.values.len() > MOST_LEAVES);
         let large = memory::collect(large.map(|(&root, _)| root))?;
-        roots.sort_unstable_by_key(|root| (std::cmp::Reverse(root.depth), root.place));
+        sort_few(&mut roots, |one, other| other.depth.cmp(&one.depth).then(one.place.cmp(&other.place)))?;
         let group = |roots: &[Root]| {
             (std::array::from_fn(|walk| roots.get(walk).map_or(nothing, |root| root.place)), roots[0].depth)
         };

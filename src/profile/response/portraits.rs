@@ -7,7 +7,7 @@
 use ndarray::{Array2, ArrayView1};
 
 use super::grade::{Grade, Note, Row};
-use crate::base::{Control, Result, memory, stats};
+use crate::base::{Control, Result, memory, sort_few, stats};
 use crate::learn::kmeans::{self, Clusters};
 use crate::profile::panel::{Date, mean_present};
 
@@ -83,7 +83,7 @@ impl Portraits {
             Ok((Cluster { date, sites: members.len(), cut, grade, centre }, members))
         };
         let mut described = memory::try_collect(members.into_iter().map(describe))?;
-        described.sort_by(|a, b| b.0.cut.total_cmp(&a.0.cut));
+        sort_few(&mut described, |a, b| b.0.cut.total_cmp(&a.0.cut))?;
         for (cluster, members) in described {
             for at in members {
                 let row = &mut *rows[at];

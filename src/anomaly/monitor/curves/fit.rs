@@ -5,7 +5,7 @@ use super::sample::{FOLDS, Sample, capped};
 use super::trial::{self, FEWEST_ROWS, Trial};
 use crate::anomaly::monitor::algebra::{RIDGE, Relations};
 use crate::anomaly::monitor::history::History;
-use crate::base::{Control, Result, Rng, memory};
+use crate::base::{Control, Result, Rng, memory, sort_few};
 use crate::learn::nn::{Network, Optimizer, Trainer};
 
 /// Broken lines are coarser than a network, so a trial passes with a smaller gain.
@@ -39,9 +39,9 @@ pub fn fit(history: &History, relations: &Relations, means: &[f32], seed: u64, c
     let sample = Sample::new(history, relations, means, control)?;
     let mut trials = trial::try_all(&sample, relations, &control.part(0.0, 0.3))?;
     trials.retain(|trial| trial.share < TRIAL_SHARE);
-    trials.sort_unstable_by(|one, other| one.share.total_cmp(&other.share).then(one.tag.cmp(&other.tag)));
+    sort_few(&mut trials, |one, other| one.share.total_cmp(&other.share).then(one.tag.cmp(&other.tag)))?;
     trials.truncate(MOST_CURVES);
-    trials.sort_unstable_by_key(|trial| trial.tag);
+    sort_few(&mut trials, |one, other| one.tag.cmp(&other.tag))?;
     let kept = control.part(0.3, 1.0).map(&trials, |trial, control| validated(&sample, trial, seed, control))?;
     for (whole, networks) in kept.into_iter().flatten() {
         for (curves, network) in fitted.folds.iter_mut().zip(networks) {
