@@ -28,7 +28,6 @@ mod calibration;
 mod model;
 pub mod monitor;
 mod ranges;
-mod rows;
 mod stored;
 mod totals;
 mod trees;

@@ -6,7 +6,7 @@ use ndarray::{ArrayView1, ArrayView2, Axis, CowArray, Ix2};
 
 use super::arrays::TreeArrays;
 use super::calibration::{Calibration, check_contamination};
-use super::{rows, stored};
+use super::stored;
 use crate::base::screen::{Impossible, Screen, cleaned_columns};
 use crate::base::{Columns, Control, Names, Result, ensure, limits, memory};
 use crate::learn::isolation::Forest;
@@ -97,7 +97,7 @@ impl Model {
         let control = &control.pooled();
         check_contamination(options.contamination)?;
         let columns = column_names(names)?;
-        let n_used = rows::check(rows, &columns, control)?;
+        let n_used = columns.check_rows(rows, control)?;
         let trees = limits::ISOLATION_TREES.check(options.trees)?;
         limits::ISOLATION_SAMPLE.check(trees.saturating_mul(options.sample_rows.min(n_used)))?;
         let (rows, impossible, n_used) = match options.keep_readings {
@@ -133,7 +133,7 @@ impl Model {
     pub fn calibrate(&self, rows: ArrayView2<f64>, contamination: Option<f64>, control: &Control) -> Result<Self> {
         check_contamination(contamination)?;
         let control = &control.pooled();
-        let n_used = rows::check(rows, &self.columns, control)?;
+        let n_used = self.columns.check_rows(rows, control)?;
         let (rows, impossible, n_used) = screened(rows, &self.columns, n_used, control)?;
         ensure!(n_used > 0, BadData, "there are no rows with a value");
         Ok(Self {
@@ -229,7 +229,7 @@ impl Model {
     pub fn score_into(&self, rows: ArrayView2<f64>, scores: &mut [f64], control: &Control) -> Result<()> {
         let (n_rows, n_scores) = (rows.nrows(), scores.len());
         ensure!(n_rows == n_scores, InvalidArgument, "there are {n_rows} rows and {n_scores} places for scores");
-        let n_used = rows::check(rows, &self.columns, control)?;
+        let n_used = self.columns.check_rows(rows, control)?;
         self.forest.score_into(rows, scores, control)?;
         if n_used < n_rows {
             for (_, score) in rows.rows().into_iter().zip(scores).filter(|(row, _)| self.columns.is_blank(*row)) {
@@ -267,7 +267,7 @@ impl Model {
     pub fn explain_into(&self, rows: ArrayView2<f64>, shares: &mut [f64], control: &Control) -> Result<()> {
         let (n_values, n_shares) = (rows.len(), shares.len());
         ensure!(n_values == n_shares, InvalidArgument, "there are {n_values} values and {n_shares} places for shares");
-        rows::check(rows, &self.columns, control)?;
+        self.columns.check_rows(rows, control)?;
         let width = self.columns.width();
         let tasks =
             rows.axis_chunks_iter(Axis(0), EXPLAINED_PER_TASK).zip(shares.chunks_mut(EXPLAINED_PER_TASK * width));
@@ -322,7 +322,7 @@ fn screened<'a>(
     let (rows, impossible) = cleaned_columns(rows, &control.part(0.0, 0.0), |column, values, control| {
         columns.is_used(column).then(|| Screen::for_column(values, control)).transpose()
     })?;
-    let n_used = if rows.is_view() { n_used } else { rows::check(rows.view(), columns, control)? };
+    let n_used = if rows.is_view() { n_used } else { columns.check_rows(rows.view(), control)? };
     Ok((rows, impossible, n_used))
 }
 

@@ -78,10 +78,12 @@ impl Columns {
         self.used.iter().all(|&column| row[column].is_nan())
     }
 
-    /// Refuses rows that are infinite in a used column, and counts those that are not blank.
-    pub fn count_filled(&self, rows: ArrayView2<f64>, control: &Control) -> Result<usize> {
+    /// Refuses rows of another width, or infinite in a used column, and counts those that are not blank.
+    pub fn check_rows(&self, rows: ArrayView2<f64>, control: &Control) -> Result<usize> {
         /// Well under a millisecond of checking, even for wide rows.
         const POLL_ROWS: usize = 256;
+        let (given, wanted) = (rows.ncols(), self.width());
+        ensure!(given == wanted, InvalidArgument, "the rows have {given} columns, and the model has {wanted}");
         let are_finite = |cells: &[f64]| cells.iter().fold(true, |all, cell| all & (cell.abs() < f64::INFINITY));
         let mut filled = rows.nrows();
         for first in (0..rows.nrows()).step_by(POLL_ROWS) {

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayView2, Axis};
 
-use super::examples::{check_labels, check_rows};
+use super::examples::check_labels;
 use super::model::Model;
 use super::predict::ROWS_PER_ITEM;
 use super::stages::Stage;
@@ -44,7 +44,7 @@ impl Evaluation {
     /// Scores rows with every stage and counts the results. A label is a position in the model's classes.
     pub fn add(&mut self, rows: ArrayView2<f64>, labels: &[u32], control: &Control) -> Result<()> {
         let control = &control.pooled();
-        check_rows(rows, &self.model.columns, control)?;
+        self.model.columns.check_rows(rows, control)?;
         check_labels(labels, rows.nrows(), self.model.classes.len())?;
         self.accuracy_errors.clear();
         // Threads score a wave of blocks, which are then counted in order, so that every sum has one value.

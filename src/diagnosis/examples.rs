@@ -1,9 +1,9 @@
-//! Labelled rows, and the checks on rows and labels.
+//! Labelled rows, and the check on labels.
 
 use ndarray::ArrayView2;
 
 use super::categories::Category;
-use crate::base::{Columns, Control, Result, ensure, fail};
+use crate::base::{Result, ensure, fail};
 
 /// Labelled rows to learn from.
 #[derive(Clone, Debug)]
@@ -54,13 +54,6 @@ impl<'a> Examples<'a> {
             categories: Vec::new(),
         }
     }
-}
-
-/// Refuses rows of the wrong width, or with an infinite value.
-pub(super) fn check_rows(rows: ArrayView2<f64>, columns: &Columns, control: &Control) -> Result<()> {
-    let (given, named) = (rows.ncols(), columns.width());
-    ensure!(given == named, InvalidArgument, "the rows have {given} columns where the model has {named}");
-    columns.count_filled(rows, control).map(drop)
 }
 
 /// Refuses labels that are too few, too many, or of no class.

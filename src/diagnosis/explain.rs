@@ -8,7 +8,6 @@
 
 use ndarray::{ArrayView1, ArrayView2};
 
-use super::examples::check_rows;
 use super::logits::Prediction;
 use super::model::Model;
 use super::stages::table;
@@ -32,7 +31,7 @@ impl Model {
         effects: &mut [f64],
         control: &Control,
     ) -> Result<()> {
-        check_rows(rows, &self.columns, control)?;
+        self.columns.check_rows(rows, control)?;
         let (room, needed, count) = (effects.len(), rows.len(), self.classes.len());
         ensure!(room >= needed, BufferTooSmall, "effects has room for {room} and needs {needed}");
         ensure!(classes.len() == rows.nrows(), InvalidArgument, "each row needs a class to explain");

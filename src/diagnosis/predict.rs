@@ -2,7 +2,6 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::examples::check_rows;
 use super::logits::to_probabilities;
 use super::model::Model;
 use crate::base::{Control, Result, ensure, memory};
@@ -24,7 +23,7 @@ impl Model {
     /// batch, and allocates nothing if the model uses at most 256 columns and 32 classes. Each value that it learned of a
     /// category counts as a column.
     pub fn predict_into(&self, rows: ArrayView2<f64>, probabilities: &mut [f64], control: &Control) -> Result<()> {
-        check_rows(rows, &self.columns, control)?;
+        self.columns.check_rows(rows, control)?;
         let (classes, engine) = (self.classes.len(), &self.trained.engine);
         let (room, needed) = (probabilities.len(), rows.nrows().saturating_mul(classes));
         ensure!(room >= needed, BufferTooSmall, "probabilities has room for {room} and needs {needed}");

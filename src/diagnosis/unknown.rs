@@ -3,7 +3,6 @@
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
 use super::engine::Engine;
-use super::examples::check_rows;
 use super::logits::first_largest;
 use super::model::Model;
 use super::predict::ROWS_PER_ITEM;
@@ -39,7 +38,7 @@ impl Model {
         strangeness: &mut [f64],
         control: &Control,
     ) -> Result<()> {
-        check_rows(rows, &self.columns, control)?;
+        self.columns.check_rows(rows, control)?;
         let (count, classes, room, given) = (rows.nrows(), self.classes.len(), strangeness.len(), probabilities.len());
         ensure!(room >= count, BufferTooSmall, "strangeness has room for {room} and needs {count}");
         let is_whole = given == count.saturating_mul(classes);

@@ -21,7 +21,7 @@ use self::training_set::{TrainingSet, is_narrowed};
 use super::categories::Vocabulary;
 use super::engine::Engine;
 use super::evaluation::Evaluation;
-use super::examples::{Examples, check_labels, check_rows};
+use super::examples::{Examples, check_labels};
 use super::logits::{self, Prediction};
 use super::model::{Model, Role, Signal, Trained};
 use super::options::{Options, Preset};
@@ -88,7 +88,7 @@ fn check_examples(examples: &Examples, control: &Control) -> Result<(Names, Name
     ensure!(rows.nrows() > 0, BadData, "there are no rows to learn from");
     ensure!(rows.ncols() > 0, BadData, "there are no columns to learn from");
     limits::BOOST_SCORES.check(rows.nrows() as u64 * logits::outputs(classes.len()) as u64)?;
-    check_rows(rows, &Columns::new(columns.clone()), control)?;
+    Columns::new(columns.clone()).check_rows(rows, control)?;
     check_labels(examples.labels, rows.nrows(), classes.len())?;
     Ok((columns, classes))
 }
