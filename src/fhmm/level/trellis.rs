@@ -9,7 +9,7 @@
 //! Every lane adds, multiplies and compares in a fixed order and no score is NaN or negative zero, so all CPUs
 //! give the same bits.
 
-use fearless_simd::{Level, f64x4, prelude::*};
+use fearless_simd::{Level, f64x4, f64x8, prelude::*};
 
 use super::base_load::JointLevel;
 use super::chain::{Chain, MOST_STATES};
@@ -54,6 +54,34 @@ struct Emission {
     mean: Lanes,
     curvature: Lanes,
     log_scale: Lanes,
+}
+
+/// Adds the log-density of a sample to a row, and then brings the best score back to zero.
+struct Observer<S: Simd> {
+    watts: f64,
+    best: f64x4<S>,
+}
+
+impl<S: Simd> Observer<S> {
+    #[inline(always)]
+    fn new(simd: S, watts: f64) -> Self {
+        Self { watts: watts.clamp(-LARGEST_WATTS, LARGEST_WATTS), best: Lanes::IMPOSSIBLE.load(simd) }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, scores: f64x4<S>, emission: &Emission) -> Lanes {
+        let (simd, Emission { mean, curvature, log_scale }) = (scores.simd, emission);
+        let miss = mean.load(simd) - self.watts;
+        let sum = scores + (log_scale.load(simd) - miss * miss * curvature.load(simd));
+        self.best = self.best.max(sum);
+        Lanes(sum.to_array())
+    }
+
+    #[inline(always)]
+    fn finish(self, row: &mut [Lanes]) {
+        let best = self.best.reduce_max();
+        row.iter_mut().for_each(|scores| scores.0 = (scores.load(self.best.simd) - best).to_array());
+    }
 }
 
 /// The tables of a set of chains, laid out for the kernel.
@@ -198,12 +226,18 @@ impl Trellis {
     /// Fills `row` with the scores at the first sample of a series.
     pub(super) fn start(&self, row: &mut [Lanes], watts: f64) {
         row.copy_from_slice(&self.initial);
-        dispatch!(self.level, simd => self.observe(simd, row, watts));
+        dispatch!(self.level, simd => {
+            let mut observer = Observer::new(simd, watts);
+            for (scores, emission) in row.iter_mut().zip(&self.emissions) {
+                *scores = observer.add(scores.load(simd), emission);
+            }
+            observer.finish(row);
+        });
     }
 
     /// Moves `row` on by each of the samples, less `added_watts`.
     pub(super) fn advance(&self, row: &mut [Lanes], samples: &[f64], added_watts: f64) {
-        dispatch!(self.level, simd => self.advance_with(simd, row, samples, added_watts));
+        dispatch!(widest self.level, simd => self.advance_with(simd, row, samples, added_watts));
     }
 
     #[inline(always)]
@@ -218,47 +252,31 @@ impl Trellis {
                     states => chain.maximise::<S, MOST_STATES>(simd, states, row),
                 }
             }
+            let mut observer = Observer::new(simd, watts - added_watts);
             match self.lane_states {
-                3 => self.maximise_lanes::<S, 1>(simd, 3, row),
-                4 => self.maximise_lanes::<S, 1>(simd, 4, row),
-                states => self.maximise_lanes::<S, { MOST_STATES / WIDTH }>(simd, states, row),
+                3 => self.maximise_lanes::<S, 1>(&mut observer, 3, row),
+                4 => self.maximise_lanes::<S, 1>(&mut observer, 4, row),
+                states => self.maximise_lanes::<S, { MOST_STATES / WIDTH }>(&mut observer, states, row),
             }
-            self.observe(simd, row, watts - added_watts);
+            observer.finish(row);
         }
     }
 
+    /// The pass of the chain across the lanes. It is the last, so its scores go straight to the `observer`.
     #[inline(always)]
-    fn maximise_lanes<S: Simd, const ROOM: usize>(&self, simd: S, states: usize, row: &mut [Lanes]) {
-        let vectors = states.div_ceil(WIDTH);
+    fn maximise_lanes<S: Simd, const ROOM: usize>(&self, observer: &mut Observer<S>, states: usize, row: &mut [Lanes]) {
+        let (simd, vectors) = (observer.best.simd, states.div_ceil(WIDTH));
         let into = &self.lane_into[..vectors * states];
         let mut old = [Lanes::IMPOSSIBLE; ROOM];
-        for group in row.chunks_exact_mut(vectors) {
+        for (group, emissions) in row.chunks_exact_mut(vectors).zip(self.emissions.chunks_exact(vectors)) {
             old[..vectors].copy_from_slice(group);
-            for (new, into) in group.iter_mut().zip(into.chunks_exact(states)) {
+            for ((new, into), emission) in group.iter_mut().zip(into.chunks_exact(states)).zip(emissions) {
                 let mut best = into[0].load(simd) + old[0].0[0];
                 for from in 1..states {
                     best = best.max(into[from].load(simd) + old[from / WIDTH].0[from % WIDTH]);
                 }
-                new.0 = best.to_array();
+                *new = observer.add(best, emission);
             }
-        }
-    }
-
-    /// Adds the log-density of `watts`, and brings the best score back to zero.
-    #[inline(always)]
-    fn observe<S: Simd>(&self, simd: S, row: &mut [Lanes], watts: f64) {
-        let watts = watts.clamp(-LARGEST_WATTS, LARGEST_WATTS);
-        let mut best = Lanes::IMPOSSIBLE.load(simd);
-        for (scores, emission) in row.iter_mut().zip(&self.emissions) {
-            let miss = emission.mean.load(simd) - watts;
-            let density = emission.log_scale.load(simd) - miss * miss * emission.curvature.load(simd);
-            let sum = scores.load(simd) + density;
-            best = best.max(sum);
-            scores.0 = sum.to_array();
-        }
-        let best = best.reduce_max();
-        for scores in row {
-            scores.0 = (scores.load(simd) - best).to_array();
         }
     }
 
@@ -315,19 +333,32 @@ impl OuterChain {
     /// Replaces each score by the best that one transition of this chain leads to it.
     #[inline(always)]
     fn maximise<S: Simd, const ROOM: usize>(&self, simd: S, states: usize, row: &mut [Lanes]) {
-        let into = &self.into[..states * states];
-        let mut old = [Lanes::IMPOSSIBLE.load(simd); ROOM];
-        for block in row.chunks_exact_mut(states * self.stride) {
-            for n in 0..self.stride {
+        // A copy stays in registers.
+        let (mut into, stride) = ([[0.0; ROOM]; ROOM], self.stride);
+        for (copy, own) in into.iter_mut().zip(self.into[..states * states].chunks_exact(states)) {
+            copy[..states].copy_from_slice(own);
+        }
+        // Two vectors fill a register of AVX-512. Tests take that path on every CPU.
+        let paired = if S::f64s::LEN > WIDTH || cfg!(test) { stride - stride % 2 } else { 0 };
+        for block in row.chunks_exact_mut(states * stride) {
+            for n in (0..paired).step_by(2) {
+                let mut old = [f64x8::splat(simd, IMPOSSIBLE); ROOM];
                 for from in 0..states {
-                    old[from] = block[from * self.stride + n].load(simd);
+                    let pair = &block[from * stride + n..][..2];
+                    old[from] = pair[0].load(simd).combine(pair[1].load(simd));
                 }
                 for to in 0..states {
-                    let mut best = old[0] + into[to * states];
-                    for from in 1..states {
-                        best = best.max(old[from] + into[to * states + from]);
-                    }
-                    block[to * self.stride + n].0 = best.to_array();
+                    let (low, high) = best_way(&old[..states], &into[to]).split();
+                    block[to * stride + n..][..2].copy_from_slice(&[Lanes(low.to_array()), Lanes(high.to_array())]);
+                }
+            }
+            for n in paired..stride {
+                let mut old = [Lanes::IMPOSSIBLE.load(simd); ROOM];
+                for from in 0..states {
+                    old[from] = block[from * stride + n].load(simd);
+                }
+                for to in 0..states {
+                    block[to * stride + n].0 = best_way(&old[..states], &into[to]).to_array();
                 }
             }
         }
@@ -348,6 +379,16 @@ impl OuterChain {
             }
         }
     }
+}
+
+/// The best of the scores, each with the log-probability of its way added.
+#[inline(always)]
+fn best_way<S: Simd, V: SimdFloat<S, Element = f64>>(scores: &[V], ways: &[f64]) -> V {
+    let mut best = scores[0] + ways[0];
+    for from in 1..scores.len() {
+        best = best.max(scores[from] + ways[from]);
+    }
+    best
 }
 
 fn first_maximum(scores: impl Iterator<Item = f64>) -> usize {

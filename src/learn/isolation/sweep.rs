@@ -2,9 +2,6 @@
 //!
 //! Each value is ranked among its column's thresholds, which gives the mask of the rows above every threshold. Ranks are
 //! exact, so the result is that of walking the trees.
-//!
-//! These kernels have no AVX-512 form. The compiler fills that with gathers and scatters, and under emulation it gave
-//! other scores.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -17,7 +14,7 @@ use crate::base::{Result, dispatch, memory, values};
 use crate::learn::masks::{self, Leaves, MOST_LEAVES, add_values};
 use crate::learn::rank::Ranker;
 
-/// A mask fills a cache line, and the masks of a default forest still fit the second-level cache.
+/// A mask fills the widest vector, and the masks of a default forest still fit the second-level cache.
 const WORDS: usize = 8;
 /// Rows swept together.
 pub(super) const BLOCK_ROWS: usize = 64 * WORDS;
@@ -144,30 +141,34 @@ impl Column {
     fn mark(&self, column: ArrayView1<f64>, ranked: &mut [Mask], masks: &mut [Mask]) {
         let (mut own, mut ranks) = ([0.0; BLOCK_ROWS], [0; BLOCK_ROWS]);
         own.iter_mut().zip(values(column)).for_each(|(own, given)| *own = given);
-        dispatch!(large Level::new(), simd => {
-            let (ranked, masks) = (&mut ranked[..=masks.len()], &mut *masks);
+        let has_missing = dispatch!(widest Level::new(), simd => {
             self.thresholds.rank(simd, &own, &mut ranks);
-            Mask::sort_rows(&ranks, ranked, |rank| rank as usize);
+            own.iter().fold(false, |any, value| any | value.is_nan())
+        });
+        // Sorting rows gains nothing from vectors, and with AVX-512 the compiler would make slow scatters of it.
+        let ranked = &mut ranked[..=masks.len()];
+        Mask::sort_rows(&ranks, ranked, |rank| rank as usize);
+        dispatch!(widest Level::new(), _simd => {
             let mut above = Mask::NONE;
             for (mask, ranked) in masks.iter_mut().zip(&mut ranked[1..]).rev() {
                 above = above | std::mem::replace(ranked, Mask::NONE);
                 *mask = above;
             }
-            // A missing value has rank 0, and so goes left.
-            if own.iter().fold(false, |any, value| any | value.is_nan()) {
-                let mut by_missing = [Mask::NONE; 2];
-                Mask::sort_rows(&own, &mut by_missing, |value| value.is_nan().into());
-                by_missing[0] = Mask::NONE;
-                for (mask, &goes_right) in masks.iter_mut().zip(&self.missing_right) {
-                    *mask = *mask | by_missing[usize::from(goes_right)];
-                }
-            }
         });
+        // A missing value has rank 0, and so goes left.
+        if has_missing {
+            let mut by_missing = [Mask::NONE; 2];
+            Mask::sort_rows(&own, &mut by_missing, |value| value.is_nan().into());
+            by_missing[0] = Mask::NONE;
+            for (mask, &goes_right) in masks.iter_mut().zip(&self.missing_right) {
+                *mask = *mask | by_missing[usize::from(goes_right)];
+            }
+        }
     }
 }
 
 #[inline(never)]
 fn find_leaves(gates: &[Gate], masks: &[Mask], leaves: &mut Leaves<WORDS>, numbers: &mut [u8; BLOCK_ROWS]) {
     let splits = gates.iter().map(|gate| (gate.leaf, masks[gate.mask as usize]));
-    dispatch!(large Level::new(), _simd => leaves.find(splits, numbers));
+    dispatch!(widest Level::new(), _simd => leaves.find(splits, numbers));
 }

@@ -4,12 +4,12 @@
 //! `distance` after it. A row beyond either end of the series adds nothing. Every sum runs over those taps and then over
 //! the channels, in order, so a row has the same bits wherever the series is cut outside its reach.
 //!
-//! Tiles of 3 rows by 24 channels stay in nine AVX2 registers for the whole sum. That keeps two adders and two
+//! Tiles of 3 rows by 24 channels stay in nine AVX2 registers, or six of AVX-512, for the whole sum. That keeps two adders and two
 //! multipliers busy, which is the limit without fused multiply-add.
 
 use std::ops::Range;
 
-use fearless_simd::{Level, f32x8, prelude::*};
+use fearless_simd::{Level, f32x8, f32x16, prelude::*};
 
 use crate::base::dispatch;
 
@@ -21,14 +21,14 @@ const TILE: usize = 3;
 const CACHED_ROWS: usize = 96;
 
 type Row = [f32; SERIES_CHANNELS];
-type Vectors<S> = [f32x8<S>; SERIES_CHANNELS / 8];
+type Vectors<S> = (f32x16<S>, f32x8<S>);
 /// For each tap, a row of weights for each channel of the input.
 type Kernel<S> = [[Vectors<S>; SERIES_CHANNELS]; SERIES_TAPS];
 
 /// `outputs = inputs + max(convolution + biases, 0)`.
 pub(super) fn forward(level: Level, distance: usize, matrix: &[f32], biases: &[f32], inputs: &[f32], out: &mut [f32]) {
     let (matrix, inputs, out) = (matrix.as_chunks().0, inputs.as_chunks().0, out.as_chunks_mut().0);
-    dispatch!(large level, simd => {
+    dispatch!(widest level, simd => {
         let mut kernel = [[zeros(simd); SERIES_CHANNELS]; SERIES_TAPS];
         for (vectors, row) in kernel.as_flattened_mut().iter_mut().zip(matrix) {
             *vectors = load(simd, row);
@@ -52,16 +52,14 @@ pub(super) fn backward(
         (matrix.as_chunks().0, inputs.as_chunks().0, outputs.as_chunks().0);
     let (own, below): (&mut [Row], &mut [Row]) = (own.as_chunks_mut().0, below.as_chunks_mut().0);
     let (of_matrix, of_biases) = gradient.as_chunks_mut().0.split_at_mut(SERIES_TAPS * SERIES_CHANNELS);
-    dispatch!(large level, simd => {
+    dispatch!(widest level, simd => {
         // The skip passes the gradient on unchanged. The ReLU was open wherever the layer added something.
         let mut bias_sums = load(simd, &of_biases[0]);
         for ((own, below), (input, output)) in own.iter_mut().zip(&mut *below).zip(inputs.iter().zip(outputs)) {
-            let (mut deltas, input, output) = (load(simd, own), load(simd, input), load(simd, output));
+            let (deltas, input, output) = (load(simd, own), load(simd, input), load(simd, output));
             store(deltas, below);
-            for v in 0..deltas.len() {
-                deltas[v] = output[v].simd_gt(input[v]).select(deltas[v], f32x8::splat(simd, 0.0));
-                bias_sums[v] += deltas[v];
-            }
+            let deltas = where_above(deltas, output, input);
+            bias_sums = sum(bias_sums, deltas);
             store(deltas, own);
         }
         store(bias_sums, &mut of_biases[0]);
@@ -115,13 +113,9 @@ impl<S: Simd, const FORWARD: bool> Convolution<'_, S, FORWARD> {
                 }
             }
         }
-        let zero = f32x8::splat(simd, 0.0);
-        for (r, sums) in sums.iter().enumerate() {
-            let mut result = load(simd, if FORWARD { &skipped[row + r] } else { &out[row + r] });
-            for v in 0..result.len() {
-                result[v] += if FORWARD { sums[v].simd_gt(zero).select(sums[v], zero) } else { sums[v] };
-            }
-            store(result, &mut out[row + r]);
+        for (r, &sums) in sums.iter().enumerate() {
+            let start = load(simd, if FORWARD { &skipped[row + r] } else { &out[row + r] });
+            store(sum(start, if FORWARD { where_above(sums, sums, zeros(simd)) } else { sums }), &mut out[row + r]);
         }
     }
 }
@@ -157,9 +151,19 @@ fn add_matrix_gradient<S: Simd>(simd: S, distance: usize, inputs: &[Row], deltas
 
 #[inline(always)]
 fn add_scaled<S: Simd>(sums: &mut Vectors<S>, vectors: &Vectors<S>, factor: f32) {
-    sums[0] += vectors[0] * factor;
-    sums[1] += vectors[1] * factor;
-    sums[2] += vectors[2] * factor;
+    *sums = sum(*sums, (vectors.0 * factor, vectors.1 * factor));
+}
+
+#[inline(always)]
+fn sum<S: Simd>(one: Vectors<S>, other: Vectors<S>) -> Vectors<S> {
+    (one.0 + other.0, one.1 + other.1)
+}
+
+/// The `values` in the channels where `one` is above `other`, and zero elsewhere.
+#[inline(always)]
+fn where_above<S: Simd>(values: Vectors<S>, one: Vectors<S>, other: Vectors<S>) -> Vectors<S> {
+    let none = zeros(values.1.simd);
+    (one.0.simd_gt(other.0).select(values.0, none.0), one.1.simd_gt(other.1).select(values.1, none.1))
 }
 
 #[inline(always)]
@@ -169,19 +173,18 @@ fn rows_at<const ROWS: usize>(rows: &[Row], first: usize) -> &[Row; ROWS] {
 
 #[inline(always)]
 fn zeros<S: Simd>(simd: S) -> Vectors<S> {
-    [f32x8::splat(simd, 0.0); SERIES_CHANNELS / 8]
+    (f32x16::splat(simd, 0.0), f32x8::splat(simd, 0.0))
 }
 
 #[inline(always)]
 fn load<S: Simd>(simd: S, row: &Row) -> Vectors<S> {
-    [f32x8::from_slice(simd, &row[..8]), f32x8::from_slice(simd, &row[8..16]), f32x8::from_slice(simd, &row[16..])]
+    (f32x16::from_slice(simd, &row[..16]), f32x8::from_slice(simd, &row[16..]))
 }
 
 #[inline(always)]
 fn store<S: Simd>(vectors: Vectors<S>, row: &mut Row) {
-    vectors[0].store_slice(&mut row[..8]);
-    vectors[1].store_slice(&mut row[8..16]);
-    vectors[2].store_slice(&mut row[16..]);
+    vectors.0.store_slice(&mut row[..16]);
+    vectors.1.store_slice(&mut row[16..]);
 }
 
 #[cfg(test)]
