@@ -98,6 +98,16 @@ pub fn split_date(mut cell: &str) -> Option<(WrittenDate, &str)> {
     Some((take_date(&mut cell)?, cell))
 }
 
+/// Reads `2021-03-10`, without the search for any other form.
+pub fn iso_date(text: &str) -> Option<Date> {
+    let [a, b, c, d, b'-', e, f, b'-', g, h] = *text.as_bytes() else { return None };
+    let number = |digits: &[u8]| {
+        digits.iter().try_fold(0, |number, digit| digit.is_ascii_digit().then(|| 10 * number + i16::from(digit - b'0')))
+    };
+    let numbers = [number(&[a, b, c, d])?, number(&[e, f])?, number(&[g, h])?];
+    WrittenDate { numbers, order: None, separator: Some('-') }.in_order(DateOrder::Ymd)
+}
+
 /// Reads what follows a date, which may be nothing.
 #[inline(always)]
 pub fn time_after_date(rest: &str) -> Option<Option<WrittenTime>> {

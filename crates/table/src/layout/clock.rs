@@ -161,7 +161,7 @@ impl Clock {
     }
 
     /// The time at the start of `line`, and its length, if [`Clock::read`] would need nothing more to read it: a Unix
-    /// time, or a bare time on the same day as the row before.
+    /// time, or a bare time after an ISO date or after the date of the row before.
     #[inline(always)]
     pub fn read_plain(&self, line: &str) -> Option<(Moment, usize)> {
         let (unix_ms, length) = match self.notation {
@@ -172,10 +172,17 @@ impl Clock {
                 (if digits == 0 { whole * 1000 } else { whole }, length)
             }
             Notation::Calendar if self.has_offsets.get() == Some(false) => {
-                let (day, day_ms) = &*self.last_day.borrow();
+                let (day, day_ms) = &mut *self.last_day.borrow_mut();
                 // Most days have ten bytes, and a known length is compared without a call.
                 let rest = match <&[u8; 10]>::try_from(day.as_bytes()) {
-                    Ok(day) => line.get(day.len()..).filter(|_| line.as_bytes().first_chunk() == Some(day)),
+                    Ok(last) => {
+                        let (own, rest) = line.split_at_checked(last.len())?;
+                        if own.as_bytes() != last {
+                            *day_ms = datetime::midnight_ms(datetime::iso_date(own)?);
+                            own.clone_into(day);
+                        }
+                        Some(rest)
+                    }
                     Err(_) => line.strip_prefix(day.as_str()).filter(|_| !day.is_empty()),
                 }?;
                 let length = match rest.as_bytes() {
@@ -184,7 +191,7 @@ impl Clock {
                     _ => return None,
                 };
                 let time = datetime::time_after_date(rest.get(..length)?)??;
-                (day_ms + time.offset_s.is_none().then_some(time.ms_of_day)?, day.len() + length)
+                (*day_ms + time.offset_s.is_none().then_some(time.ms_of_day)?, day.len() + length)
             }
             _ => return None,
         };

@@ -56,13 +56,7 @@ impl Lines {
         &self.text[self.start..]
     }
 
-    /// Passes over a line of [`Lines::unread`], ending included, and gives its number.
-    #[inline]
-    pub fn skip_line(&mut self, length: usize) -> u64 {
-        self.skip_lines(1, length)
-    }
-
-    /// The same for several lines of this length in all. Gives the number of the last.
+    /// Passes over lines of [`Lines::unread`], of this length in all with their endings. Gives the number of the last.
     #[inline]
     pub fn skip_lines(&mut self, count: u64, length: usize) -> u64 {
         self.start += length;

@@ -142,7 +142,7 @@ impl Records {
                 row.tidy_cells();
             }
             let line_breaks = scanner.line_breaks;
-            (row.has_quotes, row.line) = (scanner.has_quotes, self.lines.skip_line(length));
+            (row.has_quotes, row.line) = (scanner.has_quotes, self.lines.skip_lines(1, length));
             self.lines.number += line_breaks;
             return Ok(true);
         }

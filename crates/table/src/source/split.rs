@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use wide::i8x32;
+use wide::{bytemuck, i8x32};
 
 /// Stands for the delimiter of a table with one column, since UTF-8 never contains it.
 pub const NO_DELIMITER: u8 = 0xFF;
@@ -171,7 +171,7 @@ impl<'t> Scanner<'t> {
 #[inline(always)]
 fn notable_bytes(window: &[u8; WINDOW_BYTES], delimiter: u8) -> u32 {
     // With a sign, the bytes beyond ASCII are the lowest of all.
-    let bytes = i8x32::from_array(window.map(u8::cast_signed));
+    let bytes = i8x32::from_array(bytemuck::cast(*window));
     (bytes.simd_lt(i8x32::splat(b'"' as i8 + 1)) | bytes.simd_eq(i8x32::splat(delimiter.cast_signed()))).to_bitmask()
 }
 

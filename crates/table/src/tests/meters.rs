@@ -169,6 +169,13 @@ fn rows_taken_in_one_sweep_give_what_quoted_rows_give() {
     }
 }
 
+#[test]
+fn a_day_that_its_month_lacks_is_refused_among_plain_rows() {
+    let rows = (24..31).flat_map(|day| (0..24).map(move |hour| format!("2021-02-{day} {hour:02}:00,5,1\n")));
+    let error = read(&format!("timestamp,mains,oven\n{}", rows.collect::<String>()), "").err().unwrap();
+    assert!(format!("{error:#}").contains("line 122"), "{error:#}");
+}
+
 /// A table with a row for each minute of a day.
 fn minutes(header: &str, cells: impl Fn(usize) -> String) -> String {
     format!("t,{header}\n")
