@@ -21,7 +21,7 @@ use gridlens_fuzz as _;
 static MODEL: LazyLock<Model> = LazyLock::new(|| Model::builtin().unwrap());
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let mut decoder = Decoder::new(&MODEL).with_pixel_limit(1 << 12);
+    let mut decoder = Decoder::new(&MODEL).with_pixel_limit(1 << 15);
     for kind in 2..=7 {
         let _ = Packet::parse(&sealing::seal(kind, input)).map(|packet| decoder.decode(&packet, Control::NONE).is_ok());
     }
@@ -30,7 +30,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         return;
     };
     let format = PixelFormat::from_code(u32::from(format % 3) + 1).unwrap();
-    let geometry = Geometry::new(usize::from(width % 40) + 1, usize::from(height % 36) + 1, format).unwrap();
+    // Only a large key frame has the wide coder, and such frames are slow, so they are rare.
+    let is_large = (width, height, format) == (255, 255, PixelFormat::Rgb8);
+    let (width, height) = if is_large { (148, 148) } else { (width % 40 + 1, height % 36 + 1) };
+    let geometry = Geometry::new(width.into(), height.into(), format).unwrap();
     let max_error = (u16::from_le_bytes([low, high]) % 4096) >> (interval / 16);
     let rmse = (method % 2 == 1).then(|| f64::from(1 << (method / 2 % 8)) * 0.3);
     let (preset, lossy) = (if method >= 240 { Preset::Best } else { Preset::Fast }, rmse.map(Quality::Rmse));
@@ -39,7 +42,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (mut encoder, mut history) = (Encoder::new(&MODEL, &options).unwrap(), Vec::<Vec<u8>>::new());
     let mut squares = 0.0;
     while let Some((bytes, after)) = rest.split_first().and_then(|(&len, after)| after.split_at_checked(len.into()))
-        && history.len() < 6
+        && history.len() < if is_large { 2 } else { 6 }
     {
         rest = after;
         let pixels: Vec<u8> = bytes.iter().chain(&[0]).copied().cycle().take(geometry.frame_bytes()).collect();

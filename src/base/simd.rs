@@ -69,6 +69,32 @@ pub fn shuffles_bytes(level: fearless_simd::Level) -> bool {
     }
 }
 
+/// Whether one register holds 16 lanes of 32 bits. It is known when the kernel is compiled.
+#[inline(always)]
+pub fn is_512_bits_wide<S: fearless_simd::Simd>(_: S) -> bool {
+    <S::i32s as fearless_simd::SimdBase<S>>::LEN == 16
+}
+
+/// Asks for `values` to be brought into the cache, for when they are read after other work. Only x86-64 has the hint.
+#[inline(always)]
+pub fn prefetch(values: &[f64]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn each_line(_token: Sse2, values: &[f64]) {
+                values
+                    .iter()
+                    .step_by(8)
+                    .for_each(|value| _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast()));
+            }
+        );
+        each_line(sse2, values);
+    }
+    let _ = values;
+}
+
 /// The larger of two numbers in one instruction, where `f64::max` takes several to order NaN.
 #[inline(always)]
 pub fn higher<T: PartialOrd>(one: T, other: T) -> T {

@@ -97,7 +97,7 @@ impl ListCoder<'_> {
         let (mut writer, mut list, mut shortest) = (Writer::default(), memory::copy(list)?, None::<Vec<u8>>);
         for hint in 0..HINTS.len() as u32 {
             writer.clear();
-            self.code(&mut Channel::Write(&mut writer), &mut list, hint)?;
+            self.code(&mut Channel::Write(&mut writer, None), &mut list, hint)?;
             let bytes = writer.finish()?;
             shortest = shortest.filter(|shortest| shortest.len() <= bytes.len()).or(Some(bytes));
         }
@@ -105,7 +105,7 @@ impl ListCoder<'_> {
     }
 
     pub fn read(&self, bytes: &[u8]) -> Result<Vec<Stray>> {
-        let (mut channel, mut list) = (Channel::Read(Reader::new(bytes)), Vec::new());
+        let (mut channel, mut list) = (Channel::Read(Reader::new(bytes), None), Vec::new());
         self.code(&mut channel, &mut list, 0)?;
         ensure!(channel.ended_exactly(), Corrupt, "the packet's list of strays does not fit its length");
         Ok(list)

@@ -3,6 +3,8 @@
 //! On footage that was JPEG once it saves up to 45 %, and on other footage it can cost 25 % and twice the time. So a few
 //! patches of the frames are coded both ways, at the start and now and then after it, and the stream follows the leader.
 
+use std::ops::Range;
+
 use super::blocks::{BLOCK, Grid};
 use super::mapping::MappedFrame;
 use super::predictor::{Plan, Source, StartingWeights, Stream};
@@ -20,6 +22,9 @@ const PATCHES: (usize, usize) = (4, 12);
 const CLEAR_WIN: f32 = 0.98;
 /// The same under a bound, where a short trial flatters it: the frames still profit from its finer key frame.
 const CLEAR_WIN_UNDER_BOUND: f32 = 0.92;
+/// After this many frames, the rest are coded only if the transform's share of the bytes leaves the verdict open.
+const FIRST_ROUND_FRAMES: usize = 3;
+const OPEN_SHARES: Range<f32> = 0.65..1.05;
 /// Under a bound the transform codes a key frame more finely, for about this many times the bytes. Later frames pay that
 /// back, so it is not held against the transform.
 const KEY_FRAME_COST: f32 = 1.3;
@@ -52,9 +57,7 @@ impl Trial {
             memory::push(&mut self.kept, (samples, is_key || self.frames == 0))?;
             // A new stream needs a verdict at once, so its first frame gives one alone.
             if is_last || (!self.is_repeat && self.frames == 0) {
-                let cost = |uses_transform| self.cost(stream.sibling(grid)?, uses_transform, weights, &control.quiet());
-                let most = if stream.bound() > 0 { CLEAR_WIN_UNDER_BOUND } else { CLEAR_WIN };
-                self.uses_transform = cost(true)? < most * cost(false)?;
+                self.uses_transform = self.judge(stream, grid, weights, &control.quiet())?;
             }
             if is_last {
                 self.kept = Vec::new();
@@ -65,31 +68,30 @@ impl Trial {
         Ok(plan(self.uses_transform, stream, is_key))
     }
 
-    /// The bytes that the patches take in a new `stream`, where the later frames count for more.
-    fn cost(
-        &self,
-        mut stream: Stream,
-        uses_transform: bool,
-        weights: &StartingWeights,
-        control: &Control,
-    ) -> Result<f32> {
-        let mut spent = 0.0;
+    /// Codes the patches both ways in new streams like `stream`, and tells whether the transform wins.
+    fn judge(&self, stream: &Stream, grid: Grid, weights: &StartingWeights, control: &Control) -> Result<bool> {
+        let (mut streams, mut spent) = ([stream.sibling(grid)?, stream.sibling(grid)?], [0.0; 2]);
         for (index, &(ref samples, is_key)) in self.kept.iter().enumerate() {
-            if is_key {
-                stream.forget();
+            for ((stream, spent), uses_transform) in streams.iter_mut().zip(&mut spent).zip([true, false]) {
+                if is_key {
+                    stream.forget();
+                }
+                let plan = plan(uses_transform, stream, is_key);
+                let sizes = stream.map_strips(weights, 0..1, control, |strip, _, _| {
+                    let modes = strip.choose_modes(samples)?;
+                    Ok(strip.encode(Source { samples, modes: &modes, plan })?.len())
+                })?;
+                stream.commit();
+                // The first frame is a key frame and says little of the others, so it soon counts for little.
+                let kept_share = if index == 1 { 0.1 } else { 0.8 };
+                let invests = uses_transform && is_key && stream.bound() > 0;
+                *spent = *spent * kept_share + sizes[0] as f32 / if invests { KEY_FRAME_COST } else { 1.0 };
             }
-            let plan = plan(uses_transform, &stream, is_key);
-            let sizes = stream.map_strips(weights, 0..1, control, |strip, _, _| {
-                let modes = strip.choose_modes(samples)?;
-                Ok(strip.encode(Source { samples, modes: &modes, plan })?.len())
-            })?;
-            stream.commit();
-            // The first frame is a key frame and says little of the others, so it soon counts for little.
-            let kept_share = if index == 1 { 0.1 } else { 0.8 };
-            let invests = uses_transform && is_key && stream.bound() > 0;
-            spent = spent * kept_share + sizes[0] as f32 / if invests { KEY_FRAME_COST } else { 1.0 };
+            if index + 1 == FIRST_ROUND_FRAMES && !OPEN_SHARES.contains(&(spent[0] / spent[1])) {
+                break;
+            }
         }
-        Ok(spent)
+        Ok(spent[0] < spent[1] * if stream.bound() > 0 { CLEAR_WIN_UNDER_BOUND } else { CLEAR_WIN })
     }
 }
 

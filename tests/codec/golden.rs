@@ -140,9 +140,27 @@ fn archives_of_each_preset_and_mode_decode() {
     });
     assert_eq!(
         hashes,
-        [0x5dea_2709_d81a_61f3, 0x892d_32aa_f53a_4b4b, 0xb54b_8942_2e54_32ec, 0x0679_5568_d3b6_8ea6],
+        [0x8ba0_2bf3_e81b_5c4f, 0x892d_32aa_f53a_4b4b, 0xb54b_8942_2e54_32ec, 0x0679_5568_d3b6_8ea6],
         "{hashes:#018x?}"
     );
+}
+
+/// The key frame is large enough for the wide coder, and short enough that the next frame does without.
+#[test]
+fn an_archive_with_the_wide_coder_decodes() {
+    let mut rng = Rng::new(8);
+    let mut shot = || {
+        Shot::new(geometry(256, 256, Grey16), |x, y, _| match (x, y) {
+            (..40, ..20) => rng.below(3000) as i64,
+            (..128, ..64) => 7000 + (x + y + rng.below(3)) as i64,
+            _ => 7000 + 30_000 * i64::from((x, y) == (200, 200)),
+        })
+    };
+    let shots = [shot(), shot()];
+    let archive = golden_made_by("codec/wide.glv", || {
+        [builtin().archive_header(true).unwrap(), encode(&builtin(), &within(0), &shots).concat()].concat()
+    });
+    assert_eq!(decoded_hash(&archive, 0, &shots), hash(&shots));
 }
 
 #[test]

@@ -169,6 +169,21 @@ fn hostile_packets_with_right_checksums_give_an_error_or_a_picture() {
 }
 
 #[test]
+fn a_damaged_strip_of_the_wide_coder_is_an_error() {
+    let packet = encode(&builtin(), &within(0), &camera(geometry(256, 256, Grey16), 1, 1)).remove(0);
+    let (body, mut rng) = (sealing::body(&packet), Rng::new(1));
+    // The strip's states and its count of words lie between these bytes.
+    for at in (40..150).step_by(9).chain((0..8).map(|_| 150 + rng.below(body.len() - 150))) {
+        let mut changed = body.to_vec();
+        changed[at] ^= 1;
+        for hostile in [&changed, &body[..at]] {
+            let error = decode_one(&mut Decoder::new(&builtin()), &sealing::seal(packet[2], hostile)).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::Corrupt, "at byte {at}");
+        }
+    }
+}
+
+#[test]
 fn a_hostile_model_is_refused_or_still_keeps_the_bound() {
     let (shots, mut used) = (camera(geometry(20, 11, Grey16), 3, 1), 0);
     for file in common::hostile_copies(&site_model().save().unwrap(), 400) {

@@ -14,9 +14,9 @@ typedef struct recording {
 } recording;
 
 static const recording recordings[] = {
-    {"codec/grey8.glv", 0x092CAE86412F6C6Du, 0xBBE05609BB8CC454u, 0x9EE5B35073B619F5u},
-    {"codec/grey16.glv", 0xC2120E7099809680u, 0x395F5B0264A7E95Bu, 0xF108075687FA18ABu},
-    {"codec/rgb8.glv", 0xDB58B3B1CADC731Cu, 0xD533244ACBDD2FA5u, 0x5B47068D864B0A4Cu},
+    {"codec/grey8.glv", 0x092CAE86412F6C6Du, 0xF505D686363B0C01u, 0x09C87719CA12F4A5u},
+    {"codec/grey16.glv", 0xC2120E7099809680u, 0xE86E4A9EA188115Du, 0xF108075687FA18ABu},
+    {"codec/rgb8.glv", 0xDB58B3B1CADC731Cu, 0xE96C153970BFA54Cu, 0x5B47068D864B0A4Cu},
 };
 
 static void check_fit(const gridlens_footage *footage, const recording *recorded, gridlens_control *control) {

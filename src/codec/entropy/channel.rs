@@ -1,16 +1,17 @@
 //! Flags and numbers, at odds that are learned as they pass.
 
 use super::rans::{Reader, Writer};
+use super::wide::{WideReader, WideWriter};
 
 /// A flag's odds are whole multiples of 2⁻¹⁶.
 const FLAG_BITS: u32 = 16;
 
-/// The one difference between encoding and decoding.
+/// The one difference between encoding and decoding. A long strip has a wide coder too, for its vectors of values.
 pub enum Channel<'a> {
     /// Values are known, and are listed as symbols.
-    Write(&'a mut Writer),
+    Write(&'a mut Writer, Option<&'a mut WideWriter>),
     /// Values come from a stream; those passed in mean nothing.
-    Read(Reader<'a>),
+    Read(Reader<'a>, Option<&'a mut WideReader>),
 }
 
 /// How often a flag has been clear and set.
@@ -27,12 +28,12 @@ pub type Numbers = [Tally; 18];
 
 impl Channel<'_> {
     pub fn is_writing(&self) -> bool {
-        matches!(self, Self::Write(_))
+        matches!(self, Self::Write(..))
     }
 
     /// Whether all that was read was a whole stream.
     pub fn ended_exactly(&self) -> bool {
-        matches!(self, Self::Read(reader) if reader.ended_exactly())
+        matches!(self, Self::Read(reader, wide) if reader.ended_exactly() && wide.as_ref().is_none_or(|wide| wide.ended_exactly()))
     }
 
     /// Codes a flag at the odds of its tally, and counts it.
@@ -40,11 +41,11 @@ impl Channel<'_> {
         let split = ((2 * counts[0] + 1) << FLAG_BITS) / (2 * (counts[0] + counts[1]) + 2);
         let interval = |set| if set { (split, (1 << FLAG_BITS) - split) } else { (0, split) };
         match self {
-            Self::Write(writer) => {
+            Self::Write(writer, _) => {
                 let (start, width) = interval(value);
                 writer.push(start, width, FLAG_BITS);
             }
-            Self::Read(reader) => {
+            Self::Read(reader, _) => {
                 value = reader.peek(FLAG_BITS) >= split;
                 let (start, width) = interval(value);
                 reader.advance(start, width, FLAG_BITS);
@@ -60,14 +61,14 @@ impl Channel<'_> {
     /// Codes the low `count` bits of `value` plainly, up to 24 of them.
     pub fn bits(&mut self, value: u32, count: u32) -> u32 {
         match self {
-            Self::Write(writer) => {
+            Self::Write(writer, _) => {
                 let value = value & ((1 << count) - 1);
                 if count > 0 {
                     writer.push(value, 1, count);
                 }
                 value
             }
-            Self::Read(reader) => reader.bits(count),
+            Self::Read(reader, _) => reader.bits(count),
         }
     }
 
@@ -76,8 +77,8 @@ impl Channel<'_> {
         const BITS: u32 = 24;
         let width = ((1 << BITS) - 1) / count;
         match self {
-            Self::Write(writer) => writer.push(value * width, width, BITS),
-            Self::Read(reader) => {
+            Self::Write(writer, _) => writer.push(value * width, width, BITS),
+            Self::Read(reader, _) => {
                 value = (reader.peek(BITS) / width).min(count - 1);
                 reader.advance(value * width, width, BITS);
             }

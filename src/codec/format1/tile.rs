@@ -60,7 +60,7 @@ impl TileDecoder {
             grid.read_plain(bytes, peak, &mut self.samples)?;
             return self.restart(&mut scratch.current);
         }
-        let mut channel = Channel::Read(Reader::new(bytes));
+        let mut channel = Channel::Read(Reader::new(bytes), None);
         if self.age == 0 {
             self.blocks.follow(None, grid)?;
             for (mean, samples) in means.iter_mut().zip(self.samples.chunks_exact_mut(grid.pixels())) {
@@ -70,7 +70,7 @@ impl TileDecoder {
         }
         self.blocks.code(&mut channel, grid, &[], &self.samples, self.age > 0, peak);
         scratch.kept.set(grid, &self.blocks.modes);
-        if let Channel::Read(reader) = &mut channel {
+        if let Channel::Read(reader, _) = &mut channel {
             dispatch!(large Level::new(), simd => self.decode_planes(simd, predictor, reader, means, scratch));
         }
         self.age = OLDEST.min(self.age + 1);

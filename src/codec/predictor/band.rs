@@ -18,7 +18,7 @@ const BEHIND: usize = 6;
 const AHEAD: usize = 4;
 /// The wavefronts that are stored before the first, and beyond the band's width.
 const LEAD: usize = 12;
-const TRAIL: usize = 44;
+const TRAIL: usize = 52;
 /// The last row starts this many wavefronts after the first.
 pub const SKEW: usize = 2 * (LANES - 1);
 
@@ -37,6 +37,13 @@ impl<S: Simd> Window<'_, S> {
     #[inline(always)]
     pub fn at(self, (across, down): Tap) -> Floats<S> {
         load(self.0, self.1, ((BEHIND as isize + across + 2 * down) * TALL as isize + BORDER as isize + down) as usize)
+    }
+
+    /// The tap `(1, -1)` of a band whose last wavefront was just set. A load that only overlaps a store must wait for all
+    /// work before it, so this loads what was stored, and shifts that.
+    #[inline(always)]
+    pub fn fresh_north_east(self) -> Floats<S> {
+        splat(self.0, self.1[(BEHIND - 1) * TALL + BORDER - 1]).slide::<{ LANES - 1 }>(self.at((-1, 0)))
     }
 }
 
@@ -67,16 +74,22 @@ impl Band {
     pub fn read<S: Simd>(&mut self, simd: S, plane: &Plane, top: usize, has_border: bool) {
         kernel!(simd, {
             let (border, step) = (if has_border { BORDER as isize } else { 0 }, plane.stride - 2);
-            let wavefronts = (plane.width + SKEW + 2 * AHEAD).next_multiple_of(4);
-            for row in (-border..LANES as isize + border).step_by(4) {
-                let cells = &plane.cells[plane.at(-(AHEAD as isize) - 2 * row, top as isize + row)..];
-                let [a, b, c, d] = [0, 1, 2, 3].map(|index| cells[index * step..][..wavefronts].as_chunks::<4>().0);
-                let tiles = self.0[cell(-(AHEAD as isize), row)..].as_chunks_mut::<{ 4 * TALL }>().0;
-                for ((((a, b), c), d), tile) in a.iter().zip(b).zip(c).zip(d).zip(tiles) {
-                    let rows =
-                        [load_four(simd, a, 0), load_four(simd, b, 0), load_four(simd, c, 0), load_four(simd, d, 0)];
-                    for (index, four) in transpose(rows).iter().enumerate() {
-                        four.store_slice(&mut tile[index * TALL..][..4]);
+            for t in (-(AHEAD as isize)..(plane.width + SKEW + AHEAD) as isize).step_by(LANES) {
+                for row in (-border..LANES as isize + border).step_by(4) {
+                    let cells = &plane.cells[plane.at(t - 2 * row, top as isize + row)..][..3 * step + LANES];
+                    let rows = [
+                        load(simd, cells, 0),
+                        load(simd, cells, step),
+                        load(simd, cells, 2 * step),
+                        load(simd, cells, 3 * step),
+                    ];
+                    let tile = &mut self.0[cell(t, row)..][..(LANES - 1) * TALL + 4];
+                    for (quarter, wavefronts) in transpose(rows).iter().enumerate() {
+                        let (low, high) = wavefronts.split();
+                        let ((a, b), (c, d)) = (low.split(), high.split());
+                        for (index, four) in [a, b, c, d].iter().enumerate() {
+                            four.store_slice(&mut tile[(4 * quarter + index) * TALL..][..4]);
+                        }
                     }
                 }
             }

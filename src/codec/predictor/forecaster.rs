@@ -9,9 +9,8 @@ use super::network::{Inputs, OUTPUTS, Pairs, Shape};
 use super::preset::{Layer, Preset};
 
 /// The fast preset learns from every vector at first, and from half as many after each of these numbers of steps. The first
-/// take a few frames of a large strip. A frame with the transform runs two networks, so they slow down sooner.
-const PIXEL_STEPS: [u32; 2] = [1000, 3000];
-const TRANSFORM_STEPS: [u32; 3] = [300, 900, 2700];
+/// take a few frames of a large strip.
+const SLOWING_STEPS: [u32; 3] = [300, 900, 1800];
 /// The learning rate falls towards this share of its layer's, and has come halfway after this many steps.
 const LASTING_RATE: f32 = 0.25;
 const SETTLING_STEPS: f32 = 500.0;
@@ -66,10 +65,12 @@ impl<'a, 'o> Forecaster<'a, 'o> {
     /// Whether [`Forecaster::learn`] is wanted for the vector that was just predicted.
     #[inline(always)]
     pub fn is_curious(&mut self) -> bool {
-        let thresholds = if self.layer == Layer::Pixels { &PIXEL_STEPS[..] } else { &TRANSFORM_STEPS };
         let is_eager = self.preset == Preset::Best || self.observer.is_some();
-        let one_in =
-            if is_eager { 1 } else { 1 << thresholds.iter().filter(|&&steps| self.learner.steps() >= steps).count() };
+        let one_in = if is_eager {
+            1
+        } else {
+            1 << SLOWING_STEPS.iter().filter(|&&steps| self.learner.steps() >= steps).count()
+        };
         self.seen = self.seen.wrapping_add(1);
         self.seen & (one_in - 1) == 0
     }
@@ -95,7 +96,7 @@ impl<'a, 'o> Forecaster<'a, 'o> {
             return;
         }
         let rate = match (self.layer, self.preset) {
-            (Layer::Pixels, Preset::Fast) => 0.0013,
+            (Layer::Pixels, Preset::Fast) => 0.0017,
             (Layer::Pixels | Layer::Refinement, _) => 0.0007,
             (Layer::Coefficients, _) => 0.0004,
         };

@@ -130,9 +130,9 @@ pub fn load_half<S: Simd>(simd: S, halves: &[u16], at: usize) -> Floats<S> {
     (low.combine(high) << 16).bitcast()
 }
 
-/// Exchanges rows and columns. Four lanes is the widest at which every instruction set has a cheap shuffle.
+/// The columns of four rows, one after another. Vectors of four lanes so exchange rows and columns.
 #[inline(always)]
-pub fn transpose<S: Simd>([a, b, c, d]: [f32x4<S>; 4]) -> [f32x4<S>; 4] {
+pub fn transpose<S: Simd, V: SimdBase<S>>([a, b, c, d]: [V; 4]) -> [V; 4] {
     let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave(c), b.interleave(d));
     let ((first, second), (third, fourth)) = (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
     [first, second, third, fourth]

@@ -13,6 +13,8 @@ use crate::base::{Result, memory};
 
 /// The most vectors in a batch.
 pub const BATCH: usize = 8;
+/// A pair for each lane of each two of them.
+const SLOPE_ROW: usize = BATCH * LANES / 2;
 const WEIGHT_ONE: f32 = (1 << WEIGHT_BITS) as f32;
 const LARGEST_WEIGHT: f32 = i16::MAX as f32 / WEIGHT_ONE;
 /// The gradients with respect to units are Q9, and are limited so that a weight's sum over a batch cannot overflow.
@@ -44,11 +46,13 @@ pub struct Batch {
     units: Vec<Pairs>,
     /// For each vector, the gradients with respect to both layers and the outputs.
     slopes: Vec<Pairs>,
-    /// The weights that carry the gradient back to one layer.
+    /// The weights that carry the gradient back to 16 units.
     back: Vec<i32>,
     /// For each of those gradients, and for 16 units at a time, a pair for each lane of two vectors.
     slope_rows: Vec<i32>,
     unit_columns: Vec<Pairs>,
+    /// The gradients of the weights that read those units, a line for each row.
+    sums: Vec<Line<i32>>,
 }
 
 impl Batch {
@@ -58,9 +62,10 @@ impl Batch {
         self.len = 0;
         memory::resize(&mut self.units, BATCH * shape.units() / 2, Line::default())?;
         memory::resize(&mut self.slopes, BATCH * slopes / 2, Line::default())?;
-        memory::resize(&mut self.back, shape.first.max(shape.second) * (shape.second + OUTPUTS) / 2, 0)?;
-        memory::resize(&mut self.slope_rows, slopes * BATCH * LANES / 2, 0)?;
-        memory::resize(&mut self.unit_columns, BATCH * LANES / 2, Line::default())
+        memory::resize(&mut self.back, LANES * (shape.second + OUTPUTS) / 2, 0)?;
+        memory::resize(&mut self.slope_rows, slopes * SLOPE_ROW, 0)?;
+        memory::resize(&mut self.sums, shape.first.max(shape.second) + OUTPUTS, Line::default())?;
+        memory::resize(&mut self.unit_columns, SLOPE_ROW, Line::default())
     }
 
     pub fn len(&self) -> usize {
@@ -134,12 +139,7 @@ impl Learner {
 
     /// The weights in Q12.
     pub fn weights(&self) -> Result<Vec<i16>> {
-        memory::collect((0..2 * self.words.len()).map(|index| self.weight(index)))
-    }
-
-    #[inline(always)]
-    fn weight(&self, index: usize) -> i16 {
-        (self.words[index / 2] >> (index % 2 * 16)) as i16
+        memory::collect((0..2 * self.words.len()).map(|index| (self.words[index / 2] >> (index % 2 * 16)) as i16))
     }
 
     /// Takes one step on the batch, and empties it.
@@ -149,17 +149,34 @@ impl Learner {
             self.carry_back(simd, shape, batch);
             self.steps = self.steps.saturating_add(1);
             let freshness = 1.0 / self.steps.min(MEMORY_STEPS) as f32;
-            let (row_len, matrices) = (batch.arrange_slopes(simd), shape.matrices());
+            let (row_len, [first, second, last]) = (batch.arrange_slopes(simd), shape.matrices());
             for unit in (0..shape.units()).step_by(LANES) {
                 batch.arrange_units(simd, unit);
-                for Matrix { start, rows, columns } in &matrices {
-                    for row in (0..if columns.contains(&unit) { rows.len() } else { 0 }).step_by(GROUP) {
-                        let slopes = &batch.slope_rows[(rows.start - shape.inputs + row) * row_len..];
-                        let sums = products(simd, slopes, &batch.unit_columns[..row_len]);
-                        for (row, &sum) in (row..).zip(&sums) {
-                            let line = (start + row * columns.len() + unit - columns.start) / LANES;
-                            self.descend(line, sum, freshness, rate);
-                        }
+                let slopes = |matrix: &Matrix| {
+                    Weights::by_rows(&batch.slope_rows[(matrix.rows.start - shape.inputs) * SLOPE_ROW..], SLOPE_ROW)
+                };
+                let (columns, mut sums) = (&batch.unit_columns[..row_len], &mut batch.sums[..]);
+                let hidden = [&first, &second].into_iter().find(|matrix| matrix.columns.contains(&unit));
+                if let Some(matrix) = hidden {
+                    slopes(matrix).each_pair(
+                        simd,
+                        matrix.rows.len(),
+                        columns,
+                        #[inline(always)]
+                        |pair, [a, b]| {
+                            sums[2 * pair..][..2].copy_from_slice(&[Line(a.to_array()), Line(b.to_array())]);
+                        },
+                    );
+                    sums = &mut sums[matrix.rows.len()..];
+                }
+                for (line, sum) in sums.iter_mut().zip(slopes(&last).products::<S, OUTPUTS>(simd, 0, columns)) {
+                    line.0 = sum.to_array();
+                }
+                let mut sums = batch.sums.iter();
+                for Matrix { start, rows, columns } in hidden.into_iter().chain([&last]) {
+                    for (row, sum) in (0..rows.len()).zip(&mut sums) {
+                        let line = (start + row * columns.len() + unit - columns.start) / LANES;
+                        self.descend(line, Ints::load_array(simd, sum.0), freshness, rate);
                     }
                 }
             }
@@ -173,31 +190,37 @@ impl Learner {
         let matrices = shape.matrices();
         let (unit_pairs, slope_pairs) = (batch.units.len() / BATCH, batch.slopes.len() / BATCH);
         for layer in [1, 0] {
-            let (own, mut back) = (matrices[layer].rows.clone(), batch.back.iter_mut());
-            for unit in own.clone() {
+            let own = matrices[layer].rows.clone();
+            for unit in own.clone().step_by(LANES) {
+                let mut back = batch.back.as_chunks_mut().0.iter_mut();
                 for Matrix { start, rows, columns } in &matrices[layer + 1..] {
-                    let (first, stride) = (start + unit - columns.start, columns.len());
-                    for (row, to) in (0..rows.len() / 2).zip(&mut back) {
-                        *to = word(self.weight(first + 2 * row * stride), self.weight(first + (2 * row + 1) * stride));
+                    let line = |row: usize| &self.weights[(start + row * columns.len() + unit - columns.start) / LANES];
+                    for (row, to) in (0..rows.len()).step_by(2).zip(&mut back) {
+                        *to = pair(in_q12(simd, line(row)), in_q12(simd, line(row + 1))).to_array();
                     }
                 }
-            }
-            let vectors = batch.units.chunks_exact(unit_pairs).zip(batch.slopes.chunks_exact_mut(slope_pairs));
-            for (units, slopes) in vectors.take(batch.len) {
-                let (before, after) = slopes.split_at_mut((own.end - shape.inputs) / 2);
-                let slopes = before[(own.start - shape.inputs) / 2..].as_chunks_mut::<2>().0;
-                for (group, (slopes, units)) in
-                    slopes.iter_mut().zip(units[own.start / 2..].as_chunks::<2>().0).enumerate()
-                {
-                    let [a, b, c, d] = products(simd, &batch.back[group * GROUP * after.len()..], after);
-                    slopes[0].0 = where_active(narrow_sums(a, b, -LARGEST_SLOPE..=LARGEST_SLOPE), &units[0]).to_array();
-                    slopes[1].0 = where_active(narrow_sums(c, d, -LARGEST_SLOPE..=LARGEST_SLOPE), &units[1]).to_array();
+                let vectors = batch.units.chunks_exact(unit_pairs).zip(batch.slopes.chunks_exact_mut(slope_pairs));
+                for (units, slopes) in vectors.take(batch.len) {
+                    let (before, after) = slopes.split_at_mut((own.end - shape.inputs) / 2);
+                    let (slopes, units) =
+                        (&mut before[(unit - shape.inputs) / 2..][..LANES / 2], &units[unit / 2..][..LANES / 2]);
+                    Weights::by_columns(&batch.back, LANES).each_pair(
+                        simd,
+                        LANES,
+                        after,
+                        #[inline(always)]
+                        |pair, [a, b]| {
+                            slopes[pair].0 =
+                                where_active(narrow_sums(a, b, -LARGEST_SLOPE..=LARGEST_SLOPE), &units[pair])
+                                    .to_array();
+                        },
+                    );
                 }
             }
         }
     }
 
-    /// Moves 16 weights against their gradients, which are sums of [`products`].
+    /// Moves 16 weights against their gradients, which are sums of [`Weights::products`].
     #[inline(always)]
     fn descend<S: Simd>(&mut self, line: usize, sums: Ints<S>, freshness: f32, rate: f32) {
         let simd = sums.token();
@@ -208,7 +231,7 @@ impl Learner {
             - gradient * rate / mean_square.sqrt();
         let weights = within(weights, LARGEST_WEIGHT);
         (self.mean_squares[line].0, self.weights[line].0) = (mean_square.to_array(), weights.to_array());
-        let (low, high) = rounded(weights * WEIGHT_ONE).split();
+        let (low, high) = in_q12(simd, &self.weights[line]).split();
         let (even, odd): (i32x8<S>, i32x8<S>) = low.deinterleave(high);
         (even & 0xFFFF | odd << 16).store_slice(&mut self.words[line * LANES / 2..][..LANES / 2]);
     }
@@ -224,9 +247,9 @@ impl Batch {
         for (at, vectors) in (0..row_len).step_by(LANES).zip(self.slopes.chunks_exact(2 * pairs)) {
             for (index, (first, second)) in vectors.iter().zip(&vectors[pairs..]).enumerate() {
                 let (first, second) = (Ints::load_array(simd, first.0), Ints::load_array(simd, second.0));
-                pair(first, second).store_slice(&mut self.slope_rows[2 * index * row_len + at..][..LANES]);
+                pair(first, second).store_slice(&mut self.slope_rows[2 * index * SLOPE_ROW + at..][..LANES]);
                 pair_high_halves(first, second)
-                    .store_slice(&mut self.slope_rows[(2 * index + 1) * row_len + at..][..LANES]);
+                    .store_slice(&mut self.slope_rows[(2 * index + 1) * SLOPE_ROW + at..][..LANES]);
             }
         }
         row_len
@@ -259,6 +282,12 @@ impl Batch {
     }
 }
 
+/// Weights as the network reads them, each in the low half of its lane.
+#[inline(always)]
+fn in_q12<S: Simd>(simd: S, weights: &Line<f32>) -> Ints<S> {
+    rounded(Floats::load_array(simd, weights.0) * WEIGHT_ONE)
+}
+
 /// Four words, as floats only so that they can be shuffled.
 #[inline(always)]
 fn four<S: Simd>(simd: S, words: &[i32; LANES], at: usize) -> f32x4<S> {
@@ -284,7 +313,7 @@ mod tests {
     use super::*;
     use crate::base::{Rng, dispatch};
 
-    const SHAPE: Shape = Shape { inputs: 32, first: 16, second: 16 };
+    const SHAPE: Shape = Shape::SMALL;
 
     /// Learns values that are `|first input| − second input`, and gives the mean miss of the last steps.
     #[inline(always)]

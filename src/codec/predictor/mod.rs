@@ -8,12 +8,15 @@
 //! 3. `transform`: the DCT of what is left is coded. With `polish`, this is the lossy mode.
 //! 4. `pixels` keeps the bound, or `outliers` does when few samples are past it.
 //!
-//! The last two ask a `network` for a `mixture` of two logistics, 16 values at a time, and its `learner` improves it. A
-//! decoder that differs in one bit gives garbage from then on, so `lanes` says which arithmetic may be used.
+//! The last two ask a `network` for a `mixture` of two logistics, 16 values at a time, and its `learner` improves it.
+//! `classes` codes the values under that mixture. A decoder that differs in one bit gives garbage from then on, so `lanes`
+//! says which arithmetic may be used.
 
 mod band;
 mod carry;
+mod classes;
 mod coefficient_inputs;
+mod curve;
 mod dct;
 mod forecaster;
 mod lanes;

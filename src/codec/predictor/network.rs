@@ -8,6 +8,7 @@ use std::ops::{Range, RangeInclusive};
 use fearless_simd::{i16x32, prelude::*, u32x16};
 
 use super::lanes::*;
+use crate::base::is_512_bits_wide;
 
 /// The mean, the widths of two logistics, and the weight of the first.
 pub const OUTPUTS: usize = 4;
@@ -17,13 +18,13 @@ pub const WEIGHT_BITS: u32 = 12;
 const LARGEST_INPUT: f32 = 8.0;
 /// No unit is larger, in Q8.
 pub const LARGEST_UNIT: i32 = 16 << 8;
-/// The rows of a matrix that are summed together: their sums fill half of AVX2's registers.
-pub const GROUP: usize = 4;
+/// The rows of a matrix that are summed together without AVX-512.
+const GROUP: usize = 4;
 
 /// Two 16-bit numbers for each of 16 lanes, the first in the low half.
 pub type Pairs = Line<i32>;
 
-/// The sizes of a network's layers, each a multiple of 16. Units are numbered through the inputs and both layers.
+/// The sizes of a network's layers, which are one of the two constants. Units are numbered through the inputs and both layers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
     pub inputs: usize,
@@ -42,6 +43,9 @@ pub struct Matrix {
 }
 
 impl Shape {
+    pub const SMALL: Self = Self { inputs: 32, first: 16, second: 16 };
+    pub const LARGE: Self = Self { inputs: 80, first: 64, second: 32 };
+
     pub const fn units(self) -> usize {
         self.inputs + self.first + self.second
     }
@@ -63,16 +67,24 @@ impl Shape {
     /// Fills in the layers of `units` from its inputs, and gives the outputs. `weights` are two to a word.
     #[inline(always)]
     pub fn run<S: Simd>(self, simd: S, weights: &[i32], units: &mut [Pairs]) -> [Floats<S>; OUTPUTS] {
-        kernel!(simd, {
-            let [first, second, last] = self.matrices();
-            first.run(simd, weights, units);
-            // One unit of the first layer is always 1, as one input is. Their weights are the next layer's biases.
-            let bias = &mut units[self.inputs / 2].0;
-            *bias = (Ints::load_array(simd, *bias) & !0xFFFF | UNIT_ONE as i32).to_array();
-            second.run(simd, weights, units);
-            let [a, b, c, d] = products(simd, &weights[last.start / 2..], &units[..self.units() / 2]);
-            [output(a), output(b), output(c), output(d)]
-        })
+        if self == Self::SMALL {
+            kernel!(simd, Self::SMALL.run_layers(simd, weights, units))
+        } else {
+            kernel!(simd, Self::LARGE.run_layers(simd, weights, units))
+        }
+    }
+
+    #[inline(always)]
+    fn run_layers<S: Simd>(self, simd: S, weights: &[i32], units: &mut [Pairs]) -> [Floats<S>; OUTPUTS] {
+        let (weights, units) = (&weights[..self.weights() / 2], &mut units[..self.units() / 2]);
+        let [first, second, last] = self.matrices();
+        first.run(simd, weights, units);
+        // One unit of the first layer is always 1, as one input is. Their weights are the next layer's biases.
+        let bias = &mut units[self.inputs / 2].0;
+        *bias = (Ints::load_array(simd, *bias) & !0xFFFF | UNIT_ONE as i32).to_array();
+        second.run(simd, weights, units);
+        let [a, b, c, d] = Weights::by_rows(&weights[last.start / 2..], units.len()).products(simd, 0, units);
+        [output(a), output(b), output(c), output(d)]
     }
 }
 
@@ -81,12 +93,14 @@ impl Matrix {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, weights: &[i32], units: &mut [Pairs]) {
         let (before, own) = units.split_at_mut(self.rows.start / 2);
-        let read = &before[self.columns.start / 2..];
-        for (index, group) in own[..self.rows.len() / 2].as_chunks_mut::<2>().0.iter_mut().enumerate() {
-            let [a, b, c, d] = products(simd, &weights[self.start / 2 + index * GROUP * read.len()..], read);
-            group[0].0 = narrow_sums(a, b, 0..=LARGEST_UNIT).to_array();
-            group[1].0 = narrow_sums(c, d, 0..=LARGEST_UNIT).to_array();
-        }
+        let (read, own) = (&before[self.columns.start / 2..], &mut own[..self.rows.len() / 2]);
+        Weights::by_rows(&weights[self.start / 2..], read.len()).each_pair(
+            simd,
+            self.rows.len(),
+            read,
+            #[inline(always)]
+            |pair, [a, b]| own[pair].0 = narrow_sums(a, b, 0..=LARGEST_UNIT).to_array(),
+        );
     }
 }
 
@@ -95,27 +109,74 @@ fn output<S: Simd>(sum: Ints<S>) -> Floats<S> {
     sum.to_float::<Floats<S>>() * (1.0 / UNIT_ONE / (1 << WEIGHT_BITS) as f32)
 }
 
-/// Four rows of a matrix, which start `rows`, times a column for each lane.
-#[inline(always)]
-pub fn products<S: Simd>(simd: S, rows: &[i32], columns: &[Pairs]) -> [Ints<S>; GROUP] {
-    let len = columns.len();
-    let (a, rest) = rows.split_at(len);
-    let (b, rest) = rest.split_at(len);
-    let (c, rest) = rest.split_at(len);
-    let d = &rest[..len];
-    // Half a step rounds a sum when it is narrowed.
-    let mut sums = [Ints::splat(simd, 1 << (WEIGHT_BITS - 1)); GROUP];
-    // Every length is even, and two columns a turn halve what the loop itself costs.
-    let [a, b, c, d] = [a.as_chunks::<2>().0, b.as_chunks().0, c.as_chunks().0, d.as_chunks().0];
-    for ((((a, b), c), d), columns) in a.iter().zip(b).zip(c).zip(d).zip(columns.as_chunks::<2>().0) {
-        for (index, column) in columns.iter().enumerate() {
-            let column: i16x32<S> = Ints::load_array(simd, column.0).bitcast();
-            for (sum, row) in sums.iter_mut().zip(&[a, b, c, d]) {
-                *sum += Ints::splat(simd, row[index]).bitcast::<i16x32<S>>().pairwise_dot_product(column);
+/// A matrix of pairs. Its steps are constants wherever it is used, so that one register finds every row.
+#[derive(Clone, Copy)]
+pub struct Weights<'a> {
+    words: &'a [i32],
+    row_step: usize,
+    column_step: usize,
+}
+
+impl<'a> Weights<'a> {
+    #[inline(always)]
+    pub fn by_rows(words: &'a [i32], row_step: usize) -> Self {
+        Self { words, row_step, column_step: 1 }
+    }
+
+    #[inline(always)]
+    pub fn by_columns(words: &'a [i32], column_step: usize) -> Self {
+        Self { words, row_step: 1, column_step }
+    }
+
+    /// `ROWS` rows from `first` on, times a column for each lane.
+    #[inline(always)]
+    pub fn products<S: Simd, const ROWS: usize>(self, simd: S, first: usize, columns: &[Pairs]) -> [Ints<S>; ROWS] {
+        // Half a step rounds a sum when it is narrowed.
+        let mut sums = [Ints::splat(simd, 1 << (WEIGHT_BITS - 1)); ROWS];
+        // Every length is even, and with few rows two columns a turn halve what the loop itself costs.
+        let turn = if ROWS == GROUP { 2 } else { 1 };
+        let (mut words, reach) =
+            (&self.words[first * self.row_step..], (ROWS - 1) * self.row_step + (turn - 1) * self.column_step);
+        for columns in columns.chunks_exact(turn) {
+            let own = &words[..=reach];
+            for (at, column) in columns.iter().enumerate() {
+                let column: i16x32<S> = Ints::load_array(simd, column.0).bitcast();
+                for (row, sum) in sums.iter_mut().enumerate() {
+                    let word = Ints::splat(simd, own[row * self.row_step + at * self.column_step]);
+                    *sum += word.bitcast::<i16x32<S>>().pairwise_dot_product(column);
+                }
+            }
+            words = words.get(turn * self.column_step..).unwrap_or_default();
+        }
+        sums
+    }
+
+    /// Gives `take` the products of each two `rows` in turn, which are a multiple of 16.
+    #[inline(always)]
+    pub fn each_pair<S: Simd>(self, simd: S, rows: usize, columns: &[Pairs], take: impl FnMut(usize, [Ints<S>; 2])) {
+        // The sums of a group fill half of the registers.
+        if is_512_bits_wide(simd) {
+            self.each_pair_by::<S, LANES>(simd, rows, columns, take);
+        } else {
+            self.each_pair_by::<S, GROUP>(simd, rows, columns, take);
+        }
+    }
+
+    #[inline(always)]
+    fn each_pair_by<S: Simd, const ROWS: usize>(
+        self,
+        simd: S,
+        rows: usize,
+        columns: &[Pairs],
+        mut take: impl FnMut(usize, [Ints<S>; 2]),
+    ) {
+        for group in 0..rows / ROWS {
+            let sums = self.products::<S, ROWS>(simd, group * ROWS, columns);
+            for (pair, &sums) in sums.as_chunks().0.iter().enumerate() {
+                take(group * ROWS / 2 + pair, sums);
             }
         }
     }
-    sums
 }
 
 /// The low halves of two vectors as one vector of pairs.
@@ -228,12 +289,12 @@ mod tests {
 
     #[test]
     fn every_simd_level_equals_the_plain_network_even_when_sums_overflow() {
-        let (shape, mut rng) = (Shape { inputs: 80, first: 32, second: 16 }, Rng::new(3));
+        let mut rng = Rng::new(3);
         let kinds: [fn(u64) -> i16; 4] = [|bits| bits as i16 / 64, |bits| bits as i16, |_| i16::MAX, |_| i16::MIN];
         let words = |numbers: &[i16]| -> Vec<i32> {
             numbers.chunks(2).map(|two| i32::from(two[0]) & 0xFFFF | i32::from(two[1]) << 16).collect()
         };
-        for kind in kinds {
+        for (kind, shape) in kinds.into_iter().flat_map(|kind| [(kind, Shape::SMALL), (kind, Shape::LARGE)]) {
             let weights: Vec<i16> = (0..shape.weights()).map(|_| kind(rng.bits())).collect();
             let lanes: Vec<Vec<i16>> =
                 (0..LANES).map(|_| (0..shape.inputs).map(|_| rng.below(3072) as i16 - 1024).collect()).collect();

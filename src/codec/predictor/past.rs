@@ -21,6 +21,8 @@ use crate::codec::entropy::{Numbers, Tally};
 pub struct Past {
     /// As decoded, channel by channel.
     pub samples: Vec<u16>,
+    /// The length of the strip in its packet.
+    pub bytes: usize,
     pub modes: ModeCoder,
     /// How far the camera moved since the frame before.
     pub shift: Offset,

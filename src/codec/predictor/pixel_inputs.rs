@@ -13,7 +13,7 @@ const NORTH: Tap = (0, -1);
 const EAST: Tap = (1, 0);
 const SOUTH: Tap = (0, 1);
 const NORTH_WEST: Tap = (-1, -1);
-pub const NORTH_EAST: Tap = (1, -1);
+const NORTH_EAST: Tap = (1, -1);
 const SOUTH_WEST: Tap = (-1, 1);
 const SOUTH_EAST: Tap = (1, 1);
 const FAR_WEST: Tap = (-2, 0);
@@ -85,7 +85,9 @@ impl<S: Simd> Neighbours<'_, S> {
     pub fn describe(&self, setting: &Setting, forecaster: &mut Forecaster) -> (Floats<S>, Floats<S>, Floats<S>) {
         let (simd, Self { change, residual, last_residual, activity, .. }) = (self.columns.token(), *self);
         let nearest_two = sizes!(residual, WEST, NORTH);
-        let recent = (nearest_two + sizes!(residual, NORTH_WEST, NORTH_EAST, FAR_WEST, FAR_NORTH)) * (1.0 / 6.0);
+        let recent =
+            (sizes!(residual, NORTH_WEST, FAR_WEST, FAR_NORTH) + residual.fresh_north_east().abs() + nearest_two)
+                * (1.0 / 6.0);
         let corners = sizes!(last_residual, NORTH_WEST, NORTH_EAST, SOUTH_WEST, SOUTH_EAST);
         let earlier = (sizes!(last_residual, HERE, WEST, NORTH, EAST, SOUTH) + corners) * (1.0 / 9.0);
         let (least_scale, recent_share) = (
@@ -96,7 +98,12 @@ impl<S: Simd> Neighbours<'_, S> {
         let (per_scale, drift) = (1.0 / scale, (change.at(WEST) + change.at(NORTH)) * 0.5);
 
         let mut inputs = forecaster.inputs(per_scale);
-        inputs.signed([change.at(NORTH) - drift, change.at(NORTH_WEST) - drift, change.at(NORTH_EAST) - drift, drift]);
+        inputs.signed([
+            change.at(NORTH) - drift,
+            change.at(NORTH_WEST) - drift,
+            change.fresh_north_east() - drift,
+            drift,
+        ]);
         inputs.signed([change.at(FAR_WEST) - drift, change.at(FAR_NORTH) - drift]);
         inputs.signed([change.at((-2, -1)) - drift, change.at((1, -2)) - drift]);
         inputs.signed([residual.at(WEST), residual.at(NORTH), last_residual.at(HERE), scale]);
@@ -166,7 +173,7 @@ impl<S: Simd> Neighbours<'_, S> {
         inputs.signed([self.by_second(NORTH_WEST), self.by_second(NORTH_EAST)]);
         inputs.signed([
             residual.at(NORTH_WEST),
-            residual.at(NORTH_EAST),
+            residual.fresh_north_east(),
             residual.at(FAR_WEST),
             residual.at(FAR_NORTH),
         ]);

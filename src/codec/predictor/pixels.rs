@@ -8,7 +8,7 @@ use super::band::{Band, HERE, SKEW};
 use super::forecaster::Forecaster;
 use super::lanes::*;
 use super::mixture::Mixture;
-use super::pixel_inputs::{NORTH_EAST, Neighbours, Setting, WEST};
+use super::pixel_inputs::{Neighbours, Setting, WEST};
 use super::plane::Plane;
 use crate::base::{Control, Result, memory};
 use crate::codec::blocks::{BLOCK, Mode};
@@ -149,8 +149,8 @@ impl PixelLayer<'_> {
         let (is_left, is_right) = (columns.simd_lt(0.0), columns.simd_ge(self.guess.width as f32));
         // Outside the strip the nearest known value is repeated, and a block that is not kept has no residual.
         let mut new_change =
-            is_left.select(change.at(NORTH_EAST), is_right.select(change.at(WEST), source - guess.at(HERE)));
-        let mut new_residual = is_left.select(residual.at(NORTH_EAST), only(is_right, residual.at(WEST)));
+            is_left.select(change.fresh_north_east(), is_right.select(change.at(WEST), source - guess.at(HERE)));
+        let mut new_residual = is_left.select(residual.fresh_north_east(), only(is_right, residual.at(WEST)));
 
         let live = bands.live.get(t as usize).copied().unwrap_or(0);
         if live != 0 {

@@ -42,8 +42,8 @@ impl Preset {
 
     pub(in crate::codec) fn shape(self) -> Shape {
         match self {
-            Self::Fast => Shape { inputs: 32, first: 16, second: 16 },
-            Self::Best => Shape { inputs: 80, first: 64, second: 32 },
+            Self::Fast => Shape::SMALL,
+            Self::Best => Shape::LARGE,
         }
     }
 }

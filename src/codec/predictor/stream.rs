@@ -11,7 +11,7 @@ use super::strip::{Source, StripCoder};
 use super::workspace::{Workspace, Workspaces};
 use crate::base::{Control, Result, dispatch, ensure, memory};
 use crate::codec::blocks::{Grid, Mode, Tile};
-use crate::codec::entropy::{Channel, Reader, Writer};
+use crate::codec::entropy::{Channel, Reader, WideReader, WideWriter, Writer};
 
 /// A strip has about this many pixels. Each learns by itself, so a larger one learns sooner and a smaller one gives
 /// threads more to share.
@@ -23,6 +23,8 @@ const OLDEST: u32 = 1024;
 /// A stream of frames with no more pixels than this frees its spare state between frames. Allocators serve such small
 /// blocks from what they have, and a larger frame's would come from the system each time.
 const SMALL_FRAME_PIXELS: usize = 32 * 1024;
+/// A strip that is expected to take this many bytes uses the wide coder, whose states then add under 0.6 %.
+const WIDE_BYTES: usize = 16 * 1024;
 
 #[derive(Debug)]
 pub struct Stream {
@@ -43,6 +45,7 @@ pub struct Stream {
 pub struct Strip<'a, 'o> {
     coder: StripCoder<'a, 'o>,
     writer: &'a mut Writer,
+    wide: &'a mut WideWriter,
     level: Level,
     /// Its first row in the frame.
     pub top: usize,
@@ -113,9 +116,9 @@ impl Stream {
                 own,
             };
             let grid = Self::grid(frame, strip_rows, own);
-            self.workspaces.lend(|Workspace { scratch, writer, samples }| {
+            self.workspaces.lend(|Workspace { scratch, writer, wide, samples }| {
                 let coder = StripCoder { format, grid, age, weights, view, next, scratch, observer: None, control };
-                work(&mut Strip { coder, writer, level, top: own * strip_rows }, item, samples)
+                work(&mut Strip { coder, writer, wide, level, top: own * strip_rows }, item, samples)
             })
         })
     }
@@ -176,27 +179,41 @@ impl<'a, 'o> Strip<'a, 'o> {
         self.coder.observer = Some(observer);
     }
 
+    /// Whether the strip uses the wide coder. It is expected to be as long as in the last frame, and in a key frame to
+    /// take two bits a sample.
+    fn is_wide(&self) -> bool {
+        self.coder.past().map_or(self.grid().samples() / 4, |past| past.bytes) >= WIDE_BYTES
+    }
+
     /// Codes a frame. Noise that would take more than its plain samples is stored as those.
     pub fn encode(&mut self, source: Source) -> Result<Vec<u8>> {
+        let is_wide = self.is_wide();
         self.writer.clear();
-        code(&mut self.coder, self.level, &mut Channel::Write(self.writer), source)?;
-        let (mut bytes, sample_bytes) =
-            (self.writer.finish()?, self.grid().plain_bytes(self.coder.format.peak) / source.samples.len());
+        self.wide.clear();
+        code(&mut self.coder, self.level, &mut Channel::Write(self.writer, is_wide.then_some(self.wide)), source)?;
+        let mut bytes = self.writer.finish()?;
+        if is_wide {
+            bytes = dispatch!(widest self.level, simd => self.wide.finish(simd, &bytes))?;
+        }
+        let sample_bytes = self.grid().plain_bytes(self.coder.format.peak) / source.samples.len();
         if bytes.len() >= source.samples.len() * sample_bytes {
             bytes.clear();
             bytes.extend(source.samples.iter().flat_map(|sample| sample.to_le_bytes().into_iter().take(sample_bytes)));
             self.coder.store_plainly(source.samples)?;
         }
+        self.coder.next.bytes = bytes.len();
         Ok(bytes)
     }
 
     /// Reads what [`Strip::encode`] wrote. `samples` is a buffer.
     pub fn decode(&mut self, bytes: &[u8], samples: &mut Vec<u16>) -> Result<()> {
+        self.coder.next.bytes = bytes.len();
         if bytes.len() == self.grid().plain_bytes(self.coder.format.peak) {
             self.grid().read_plain(bytes, self.coder.format.peak, samples)?;
             return self.coder.store_plainly(samples);
         }
-        let mut channel = Channel::Read(Reader::new(bytes));
+        let (mut wide, rest) = self.is_wide().then(|| WideReader::new(bytes)).transpose()?.unzip();
+        let mut channel = Channel::Read(Reader::new(rest.unwrap_or(bytes)), wide.as_mut());
         code(&mut self.coder, self.level, &mut channel, Source::default())?;
         ensure!(channel.ended_exactly(), Corrupt, "the packet's samples do not fit its length");
         Ok(())

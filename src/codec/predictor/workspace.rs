@@ -7,13 +7,14 @@ use std::sync::{Arc, Mutex};
 
 use super::scratch::Scratch;
 use crate::base::{Result, memory};
-use crate::codec::entropy::Writer;
+use crate::codec::entropy::{WideWriter, Writer};
 
 /// What one thread needs. It holds whatever its last user left, which may have been another stream.
 #[derive(Debug, Default)]
 pub struct Workspace {
     pub scratch: Scratch,
     pub writer: Writer,
+    pub wide: WideWriter,
     pub samples: Vec<u16>,
 }
 
