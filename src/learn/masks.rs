@@ -10,14 +10,19 @@ use std::ops::{AddAssign, BitAnd, BitOr, BitXor};
 /// The most leaves that a byte can number.
 pub const MOST_LEAVES: usize = 256;
 
-/// A set of the rows of a block, which has 64 for each word.
+/// A set of the rows of a block, which has 64 for each word. It is aligned as `A` is, or better.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(align(32))]
-pub struct Mask<const WORDS: usize>([u64; WORDS]);
+pub struct Mask<const WORDS: usize, A = ()>([u64; WORDS], [A; 0]);
 
-impl<const WORDS: usize> Mask<WORDS> {
-    pub const NONE: Self = Self([0; WORDS]);
-    pub const ALL: Self = Self([!0; WORDS]);
+/// Aligns a mask that fills a line of the cache, so that it does not straddle two.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(align(64))]
+pub struct WholeLine;
+
+impl<const WORDS: usize, A: Copy> Mask<WORDS, A> {
+    pub const NONE: Self = Self([0; WORDS], []);
+    pub const ALL: Self = Self([!0; WORDS], []);
 
     /// Adds each row to the mask that `place` gives for its value.
     #[inline(always)]
@@ -35,13 +40,13 @@ impl<const WORDS: usize> Mask<WORDS> {
 
     #[inline(always)]
     fn with(self, other: Self, join: impl Fn(u64, u64) -> u64) -> Self {
-        Self(from_fn(|word| join(self.0[word], other.0[word])))
+        Self(from_fn(|word| join(self.0[word], other.0[word])), [])
     }
 }
 
 macro_rules! operators {
     ($($name:ident::$method:ident),*) => {$(
-        impl<const WORDS: usize> $name for Mask<WORDS> {
+        impl<const WORDS: usize, A: Copy> $name for Mask<WORDS, A> {
             type Output = Self;
 
             #[inline(always)]
@@ -54,15 +59,15 @@ macro_rules! operators {
 operators!(BitAnd::bitand, BitOr::bitor, BitXor::bitxor);
 
 /// The rows in each leaf of a tree.
-pub struct Leaves<const WORDS: usize>([Mask<WORDS>; MOST_LEAVES + 8]);
+pub struct Leaves<const WORDS: usize, A = ()>([Mask<WORDS, A>; MOST_LEAVES + 8]);
 
-impl<const WORDS: usize> Leaves<WORDS> {
+impl<const WORDS: usize, A: Copy> Leaves<WORDS, A> {
     pub const EMPTY: Self = Self([Mask::NONE; _]);
 
     /// Writes the number of each row's leaf. All rows start in leaf 0. Split `s` names a leaf and a mask, and moves the
     /// rows that are in both to leaf `s + 1`. There are fewer than [`MOST_LEAVES`] splits.
     #[inline(always)]
-    pub fn find(&mut self, splits: impl ExactSizeIterator<Item = (u8, Mask<WORDS>)>, numbers: &mut [u8]) {
+    pub fn find(&mut self, splits: impl ExactSizeIterator<Item = (u8, Mask<WORDS, A>)>, numbers: &mut [u8]) {
         let (leaves, mut count) = (&mut self.0, splits.len().min(MOST_LEAVES - 1) + 1);
         leaves[0] = Mask::ALL;
         for (added, (divided, passing)) in (1..count).zip(splits) {
@@ -114,14 +119,14 @@ pub fn add_values<V: Copy + AddAssign, const TREES: usize, const ROWS: usize>(
 /// Transposes the 8 × 8 bits at each byte position, so that bit `j` of a byte of mask `d` becomes bit `d` of that byte
 /// of mask `j`.
 #[inline(always)]
-fn transpose<const WORDS: usize>(masks: &mut [Mask<WORDS>; 8]) {
-    swap_blocks::<1, WORDS>(masks, 0x5555_5555_5555_5555);
-    swap_blocks::<2, WORDS>(masks, 0x3333_3333_3333_3333);
-    swap_blocks::<4, WORDS>(masks, 0x0f0f_0f0f_0f0f_0f0f);
+fn transpose<const WORDS: usize, A: Copy>(masks: &mut [Mask<WORDS, A>; 8]) {
+    swap_blocks::<1, WORDS, A>(masks, 0x5555_5555_5555_5555);
+    swap_blocks::<2, WORDS, A>(masks, 0x3333_3333_3333_3333);
+    swap_blocks::<4, WORDS, A>(masks, 0x0f0f_0f0f_0f0f_0f0f);
 }
 
 #[inline(always)]
-fn swap_blocks<const SIDE: usize, const WORDS: usize>(masks: &mut [Mask<WORDS>; 8], low_bits: u64) {
+fn swap_blocks<const SIDE: usize, const WORDS: usize, A: Copy>(masks: &mut [Mask<WORDS, A>; 8], low_bits: u64) {
     for pair in 0..4 {
         let upper = pair / SIDE * 2 * SIDE + pair % SIDE;
         let (a, b) = (masks[upper], masks[upper + SIDE]);

@@ -6,7 +6,7 @@
 
 use fearless_simd::{f32x16, i8x32, prelude::*, u32x16};
 
-use crate::base::{Result, memory};
+use crate::base::{Result, is_512_bits_wide, memory};
 
 const BRANCHES: usize = 16;
 /// The values that take each step in turn, as a step waits for the one before it.
@@ -96,8 +96,12 @@ impl Node {
     /// The place in the next level of the child that a value belongs to, given this node's place.
     #[inline(always)]
     fn child<S: Simd>(&self, simd: S, place: u32, value: f32) -> u32 {
+        let are_below = f32x16::load_array_ref(simd, &self.0).simd_lt(value);
+        if is_512_bits_wide(simd) {
+            return place * BRANCHES as u32 + are_below.to_bitmask().count_ones();
+        }
         // Each border keeps two bytes of its comparison, which spares packing them.
-        let (low, high) = f32x16::load_array_ref(simd, &self.0).simd_lt(value).to_vector().split();
+        let (low, high) = are_below.to_vector().split();
         let are_below = (low & 0xFFFF | high & !0xFFFF).bitcast::<i8x32<S>>();
         place * BRANCHES as u32 + are_below.simd_lt(0).to_bitmask().count_ones() / 2
     }

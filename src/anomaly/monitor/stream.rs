@@ -10,7 +10,7 @@ use super::series::{StoredWatch, Watch};
 use super::verdict::{Finding, Verdict};
 use super::{rows, series};
 use crate::base::envelope::{Kind, Reader, Tag, Writer, list};
-use crate::base::{Control, Error, Result, ensure, fail, memory};
+use crate::base::{Control, Error, Result, ensure, fail, memory, prefetch};
 
 const STATE: Tag = *b"STAT";
 
@@ -177,8 +177,11 @@ impl Stream {
         let times = times_ms.map_or(total, <[i64]>::len);
         ensure!(times == total, InvalidArgument, "there are {total} rows and {times} times");
         let mut desk = Desk::new(&model, total.clamp(1, method.map_or(INDEPENDENT_ROWS, |_| SERIES_ROWS)))?;
+        // Rows are read in bursts, which are too short for the CPU to see them coming.
+        let mut later_rows = rows.as_slice().unwrap_or_default().chunks_exact(rows.ncols()).skip(SERIES_ROWS);
         for (number, row) in rows.rows().into_iter().enumerate() {
             let time_ms = times_ms.map_or(0, |times_ms| times_ms[number]);
+            prefetch(later_rows.next().unwrap_or_default());
             // The last row goes alone, so that the stream's own desk can say what was expected of it.
             let joins = number + 1 < total
                 && self.watch.as_ref().zip(method).is_none_or(|(watch, method)| watch.is_plain(method, time_ms))

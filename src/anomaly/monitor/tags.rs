@@ -142,7 +142,7 @@ impl Tags {
     /// the history. The row has at least eight values, and is no longer than a padded one.
     #[inline(always)]
     pub fn standardise(&self, row: &[f64], readings: &mut [f64], standard: &mut [f32]) -> bool {
-        let is_within = dispatch!(large Level::new(), simd => {
+        let is_within = dispatch!(widest Level::new(), simd => {
             let (len, mut is_within) = (row.len(), mask32x8::splat(simd, true));
             let (row, readings, standard) = (&row[..len], &mut readings[..len], &mut standard[..len]);
             let (means, scales) = (&self.means[..len], &self.scales[..len]);

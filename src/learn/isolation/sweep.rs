@@ -11,7 +11,7 @@ use ndarray::{ArrayView1, ArrayView2};
 
 use super::tree::{PathLengths, Split, Tree};
 use crate::base::{Result, dispatch, memory, values};
-use crate::learn::masks::{self, Leaves, MOST_LEAVES, add_values};
+use crate::learn::masks::{self, Leaves, MOST_LEAVES, WholeLine, add_values};
 use crate::learn::rank::Ranker;
 
 /// A mask fills the widest vector, and the masks of a default forest still fit the second-level cache.
@@ -21,7 +21,7 @@ pub(super) const BLOCK_ROWS: usize = 64 * WORDS;
 /// The trees whose lengths are added in one pass over the rows.
 const TOGETHER: usize = 10;
 
-type Mask = masks::Mask<WORDS>;
+type Mask = masks::Mask<WORDS, WholeLine>;
 
 #[derive(Clone, Debug)]
 struct Column {
@@ -54,7 +54,7 @@ pub(super) struct Sweep<'a> {
     masks: Vec<Mask>,
     /// The rows that have each rank in the current column. Those from rank 1 on are empty between columns.
     ranked: Vec<Mask>,
-    leaves: Box<Leaves<WORDS>>,
+    leaves: Box<Leaves<WORDS, WholeLine>>,
 }
 
 impl Sweeper {
@@ -168,7 +168,7 @@ impl Column {
 }
 
 #[inline(never)]
-fn find_leaves(gates: &[Gate], masks: &[Mask], leaves: &mut Leaves<WORDS>, numbers: &mut [u8; BLOCK_ROWS]) {
+fn find_leaves(gates: &[Gate], masks: &[Mask], leaves: &mut Leaves<WORDS, WholeLine>, numbers: &mut [u8; BLOCK_ROWS]) {
     let splits = gates.iter().map(|gate| (gate.leaf, masks[gate.mask as usize]));
     dispatch!(widest Level::new(), _simd => leaves.find(splits, numbers));
 }

@@ -5,7 +5,7 @@
 
 use fearless_simd::{Level, f32x8, f32x16, i16x8, i16x16, i16x32, i32x4, i32x8, i32x16, prelude::*};
 
-use crate::base::{Result, dispatch, memory};
+use crate::base::{Result, dispatch, is_512_bits_wide, memory};
 use crate::learn::fast_math::ROUNDER;
 
 /// The columns that one vector of sums holds.
@@ -83,9 +83,12 @@ impl IntegerMatrix {
     pub fn multiply(&self, level: Level, inputs: IntegerRows, sums: &mut [[f32; GROUP]]) {
         dispatch!(widest level, simd => {
             for (first, width) in bands(self.steps.len()) {
-                match width {
-                    3 => self.band::<_, 3, 3>(simd, inputs, first, sums),
-                    2 => self.band::<_, 2, 4>(simd, inputs, first, sums),
+                // With AVX-512, only twice the rows have enough sums that do not wait for each other.
+                match (width, is_512_bits_wide(simd)) {
+                    (3, true) => self.band::<_, 3, 6>(simd, inputs, first, sums),
+                    (2, true) => self.band::<_, 2, 8>(simd, inputs, first, sums),
+                    (3, false) => self.band::<_, 3, 3>(simd, inputs, first, sums),
+                    (2, false) => self.band::<_, 2, 4>(simd, inputs, first, sums),
                     _ => self.band::<_, 1, 4>(simd, inputs, first, sums),
                 }
             }
@@ -127,15 +130,17 @@ impl IntegerMatrix {
         let (mut wide, mut narrow) = ([i32x16::splat(simd, 0); ROWS], [i32x8::splat(simd, 0); ROWS]);
         for tap in 0..self.taps {
             let cells = &cells[tap * self.pairs..][..self.pairs];
-            let start = |r: usize| (row + r.min(ROWS - 1)) * inputs.row_stride + tap * inputs.tap_stride;
-            let of_row = |r| &inputs.pairs[start(r)..][..cells.len()];
-            // Zipped slices need no bounds checks. A tile of fewer rows does not read the last ones.
-            let rows = of_row(0).iter().zip(of_row(1)).zip(of_row(2).iter().zip(of_row(3)));
-            for (cells, ((&a, &b), (&c, &d))) in cells.iter().zip(rows) {
+            let mut rows = [inputs.pairs; ROWS];
+            for (r, pairs) in rows.iter_mut().enumerate() {
+                *pairs = &pairs[(row + r) * inputs.row_stride + tap * inputs.tap_stride..][..cells.len()];
+            }
+            for at in 0..cells.len() {
+                let cells = &cells[at];
                 let last = i16x16::load_array_ref(simd, &cells[WIDTH - 1].0);
                 let both: i16x32<S> = i16x16::load_array_ref(simd, &cells[0].0)
                     .combine(i16x16::load_array_ref(simd, &cells[1 % WIDTH].0));
-                for (r, &pair) in [a, b, c, d][..ROWS].iter().enumerate() {
+                for (r, pairs) in rows.iter().enumerate() {
+                    let pair = pairs[at];
                     if WIDTH >= 2 {
                         wide[r] += both.pairwise_dot_product(i32x16::splat(simd, pair).bitcast::<i16x32<S>>());
                     }

@@ -1,6 +1,6 @@
 //! Numbers for each tag, laid out for vectors.
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x8, f32x16, prelude::*};
 
 use crate::base::{Result, ensure, memory};
 
@@ -39,6 +39,39 @@ pub fn groups<T>(row: &[T]) -> &[[T; LANES]] {
 #[inline(always)]
 pub fn load<S: Simd>(simd: S, group: &[f32; LANES]) -> f32x8<S> {
     f32x8::load_array_ref(simd, group)
+}
+
+/// A vector of one group of tags, or of two.
+pub trait Groups<S: Simd>: SimdFloat<S, Element = f32> {
+    const COUNT: usize = Self::LEN / LANES;
+
+    fn join<'a>(simd: S, group: impl Fn(usize) -> &'a [f32; LANES]) -> Self;
+    fn group(self, index: usize) -> f32x8<S>;
+}
+
+impl<S: Simd> Groups<S> for f32x8<S> {
+    #[inline(always)]
+    fn join<'a>(simd: S, group: impl Fn(usize) -> &'a [f32; LANES]) -> Self {
+        load(simd, group(0))
+    }
+
+    #[inline(always)]
+    fn group(self, _: usize) -> Self {
+        self
+    }
+}
+
+impl<S: Simd> Groups<S> for f32x16<S> {
+    #[inline(always)]
+    fn join<'a>(simd: S, group: impl Fn(usize) -> &'a [f32; LANES]) -> Self {
+        load(simd, group(0)).combine(load(simd, group(1)))
+    }
+
+    #[inline(always)]
+    fn group(self, index: usize) -> f32x8<S> {
+        let (low, high) = self.split();
+        if index == 0 { low } else { high }
+    }
 }
 
 /// The sum of the products of two padded rows.

@@ -11,7 +11,7 @@ mod rounded;
 mod square;
 
 pub use aligned::Aligned;
-pub use lanes::{LANES, PerTag, bounded, bounded_group, check_numbers, dot, groups, largest, load, padded};
+pub use lanes::{Groups, LANES, PerTag, bounded, bounded_group, check_numbers, dot, groups, largest, load, padded};
 pub use moments::Moments;
 pub use relations::{Gaps, RIDGE, Relations, StoredRelations};
 pub use rounded::RoundedRows;

@@ -4,11 +4,11 @@
 //! channel, *unrest*, is the root mean square of the surprise. A slow average may run only a little ahead of its quick
 //! twin, so that an alarm ends soon after its cause.
 
-use fearless_simd::{Level, f32x8, i32x8, mask32x8, prelude::*};
+use fearless_simd::{Level, f32x8, f32x16, i32x8, mask32x8, prelude::*};
 
 use super::residuals::{Group, LEVEL, RELATION, Residuals, SURPRISE, VIEWS};
-use crate::anomaly::monitor::algebra::{LANES, PerTag, load};
-use crate::base::{dispatch, limits};
+use crate::anomaly::monitor::algebra::{Groups, LANES, PerTag, load};
+use crate::base::{dispatch, is_512_bits_wide, limits};
 
 /// A view's channels are at its own number plus one of these.
 pub const INSTANT: usize = 0;
@@ -107,7 +107,7 @@ pub fn advance_row(
 /// Moves the averages on by as many rows from `first` on as there are `lanes`. `watched` gives a bit for each signal of
 /// a group that may be the furthest. `channels` gets those of the last row.
 ///
-/// Each loop takes one group through all rows, so that its few averages stay in registers.
+/// Each loop takes one or two groups through all rows, so that their few averages stay in registers.
 #[inline(always)]
 pub fn advance<S: Simd>(
     simd: S,
@@ -119,41 +119,66 @@ pub fn advance<S: Simd>(
     mut channels: Option<&mut PerTag<CHANNELS>>,
 ) {
     lanes.fill(Lanes::default());
-    let inputs = residuals.groups().zip(&scales.residuals.groups).zip(&scales.channels.groups);
-    for (at, (((rows, sizes), tops), averages)) in inputs.zip(&mut averages.groups).enumerate() {
-        let shares = channels.as_mut().map(|channels| &mut channels.groups[at]);
-        let mut run = Run { simd, rows: &rows[first..][..lanes.len()], sizes, tops, averages, shares };
-        run.views(lanes);
-        run.squares(at, watched(at), lanes);
+    let mut group = 0;
+    while group < averages.groups.len() {
+        let run = Run { simd, group, residuals, first, scales, averages, shares: channels.as_deref_mut() };
+        // Tests take two groups at a time on every CPU.
+        let is_pair = (is_512_bits_wide(simd) || cfg!(test)) && group + 1 < run.averages.groups.len();
+        group += if is_pair { run.take::<f32x16<S>>(&watched, lanes) } else { run.take::<f32x8<S>>(&watched, lanes) };
     }
 }
 
-/// A group of signals on its way through some rows.
+/// One or two groups of signals on their way through some rows.
 struct Run<'a, S: Simd> {
     simd: S,
-    rows: &'a [Group],
-    sizes: &'a [[f32; LANES]; VIEWS],
-    tops: &'a [[f32; LANES]; CHANNELS],
-    averages: &'a mut [[f32; LANES]; AVERAGES],
-    shares: Option<&'a mut [[f32; LANES]; CHANNELS]>,
+    group: usize,
+    residuals: &'a Residuals,
+    first: usize,
+    scales: &'a Scales,
+    averages: &'a mut PerTag<AVERAGES>,
+    shares: Option<&'a mut PerTag<CHANNELS>>,
 }
 
 impl<S: Simd> Run<'_, S> {
+    /// Takes as many groups as a `V` holds, and gives that number.
+    #[inline(always)]
+    fn take<V: Groups<S>>(mut self, watched: impl Fn(usize) -> u64, lanes: &mut [Lanes]) -> usize {
+        let (first, last) = (self.residuals.group(self.group), self.residuals.group(self.group + V::COUNT - 1));
+        let rows = first[self.first..].iter().zip(&last[self.first..]).map(|(first, last)| [first, last]);
+        let mut sizes = [V::splat(self.simd, 0.0); VIEWS];
+        (0..VIEWS).for_each(
+            #[inline(always)]
+            |view| sizes[view] = self.load(&self.scales.residuals, view),
+        );
+        self.views(rows.clone(), sizes, lanes);
+        self.squares(rows, sizes, watched, lanes);
+        V::COUNT
+    }
+
     /// The three channels of each view.
     #[inline(always)]
-    fn views(&mut self, lanes: &mut [Lanes]) {
-        let (simd, zero) = (self.simd, f32x8::splat(self.simd, 0.0));
+    fn views<'r, V: Groups<S>>(
+        &mut self,
+        rows: impl Iterator<Item = [&'r Group; 2]>,
+        sizes: [V; VIEWS],
+        lanes: &mut [Lanes],
+    ) {
+        let (simd, zero) = (self.simd, V::splat(self.simd, 0.0));
         let (mut quick, mut slow, mut tops) = ([zero; VIEWS], [zero; VIEWS], [[zero; 3]; VIEWS]);
         for view in 0..VIEWS {
             (quick[view], slow[view]) =
                 (self.sum(QUICK_AVERAGE + view, QUICK_SPAN), self.sum(SLOW_AVERAGE + view, SLOW_SPAN));
-            tops[view] =
-                [self.top(INSTANT + view), self.top(QUICK + view) / QUICK_SPAN, self.top(SLOW + view) / SLOW_SPAN];
+            tops[view] = [
+                self.top(INSTANT + view),
+                self.top::<V>(QUICK + view) / QUICK_SPAN,
+                self.top::<V>(SLOW + view) / SLOW_SPAN,
+            ];
         }
-        for (row, lanes) in self.rows.iter().zip(lanes) {
+        for (row, lanes) in rows.zip(lanes) {
             let mut largest = [zero; VIEWS];
             for view in 0..VIEWS {
-                let (residual, [of_instant, of_quick, of_slow]) = (self.scaled(view, row), tops[view]);
+                let (residual, [of_instant, of_quick, of_slow]) =
+                    (V::join(simd, |index| &row[index][view]) * sizes[view], tops[view]);
                 let clipped = residual.min(CLIP).max(-CLIP);
                 quick[view] = moved(quick[view], clipped, QUICK_SPAN);
                 let reach = quick[view].abs() * (SLOW_SPAN / QUICK_SPAN) + SLOW_SPAN * SLOW_LEAD;
@@ -162,8 +187,8 @@ impl<S: Simd> Run<'_, S> {
                 let early = larger(instant, self.keep(QUICK + view, quick[view].abs() * of_quick));
                 largest[view] = larger(early, self.keep(SLOW + view, slow[view].abs() * of_slow));
             }
-            larger(larger(largest[LEVEL], load(simd, &lanes.steady)), largest[RELATION]).store_array(&mut lanes.steady);
-            larger(largest[SURPRISE], load(simd, &lanes.sudden)).store_array(&mut lanes.sudden);
+            raise(&mut lanes.steady, larger(largest[LEVEL], largest[RELATION]));
+            raise(&mut lanes.sudden, largest[SURPRISE]);
         }
         for view in 0..VIEWS {
             self.set(QUICK_AVERAGE + view, quick[view], QUICK_SPAN);
@@ -173,30 +198,45 @@ impl<S: Simd> Run<'_, S> {
 
     /// Unrest, the squares of the clipped residuals, and the averages of the unclipped ones.
     #[inline(always)]
-    fn squares(&mut self, group: usize, watched: u64, lanes: &mut [Lanes]) {
-        let (simd, is_watched) = (self.simd, mask32x8::from_bitmask(self.simd, watched).to_vector());
-        let tags = i32x8::from_fn(simd, |lane| TAG_BITS - (group * LANES + lane) as i32) & is_watched;
-        let (mut quick, mut slow) = (self.sum(QUICK_SQUARE, QUICK_SPAN), self.sum(SLOW_SQUARE, SLOW_SPAN));
-        let (mut sums, top) = ([quick; VIEWS], self.top(UNREST) / SLOW_SPAN.sqrt());
+    fn squares<'r, V: Groups<S>>(
+        &mut self,
+        rows: impl Iterator<Item = [&'r Group; 2]>,
+        sizes: [V; VIEWS],
+        watched: impl Fn(usize) -> u64,
+        lanes: &mut [Lanes],
+    ) {
+        let (simd, mut marks) = (self.simd, [[i32x8::splat(self.simd, 0); 2]; 2]);
+        for (group, marks) in (self.group..).zip(&mut marks[..V::COUNT]) {
+            let is_watched = mask32x8::from_bitmask(simd, watched(group)).to_vector();
+            *marks = [
+                is_watched & !TAG_BITS,
+                i32x8::from_fn(simd, |lane| TAG_BITS - (group * LANES + lane) as i32) & is_watched,
+            ];
+        }
+        let (mut quick, mut slow): (V, V) = (self.sum(QUICK_SQUARE, QUICK_SPAN), self.sum(SLOW_SQUARE, SLOW_SPAN));
+        let (mut sums, top) = ([quick; VIEWS], self.top::<V>(UNREST) / SLOW_SPAN.sqrt());
         for (view, sum) in sums.iter_mut().enumerate() {
             *sum = self.sum(UNCLIPPED_AVERAGE + view, QUICK_SPAN);
         }
-        for (row, lanes) in self.rows.iter().zip(lanes) {
-            let (relation, surprise) = (self.scaled(RELATION, row), self.scaled(SURPRISE, row));
+        for (row, lanes) in rows.zip(lanes) {
+            let mut residuals = sizes;
+            for view in 0..VIEWS {
+                residuals[view] = V::join(simd, |index| &row[index][view]);
+                sums[view] = moved(sums[view], residuals[view], QUICK_SPAN);
+            }
+            let (relation, surprise) = (residuals[RELATION] * sizes[RELATION], residuals[SURPRISE] * sizes[SURPRISE]);
             let square = (surprise * surprise).min(CLIP * CLIP);
             quick = moved(quick, square, QUICK_SPAN);
             slow = moved(slow, square, SLOW_SPAN).min(quick * (SLOW_SPAN / QUICK_SPAN) + SLOW_SPAN * SLOW_SQUARE_LEAD);
             let share = self.keep(UNREST, (slow.max(SLOW_SPAN * CALM * CALM).sqrt() - SLOW_SPAN.sqrt() * CALM) * top);
-            larger(share, load(simd, &lanes.sudden)).store_array(&mut lanes.sudden);
+            raise(&mut lanes.sudden, share);
             let squares = square + (relation * relation).min(CLIP * CLIP);
-            (load(simd, &lanes.squares) + squares).store_array(&mut lanes.squares);
-
-            for (sum, residuals) in sums.iter_mut().zip(row) {
-                *sum = moved(*sum, load(simd, residuals), QUICK_SPAN);
-            }
             let weight = sums[RELATION] * sums[RELATION] + sums[SURPRISE] * sums[SURPRISE];
-            let weight = weight.bitcast::<i32x8<S>>() & (is_watched & !TAG_BITS) | tags;
-            weight.max(i32x8::load_array_ref(simd, &lanes.furthest)).store_array(&mut lanes.furthest);
+            for (index, &[kept_bits, tags]) in marks[..V::COUNT].iter().enumerate() {
+                (load(simd, &lanes.squares) + squares.group(index)).store_array(&mut lanes.squares);
+                let weight = weight.group(index).bitcast::<i32x8<S>>() & kept_bits | tags;
+                weight.max(i32x8::load_array_ref(simd, &lanes.furthest)).store_array(&mut lanes.furthest);
+            }
         }
         self.set(QUICK_SQUARE, quick, QUICK_SPAN);
         self.set(SLOW_SQUARE, slow, SLOW_SPAN);
@@ -206,44 +246,61 @@ impl<S: Simd> Run<'_, S> {
     }
 
     #[inline(always)]
-    fn scaled(&self, view: usize, row: &Group) -> f32x8<S> {
-        load(self.simd, &row[view]) * load(self.simd, &self.sizes[view])
+    fn load<V: Groups<S>, const N: usize>(&self, numbers: &PerTag<N>, kind: usize) -> V {
+        V::join(self.simd, |index| &numbers.groups[self.group + index][kind])
     }
 
     /// An average times its span, which saves a multiplication in each row. The spans are powers of two, so it is exact.
     #[inline(always)]
-    fn sum(&self, average: usize, span: f32) -> f32x8<S> {
-        load(self.simd, &self.averages[average]) * span
+    fn sum<V: Groups<S>>(&self, average: usize, span: f32) -> V {
+        self.load::<V, _>(self.averages, average) * span
     }
 
     #[inline(always)]
-    fn set(&mut self, average: usize, sum: f32x8<S>, span: f32) {
-        (sum / span).store_array(&mut self.averages[average]);
+    fn set<V: Groups<S>>(&mut self, average: usize, sum: V, span: f32) {
+        store(sum / span, &mut self.averages.groups[self.group..], average);
     }
 
     #[inline(always)]
-    fn top(&self, channel: usize) -> f32x8<S> {
-        load(self.simd, &self.tops[channel])
+    fn top<V: Groups<S>>(&self, channel: usize) -> V {
+        self.load(&self.scales.channels, channel)
     }
 
     /// Writes a channel if those are wanted, and passes it on.
     #[inline(always)]
-    fn keep(&mut self, channel: usize, share: f32x8<S>) -> f32x8<S> {
+    fn keep<V: Groups<S>>(&mut self, channel: usize, share: V) -> V {
         if let Some(shares) = &mut self.shares {
-            share.store_array(&mut shares[channel]);
+            store(share, &mut shares.groups[self.group..], channel);
         }
         share
     }
 }
 
+#[inline(always)]
+fn store<S: Simd, V: Groups<S>, const N: usize>(vector: V, groups: &mut [[[f32; LANES]; N]], kind: usize) {
+    for (index, group) in groups[..V::COUNT].iter_mut().enumerate() {
+        vector.group(index).store_array(&mut group[kind]);
+    }
+}
+
 /// An average times its span, after one more value.
 #[inline(always)]
-fn moved<S: Simd>(sum: f32x8<S>, value: f32x8<S>, span: f32) -> f32x8<S> {
+fn moved<S: Simd, V: Groups<S>>(sum: V, value: V, span: f32) -> V {
     sum * (1.0 - 1.0 / span) + value
 }
 
 /// For lanes that are not negative, which order as their bits do. More of the CPU's units can compare integers.
 #[inline(always)]
-fn larger<S: Simd>(one: f32x8<S>, other: f32x8<S>) -> f32x8<S> {
-    one.bitcast::<i32x8<S>>().max(other.bitcast::<i32x8<S>>()).bitcast()
+fn larger<S: Simd, V: Groups<S>>(one: V, other: V) -> V {
+    V::from_bits(one.to_bits().max(other.to_bits()))
+}
+
+/// Raises each of the `peaks` to the values in its place of each group.
+#[inline(always)]
+fn raise<S: Simd, V: Groups<S>>(peaks: &mut [f32; LANES], values: V) {
+    let mut highest = load(values.token(), peaks);
+    for index in 0..V::COUNT {
+        highest = larger(highest, values.group(index));
+    }
+    highest.store_array(peaks);
 }

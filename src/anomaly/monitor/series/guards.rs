@@ -105,7 +105,7 @@ pub fn check(
             trip(row, tag, Reason::Frozen, count as f32 / about.patience as f32);
         }
     };
-    dispatch!(large Level::new(), simd => repeats.count(simd, batch, rows.clone(), &tags.patience, over));
+    dispatch!(widest Level::new(), simd => repeats.count(simd, batch, rows.clone(), &tags.patience, over));
     for &Drifting { tag, .. } in anchor.iter().flat_map(|anchor| &anchor.drifting) {
         rows.clone()
             .for_each(|row| trip(row, tag, Reason::Strayed, batch.standard()[row * batch.width + tag].abs() / STRAYED));

@@ -37,10 +37,10 @@ impl Residuals {
         })
     }
 
-    /// The rows of each group of signals.
+    /// The rows of one group of signals.
     #[inline(always)]
-    pub fn groups(&self) -> impl Iterator<Item = &[Group]> {
-        groups(&self.groups).as_chunks().0.chunks_exact(self.present.len())
+    pub fn group(&self, group: usize) -> &[Group] {
+        &groups(&self.groups).as_chunks().0[group * self.present.len()..][..self.present.len()]
     }
 
     /// All groups, and each row's T².

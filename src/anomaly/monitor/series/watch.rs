@@ -97,7 +97,7 @@ impl Watch {
             let (mut furthest, mut scores) = ([None; SERIES_ROWS], [Scores::default(); SERIES_ROWS]);
             guards::check(tags, views.anchor.as_ref(), batch, rows.clone(), repeats, &mut guards);
             self.lagging.groups.copy_from_slice(&averages.groups);
-            dispatch!(large Level::new(), simd => {
+            dispatch!(widest Level::new(), simd => {
                 let (lanes, watched) = (&mut work.lanes[rows.clone()], |group| blame::watched(group, views.tags, shelved));
                 channels::advance(simd, (&work.residuals, rows.start), &method.scales, averages, watched, lanes, None);
                 for (row, lanes) in rows.clone().zip(&*lanes) {
