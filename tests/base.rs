@@ -72,6 +72,25 @@ fn results_and_the_first_failure_do_not_depend_on_the_threads() {
 }
 
 #[test]
+fn relayed_items_are_taken_in_order_however_long_each_takes() {
+    for threads in [1, 2, 5] {
+        let (mut spare, mut taken) = (Vec::new(), Vec::new());
+        let make = |index: usize, item: &mut usize, _: &Control| {
+            std::thread::sleep(std::time::Duration::from_micros(index as u64 * 7 % 5 * 300));
+            *item = index * index;
+            Ok(())
+        };
+        let take = |item: &mut usize| {
+            taken.push(*item);
+            Ok(())
+        };
+        Control::new(threads).relay(40, &mut spare, make, take).unwrap();
+        assert_eq!(taken, (0..40).map(|index| index * index).collect::<Vec<_>>());
+        assert!(threads > 1 || spare.len() == 1, "one thread needs one item");
+    }
+}
+
+#[test]
 fn nested_work_shares_the_threads_of_its_call() {
     // One outer item is idle, so the other's two parts can meet only if the idle thread takes one of them.
     let (arrived, met, threads) = (Mutex::new(0), Condvar::new(), Mutex::new(HashSet::new()));

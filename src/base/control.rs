@@ -187,6 +187,32 @@ impl Control {
         Ok(results)
     }
 
+    /// Makes `total` items side by side, and gives them to `take` in order. The thread that makes the next one in turn takes
+    /// it, so the others go on working and few items wait. `make` overwrites a `spare` item if there is one.
+    pub fn relay<T: Default + Send>(
+        &self,
+        total: usize,
+        spare: &mut Vec<T>,
+        make: impl Fn(usize, &mut T, &Control) -> Result<()> + Sync,
+        take: impl FnMut(&mut T) -> Result<()> + Send,
+    ) -> Result<()> {
+        let (started, waiting) = (AtomicUsize::new(0), memory::collect((0..total).map(|_| None))?);
+        let (queue, spare) = (Mutex::new((waiting, 0, take)), Mutex::new(spare));
+        self.for_each(0..total, |_, control| {
+            // The pool hands out its tasks in any order.
+            let (index, mut item) = (started.fetch_add(1, Relaxed), lock(&spare).pop().unwrap_or_default());
+            make(index, &mut item, control)?;
+            let (waiting, turn, take) = &mut *lock(&queue);
+            waiting[index] = Some(item);
+            while let Some(mut item) = waiting.get_mut(*turn).and_then(Option::take) {
+                take(&mut item)?;
+                *turn += 1;
+                memory::push(&mut lock(&spare), item)?;
+            }
+            Ok(())
+        })
+    }
+
     /// The parallel part of [`Control::map`], which is compiled once for all types of item.
     fn side_by_side(&self, total: usize, task: &(dyn Fn(usize, &Control) -> Result<()> + Sync)) -> Result<()> {
         let inner = Self { span: None, ..self.with_pool_of(self.threads.min(total)) };

@@ -112,7 +112,7 @@ impl Model {
         mains: &[f64],
         inputs: &Inputs,
         control: &Control,
-        give: &mut dyn FnMut(&Sample, &mut Finisher),
+        give: &mut (dyn FnMut(&Sample, &mut Finisher) + Send),
     ) -> Result<f64> {
         let mut finisher = self.finisher()?;
         let likelihood = self.engine.run(&self.appliances, Series { mains, inputs }, control, &mut |sample| {

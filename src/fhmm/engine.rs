@@ -15,7 +15,7 @@ use super::survey::Appliance;
 use crate::base::{Control, Result, memory};
 
 /// The most that each thread holds of decoded samples that wait for their turn.
-const BYTES_PER_THREAD: usize = 32 << 20;
+const BYTES_PER_THREAD: usize = 30_000_000;
 /// With so many segments each, threads seldom wait long for the last one of a round.
 const SEGMENTS_PER_THREAD: usize = 8;
 
@@ -34,6 +34,7 @@ pub(super) struct Series<'a, 'b> {
 }
 
 /// The samples of one segment, which a thread has decoded.
+#[derive(Default)]
 struct Segment {
     samples: Vec<(u64, f64, InputRow)>,
     opinions: Vec<Opinion>,
@@ -107,7 +108,7 @@ impl Engine {
         appliances: &Arc<[Appliance]>,
         series: Series,
         control: &Control,
-        give: &mut dyn FnMut(&mut Sample),
+        give: &mut (dyn FnMut(&mut Sample) + Send),
     ) -> Result<Likelihood> {
         match self {
             Self::Edges(model, corrections) => EdgeRun { model, corrections, appliances, series }.all(control, give),
@@ -130,40 +131,43 @@ struct EdgeRun<'a, 'b> {
 }
 
 impl EdgeRun<'_, '_> {
-    /// Threads decode a round of segments side by side, and their samples are then given out in order.
-    fn all(&self, control: &Control, give: &mut dyn FnMut(&mut Sample)) -> Result<Likelihood> {
+    /// Threads decode a round of segments side by side, and give out their samples in order.
+    fn all(&self, control: &Control, give: &mut (dyn FnMut(&mut Sample) + Send)) -> Result<Likelihood> {
         let (len, segment, count) = (self.series.mains.len(), self.model.segment_samples(), self.appliances.len());
         let (segments, threads, mut likelihood) = (len.div_ceil(segment), control.threads(), Likelihood::default());
         let bytes = segment.saturating_mul(size_of::<(u64, f64, InputRow)>() + count * size_of::<Opinion>());
         let round = (threads * SEGMENTS_PER_THREAD).min(threads.saturating_mul(BYTES_PER_THREAD) / bytes);
+        // A segment more than the threads share evenly would keep the others waiting.
+        let round = if round > threads { round - round % threads } else { round };
         if threads.min(round).min(segments) < 2 {
             for number in 0..segments {
                 likelihood = likelihood.and(self.segment(number * segment, &control.stage(number, segments), give)?);
             }
             return control.step(1, 1).map(|()| likelihood);
         }
-        let control = control.pooled();
+        let (control, mut spare) = (control.pooled(), Vec::new());
         for first in (0..segments).step_by(round) {
             let numbers = first..segments.min(first + round);
             let control = control.part(first as f64 / segments as f64, numbers.end as f64 / segments as f64);
-            let decoded = control.map(numbers, |number, control| {
-                let most = (len - number * segment).min(segment + self.corrections.reach());
-                let (mut samples, mut opinions) = (memory::with_capacity(most)?, memory::with_capacity(most * count)?);
-                let likelihood = self.segment(number * segment, control, &mut |sample| {
+            let decode = |index: usize, Segment { samples, opinions, likelihood }: &mut Segment, control: &Control| {
+                let start = (first + index) * segment;
+                let most = (len - start).min(segment + self.corrections.reach());
+                samples.clear();
+                opinions.clear();
+                memory::reserve(samples, most)?;
+                memory::reserve(opinions, most * count)?;
+                *likelihood = self.segment(start, control, &mut |sample| {
                     samples.push((sample.cell, sample.mains_watts, sample.inputs));
                     opinions.extend_from_slice(sample.opinions);
                 })?;
-                Ok(Segment { samples, opinions, likelihood })
-            })?;
-            for mut part in decoded {
-                control.walk(
-                    part.samples.into_iter().zip(part.opinions.chunks_exact_mut(count)),
-                    |(own, opinions)| {
-                        give(&mut Sample { cell: own.0, mains_watts: own.1, inputs: own.2, opinions });
-                    },
-                )?;
+                Ok(())
+            };
+            control.relay(numbers.len(), &mut spare, decode, |part| {
                 likelihood = likelihood.and(part.likelihood);
-            }
+                control.walk(part.samples.iter().zip(part.opinions.chunks_exact_mut(count)), |(&own, opinions)| {
+                    give(&mut Sample { cell: own.0, mains_watts: own.1, inputs: own.2, opinions });
+                })
+            })?;
         }
         Ok(likelihood)
     }

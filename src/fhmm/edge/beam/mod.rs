@@ -106,7 +106,7 @@ impl Beam {
 
     /// Forgets everything, so that the next sample starts afresh.
     pub fn clear(&mut self, tables: &Tables) {
-        slots(self.occupied).for_each(|slot| self.evict(tables, slot));
+        self.evict(tables, self.occupied);
     }
 
     /// Takes in one sample, adds its changes to `links`, and returns the likelihood of its step: 1 if it has none.
@@ -221,12 +221,16 @@ impl Beam {
         self.contexts[slot] = context(tables.room.at(self.level - total), tables.levels.len(), dominant);
     }
 
-    fn evict(&mut self, tables: &Tables, slot: usize) {
-        let others = !(1 << slot);
-        tables.states_of(self.key(slot)).for_each(|state| self.members[state] &= others);
-        slots(self.neighbours[slot]).for_each(|other| self.neighbours[other] &= others);
-        self.occupied &= others;
-        self.weights[slot] = 0.0;
+    /// Empties a set of slots. Sweeping all the masks is quicker than finding the few that hold them.
+    #[inline(always)]
+    fn evict(&mut self, tables: &Tables, evicted: u64) {
+        let members = &mut self.members.as_chunks_mut::<8>().0[..tables.levels.len().div_ceil(8)];
+        for masks in members.iter_mut() {
+            *masks = masks.map(|mask| mask & !evicted);
+        }
+        self.neighbours.iter_mut().for_each(|mask| *mask &= !evicted);
+        self.occupied &= !evicted;
+        slots(evicted).for_each(|slot| self.weights[slot] = 0.0);
     }
 
     fn key(&self, slot: usize) -> Key {

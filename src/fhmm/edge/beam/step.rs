@@ -214,10 +214,8 @@ impl Beam {
     ) -> usize {
         const NOWHERE: u8 = u8::MAX;
         let mut places: [u8; 2 * WIDTH] = from_fn(|to| if to < WIDTH { to as u8 } else { NOWHERE });
-        for slot in slots(weak) {
-            self.evict(tables, slot);
-            places[slot] = NOWHERE;
-        }
+        self.evict(tables, weak);
+        slots(weak).for_each(|slot| places[slot] = NOWHERE);
         let admitted = newcomers.iter().zip(&mut places[WIDTH..]).filter(|(newcomer, _)| newcomer.1 > bar);
         for ((&(key, weight), place), slot) in admitted.zip(slots(!self.occupied)) {
             self.admit(tables, slot, key, weight);
