@@ -57,7 +57,9 @@ def viterbi_row(states: int, peer_samples: int, least: float) -> Row:
     peer, mains, watts = circuit.peer(), circuit.mains(SAMPLES), np.ones((SAMPLES, CHAINS))
     short = mains[:peer_samples]
     circuit.decoding(short, watts)()
-    if not np.allclose(watts[:peer_samples].sum(axis=1), peer.means_[peer.predict(short[:, None]), 0]):
+    # gridlens never gives the appliances more than the meter read.
+    expected = np.minimum(peer.means_[peer.predict(short[:, None]), 0], short.clip(0))
+    if not np.allclose(watts[:peer_samples].sum(axis=1), expected):
         raise RuntimeError(f"gridlens and hmmlearn find different paths through chains of {states} states")
     theirs, ours = seconds(lambda: peer.predict(short[:, None]), circuit.decoding(mains, watts), turns=3)
     theirs, ours = 1e6 * theirs / peer_samples, 1e6 * ours / SAMPLES

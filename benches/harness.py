@@ -6,6 +6,7 @@ thread. Every figure is a ratio of two measurements that took turns in that proc
 
 import ctypes
 import os
+import resource
 import shlex
 import subprocess
 import time
@@ -95,8 +96,8 @@ def control(threads: int) -> ctypes.c_void_p:
 
 def cpu_seconds() -> float:
     """The CPU time of this process and of the children that it has waited for."""
-    times = os.times()
-    return time.process_time() + times.children_user + times.children_system
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def seconds(*works: Callable[[], object], turns: int = 5, clock: Callable[[], float] = cpu_seconds) -> list[float]:

@@ -6,7 +6,6 @@ converted after their last row, so they are timed through `gridlens inspect`.
 """
 
 import re
-import resource
 import subprocess
 import tempfile
 import time
@@ -29,12 +28,6 @@ def command(*words: object) -> list[str]:
 
 def run(*words: object) -> None:
     subprocess.run(command(*words), check=True, capture_output=True)
-
-
-def fine_cpu_seconds() -> float:
-    """As the harness's clock, but finer than its ticks of 10 ms, since reading takes about 100."""
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def peak_bytes(*words: object) -> int:
@@ -61,7 +54,7 @@ def beside_pandas(work: str, path: Path, words: list[object], **options: Any) ->
 
     n_lines = text.count("\n")
     ours, whole, theirs = seconds(
-        read, lambda: run(*words, path, "-o", "/dev/null"), lambda: pd.read_csv(path, **options), clock=fine_cpu_seconds
+        read, lambda: run(*words, path, "-o", "/dev/null"), lambda: pd.read_csv(path, **options)
     )
     detail = f"{len(text) / 1e6:.0f} MB; the whole command takes {whole / theirs:.1f} times as long as pandas' reading"
     return Row(work, theirs / ours, "times pandas", least=1, detail=detail)
@@ -83,7 +76,7 @@ def inspected(path: Path, *words: object) -> Callable[[], None]:
 def scaling(work: str, words: list[object], paths: list[Path]) -> Iterator[Row]:
     """A streaming command on two files, of which the second has ten times the rows."""
     runs = [partial(run, *words, path, "-o", "/dev/null") for path in paths]
-    few, many = seconds(*runs, turns=3, clock=fine_cpu_seconds)
+    few, many = seconds(*runs, turns=3)
     yield Row(f"{work}, ten times the rows", many / few, "times the time", most=12)
     peaks = [peak_bytes(*words, path, "-o", "/dev/null") for path in paths]
     detail = f"{peaks[1] / 1e6:.0f} MB for a file of {paths[1].stat().st_size / 1e6:.0f} MB"
@@ -138,7 +131,6 @@ def tags(folder: Path, random: np.random.Generator) -> Iterator[Row]:
     ours, theirs = seconds(
         inspected(paths[1], "--as", "features"),
         lambda: pd.read_csv(paths[1], parse_dates=["DateTime"]),
-        clock=fine_cpu_seconds,
     )
     yield Row("Reading a long table of tags", theirs / ours, "times pandas", least=1, detail="pandas leaves it long")
     run("iforest", "fit", paths[0], "--trees", 10, "-o", folder / "forest")
@@ -181,7 +173,6 @@ def green_button(folder: Path, random: np.random.Generator) -> Iterator[Row]:
         inspected(paths[0], "--as", "sites"),
         lambda: pd.read_xml(paths[0], iterparse={"IntervalReading": ["start", "value"]}),
         turns=3,
-        clock=fine_cpu_seconds,
     )
     yield Row("Reading Green Button XML", theirs / ours, "times pandas", least=1, detail="beside read_xml, with lxml")
     table[:5000].to_csv(folder / "home.csv")
