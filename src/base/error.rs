@@ -52,6 +52,13 @@ impl Error {
         Self(Some(Box::new([Cause { kind, message: message.into() }])))
     }
 
+    /// Keeps the code that makes a message out of the many places that can fail.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn formatted(kind: ErrorKind, message: fmt::Arguments) -> Self {
+        Self::new(kind, fmt::format(message))
+    }
+
     /// The error for a refused block. Making it cannot abort: with no room for the size, the message leaves that out.
     #[cold]
     #[inline(never)]
@@ -110,7 +117,7 @@ impl fmt::Debug for Error {
 /// Returns an error of the named kind: `fail!(BadData, "row {row} is infinite")`.
 macro_rules! fail {
     ($kind:ident, $($message:tt)+) => {
-        return Err($crate::base::Error::new($crate::base::ErrorKind::$kind, format!($($message)+)))
+        return Err($crate::base::Error::formatted($crate::base::ErrorKind::$kind, format_args!($($message)+)))
     };
 }
 

@@ -69,6 +69,7 @@ pub fn reserve_up_to<T>(items: &mut Vec<T>, len: usize) -> Result<()> {
 }
 
 /// An empty vector with room for `len` items.
+#[inline(never)]
 pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
     if len > items.capacity() {
@@ -78,6 +79,7 @@ pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
 }
 
 /// `len` copies of `value`. Pass a product as `a.saturating_mul(b)`: one that overflows is then refused too.
+#[inline(never)]
 pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
     let mut items = with_capacity(len)?;
     resize(&mut items, len, value)?;
@@ -85,6 +87,7 @@ pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
 }
 
 /// Sets the length as `Vec::resize` does, for a buffer that is used again and again.
+#[inline(never)]
 pub fn resize<T: Clone>(items: &mut Vec<T>, len: usize, value: T) -> Result<()> {
     let more = len.saturating_sub(items.len());
     reserve(items, more)?;
@@ -136,6 +139,7 @@ pub fn try_collect<T>(source: impl IntoIterator<Item = Result<T>>) -> Result<Vec
 }
 
 /// A copy of a slice.
+#[inline(never)]
 pub fn copy<T: Copy>(source: &[T]) -> Result<Vec<T>> {
     let mut items = with_capacity(source.len())?;
     items.extend_from_slice(source);
