@@ -47,20 +47,7 @@ pub fn weave(
         sorter.push(reading)
     };
     let mut sweep = streams.only_key().and_then(|key| Sweep::new(&table, Some(clock), Some(key)));
-    loop {
-        // A tag is known only from a row that was read in full, and that row has shown how times are spelled.
-        if let Some((row, stream)) =
-            sweep.as_mut().and_then(|sweep| sweep.next_named(&mut table, |key| streams.known(key)))
-        {
-            let line = table.line().try_into().unwrap_or(u32::MAX);
-            for (place, &at) in columns.iter().enumerate() {
-                let (column, value_bits) = ((1 + stream * width + place) as u32, row.values[at].to_bits());
-                push(Reading { unix_ms: row.moment.unix_ms, column, line, value_bits })?;
-            }
-            continue;
-        } else if !table.advance()? {
-            break;
-        }
+    while table.advance()? {
         let line = table.line().try_into().unwrap_or(u32::MAX);
         streams.read_row(&table, |sample| {
             spelling.get_or_insert_with(|| Spelling::of(&table, clock)).observe(sample.moment);
@@ -75,6 +62,18 @@ pub fn weave(
                 let column = (1 + sample.stream * width + place) as u32;
                 push(Reading { unix_ms: sample.moment.unix_ms, column, line, value_bits: value.to_bits() })
             })
+        })?;
+        // A tag is known only from a row that was read in full, and that row has shown how times are spelled.
+        let Some(sweep) = &mut sweep else { continue };
+        sweep.run(&mut table, |row, key, line| {
+            let (Some(stream), line) = (streams.known(key), line.try_into().unwrap_or(u32::MAX)) else {
+                return Ok(false);
+            };
+            for (place, &at) in columns.iter().enumerate() {
+                let (column, value_bits) = ((1 + stream * width + place) as u32, row.values[at].to_bits());
+                push(Reading { unix_ms: row.moment.unix_ms, column, line, value_bits })?;
+            }
+            Ok(true)
         })?;
     }
     let mut streams = streams.finish(&table)?;

@@ -148,13 +148,15 @@ impl Readings {
         order.extend((0..self.n_words).step_by(width).map(|start| (i64::from_ne_bytes(words[start]), start)));
         order.sort_unstable();
 
-        self.records.rewind()?;
-        let mut block = Vec::<Word>::new();
-        for rows in order.chunks(BLOCK_WORDS.div_ceil(width)) {
-            block.extend(rows.iter().flat_map(|&(_, start)| &words[start..start + width]));
-            self.records.write_all(block.as_flattened()).context(CANNOT_SPILL)?;
-            block.clear();
+        let mut spool = Spool::new(self.columns.len());
+        // The old file goes first, so that the two never take room together.
+        self.records = SpooledTempFile::new(0);
+        for (time_ms, start) in order {
+            let values = words[start + 2..start + width].iter().map(|&word| f64::from_ne_bytes(word));
+            spool.add(time_ms, u64::from_ne_bytes(words[start + 1]), values)?;
         }
+        spool.spill()?;
+        self.records = spool.records;
         Ok(())
     }
 
