@@ -34,18 +34,20 @@ impl Calibration {
         Ok(Self { threshold, ranges: memory::filled(None, n_columns)? })
     }
 
-    /// Learns from checked rows, of which at least one has a value.
+    /// Learns from checked rows, of which `n_used` have a value. At least one has.
     pub fn learn(
         forest: &Forest,
         columns: &Columns,
-        rows: ArrayView2<f64>,
+        (rows, n_used): (ArrayView2<f64>, usize),
         contamination: Option<f64>,
         control: &Control,
     ) -> Result<Self> {
         let mut scores = memory::filled(0.0, rows.nrows())?;
         forest.score_into(rows, &mut scores, &control.part(0.0, 0.7))?;
-        let mut has_value = rows.rows().into_iter().map(|row| !columns.is_blank(row));
-        scores.retain(|_| has_value.next() == Some(true));
+        if n_used < rows.nrows() {
+            let mut has_value = rows.rows().into_iter().map(|row| !columns.is_blank(row));
+            scores.retain(|_| has_value.next() == Some(true));
+        }
         let threshold = match contamination {
             Some(share) => score_with_above(&mut scores, share),
             None if scores.len() < LEAST_RANKED_ROWS => GLARING_SCORE,
@@ -84,5 +86,5 @@ pub(super) fn check_contamination(contamination: Option<f64>) -> Result<()> {
 fn score_with_above(scores: &mut [f64], share: f64) -> f64 {
     // The slack keeps 0.29 × 100 from being rounded down to 28.
     let above = (share * scores.len() as f64 + 1e-9) as usize;
-    *scores.select_nth_unstable_by(above, |a, b| b.total_cmp(a)).1
+    *scores.select_nth_unstable_by(scores.len() - 1 - above, f64::total_cmp).1
 }

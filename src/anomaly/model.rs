@@ -117,7 +117,8 @@ impl Model {
             ArrayView2::from_shape((n_used, columns.width()), &used).expect("whole rows were copied")
         };
         let forest = Forest::fit(rows, options.trees, options.sample_rows, options.seed, &control.part(0.0, 0.1))?;
-        let calibration = Calibration::learn(&forest, &columns, rows, options.contamination, &control.part(0.1, 1.0))?;
+        let calibration =
+            Calibration::learn(&forest, &columns, (rows, n_used), options.contamination, &control.part(0.1, 1.0))?;
         Ok(Self { columns, forest: Arc::new(forest), calibration, impossible })
     }
 
@@ -137,7 +138,13 @@ impl Model {
         let (rows, impossible, n_used) = screened(rows, &self.columns, n_used, control)?;
         ensure!(n_used > 0, BadData, "there are no rows with a value");
         Ok(Self {
-            calibration: Calibration::learn(&self.forest, &self.columns, rows.view(), contamination, control)?,
+            calibration: Calibration::learn(
+                &self.forest,
+                &self.columns,
+                (rows.view(), n_used),
+                contamination,
+                control,
+            )?,
             impossible,
             columns: self.columns.clone(),
             forest: Arc::clone(&self.forest),
