@@ -46,24 +46,8 @@ impl HeadroomTable {
         Ok(Self(cells.try_into().unwrap_or_else(|_| unreachable!("both signs are filled"))))
     }
 
-    /// A reference that a loop can keep in a register.
-    #[inline]
-    pub fn cells(&self) -> Cells<'_> {
-        Cells(&self.0)
-    }
-
     #[inline]
     pub fn at(&self, watts: f32) -> Headroom {
-        self.cells().at(watts)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Cells<'a>(&'a [Headroom; 2 * CELLS]);
-
-impl Cells<'_> {
-    #[inline]
-    pub fn at(self, watts: f32) -> Headroom {
         self.0[(watts.to_bits() >> CELL_SHIFT) as usize]
     }
 }

@@ -119,7 +119,7 @@ impl Binning {
         memory::resize(&mut binned.bytes, stride.saturating_mul(self.features()), 0)?;
         (binned.rows, binned.stride) = (rows, stride);
         binned.bins.clear();
-        binned.masked = 0;
+        binned.has_masks = false;
         memory::extend(&mut binned.bins, self.cuts.iter().map(|cuts| cuts.len() + 1))?;
         // Block by block, so that the rows are still in the cache when their next column is read.
         for first in (0..rows).step_by(BLOCK_ROWS) {
@@ -183,8 +183,8 @@ pub struct Binned {
     stride: usize,
     /// How many bins each feature's values have.
     bins: Vec<usize>,
-    /// The columns that have masks: all if [`Binned::expect`] found them worth making, or else none.
-    masked: usize,
+    /// Whether [`Binned::expect`] found them worth making.
+    has_masks: bool,
     masks: Vec<Mask>,
 }
 
@@ -225,17 +225,17 @@ impl Binned {
     /// Says how many splits will test these rows, so that they can be laid out to suit.
     pub(crate) fn expect(&mut self, splits: usize) -> Result<()> {
         if are_worth_making(self.rows, splits, self.features()) {
-            self.masked = self.features();
-            let len = self.masks.len().max(self.masked * 2 * 256);
+            self.has_masks = true;
+            let len = self.masks.len().max(self.features() * 2 * 256);
             memory::resize(&mut self.masks, len, Mask::NONE)?;
-            let columns = self.masks.as_chunks_mut().0.as_chunks_mut().0.iter_mut().take(self.masked);
+            let columns = self.masks.as_chunks_mut().0.as_chunks_mut().0.iter_mut().take(self.bins.len());
             self.bytes.chunks_exact(self.stride).zip(columns).for_each(|(bins, masks)| masked::make(bins, masks));
         }
         Ok(())
     }
 
     pub(super) fn masks(&self) -> &[ColumnMasks] {
-        &self.masks.as_chunks().0.as_chunks().0[..self.masked]
+        &self.masks.as_chunks().0.as_chunks().0[..if self.has_masks { self.features() } else { 0 }]
     }
 
     #[inline(always)]

@@ -170,15 +170,8 @@ impl Cholesky {
 
     /// The inverse of the matrix.
     pub fn inverse(&self) -> Result<Array2<f64>> {
-        let mut inverse = self.identity()?;
+        let mut inverse = matrix(self.0.l_dirty().nrows(), |row, column| f64::from(row == column))?;
         self.0.solve_mut(&mut inverse);
-        table(&inverse)
-    }
-
-    /// L⁻¹, which is lower triangular. The squared length of L⁻¹ x is the squared Mahalanobis distance of x.
-    pub fn whitening(&self) -> Result<Array2<f64>> {
-        let mut inverse = self.identity()?;
-        self.0.l_dirty().solve_lower_triangular_unchecked_mut(&mut inverse);
         table(&inverse)
     }
 
@@ -186,10 +179,6 @@ impl Cholesky {
     pub fn ln_determinant(&self) -> f64 {
         let lower = self.0.l_dirty();
         2.0 * (0..lower.nrows()).map(|at| libm::log(lower[(at, at)])).sum::<f64>()
-    }
-
-    fn identity(&self) -> Result<DMatrix<f64>> {
-        matrix(self.0.l_dirty().nrows(), |row, column| f64::from(row == column))
     }
 }
 
@@ -332,7 +321,6 @@ mod tests {
         // L is [[2, 0], [1, 2]].
         let factor = Cholesky::new(array![[4.0, 2.0], [2.0, 5.0]].view()).unwrap();
         assert_near(&factor.inverse().unwrap(), &[5.0 / 16.0, -0.125, -0.125, 0.25]);
-        assert_near(&factor.whitening().unwrap(), &[0.5, 0.0, -0.25, 0.5]);
         assert_near(&[factor.ln_determinant()], &[4.0 * std::f64::consts::LN_2]);
 
         let eigen = Eigen::new(array![[2.0, 2.0], [2.0, 5.0]].view()).unwrap();

@@ -2,7 +2,7 @@
 //!
 //! nalgebra's own allocates for each matrix, and cannot be stopped. A stream must solve for its missing tags without
 //! allocating, and a fit on 1,000 tags must be able to stop. So this one grows by nalgebra's triangular solves, in memory
-//! that is reserved once.
+//! that is reserved once. Unlike nalgebra's it refuses no matrix, so it suits only those that have a ridge.
 
 use nalgebra::{DMatrix, DVectorViewMut};
 

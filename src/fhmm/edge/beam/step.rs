@@ -92,7 +92,7 @@ impl Beam {
     /// Weighs staying in every slot, and returns the best weight.
     #[inline(always)]
     fn stay(&mut self, tables: &Tables, seen: &Observation, scratch: &mut Scratch) -> f64 {
-        let (still, rooms, states) = (tables.still.row(seen), tables.room.cells(), tables.levels.len());
+        let (still, rooms, states) = (tables.still.row(seen), &tables.room, tables.levels.len());
         let (level, mut best) = (self.level, f64::MIN_POSITIVE);
         for slot in slots(self.occupied) {
             let (leaving, room) = (self.weights[slot] * self.stays[slot], rooms.at(level - self.totals[slot]));
@@ -120,7 +120,7 @@ impl Beam {
             slots(self.occupied).map(|slot| (&self.keys[slot], heights[slot])),
             highest,
         );
-        let (heights, rooms, level) = (u8x64::load_array_ref(simd, heights), tables.room.cells(), self.level);
+        let (heights, rooms, level) = (u8x64::load_array_ref(simd, heights), &tables.room, self.level);
         let (mut least, mut found) = (best * DEPTH, 0);
         let words = tables.edges.chunks(EDGES_PER_WORD).zip(tables.moves(bin).chunks(EDGES_PER_WORD));
         for (word, (edges, moves)) in words.enumerate() {
