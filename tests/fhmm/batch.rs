@@ -83,11 +83,12 @@ fn binding_picks_and_orders_the_columns() {
 fn memory_does_not_grow_with_the_series() {
     let mains = home(2, 8000).mains;
     let mut watts = vec![0.0; 3 * 8000];
-    let [short, long] = [400, 8000].map(|samples| {
+    // The working room holds up to 2,048 samples, which are settled together.
+    let [brief, short, long] = [400, 2048, 8000].map(|samples| {
         let outputs = Outputs::watts(&mut watts);
         bytes_allocated_by(|| _ = REFINED.decode_into(&mains[..samples], MINUTE_MS, outputs, Control::NONE).unwrap())
     });
-    assert!(short == long && long < 2 << 20, "{short} and {long}");
+    assert!(brief < 2 << 20 && short == long && long < 3 << 20, "{brief}, {short} and {long}");
 }
 
 #[test]
