@@ -29,6 +29,6 @@ pub(crate) use pool::on_worker;
 #[cfg(target_os = "linux")]
 pub(crate) use pool::{Join, Worker};
 pub use rng::Rng;
-pub(crate) use simd::{dispatch, higher, is_512_bits_wide, prefetch, shuffles_bytes};
+pub(crate) use simd::{as_baseline, dispatch, higher, is_512_bits_wide, prefetch, shuffles_bytes};
 pub use sort::{sort, sort_few, sort_places};
 pub use view::values;

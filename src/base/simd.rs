@@ -35,7 +35,7 @@ macro_rules! dispatch {
             #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
             let baseline = fearless_simd::Fallback::new();
             let _ = level;
-            break 'chosen $crate::base::dispatch!(@with baseline, $simd => $body);
+            break 'chosen $crate::base::as_baseline(#[inline(always)] || $crate::base::dispatch!(@with baseline, $simd => $body));
         }
     }};
     ($level:expr, $simd:pat => $body:expr) => {{
@@ -56,6 +56,13 @@ macro_rules! dispatch {
 }
 
 pub(crate) use dispatch;
+
+/// Runs the baseline's kernel in a stack frame of its own. In the caller's, its arrays would lie under a wider kernel's too.
+#[cfg_attr(any(target_arch = "x86", target_arch = "x86_64"), inline(never))]
+#[cfg_attr(not(any(target_arch = "x86", target_arch = "x86_64")), inline(always))]
+pub fn as_baseline<T>(kernel: impl FnOnce() -> T) -> T {
+    kernel()
+}
 
 /// Whether the kernel that [`dispatch`] picks for `level` shuffles bytes in one instruction.
 #[inline(always)]

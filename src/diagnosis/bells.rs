@@ -236,7 +236,9 @@ impl Bells {
     /// The squares of [`Distances::relation`] and [`Distances::overall`], among the signals that a row has.
     #[inline(never)]
     fn relations_with_gaps(&self, bell: &Bell, scaled: &[f64]) -> (f64, f64) {
-        let (mut gaps, precision) = (Gaps::of(scaled), &bell.precision);
+        // In a tuple, the gaps would take their stack twice.
+        let mut gaps = Gaps::of(scaled);
+        let precision = &bell.precision;
         gaps.factor(precision);
         let (pulls, squared) = self.pulls(bell, scaled);
         let explained = &gaps.solved(|place| pulls[place])[..gaps.count];
