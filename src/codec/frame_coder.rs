@@ -95,9 +95,10 @@ impl FrameCoder {
                 }
                 let modes =
                     if has_modes { choose_modes(strip, job, background, loose_bound, samples)? } else { Vec::new() };
-                // Only dropped blocks can use the gate's loose bound, so where most are, no shift would save as much.
-                let is_still =
-                    job.gate.is_some() && 2 * modes.iter().filter(|&&mode| mode == Mode::Drop).count() > modes.len();
+                // A shift lets no block be dropped, so it cannot pay where nearly all are. Half is enough with the gate, as
+                // only dropped blocks can use its loose bound.
+                let coded = modes.iter().filter(|&&mode| mode != Mode::Drop).count();
+                let is_still = coded * if job.gate.is_some() { 2 } else { 16 } < modes.len();
                 let plan = Plan { is_still, ..plan };
                 let bytes = strip.encode(Source { samples, modes: &modes, plan })?;
                 Ok((bytes, strip.check(), if is_measured { squared_error(samples, strip.decoded()) } else { 0 }))

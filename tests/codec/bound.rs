@@ -149,3 +149,16 @@ fn a_frame_that_has_not_changed_costs_only_its_header() {
     let shots = vec![camera(geometry(160, 120, Grey16), 1, 1).remove(0); 3];
     assert!(encode(&builtin(), &within(0), &shots)[2].len() < 30);
 }
+
+#[test]
+fn a_repeated_frame_of_a_smooth_slope_is_dropped_whole() {
+    // The decoded slope is in steps, which a shift would seem to match better.
+    for (seed, bound) in (0..4).flat_map(|seed| [8, 20, 30, 50].map(|bound| (seed, bound))) {
+        let mut rng = Rng::new(seed);
+        let shot = Shot::new(geometry(48, 32, Grey16), |x, _, _| (3000 + 5 * x + rng.below(8)) as i64);
+        let packets = encode(&builtin(), &within(bound), &[shot.clone(), shot]);
+        let mut decoder = Decoder::new(&builtin());
+        decoder.decode(&packets[0], Control::NONE).unwrap();
+        assert_eq!(decoder.decode(&packets[1], Control::NONE).unwrap().dropped_share(), 1.0, "{seed} at {bound}");
+    }
+}

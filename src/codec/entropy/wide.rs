@@ -189,7 +189,8 @@ mod tests {
         let (simd, mut rng) = (Fallback::new(), Rng::new(1));
         for _ in 0..20_000 {
             let widths = i32x16::from_fn(simd, |_| width(&mut rng));
-            let quotients = i32x16::from_fn(simd, |_| ((1 << 30) - 1 - rng.below(1 << 29) as i32) >> (rng.below(2) * 20));
+            let quotients =
+                i32x16::from_fn(simd, |_| ((1 << 30) - 1 - rng.below(1 << 29) as i32) >> (rng.below(2) * 20));
             let remainders =
                 i32x16::from_fn(simd, |lane| [0, widths[lane] - 1, rng.below(widths[lane] as usize) as i32][lane % 3]);
             let state = |lane| i64::from(quotients[lane]) * i64::from(widths[lane]) + i64::from(remainders[lane]);
