@@ -19,8 +19,9 @@ STAGE := $(CURDIR)/build/stage
 DIST := build/dist
 PLATFORMS ?= host aarch64 armv7 musl win64 win32
 JOBS ?= fhmm monitor iforest profile diagnosis codec
-BUILD_TOOL = $(CARGO) build --locked --release
-TOOL = $(CARGO_TARGET_DIR)/release/gridlens
+TOOL_PROFILE = $(if $(QUICK),release,dist)
+BUILD_TOOL = $(CARGO) build --locked --profile $(TOOL_PROFILE) $(if $(QUICK),,-p gridlens-cli)
+TOOL = $(CARGO_TARGET_DIR)/$(TOOL_PROFILE)/gridlens
 
 COMPILE_C = mkdir -p $(@D) && $(CC) -std=c99 -O2 -g -Wall -Wextra -Wpedantic -Werror $(CFLAGS) -Iinclude \
 	$(filter %.c,$^) -o $@
@@ -78,6 +79,8 @@ build/sample: stage
 build/examples/c/%: examples/c/%.c stage
 	@$(BUILD_C)
 
+# Without LTO the tool is a little slower, and is built minutes sooner.
+demo: TOOL_PROFILE = release
 demo: build/sample $(JOBS:%=build/examples/c/%)
 	@for job in $(JOBS); do printf '\n== examples/c/%s.c\n' $$job; build/examples/c/$$job build/sample || exit; done
 	@examples/reports.sh build/stage/bin/gridlens build/sample build/reports

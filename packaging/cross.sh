@@ -46,9 +46,9 @@ for name; do
     fi
 
     "${cargo[@]}" --profile dist -p gridlens-c --crate-type "$kinds"
-    "${cargo[@]}" --release -p gridlens-cli --bin gridlens -- "${tool_flags[@]}"
+    "${cargo[@]}" --profile dist -p gridlens-cli --bin gridlens -- "${tool_flags[@]}"
     built=$work/target/$target
     CC=$CC LD=${binutils}ld AR=${binutils}ar OBJCOPY=${binutils}objcopy STRIP=${binutils}strip UNWINDER=$unwinder \
-        packaging/stage.sh "$version" "$built/dist" "$built/release/$tool" "$work/stage"
+        packaging/stage.sh "$version" "$built/dist" "$built/dist/$tool" "$work/stage"
     packaging/pack.sh "$version" "$target" "$work/stage" "$dist"
 done
