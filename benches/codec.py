@@ -109,9 +109,9 @@ class Sequence:
 
         return work
 
-    def times(self, peers: list[Work], ours: list[Work]) -> list[float]:
+    def times(self, peers: list[Work], ours: list[Work], turns: int = 3) -> list[float]:
         """The CPU seconds of each, in that order."""
-        start, *others = seconds(self.ffmpeg("-frames:v", 1, "-c:v", "rawvideo"), *peers, *ours, turns=3)
+        start, *others = seconds(self.ffmpeg("-frames:v", 1, "-c:v", "rawvideo"), *peers, *ours, turns=turns)
         return [own - start * (index < len(peers)) for index, own in enumerate(others)]
 
     def rmse_of(self, peer: Work) -> float:
@@ -141,7 +141,7 @@ def lossless_rows(plain: Sequence, once_jpeg: list[Sequence]) -> Iterator[Row]:
         if not np.array_equal(last, sequence.frames[-1]):
             raise RuntimeError(f"{sequence.name} did not decode to its frames")
     yield total_row("lossless, no transform", unit, 7 if HAS_AVX512 else None, {plain: fast.pop(plain)})
-    peer, own = plain.times([plain.ffmpeg("-c:v", "ffv1")], [plain.ours()])
+    peer, own = plain.times([plain.ffmpeg("-c:v", "ffv1")], [plain.ours()], turns=15)
     yield total_row("the same", "times FFV1", 1 if HAS_AVX512 else None, {plain: (peer, own)})
     if released := os.environ.get("GRIDLENS_1_0"):
         peer, own = plain.times([], [plain.ours(tool=released), plain.ours()])

@@ -96,7 +96,7 @@ def decoding_rows() -> Iterator[Row]:
     home, peer = real("redd-3"), joint_chain()
     present = home.mains[~np.isnan(home.mains)]
     works = [home.decoding(home.fit(method), home.mains) for method in (EDGES, REFINED)]
-    theirs, *ours = seconds(lambda: peer.predict(present[:PEER_SAMPLES, None]), *works, turns=3)
+    theirs, *ours = seconds(lambda: peer.predict(present[:PEER_SAMPLES, None]), *works, turns=9)
     for name, own, least in zip(("Edge model", "Refined model"), ours, (100, 5), strict=True):
         ratio = theirs / PEER_SAMPLES / (own / len(present))
         detail = f"{1e6 * own / len(present):.2f} µs a sample"
