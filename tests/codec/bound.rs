@@ -158,7 +158,9 @@ fn a_repeated_frame_of_a_smooth_slope_is_dropped_whole() {
         let shot = Shot::new(geometry(48, 32, Grey16), |x, _, _| (3000 + 5 * x + rng.below(8)) as i64);
         let packets = encode(&builtin(), &within(bound), &[shot.clone(), shot]);
         let mut decoder = Decoder::new(&builtin());
-        decoder.decode(&packets[0], Control::NONE).unwrap();
-        assert_eq!(decoder.decode(&packets[1], Control::NONE).unwrap().dropped_share(), 1.0, "{seed} at {bound}");
+        let mut dropped =
+            |bytes| decoder.decode(&Packet::parse(bytes).unwrap(), Control::NONE).unwrap().dropped_share();
+        dropped(&packets[0]);
+        assert_eq!(dropped(&packets[1]), 1.0, "{seed} at {bound}");
     }
 }
