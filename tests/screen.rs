@@ -104,6 +104,17 @@ fn a_far_value_is_impossible_alone_or_repeated_unless_the_rating_allows_it() {
 }
 
 #[test]
+fn a_reading_is_judged_by_its_neighbours_wherever_it_lies() {
+    // 13 kW is far, and is kept after two readings within a factor of 4 of it. The last is alone.
+    let (screen, odd) = (Screen::for_power(span(&home_with(&[])), None), [9000.0, 9100.0, 13_000.0, 500.0, 14_000.0]);
+    for start in 0..200 {
+        let mut watts = vec![500.0; 300];
+        watts[start..][..odd.len()].copy_from_slice(&odd);
+        assert_eq!(found(screen, &watts), [start + 4]);
+    }
+}
+
+#[test]
 fn a_far_load_that_lasts_and_moves_is_kept() {
     assert_eq!(found_in_home(&[50_000.0, 50_100.0, 49_900.0], None), []);
     assert_eq!(found_in_home(&[-9000.0, -9100.0, -9100.0, -9100.0, -9100.0, -9100.0], None), []);

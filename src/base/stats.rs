@@ -42,6 +42,38 @@ pub fn median_and_sigma(values: &mut [f64], control: &Control) -> Result<(f64, f
     Ok((centre, MAD_TO_SIGMA * long_quantile(values, 0.5, control)?))
 }
 
+/// Appends those of `len` values that are not NaN.
+pub(crate) fn append_known(
+    known: &mut Vec<f64>,
+    len: usize,
+    value: impl Fn(usize) -> f64,
+    control: &Control,
+) -> Result<()> {
+    /// So many stay in the first cache between being copied and being searched.
+    const CHUNK: usize = 2048;
+    memory::reserve(known, len)?;
+    for first in (0..len).step_by(CHUNK) {
+        control.check()?;
+        let start = known.len();
+        known.extend((first..len.min(first + CHUNK)).map(&value));
+        close_gaps(known, start);
+    }
+    Ok(())
+}
+
+/// Removes each NaN from `start` on.
+#[inline(never)]
+fn close_gaps(values: &mut Vec<f64>, start: usize) {
+    let (own, mut kept) = (&mut values[start..], 0);
+    if own.iter().fold(false, |has_gap, value| has_gap | value.is_nan()) {
+        for at in 0..own.len() {
+            let value = own[at];
+            (own[kept], kept) = (value, kept + usize::from(!value.is_nan()));
+        }
+        values.truncate(start + kept);
+    }
+}
+
 /// A copy of a column's values that are not NaN, for the functions above.
 pub fn known(column: ArrayView1<f64>) -> Result<Vec<f64>> {
     memory::collect(view::values(column).filter(|value| !value.is_nan()))

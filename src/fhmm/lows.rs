@@ -2,9 +2,9 @@
 
 use ndarray::{ArrayView1, Axis};
 
-use crate::base::stats::long_quantile;
+use crate::base::stats::{append_known, long_quantile};
 use crate::base::time::DAY_MS;
-use crate::base::{Control, Result, memory, values};
+use crate::base::{Control, Result, memory};
 
 /// The share of the time that any appliance is taken to be off for, at least.
 pub(super) const OFF_SHARE: f64 = 0.01;
@@ -27,8 +27,7 @@ pub(super) fn daily_lows<'a>(
         memory::reserve(&mut lows, series.len().div_ceil(day_samples))?;
         for day in series.axis_chunks_iter(Axis(0), day_samples) {
             present.clear();
-            memory::reserve(&mut present, day.len())?;
-            control.walk(values(day), |watts| present.extend((!watts.is_nan()).then_some(watts)))?;
+            append_known(&mut present, day.len(), |at| day[at], control)?;
             if 2 * present.len() >= day_samples {
                 lows.push(low_of(&mut present, control)?);
             }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::home::Home;
 use super::lows::off_watts;
 use super::runs::for_each_run;
-use crate::base::stats::{median, median_and_sigma};
-use crate::base::{Control, Names, Result, ensure, memory, sort, values};
+use crate::base::stats::{append_known, median, median_and_sigma};
+use crate::base::{Control, Names, Result, ensure, memory, sort};
 
 /// In a home, this much above its standby power is an appliance at work.
 pub(super) const ON_MARGIN_WATTS: f64 = 15.0;
@@ -121,17 +121,17 @@ impl Usage {
     fn new(homes: &[Home], index: usize, name: &str, period_ms: i64, control: &Control) -> Result<Self> {
         let mut watts = memory::with_capacity(homes.iter().map(|home| home.mains.len()).sum())?;
         for home in homes {
-            let pairs = values(home.appliances.column(index)).zip(home.mains);
-            control.walk(pairs, |(own, mains)| watts.extend((!own.is_nan() && !mains.is_nan()).then_some(own)))?;
+            let (own, mains) = (home.appliances.column(index), home.mains);
+            append_known(&mut watts, mains.len(), |at| if mains[at].is_nan() { f64::NAN } else { own[at] }, control)?;
         }
         ensure!(watts.len() > 1, BadData, "no usable rows: mains and {name:?} are not known at the same times");
         let columns = homes.iter().map(|home| home.appliances.column(index));
         let (samples, off_watts) = (watts.len(), off_watts(columns, &mut watts, period_ms, control)?);
         let (mut above, mut total_watts) = (0, 0.0);
         control.walk(0..samples, |at| {
+            let excess = watts[at] - off_watts;
             total_watts += watts[at];
-            watts[above] = watts[at] - off_watts;
-            above += usize::from(watts[above] > 0.0);
+            (watts[above], above) = (excess, above + usize::from(excess > 0.0));
         })?;
         watts.truncate(above);
         sort(&mut watts, control)?;

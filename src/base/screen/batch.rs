@@ -4,11 +4,14 @@ use std::borrow::Cow;
 
 use std::sync::{Mutex, PoisonError};
 
-use ndarray::{Array2, ArrayView1, ArrayView2, CowArray, Ix2};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2};
 
 use super::rule::{Impossible, Screen};
 use super::sieve::Sieve;
 use crate::base::{Control, Result, memory, values};
+
+/// The readings that are looked at together. Few are judged singly for one that is outside the bounds.
+const CHUNK: usize = 64;
 
 impl Screen {
     /// Gives `found` the position of each impossible reading of a series, in order.
@@ -20,7 +23,13 @@ impl Screen {
                 found(at);
             }
         };
-        control.walk(values(series).enumerate(), |(at, value)| sieve.push(at, value, self.judge(value), &mut note))?;
+        control.walk(series.axis_chunks_iter(Axis(0), CHUNK).zip((0..).step_by(CHUNK)), |(chunk, start)| {
+            // Of readings that are all plain, the sieve needs only the last two, as neighbours of the next.
+            let is_plain = sieve.waiting().next().is_none() && self.is_within_bounds(values(chunk));
+            for at in (if is_plain { chunk.len().saturating_sub(2) } else { 0 })..chunk.len() {
+                sieve.push(start + at, chunk[at], self.judge(chunk[at]), &mut note);
+            }
+        })?;
         sieve.finish(note);
         Ok(impossible)
     }

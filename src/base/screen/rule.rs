@@ -171,6 +171,13 @@ impl Screen {
         }
     }
 
+    /// Whether readings lie within both pairs of bounds or are missing, which makes them plain.
+    #[inline]
+    pub(super) fn is_within_bounds(&self, readings: impl Iterator<Item = f64>) -> bool {
+        let (low, high) = (self.code_bounds[0].max(self.far_bounds[0]), self.code_bounds[1].min(self.far_bounds[1]));
+        !readings.fold(false, |is_outside, value| is_outside | (value < low) | (value > high))
+    }
+
     /// Refuses a stored screen of power that no readings could have led to.
     pub fn checked(self) -> Result<Self> {
         let holds_zero = |[low, high]: [f64; 2]| low <= 0.0 && 0.0 <= high;

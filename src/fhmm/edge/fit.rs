@@ -5,7 +5,7 @@ use super::label::{Labelled, UNKNOWN, label};
 use super::observe::{Observation, Observer, VOLATILITY_CLASSES};
 use super::parameters::{Chain, Parameters, ROOM_CLASSES, StillSteps, Transition};
 use super::room::HeadroomTable;
-use crate::base::stats::long_quantile;
+use crate::base::stats::{append_known, long_quantile};
 use crate::base::{Control, Result, ensure, memory};
 use crate::fhmm::home::Home;
 use crate::fhmm::lows::OFF_SHARE;
@@ -90,11 +90,11 @@ fn count_transitions(
 fn idle_watts(homes: &[Observed], scale: f64, control: &Control) -> Result<f64> {
     let mut unmetered = memory::with_capacity(homes.iter().map(|home| home.seen.len()).sum())?;
     for Observed { home, metered, seen } in homes {
-        let left = seen.iter().enumerate().map(|(row, seen)| {
-            f64::from(seen.level)
+        let left = |row: usize| {
+            f64::from(seen[row].level)
                 - scale * metered.iter().map(|&(appliance, _)| home.appliances[(row, appliance)]).sum::<f64>()
-        });
-        control.walk(left, |watts| unmetered.extend((!watts.is_nan()).then_some(watts)))?;
+        };
+        append_known(&mut unmetered, seen.len(), left, control)?;
     }
     if unmetered.is_empty() { Ok(0.0) } else { long_quantile(&mut unmetered, OFF_SHARE, control) }
 }

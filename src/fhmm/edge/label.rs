@@ -6,7 +6,7 @@
 use ndarray::aview1;
 
 use super::parameters::{MAX_STATES, State};
-use crate::base::stats::median_and_sigma;
+use crate::base::stats::{append_known, median_and_sigma};
 use crate::base::{Control, Result, Rng, memory, values};
 use crate::fhmm::home::Home;
 use crate::fhmm::lows::off_watts;
@@ -41,15 +41,13 @@ pub fn label(
     // A column that lies together in memory is read several times faster, and it is read six times.
     let copies =
         memory::try_collect(homes.iter().map(|home| memory::collect(values(home.appliances.column(appliance)))))?;
-    let columns = || copies.iter().map(|watts| aview1(watts));
     let (mut thresholds, mut on) = (memory::with_capacity(homes.len())?, Vec::new());
-    for column in columns() {
-        let mut known = memory::with_capacity(column.len())?;
-        control.walk(values(column), |watts| known.extend((!watts.is_nan()).then_some(watts)))?;
-        let off_watts = off_watts([column].into_iter(), &mut known, period_ms, control)?;
+    for column in &copies {
+        let mut known = Vec::new();
+        append_known(&mut known, column.len(), |at| column[at], control)?;
+        let off_watts = off_watts([aview1(column)].into_iter(), &mut known, period_ms, control)?;
         let threshold = (off_watts + ON_MARGIN_WATTS / scale).next_up();
-        memory::reserve(&mut on, known.len())?;
-        control.walk(known, |watts| on.extend((watts >= threshold).then_some(watts)))?;
+        append_known(&mut on, known.len(), |at| if known[at] >= threshold { known[at] } else { f64::NAN }, control)?;
         thresholds.push(threshold);
     }
     if on.len() < FEWEST_ON_SAMPLES {
@@ -58,7 +56,7 @@ pub fn label(
     let borders = if on.is_empty() { Vec::new() } else { level_borders(thinned(on)?, levels)? };
 
     let mut labels = memory::with_capacity(homes.len())?;
-    for (column, threshold) in columns().zip(thresholds) {
+    for (column, threshold) in copies.iter().zip(thresholds) {
         let mut states = memory::with_capacity(column.len())?;
         let level = |watts: f64| PAUSE + 1 + borders.partition_point(|&border| border < watts) as u8;
         let state = |watts: f64| {
@@ -70,8 +68,8 @@ pub fn label(
                 0
             }
         };
-        control.walk(values(column), |watts| states.push(state(watts)))?;
-        for_each_run(column, threshold, period_ms, control, |run| {
+        control.walk(column.chunks(64), |watts| states.extend(watts.iter().map(|&watts| state(watts))))?;
+        for_each_run(aview1(column), threshold, period_ms, control, |run| {
             states[run.samples].iter_mut().for_each(|state| *state = (*state).max(PAUSE));
         })?;
         labels.push(states);
@@ -113,25 +111,30 @@ fn level_borders(mut watts: Vec<f64>, levels: usize) -> Result<Vec<f64>> {
     Ok(centres.windows(2).map(|pair| pair[0].midpoint(pair[1])).map(|root| root * root + zero).collect())
 }
 
+/// The labels in stretches of one state, each short enough to count as one step of work.
+fn stretches(labels: &[u8]) -> impl Iterator<Item = &[u8]> {
+    labels.chunks(64).flat_map(|labels| labels.chunk_by(u8::eq))
+}
+
 /// Measures each state, and renumbers the labels past any that no sample is in.
 fn describe(columns: &[Vec<f64>], mut labels: Vec<Vec<u8>>, scale: f64, control: &Control) -> Result<Labelled> {
     let mut counts = [0; 256];
-    control.walk(labels.iter().flatten(), |&state| counts[usize::from(state)] += 1)?;
+    control
+        .walk(labels.iter().flat_map(|labels| stretches(labels)), |same| counts[usize::from(same[0])] += same.len())?;
     let mut members =
         counts[..MAX_STATES].iter().map(|&count| memory::with_capacity(count)).collect::<Result<Vec<_>>>()?;
     let mut jitter = [(0.0, 0.0); MAX_STATES];
     for (column, labels) in columns.iter().zip(&labels) {
-        let mut last = (UNKNOWN, 0.0);
-        control.walk(labels.iter().zip(column), |(&state, &watts)| {
-            let watts = watts * scale;
+        let (mut rest, mut last) = (&column[..], UNKNOWN);
+        control.walk(stretches(labels), |same| {
+            let (state, watts) = (same[0], rest.split_off(..same.len()).unwrap_or_default());
             if let Some(members) = members.get_mut(usize::from(state)) {
-                members.push(watts);
-                if last.0 == state {
-                    let (sum, steps) = &mut jitter[usize::from(state)];
-                    (*sum, *steps) = (*sum + (watts - last.1).abs(), *steps + 1.0);
-                }
+                let first = members.len() - usize::from(state == last);
+                members.extend(watts.iter().map(|watts| watts * scale));
+                let add = |(sum, steps), [a, b]: &[f64; 2]| (sum + (b - a).abs(), steps + 1.0);
+                jitter[usize::from(state)] = members[first..].array_windows().fold(jitter[usize::from(state)], add);
             }
-            last = (state, watts);
+            last = state;
         })?;
     }
 
@@ -151,6 +154,8 @@ fn describe(columns: &[Vec<f64>], mut labels: Vec<Vec<u8>>, scale: f64, control:
         numbers[index] = states.len() as u8;
         states.push(State { watts, mean_watts, spread_watts, jitter_watts, samples, stays: 0.0 });
     }
-    control.walk(labels.iter_mut().flatten(), |label| *label = numbers[usize::from(*label)])?;
+    if counts[1..states.len()].contains(&0) {
+        control.walk(labels.iter_mut().flatten(), |label| *label = numbers[usize::from(*label)])?;
+    }
     Ok(Labelled { states, labels })
 }
