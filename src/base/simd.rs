@@ -84,20 +84,17 @@ pub fn is_512_bits_wide<S: fearless_simd::Simd>(_: S) -> bool {
 
 /// Asks for `values` to be brought into the cache, for when they are read after other work. Only x86-64 has the hint.
 #[inline(always)]
-pub fn prefetch(values: &[f64]) {
+pub fn prefetch<T>(values: &[T]) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         fearless_simd::kernel!(
             #[inline(always)]
-            fn each_line(_token: Sse2, values: &[f64]) {
-                values
-                    .iter()
-                    .step_by(8)
-                    .for_each(|value| _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast()));
+            fn line(_token: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T1>(address);
             }
         );
-        each_line(sse2, values);
+        values.iter().step_by(64 / size_of::<T>()).for_each(|value| line(sse2, std::ptr::from_ref(value).cast()));
     }
     let _ = values;
 }

@@ -91,7 +91,12 @@ impl Grid {
 
     /// Whether no sample of a block differs between `a` and `b` by more than `bound`.
     pub fn is_within(self, block: usize, a: &[u16], b: &[u16], bound: u16) -> bool {
-        let near = |row: Range<usize>| a[row.clone()].iter().zip(&b[row]).all(|(a, &b)| a.abs_diff(b) <= bound);
+        let furthest = |a: &[u16], b: &[u16]| a.iter().zip(b).fold(0, |most, (a, &b)| a.abs_diff(b).max(most));
+        let near = |row: Range<usize>| match (&a[row.clone()], &b[row]) {
+            // A row of known length takes a few vector instructions.
+            (a, b) if a.len() == BLOCK => furthest(&a[..BLOCK], &b[..BLOCK]) <= bound,
+            (a, b) => furthest(a, b) <= bound,
+        };
         (0..self.channels).all(|channel| self.rows(block, channel).all(near))
     }
 
@@ -153,12 +158,13 @@ impl ModeCoder {
         self.modes.fill(Mode::Keep);
     }
 
-    /// Each row of each block that is not kept, as the block's mode, its columns and the row.
+    /// Each row of the blocks that are not kept, as their mode, their columns and the row. Like blocks side by side come as one.
     pub fn unkept_rows(&self, grid: Grid) -> impl Iterator<Item = (Mode, Range<usize>, usize)> {
-        let unkept = self.modes.iter().enumerate().filter(|&(_, &mode)| mode != Mode::Keep);
-        unkept.flat_map(move |(block, &mode)| {
-            let (columns, rows) = grid.extent(block);
-            rows.map(move |y| (mode, columns.clone(), y))
+        let runs = self.modes.chunks(grid.blocks_across()).flat_map(|row| row.chunk_by(Mode::eq));
+        let runs = runs.scan(0, |end, run| Some((std::mem::replace(end, *end + run.len()), run)));
+        runs.filter(|(_, run)| run[0] != Mode::Keep).flat_map(move |(first, run)| {
+            let (Range { start, .. }, rows) = grid.extent(first);
+            rows.map(move |y| (run[0], start..grid.width.min(start + run.len() * BLOCK), y))
         })
     }
 

@@ -17,7 +17,7 @@ use crate::base::{Control, Result, memory};
 /// The most that each thread holds of decoded samples that wait for their turn.
 const BYTES_PER_THREAD: usize = 30_000_000;
 /// With so many segments each, threads seldom wait long for the last one of a round.
-const SEGMENTS_PER_THREAD: usize = 8;
+const SEGMENTS_PER_THREAD: usize = 32;
 
 /// Cheap to clone.
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use std::hint::select_unpredictable;
 use fearless_simd::{f64x8, prelude::*, u8x64};
 
 use super::{Beam, DEPTH, LEAST_WEIGHT, Link, WIDTH, bar, context, slots};
-use crate::base::higher;
+use crate::base::{higher, prefetch};
 use crate::fhmm::edge::joint::Key;
 use crate::fhmm::edge::observe::Observation;
 use crate::fhmm::edge::shortlist::{EDGES_PER_WORD, Highest, height};
@@ -74,7 +74,9 @@ impl Beam {
         scratch: &mut Scratch,
         links: Option<&mut Vec<Link>>,
     ) -> f64 {
-        let best = self.stay(tables, seen, scratch);
+        let still = tables.still.row(seen);
+        self.leave(simd, tables, still, scratch);
+        let best = self.stay(tables, still, &scratch.leaving);
         let (best, found) = self.gather(simd, tables, seen.bin, best, scratch);
         let best = self.merge(tables, best, found, scratch);
         let found = self.select(simd, tables, best, found, scratch);
@@ -89,15 +91,28 @@ impl Beam {
         self.normalise()
     }
 
+    /// Finds the weight that each slot leaves with, and the highest for each origin. The row of `still` is seldom in the
+    /// cache if there are many states, so it is fetched meanwhile.
+    #[inline(always)]
+    fn leave<S: Simd>(&self, simd: S, tables: &Tables, still: &[f32], scratch: &mut Scratch) {
+        let Scratch { leaving, heights, highest, .. } = scratch;
+        for slot in slots(self.occupied) {
+            prefetch(&still[usize::from(self.contexts[slot])..][..1]);
+            leaving[slot] = self.weights[slot] * self.stays[slot];
+            heights[slot] = height(leaving[slot]);
+        }
+        let beam = slots(self.occupied).map(|slot| (&self.keys[slot], heights[slot]));
+        tables.shortlist.find_highest(simd, beam, highest);
+    }
+
     /// Weighs staying in every slot, and returns the best weight.
     #[inline(always)]
-    fn stay(&mut self, tables: &Tables, seen: &Observation, scratch: &mut Scratch) -> f64 {
-        let (still, rooms, states) = (tables.still.row(seen), &tables.room, tables.levels.len());
+    fn stay(&mut self, tables: &Tables, still: &[f32], leaving: &[f64; WIDTH]) -> f64 {
+        let (rooms, states) = (&tables.room, tables.levels.len());
         let (level, mut best) = (self.level, f64::MIN_POSITIVE);
         for slot in slots(self.occupied) {
-            let (leaving, room) = (self.weights[slot] * self.stays[slot], rooms.at(level - self.totals[slot]));
-            let weight = leaving * f64::from(still[usize::from(self.contexts[slot])]) * f64::from(room.weight);
-            (scratch.leaving[slot], scratch.heights[slot]) = (leaving, height(leaving));
+            let room = rooms.at(level - self.totals[slot]);
+            let weight = leaving[slot] * f64::from(still[usize::from(self.contexts[slot])]) * f64::from(room.weight);
             (self.weights[slot], self.contexts[slot]) = (weight, context(room, states, self.dominants[slot]));
             best = higher(best, weight);
         }
@@ -115,11 +130,6 @@ impl Beam {
         scratch: &mut Scratch,
     ) -> (f64, usize) {
         let Scratch { leaving, heights, highest, leads, changes, .. } = scratch;
-        tables.shortlist.find_highest(
-            simd,
-            slots(self.occupied).map(|slot| (&self.keys[slot], heights[slot])),
-            highest,
-        );
         let (heights, rooms, level) = (u8x64::load_array_ref(simd, heights), &tables.room, self.level);
         let (mut least, mut found) = (best * DEPTH, 0);
         let words = tables.edges.chunks(EDGES_PER_WORD).zip(tables.moves(bin).chunks(EDGES_PER_WORD));
@@ -163,12 +173,18 @@ impl Beam {
     fn merge(&mut self, tables: &Tables, mut best: f64, found: usize, scratch: &mut Scratch) -> f64 {
         let Scratch { changes, newcomers, .. } = scratch;
         newcomers.clear();
+        // A bit for the hash of each newcomer spares most searches among them.
+        let mut hashes = [0_u64; 4];
         for change in &mut changes[..found] {
             let sum = if usize::from(change.to) < WIDTH {
                 &mut self.weights[usize::from(change.to)]
             } else {
                 let key = self.key(change.from.into()) ^ tables.edges[usize::from(change.edge)].flip;
-                let index = newcomers.iter().position(|newcomer| newcomer.0 == key).unwrap_or_else(|| {
+                let hash = (key as u64 ^ (key >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56;
+                let (word, bit) = (&mut hashes[hash as usize / 64], 1 << (hash % 64));
+                let searched = if *word & bit == 0 { &[] } else { &newcomers[..] };
+                *word |= bit;
+                let index = searched.iter().position(|newcomer| newcomer.0 == key).unwrap_or_else(|| {
                     newcomers.push((key, 0.0));
                     newcomers.len() - 1
                 });
