@@ -34,7 +34,7 @@ def beside_c(kind: str, method: str, model: Any, table: np.ndarray, width: int) 
         results = np.empty((len(table), width))
         call(f"{kind}_{method}", handle, table, *table.shape, results, results.size, None)
 
-    ours, theirs = seconds(lambda: getattr(model, method)(table), bare, turns=9)
+    ours, theirs = seconds(lambda: getattr(model, method)(table), bare, turns=40)
     return Row(f"Python: {kind} {method}", ours / theirs, "times the C call's time", most=1.05)
 
 

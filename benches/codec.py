@@ -141,7 +141,7 @@ def lossless_rows(plain: Sequence, once_jpeg: list[Sequence]) -> Iterator[Row]:
         if not np.array_equal(last, sequence.frames[-1]):
             raise RuntimeError(f"{sequence.name} did not decode to its frames")
     yield total_row("lossless, no transform", unit, 7 if HAS_AVX512 else None, {plain: fast.pop(plain)})
-    peer, own = plain.times([plain.ffmpeg("-c:v", "ffv1")], [plain.ours()], turns=15)
+    peer, own = plain.times([plain.ffmpeg("-c:v", "ffv1")], [plain.ours()], turns=40)
     yield total_row("the same", "times FFV1", 1 if HAS_AVX512 else None, {plain: (peer, own)})
     if released := os.environ.get("GRIDLENS_1_0"):
         peer, own = plain.times([], [plain.ours(tool=released), plain.ours()])
@@ -169,7 +169,7 @@ def lossy_rows(sequences: list[Sequence]) -> Iterator[Row]:
 
 def bounded_speedup(name: str) -> float:
     frames = read(name)
-    lossless, bounded = seconds(lambda: encode(frames), lambda: encode(frames, max_error=8), turns=3)
+    lossless, bounded = seconds(lambda: encode(frames), lambda: encode(frames, max_error=8), turns=15)
     return lossless / bounded
 
 
@@ -212,7 +212,9 @@ def rows() -> Iterator[Row]:
 
     highway, threads = read("highway")[:8], control(2)
     large, small = tiled(highway, 1080, 1920), tiled(highway, 360, 576)
-    one, two = seconds(lambda: encode(large), lambda: encode(large, threads), turns=3, clock=time.perf_counter)
+    # In a few frames, the time to start a stream would count for too much.
+    longer = tiled(read("highway")[:24], 1080, 1920)
+    one, two = seconds(lambda: encode(longer), lambda: encode(longer, threads), clock=time.perf_counter)
     yield Row("Codec: 1920x1080 on two threads", one / two, "times one thread", least=1.7)
     tenfold, usual = seconds(lambda: encode(large), lambda: encode(small), turns=2)
     yield Row("Codec: ten times the pixels", tenfold / usual, "times the time", most=12)

@@ -132,7 +132,7 @@ def fitting_rows() -> Iterator[Row]:
 
 def scaling_rows() -> Iterator[Row]:
     few, many = simulated(5, 100_000), simulated(20, 100_000)
-    five, twenty = seconds(*(home.decoding(home.fit(EDGES), home.mains[home.cut :]) for home in (few, many)))
+    five, twenty = seconds(*(home.decoding(home.fit(EDGES), home.mains[home.cut :]) for home in (few, many)), turns=40)
     yield Row("Edge model, 20 simulated appliances against 5", twenty / five, "times the time", most=8)
 
     home = simulated(5, 900_000)
@@ -145,7 +145,7 @@ def scaling_rows() -> Iterator[Row]:
         detail = f"{added_peak_bytes(small) / 1e6:.1f} MB and {added_peak_bytes(large) / 1e6:.1f} MB"
         yield Row(f"Edge model, {name} 20 months against 2", tenfold / once, "times the time", most=12, detail=detail)
 
-    one, two = seconds(*(home.decoding(model, home.mains, n) for n in (1, 2)), turns=3, clock=time.perf_counter)
+    one, two = seconds(*(home.decoding(model, home.mains, n) for n in (1, 2)), turns=25, clock=time.perf_counter)
     yield Row("Edge model, decoding 20 months on two threads", one / two, "times one thread", 1.7)
 
     home = simulated(2, 200_000, 1000)
