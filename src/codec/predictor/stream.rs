@@ -17,7 +17,7 @@ use crate::codec::entropy::{Channel, Reader, WideReader, WideWriter, Writer};
 /// threads more to share.
 const STRIP_PIXELS: usize = 96 * 1024;
 /// A lower strip would lose too much at its top edge, and a higher one would be mostly margin.
-const STRIP_ROWS: (usize, usize) = (64, 512);
+const STRIP_ROWS: (usize, usize) = (48, 512);
 /// Nothing depends on a greater age than this, but for which vectors are learned from.
 const OLDEST: u32 = 1024;
 /// A stream of frames with no more pixels than this frees its spare state between frames. Allocators serve such small
@@ -54,7 +54,7 @@ pub struct Strip<'a, 'o> {
 impl Stream {
     /// A stream that awaits a key frame.
     pub fn new(frame: Grid, format: Format, level: Level, workspaces: &Workspaces) -> Result<Self> {
-        let most_rows = (STRIP_PIXELS / frame.width).next_multiple_of(LANES).clamp(STRIP_ROWS.0, STRIP_ROWS.1);
+        let most_rows = ((STRIP_PIXELS / frame.width + LANES / 2) / LANES * LANES).clamp(STRIP_ROWS.0, STRIP_ROWS.1);
         let strip_rows = frame.height.div_ceil(frame.height.div_ceil(most_rows)).next_multiple_of(LANES);
         let strips = 0..frame.height.div_ceil(strip_rows);
         let empty = || memory::collect(strips.clone().map(|_| Past::default()));
