@@ -68,12 +68,18 @@ pub fn reserve_up_to<T>(items: &mut Vec<T>, len: usize) -> Result<()> {
     reserve(items, len.saturating_sub(items.len()))
 }
 
+/// Makes room for `more` items and no others, where doubling would waste too much.
+#[inline]
+pub fn reserve_exact<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
+    ask(more, size_of::<T>(), &mut || items.try_reserve_exact(more))
+}
+
 /// An empty vector with room for `len` items.
 #[inline(never)]
 pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
     if len > items.capacity() {
-        ask(len, size_of::<T>(), &mut || items.try_reserve_exact(len))?;
+        reserve_exact(&mut items, len)?;
     }
     Ok(items)
 }

@@ -43,3 +43,18 @@ fn a_further_small_imager_costs_little_and_the_model_keeps_nothing_after_the_las
         assert_eq!(bytes_kept_by(|| encoders.clear()), -(first + second));
     }
 }
+
+#[test]
+fn two_small_imagers_fit_in_four_megabytes_even_with_noisy_frames() {
+    let (model, mut rng, mut encoders) = (builtin(), Rng::new(1), Vec::with_capacity(2));
+    let shots =
+        [(); 2].map(|()| Shot::new(geometry(160, 120, Grey16), |_, _, _| (rng.below(3) + 256 * rng.below(3)) as i64));
+    let bytes = bytes_kept_by(|| {
+        for _ in 0..2 {
+            let mut encoder = Encoder::new(&model, &within(0)).unwrap();
+            shots.iter().for_each(|shot| drop(encode_one(&mut encoder, shot, 0, Control::NONE).unwrap()));
+            encoders.push(encoder);
+        }
+    });
+    assert!(bytes < 4_000_000, "{bytes}");
+}

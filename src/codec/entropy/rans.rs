@@ -44,7 +44,8 @@ impl Writer {
     #[cold]
     fn grow(&mut self) -> bool {
         if self.refusal.is_none() {
-            self.refusal = memory::reserve(&mut self.symbols, 1024).err();
+            let more = self.symbols.len() / 4 + 1024;
+            self.refusal = memory::reserve_exact(&mut self.symbols, more).err();
         }
         self.refusal.is_none()
     }

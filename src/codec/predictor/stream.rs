@@ -25,6 +25,8 @@ const OLDEST: u32 = 1024;
 const SMALL_FRAME_PIXELS: usize = 32 * 1024;
 /// A strip that is expected to take this many bytes uses the wide coder, whose states then add under 0.6 %.
 const WIDE_BYTES: usize = 16 * 1024;
+/// A strip with fewer samples never does. Its key frames would not, and a small camera would need memory for both coders.
+const FEWEST_WIDE_SAMPLES: usize = 32 * 1024;
 
 #[derive(Debug)]
 pub struct Stream {
@@ -182,7 +184,8 @@ impl<'a, 'o> Strip<'a, 'o> {
     /// Whether the strip uses the wide coder. It is expected to be as long as in the last frame, and in a key frame to
     /// take two bits a sample.
     fn is_wide(&self) -> bool {
-        self.coder.past().map_or(self.grid().samples() / 4, |past| past.bytes) >= WIDE_BYTES
+        let samples = self.grid().samples();
+        samples >= FEWEST_WIDE_SAMPLES && self.coder.past().map_or(samples / 4, |past| past.bytes) >= WIDE_BYTES
     }
 
     /// Codes a frame. Noise that would take more than its plain samples is stored as those.
