@@ -100,7 +100,7 @@ def year_rows() -> Iterator[Row]:
     yield Row("Its peak memory, with the data", (sizes[0] + given) / 1e6, "MB", most=500)
     yield Row("Fitting that year against a tenth of it", whole / tenth, "times the time", most=12)
     tenth, whole = seconds(
-        home.decoding(model, np.copy(home.mains[: year // 10])), home.decoding(model, home.mains), turns=2
+        home.decoding(model, np.copy(home.mains[: year // 10])), home.decoding(model, home.mains), turns=5
     )
     yield Row("Decoding that year against a tenth of it", whole / tenth, "times the time", most=12)
 

@@ -19,7 +19,7 @@ def scoring(n_tags: int, n_rows: int, is_series: bool, least: float | None) -> I
     monitor, peer = Monitor(minutes(HISTORY) if is_series else None, history), EmpiricalCovariance().fit(history)
     what = f"{n_tags} tags, {'a series' if is_series else 'independent rows'}"
     verdicts = monitor.run(times_ms, run)
-    ours, theirs = seconds(lambda: monitor.run(times_ms, run, verdicts), lambda: peer.mahalanobis(run))
+    ours, theirs = seconds(lambda: monitor.run(times_ms, run, verdicts), lambda: peer.mahalanobis(run), turns=15)
     detail = f"{1e6 * ours / n_rows:.2f} against {1e6 * theirs / n_rows:.2f} µs a row"
     yield Row(f"A whole table, {what}", theirs / ours, "times scikit-learn", least=least, detail=detail)
 
